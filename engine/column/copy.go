@@ -1,0 +1,90 @@
+package column
+
+// These copy values between distinct vectors of one layout. Strings still share their bytes.
+
+// Gather makes v hold the given rows of src, in that order.
+func (v *Vector) Gather(src *Vector, rows []int32) {
+	v.Reset(len(rows))
+	v.Scatter(AllRows(len(rows)), src, rows)
+}
+
+// Append adds the given rows of src to the end of v.
+func (v *Vector) Append(src *Vector, rows []int32) {
+	had := v.Len
+	v.Resize(had + len(rows))
+	v.Scatter(AllRows(v.Len)[had:], src, rows)
+}
+
+// Set copies row from of src to row to of v.
+func (v *Vector) Set(to int, src *Vector, from int) {
+	v.Scatter([]int32{int32(to)}, src, []int32{int32(from)})
+}
+
+// Scatter copies row from[i] of src to row to[i] of v, for each i.
+func (v *Vector) Scatter(to []int32, src *Vector, from []int32) {
+	switch v.Type.Kind.Layout() {
+	case Bools:
+		scatter(v.Bools, to, src.Bools, from)
+	case Ints:
+		scatter(v.Ints, to, src.Ints, from)
+	case Floats:
+		scatter(v.Floats, to, src.Floats, from)
+	case Decimals:
+		scatter(v.Decimals, to, src.Decimals, from)
+	case Strings:
+		scatter(v.Strings, to, src.Strings, from)
+	case Lists:
+		v.scatterLists(to, src, from)
+	case Structs:
+		for i, child := range v.Children {
+			child.Scatter(to, src.Children[i], from)
+		}
+	}
+	v.scatterNulls(to, src, from)
+}
+
+func scatter[T any](dst []T, to []int32, src []T, from []int32) {
+	from = from[:len(to)]
+	for i, row := range to {
+		dst[row] = src[from[i]]
+	}
+}
+
+func (v *Vector) scatterLists(to []int32, src *Vector, from []int32) {
+	for i, row := range from {
+		if src.IsNull(int(row)) {
+			continue
+		}
+		span, start := src.Spans[row], int32(v.Children[0].Len)
+		for c, child := range v.Children {
+			child.Append(src.Children[c], AllRows(int(span.End))[span.Start:])
+		}
+		v.Spans[to[i]] = Span{start, start + int32(span.Len())}
+	}
+}
+
+func (v *Vector) scatterNulls(to []int32, src *Vector, from []int32) {
+	if len(src.Nulls) == 0 && len(v.Nulls) == 0 {
+		return
+	}
+	for i, row := range to {
+		if src.IsNull(int(from[i])) {
+			v.SetNull(int(row))
+		} else if len(v.Nulls) > 0 {
+			v.Nulls[row] = false
+		}
+	}
+}
+
+// Own copies the bytes of v's strings into an arena, so that v outlives its producer's buffers.
+func (v *Vector) Own(arena *Arena) {
+	for i, s := range v.Strings {
+		if v.IsNull(i) {
+			s = ""
+		}
+		v.Strings[i] = arena.Copy(s)
+	}
+	for _, child := range v.Children {
+		child.Own(arena)
+	}
+}

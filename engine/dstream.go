@@ -1,0 +1,112 @@
+package engine
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/streamsql/streamsql/engine/column"
+)
+
+// Operator maps the changes of a stream's parents to the stream's own.
+type Operator interface {
+	// Compute is called once a batch, with a Delta for each parent, which it or its
+	// result must read. After an error the operator's state is undefined.
+	Compute(b *Batch, parents []Delta) (Delta, error)
+}
+
+// Stateful is an Operator that keeps rows from one batch to the next.
+type Stateful interface {
+	Operator
+	// StateSize may be called between batches.
+	StateSize() StateSize
+}
+
+// StateSize measures what an operator keeps.
+type StateSize struct{ Rows, Bytes int64 }
+
+// Plus returns the sum of two sizes.
+func (s StateSize) Plus(t StateSize) StateSize { return StateSize{s.Rows + t.Rows, s.Bytes + t.Bytes} }
+
+// DStream is a table that changes with each batch: one node of a DStreamGraph.
+type DStream struct {
+	Label    string // says what it does, to a person
+	Operator Operator
+	Parents  []*DStream
+
+	consumers int // counted when the graph starts
+	rows      atomic.Int64
+
+	mu       sync.Mutex // guards the rest, which only a shared stream uses
+	cachedAt *Batch
+	cached   Delta
+	failure  error
+}
+
+// NewDStream returns a stream that applies an operator to its parents.
+func NewDStream(label string, operator Operator, parents ...*DStream) *DStream {
+	return &DStream{Label: label, Operator: operator, Parents: parents}
+}
+
+// Rows returns the number of changes that the stream has produced.
+func (s *DStream) Rows() int64 { return s.rows.Load() }
+
+// getOrCompute returns the stream's change in a batch. A stream with several consumers
+// is computed by the first to ask, and kept for the others until clearMetadata.
+func (s *DStream) getOrCompute(b *Batch) (Delta, error) {
+	if s.consumers <= 1 {
+		return s.compute(b)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.cachedAt != b {
+		s.cachedAt = b
+		if s.cached, s.failure = s.compute(b); s.failure == nil {
+			s.cached, s.failure = Materialize(b, s.cached)
+		}
+	}
+	return s.cached, s.failure
+}
+
+func (s *DStream) compute(b *Batch) (Delta, error) {
+	parents := make([]Delta, len(s.Parents))
+	for i, parent := range s.Parents {
+		var err error
+		if parents[i], err = parent.getOrCompute(b); err != nil {
+			return Delta{}, err
+		}
+	}
+	d, err := s.Operator.Compute(b, parents)
+	return Delta{Parts: d.Parts, Read: func(t Task, emit Emit) error {
+		return d.Read(t, func(c *column.Chunk) error {
+			if c.Len == 0 {
+				return nil
+			}
+			s.rows.Add(int64(c.Len))
+			return emit(c)
+		})
+	}}, err
+}
+
+func (s *DStream) clearMetadata() { s.cachedAt, s.cached = nil, Delta{} }
+
+// Materialize reads d into memory. The result may be read any number of times.
+func Materialize(b *Batch, d Delta) (Delta, error) {
+	parts := make([][]*column.Chunk, d.Parts)
+	err := b.Drain(d, func(t Task, c *column.Chunk) error {
+		parts[t.Part] = append(parts[t.Part], c.Clone())
+		return nil
+	})
+	return DeltaOf(parts...), err
+}
+
+// DeltaOf returns a Delta over chunks in memory.
+func DeltaOf(parts ...[]*column.Chunk) Delta {
+	return Delta{Parts: len(parts), Read: func(t Task, emit Emit) error {
+		for _, c := range parts[t.Part] {
+			if err := emit(c); err != nil {
+				return err
+			}
+		}
+		return nil
+	}}
+}

@@ -1,0 +1,202 @@
+package expr
+
+import "github.com/streamsql/streamsql/engine/column"
+
+// node is an expression with the scratch space that evaluating it needs.
+type node struct {
+	*Expr
+	args   []*node
+	kernel Kernel
+	out    *column.Vector
+	fresh  bool // nothing is computed yet for this chunk
+
+	shared bool   // has several users, who may ask for different rows
+	done   []bool // of a shared node, the rows that out holds
+
+	values                    []*column.Vector
+	missing, pending, settled []int32
+	selected                  []int32
+}
+
+func newNode(e *Expr) *node {
+	n := &node{Expr: e, out: column.NewVector(e.Type, 0)}
+	if e.Op == Call {
+		n.kernel = e.Impl.New()
+	}
+	return n
+}
+
+func (p *Program) eval(n *node, rows []int32) *column.Vector {
+	switch n.Op {
+	case Column:
+		return p.in.Columns[n.Index]
+	case Literal:
+		return n.repeated(p.in.Len)
+	}
+	if rows = n.claim(rows, p.in.Len); len(rows) == 0 {
+		return n.out
+	}
+	switch n.Op {
+	case Call:
+		p.call(n, rows)
+	case And, Or:
+		p.connect(n, rows)
+	case Case:
+		p.choose(n, rows)
+	case Coalesce:
+		p.coalesce(n, rows)
+	}
+	return n.out
+}
+
+// repeated returns a literal as a vector, so that kernels need no case for constants.
+// It may be longer than the chunk.
+func (n *node) repeated(length int) *column.Vector {
+	if n.out.Len < length {
+		n.out.Gather(n.Value, make([]int32, length))
+	}
+	return n.out
+}
+
+// claim returns those of rows that are still to be computed.
+func (n *node) claim(rows []int32, length int) []int32 {
+	if n.fresh {
+		n.fresh = false
+		n.out.Reset(length)
+		if n.shared {
+			n.done = column.Resized(n.done, length)
+			clear(n.done)
+		}
+	}
+	if !n.shared {
+		return rows
+	}
+	missing := n.missing[:0]
+	for _, row := range rows {
+		if !n.done[row] {
+			n.done[row] = true
+			missing = append(missing, row)
+		}
+	}
+	n.missing = missing
+	return missing
+}
+
+func (p *Program) call(n *node, rows []int32) {
+	n.values = n.values[:0]
+	for _, arg := range n.args {
+		n.values = append(n.values, p.eval(arg, rows))
+	}
+	if !n.Impl.SeesNulls {
+		rows = n.passNulls(rows)
+	}
+	c := &p.context
+	before := len(c.faults)
+	n.kernel(c, n.values, rows, n.out)
+	for _, fault := range c.faults[before:] {
+		n.out.SetNull(int(fault.Row))
+	}
+	if n.Lenient {
+		c.faults = c.faults[:before]
+	}
+}
+
+// passNulls makes the rows with a NULL argument NULL, and returns the others.
+func (n *node) passNulls(rows []int32) []int32 {
+	for _, v := range n.values {
+		if len(v.Nulls) == 0 {
+			continue
+		}
+		pending := n.pending[:0]
+		for _, row := range rows {
+			if v.Nulls[row] {
+				n.out.SetNull(int(row))
+			} else {
+				pending = append(pending, row)
+			}
+		}
+		n.pending, rows = pending, pending
+	}
+	return rows
+}
+
+// connect evaluates AND or OR. A row leaves at the first argument that decides it.
+func (p *Program) connect(n *node, rows []int32) {
+	deciding, out := n.Op == Or, n.out
+	for _, row := range rows {
+		out.Bools[row] = !deciding
+	}
+	for _, arg := range n.args {
+		v, pending := p.eval(arg, rows), n.pending[:0]
+		for _, row := range rows {
+			switch {
+			case v.IsNull(int(row)):
+				out.SetNull(int(row))
+			case v.Bools[row] == deciding:
+				out.Bools[row] = deciding
+				if len(out.Nulls) > 0 {
+					out.Nulls[row] = false
+				}
+				continue
+			}
+			pending = append(pending, row)
+		}
+		n.pending, rows = pending, pending
+	}
+}
+
+func (p *Program) choose(n *node, rows []int32) {
+	last := len(n.args) - 1
+	for i := 0; i < last; i += 2 {
+		condition := p.eval(n.args[i], rows)
+		rows = n.settle(rows, func(row int32) bool { return condition.Bools[row] && !condition.IsNull(int(row)) })
+		n.out.Scatter(n.settled, p.eval(n.args[i+1], n.settled), n.settled)
+	}
+	n.out.Scatter(rows, p.eval(n.args[last], rows), rows)
+}
+
+func (p *Program) coalesce(n *node, rows []int32) {
+	for _, arg := range n.args {
+		v := p.eval(arg, rows)
+		rows = n.settle(rows, func(row int32) bool { return !v.IsNull(int(row)) })
+		n.out.Scatter(n.settled, v, n.settled)
+	}
+	for _, row := range rows {
+		n.out.SetNull(int(row))
+	}
+}
+
+// settle puts the rows that pass a test in n.settled, and returns the others.
+func (n *node) settle(rows []int32, test func(row int32) bool) []int32 {
+	n.settled, n.pending = n.settled[:0], n.pending[:0]
+	for _, row := range rows {
+		if test(row) {
+			n.settled = append(n.settled, row)
+		} else {
+			n.pending = append(n.pending, row)
+		}
+	}
+	return n.pending
+}
+
+func (p *Program) selectTrue(n *node, rows []int32) []int32 {
+	if n.Op == And { // NULL rules a row out as FALSE does, so each term sees fewer rows
+		for _, arg := range n.args {
+			rows = p.selectTrue(arg, rows)
+		}
+		return rows
+	}
+	v := p.eval(n, rows)
+	selected, count := column.Resized(n.selected, len(rows)), 0
+	for _, row := range rows {
+		selected[count] = row
+		if v.Bools[row] {
+			count++
+		}
+	}
+	n.selected = selected[:count]
+	if len(v.Nulls) > 0 {
+		n.selected = v.NotNull(n.selected[:0], n.selected)
+	}
+	return n.selected
+}

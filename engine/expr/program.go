@@ -1,0 +1,93 @@
+package expr
+
+import (
+	"cmp"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/streamsql/streamsql/engine/column"
+)
+
+// Program evaluates a list of expressions over one chunk after another, for one worker.
+// Equal subexpressions are computed once a row, and a branch not taken is not computed.
+type Program struct {
+	context Context
+	random  *rand.PCG
+	roots   []*node
+	nodes   []*node
+	in      *column.Chunk
+}
+
+// Compile returns a program for the expressions, which it knows by their index.
+func Compile(exprs ...*Expr) *Program {
+	p := &Program{random: rand.NewPCG(0, 0)}
+	p.context.Rand = rand.New(p.random)
+	var ids Identities
+	compiled := map[int]*node{}
+	var compile func(*Expr) *node
+	compile = func(e *Expr) *node {
+		if n, ok := compiled[ids.Of(e)]; ok {
+			n.shared = true
+			return n
+		}
+		n := newNode(e)
+		for _, arg := range e.Args {
+			n.args = append(n.args, compile(arg))
+		}
+		compiled[ids.Of(e)] = n
+		p.nodes = append(p.nodes, n)
+		return n
+	}
+	for _, e := range exprs {
+		p.roots = append(p.roots, compile(e))
+	}
+	return p
+}
+
+// Seed sets what NOW() returns and what RAND() draws from.
+func (p *Program) Seed(now int64, seed1, seed2 uint64) {
+	p.context.Now = now
+	p.random.Seed(seed1, seed2)
+}
+
+// Load makes in the chunk to evaluate. It ends the life of earlier results.
+func (p *Program) Load(in *column.Chunk) {
+	p.in = in
+	p.context.Arena.Reset()
+	p.context.faults = p.context.faults[:0]
+	for _, n := range p.nodes {
+		n.fresh = true
+	}
+}
+
+// Eval returns a vector, at least as long as the chunk, whose given rows hold the values
+// of expression i. The rows must rise; the others are unspecified. Callers must not change
+// the vector, and ask for each expression once a chunk.
+func (p *Program) Eval(i int, rows []int32) *column.Vector { return p.eval(p.roots[i], rows) }
+
+// Select returns those of rows for which expression i is TRUE.
+func (p *Program) Select(i int, rows []int32) []int32 { return p.selectTrue(p.roots[i], rows) }
+
+// Faults returns the first fault of each row that had one since Load, in the order of
+// the rows. Evaluation goes on with NULL in place of the missing value.
+func (p *Program) Faults() []Fault {
+	faults := p.context.faults
+	slices.SortStableFunc(faults, func(a, b Fault) int { return cmp.Compare(a.Row, b.Row) })
+	p.context.faults = slices.CompactFunc(faults, func(a, b Fault) bool { return a.Row == b.Row })
+	return p.context.faults
+}
+
+// Evaluate returns, as a literal, the value of an expression that reads no column.
+func Evaluate(e *Expr, now int64) (*Expr, error) {
+	if e.Op == Literal {
+		return e, nil
+	}
+	p := Compile(e)
+	p.Seed(now, rand.Uint64(), rand.Uint64())
+	p.Load(&column.Chunk{Len: 1})
+	value := p.Eval(0, column.AllRows(1))
+	if faults := p.Faults(); len(faults) > 0 {
+		return nil, faults[0].Err
+	}
+	return NewLiteral(value), nil
+}

@@ -1,0 +1,136 @@
+package expr
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/tuple"
+)
+
+// Nodes yields e and everything below it, parents first and a shared node once. A nil e has none.
+func (e *Expr) Nodes() iter.Seq[*Expr] {
+	return func(yield func(*Expr) bool) {
+		seen := map[*Expr]bool{nil: true}
+		var visit func(*Expr) bool
+		visit = func(e *Expr) bool {
+			if seen[e] {
+				return true
+			}
+			seen[e] = true
+			return yield(e) && !slices.ContainsFunc(e.Args, func(arg *Expr) bool { return !visit(arg) })
+		}
+		visit(e)
+	}
+}
+
+// Columns returns the indexes of the columns that e reads, in rising order.
+func (e *Expr) Columns() []int {
+	var columns []int
+	for n := range e.Nodes() {
+		if n.Op == Column {
+			columns = append(columns, n.Index)
+		}
+	}
+	slices.Sort(columns)
+	return slices.Compact(columns)
+}
+
+// Volatility returns that of the most volatile function in e.
+func (e *Expr) Volatility() Volatility {
+	most := Immutable
+	for n := range e.Nodes() {
+		if n.Op == Call {
+			most = max(most, n.Impl.Volatility)
+		}
+	}
+	return most
+}
+
+// Rewrite returns e with f applied to each node, from the leaves up. f must keep a node's type.
+func (e *Expr) Rewrite(f func(*Expr) *Expr) *Expr {
+	done := map[*Expr]*Expr{nil: nil}
+	var rewrite func(*Expr) *Expr
+	rewrite = func(e *Expr) *Expr {
+		result, ok := done[e]
+		if !ok {
+			args := make([]*Expr, len(e.Args))
+			for i, arg := range e.Args {
+				args[i] = rewrite(arg)
+			}
+			result = f(e.WithArgs(args))
+			done[e] = result
+		}
+		return result
+	}
+	return rewrite(e)
+}
+
+// WithArgs returns e over other arguments of the same types.
+func (e *Expr) WithArgs(args []*Expr) *Expr {
+	if slices.Equal(args, e.Args) {
+		return e
+	}
+	changed := *e
+	changed.Args = args
+	return &changed
+}
+
+// Equal reports whether two expressions always have the same value.
+func (e *Expr) Equal(other *Expr) bool {
+	var ids Identities
+	return e == other || e != nil && other != nil && e.Op == other.Op && ids.Of(e) == ids.Of(other)
+}
+
+// Identities numbers expressions, so that equal ones get the same number.
+// Its zero value is ready to use.
+type Identities struct {
+	byNode  map[*Expr]int
+	byShape map[shape]int
+}
+
+// shape is a node with its arguments replaced by their numbers.
+type shape struct {
+	op        Op
+	index     int
+	lenient   bool
+	name, typ string
+	content   string
+	unique    *Expr
+}
+
+// Of returns e's number.
+func (ids *Identities) Of(e *Expr) int {
+	if ids.byNode == nil {
+		ids.byNode, ids.byShape = map[*Expr]int{}, map[shape]int{}
+	}
+	id, ok := ids.byNode[e]
+	if !ok {
+		s := ids.shapeOf(e)
+		if id, ok = ids.byShape[s]; !ok {
+			id = len(ids.byShape)
+			ids.byShape[s] = id
+		}
+		ids.byNode[e] = id
+	}
+	return id
+}
+
+func (ids *Identities) shapeOf(e *Expr) shape {
+	s := shape{op: e.Op, index: e.Index, lenient: e.Lenient, typ: e.Type.String()}
+	var content []byte
+	switch e.Op {
+	case Literal:
+		content = tuple.AppendValue(nil, e.Value, 0)
+	case Call:
+		s.name = e.Name
+		if e.Impl.Volatility == PerRow { // two calls of RAND differ
+			s.unique = e
+		}
+	}
+	for _, arg := range e.Args {
+		content = tuple.AppendInt(content, int64(ids.Of(arg)))
+	}
+	s.content = column.AsString(content)
+	return s
+}

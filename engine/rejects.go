@@ -1,0 +1,30 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/streamsql/streamsql/engine/column"
+)
+
+// Rejects decides what becomes of rows that a query cannot use. Each method returns nil
+// to skip the row, or the error that stops the query. It is safe for concurrent use.
+type Rejects interface {
+	// Bad takes a record that cannot be decoded or computed.
+	Bad(r Record, cause error) error
+	// Late takes a row that would have been in time with a watermark delayed by so much more.
+	Late(r Record, by time.Duration) error
+}
+
+// Record refers to a rejected row, during the call that it is passed to.
+type Record struct {
+	Origin   column.Origin // nil if the row came out of state
+	Position int64
+}
+
+// RecordOf returns the record behind a row.
+func RecordOf(c *column.Chunk, row int) Record {
+	if c.Origin == nil || len(c.Positions) == 0 {
+		return Record{}
+	}
+	return Record{c.Origin, c.Positions[row]}
+}

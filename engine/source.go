@@ -1,0 +1,67 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/streamsql/streamsql/engine/column"
+)
+
+// Table is something that a query can read, as a connector offers it to the planner.
+type Table interface {
+	Describe() TableInfo
+	// Open returns a source of the columns at the given indexes, in that order.
+	// It must not touch the outside world: EXPLAIN opens sources and never starts them.
+	Open(columns []int) (Source, error)
+}
+
+// TableInfo is what the planner knows of a Table.
+type TableInfo struct {
+	Label string // names it to a person, without credentials
+	// Columns ends with Hidden columns, such as _file, which * leaves out.
+	Columns []column.Field
+	Hidden  int
+	Finite  bool
+	// Updating is set if chunks may carry removals.
+	Updating bool
+}
+
+// Source cuts its input into ranges, one for each batch. Its methods are called one at a
+// time, and never while the last range is being read.
+type Source interface {
+	Start(ctx context.Context) error
+	// Partitions returns how each partition stands. The list may grow, but keeps its order.
+	Partitions() ([]Partition, error)
+	// Cut takes the next range from the given partitions, in that order, up to the limit.
+	// It ends the life of the range before. What it takes of finite input depends on the
+	// arguments and the input alone, never on timing.
+	Cut(b *Batch, partitions []int, limit Limit) (Range, error)
+	Close() error
+}
+
+// Partition is a part of a source that has its own order and watermark, such as a file.
+type Partition struct {
+	Name  string
+	State PartitionState
+}
+
+// PartitionState says whether a partition has more to read.
+type PartitionState uint8
+
+// The states of a partition.
+const (
+	Ready       PartitionState = iota // has input that no range has taken
+	CaughtUp                          // is known to be at its end, for now
+	Unreachable                       // cannot be asked
+	Ended                             // will never have more
+)
+
+// Limit bounds a range. Rows is exact, and zero for no bound; Bytes may be passed by a record.
+type Limit struct{ Rows, Bytes int64 }
+
+// Range is a source's input for one batch. Each part of its Delta is a morsel
+// of one partition, and its chunks carry Positions and an Origin.
+type Range struct {
+	Delta
+	// Partitions gives the partition of each part.
+	Partitions []int
+}
