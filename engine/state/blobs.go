@@ -1,0 +1,82 @@
+package state
+
+// Blobs holds a byte string for each id, empty at first.
+// What Get returns is valid until that id is next set.
+type Blobs struct {
+	cells []cell
+	// blocks hold the long strings. Each is only appended to, and is left to the
+	// collector once compaction has copied what is still in use.
+	blocks        [][]byte
+	live, garbage int
+}
+
+const (
+	smallestBlock = 1 << 9
+	largestBlock  = 1 << 20
+)
+
+// Get returns an id's bytes, which the caller must not change.
+func (s *Blobs) Get(id int32) []byte {
+	c := &s.cells[id]
+	if n := c[inlineBytes]; n != inArena {
+		return c[:n]
+	}
+	place, size := c.words()
+	return s.blocks[place>>32][uint32(place):][:uint32(size)]
+}
+
+// Grow makes room for the ids below n.
+func (s *Blobs) Grow(n int) { s.cells = Grown(s.cells, n) }
+
+// Set stores a copy of b.
+func (s *Blobs) Set(id int32, b []byte) {
+	c := &s.cells[id]
+	if c[inlineBytes] == inArena {
+		_, size := c.words()
+		s.live -= int(uint32(size))
+		s.garbage += int(uint32(size))
+	}
+	if len(b) <= inlineBytes {
+		c.setWords(inlineWords(b))
+	} else {
+		s.store(c, b)
+	}
+	if s.garbage > 2*s.live+len(cell{})*len(s.cells)+smallestBlock {
+		s.compact()
+	}
+}
+
+func (s *Blobs) store(c *cell, b []byte) {
+	last := len(s.blocks) - 1
+	if last < 0 || cap(s.blocks[last])-len(s.blocks[last]) < len(b) {
+		size := min(max(s.live/2, smallestBlock), largestBlock)
+		s.blocks = append(s.blocks, make([]byte, 0, max(size, len(b))))
+		last++
+	}
+	c.setWords(uint64(last)<<32|uint64(len(s.blocks[last])), inArena<<56|uint64(len(b)))
+	s.blocks[last] = append(s.blocks[last], b...)
+	s.live += len(b)
+}
+
+// compact costs no more than the garbage that called for it.
+func (s *Blobs) compact() {
+	old := *s
+	s.blocks, s.live, s.garbage = nil, 0, 0
+	for id := range s.cells {
+		if c := &s.cells[id]; c[inlineBytes] == inArena {
+			s.store(c, old.Get(int32(id)))
+		}
+	}
+}
+
+// Reset forgets every id, and ends the life of all that Get has returned.
+func (s *Blobs) Reset() {
+	blocks := s.blocks[max(len(s.blocks)-1, 0):]
+	if len(blocks) > 0 {
+		blocks = [][]byte{blocks[0][:0]}
+	}
+	*s = Blobs{cells: s.cells[:0], blocks: blocks}
+}
+
+// Bytes returns the memory in use.
+func (s *Blobs) Bytes() int64 { return SliceBytes(s.cells) + int64(s.live+s.garbage) }

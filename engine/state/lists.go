@@ -1,0 +1,58 @@
+package state
+
+import "iter"
+
+// Lists files members under owners, both known by id, in the order in which they came.
+// A member belongs to at most one owner.
+type Lists struct {
+	// Links hold an id plus one, so that zero means none.
+	ends  []link // by owner: the first member and the last
+	links []link // by member
+}
+
+type link struct{ next, previous int32 }
+
+// Add puts a member at the end of an owner's list.
+func (l *Lists) Add(owner, member int32) {
+	l.ends, l.links = Grown(l.ends, int(owner)+1), Grown(l.links, int(member)+1)
+	last := l.ends[owner].previous
+	l.links[member] = link{previous: last}
+	l.at(owner, last).next, l.ends[owner].previous = member+1, member+1
+}
+
+// Remove takes a member out of its owner's list.
+func (l *Lists) Remove(owner, member int32) {
+	own := l.links[member]
+	l.at(owner, own.previous).next, l.at(owner, own.next).previous = own.next, own.previous
+}
+
+func (l *Lists) at(owner, linked int32) *link {
+	if linked == 0 {
+		return &l.ends[owner]
+	}
+	return &l.links[linked-1]
+}
+
+// Empty reports whether an owner has no members.
+func (l *Lists) Empty(owner int32) bool { return int(owner) >= len(l.ends) || l.ends[owner].next == 0 }
+
+// Members yields an owner's members. The one just yielded may be removed.
+func (l *Lists) Members(owner int32) iter.Seq[int32] {
+	return func(yield func(int32) bool) {
+		if l.Empty(owner) {
+			return
+		}
+		for linked := l.ends[owner].next; linked != 0; {
+			member := linked - 1
+			if linked = l.links[member].next; !yield(member) {
+				return
+			}
+		}
+	}
+}
+
+// Reset empties every list, and keeps memory for reuse.
+func (l *Lists) Reset() { l.ends, l.links = l.ends[:0], l.links[:0] }
+
+// Bytes returns the memory in use.
+func (l *Lists) Bytes() int64 { return SliceBytes(l.ends) + SliceBytes(l.links) }

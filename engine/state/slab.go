@@ -1,0 +1,46 @@
+package state
+
+// None is the id of nothing.
+const None int32 = -1
+
+// Slab stores byte strings under dense ids, and reuses the ids of those removed.
+type Slab struct {
+	blobs Blobs
+	free  []int32
+}
+
+// Add stores a copy of b and returns its id.
+func (s *Slab) Add(b []byte) int32 {
+	id := int32(s.IDs())
+	if last := len(s.free) - 1; last >= 0 {
+		id, s.free = s.free[last], s.free[:last]
+	} else {
+		s.blobs.Grow(int(id) + 1)
+	}
+	s.blobs.Set(id, b)
+	return id
+}
+
+// Get returns an id's bytes, which are valid until it is removed and must not be changed.
+func (s *Slab) Get(id int32) []byte { return s.blobs.Get(id) }
+
+// Remove frees an id.
+func (s *Slab) Remove(id int32) {
+	s.blobs.Set(id, nil)
+	s.free = append(s.free, id)
+}
+
+// Len returns the number of ids in use.
+func (s *Slab) Len() int { return s.IDs() - len(s.free) }
+
+// IDs returns a number above every id. Until one is removed, ids count up from zero.
+func (s *Slab) IDs() int { return len(s.blobs.cells) }
+
+// Reset removes everything, and keeps memory for reuse.
+func (s *Slab) Reset() {
+	s.blobs.Reset()
+	s.free = s.free[:0]
+}
+
+// Bytes returns the memory in use.
+func (s *Slab) Bytes() int64 { return s.blobs.Bytes() + SliceBytes(s.free) }
