@@ -1,0 +1,47 @@
+package bind
+
+import (
+	"time"
+
+	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/parser/ast"
+)
+
+// Catalog resolves the names that a statement does not define itself. A Binder asks for each
+// relation and source once. An error that is not an *ast.Error is given the place of the name.
+type Catalog interface {
+	// Relation returns the table or view that a name means, or nil if there is none.
+	Relation(name string) (*Relation, error)
+	// Source returns what a table function reads. FROM 'path' arrives as file('path'), and
+	// FROM stdin, unless a relation has that name, as stdin(). An unknown name is an error.
+	Source(call SourceCall) (engine.Table, error)
+	// Function and Aggregate return a user's own, given its name in lower case, or nil.
+	Function(name string) *ast.CreateFunction
+	Aggregate(name string) *ast.CreateAggregate
+	// Names lists the relations, and the user's functions and aggregates, for suggestions.
+	Names() (relations, functions []string)
+}
+
+// Relation is a view, if View is set, or else a table.
+type Relation struct {
+	// Name is the declared spelling, which tells relations apart.
+	Name string
+	View *ast.CreateView
+
+	Table engine.Table
+	// Columns are those declared, in order. Table must have, by its exact name, each one that is
+	// not computed. If all are computed, or there are none, they follow the columns of Table.
+	Columns    []ast.Column
+	Watermark  *ast.Watermark
+	PrimaryKey []ast.Ident
+	Refresh    time.Duration // as in plan.Table
+}
+
+// SourceCall is a table function with its constant arguments as text. An INTERVAL is written as a
+// time.Duration is. The options event_time, delay, primary_key and refresh are not among them.
+type SourceCall struct {
+	ast.Span
+	Name    string       // in lower case
+	Args    []ast.Option // those given by position, which have no Key
+	Options []ast.Option // those given by name, with distinct keys in lower case
+}

@@ -1,0 +1,63 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/streamsql/streamsql/engine/expr"
+)
+
+// JoinKind says which rows a join keeps.
+type JoinKind uint8
+
+// The kinds of join.
+const (
+	Inner JoinKind = iota
+	Left
+	Right
+	Full
+	Semi // the left rows that have a match
+	Anti // the left rows that have none
+)
+
+func (k JoinKind) String() string {
+	return [...]string{"inner", "left", "right", "full", "semi", "anti"}[k]
+}
+
+// Join pairs the rows for which Condition is TRUE; in a cross join it is that constant.
+// It yields the left columns then, unless it is Semi or Anti, the right ones.
+//
+// Besides a = b, a term NOT (a IS DISTINCT FROM b) makes a key: one on which NULLs match.
+type Join struct {
+	Kind        JoinKind
+	Left, Right Node
+	Condition   *expr.Expr
+}
+
+func (n *Join) Inputs() []Node { return []Node{n.Left, n.Right} }
+
+func (n *Join) Columns() []Column {
+	if n.Kind == Semi || n.Kind == Anti {
+		return n.Left.Columns()
+	}
+	return slices.Concat(n.Left.Columns(), n.Right.Columns())
+}
+
+func (n *Join) with(m *mapper) Node {
+	return &Join{n.Kind, m.input(n.Left), m.input(n.Right), m.expr(n.Condition)}
+}
+
+// TemporalJoin pairs each left row with the right rows as they were at that row's Time, which is a
+// timestamp among the left columns and may be the processing time. Its Kind is Inner or Left.
+type TemporalJoin struct {
+	Kind        JoinKind
+	Left, Right Node
+	Condition   *expr.Expr
+	Time        int
+}
+
+func (n *TemporalJoin) Inputs() []Node    { return []Node{n.Left, n.Right} }
+func (n *TemporalJoin) Columns() []Column { return slices.Concat(n.Left.Columns(), n.Right.Columns()) }
+
+func (n *TemporalJoin) with(m *mapper) Node {
+	return &TemporalJoin{n.Kind, m.input(n.Left), m.input(n.Right), m.expr(n.Condition), m.id(n.Time)}
+}

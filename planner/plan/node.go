@@ -1,0 +1,144 @@
+package plan
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/streamsql/streamsql/engine/expr"
+)
+
+// Node is one step of a plan: a *Scan, *Values, *Project, *Filter, *Unnest, *Union, *Limit,
+// *Aggregate, *Join, *TemporalJoin, *Window, *Session, *Over or *Match.
+type Node interface {
+	// Inputs returns the steps that this one reads. Callers must not change the slice.
+	Inputs() []Node
+	// Columns returns what the step yields. Callers must not change the slice.
+	Columns() []Column
+	// with returns a copy whose parts have each gone through m.
+	with(m *mapper) Node
+}
+
+// mapper says what becomes of each kind of part when a node is copied. A nil function keeps its parts.
+type mapper struct {
+	onInput func(Node) Node
+	onExpr  func(*expr.Expr) *expr.Expr
+	onID    func(int) int
+}
+
+func (m *mapper) input(n Node) Node {
+	if m.onInput == nil {
+		return n
+	}
+	return m.onInput(n)
+}
+
+func (m *mapper) expr(e *expr.Expr) *expr.Expr {
+	if m.onExpr == nil || e == nil {
+		return e
+	}
+	return m.onExpr(e)
+}
+
+func (m *mapper) id(id int) int {
+	if m.onID == nil || id == None {
+		return id
+	}
+	return m.onID(id)
+}
+
+func (m *mapper) key(k SortKey) SortKey {
+	k.Column = m.id(k.Column)
+	return k
+}
+
+func (m *mapper) output(o Output) Output {
+	o.Expr = m.expr(o.Expr)
+	return o
+}
+
+// WithInputs returns n over other inputs, which must yield every column that n reads.
+// If they are the inputs it has, it returns n itself.
+func WithInputs(n Node, inputs ...Node) Node {
+	if slices.Equal(inputs, n.Inputs()) {
+		return n
+	}
+	return n.with(&mapper{onInput: func(Node) Node {
+		next := inputs[0]
+		inputs = inputs[1:]
+		return next
+	}})
+}
+
+// MapInputs returns n with f applied to each of its inputs.
+func MapInputs(n Node, f func(Node) Node) Node { return WithInputs(n, mapped(n.Inputs(), f)...) }
+
+// MapExprs returns n with f applied to each of its own expressions, or n itself if none changes.
+// Columns that n holds by ID, such as keys, stay as they are.
+func MapExprs(n Node, f func(*expr.Expr) *expr.Expr) Node {
+	changed := false
+	result := n.with(&mapper{onExpr: func(e *expr.Expr) *expr.Expr {
+		after := f(e)
+		changed = changed || after != e
+		return after
+	}})
+	if !changed {
+		return n
+	}
+	return result
+}
+
+// Reads returns, in rising order, the IDs of the columns that n itself uses, as opposed to those
+// that it only hands on.
+func Reads(n Node) []int {
+	var ids []int
+	n.with(&mapper{
+		onExpr: func(e *expr.Expr) *expr.Expr { ids = append(ids, e.Columns()...); return e },
+		onID:   func(id int) int { ids = append(ids, id); return id },
+	})
+	if match, ok := n.(*Match); ok {
+		for _, ref := range match.References {
+			ids = slices.DeleteFunc(ids, func(id int) bool { return id == ref.Output.ID })
+		}
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+// Nodes yields n and everything below it, parents first and a shared node once.
+func Nodes(n Node) iter.Seq[Node] {
+	return func(yield func(Node) bool) {
+		seen := map[Node]bool{}
+		var visit func(Node) bool
+		visit = func(n Node) bool {
+			if seen[n] {
+				return true
+			}
+			seen[n] = true
+			return yield(n) && !slices.ContainsFunc(n.Inputs(), func(input Node) bool { return !visit(input) })
+		}
+		visit(n)
+	}
+}
+
+// Rewrite returns n with f applied to each node, from the leaves up and to a shared node once.
+func Rewrite(n Node, f func(Node) Node) Node {
+	done := map[Node]Node{}
+	var rewrite func(Node) Node
+	rewrite = func(n Node) Node {
+		if done[n] == nil {
+			done[n] = f(MapInputs(n, rewrite))
+		}
+		return done[n]
+	}
+	return rewrite(n)
+}
+
+// Substitute returns e with each column that has an entry in by replaced by it.
+func Substitute(e *expr.Expr, by map[int]*expr.Expr) *expr.Expr {
+	return e.Rewrite(func(e *expr.Expr) *expr.Expr {
+		if e.Op == expr.Column && by[e.Index] != nil {
+			return by[e.Index]
+		}
+		return e
+	})
+}

@@ -1,0 +1,84 @@
+// Package plan defines the bound logical plan: a graph of typed relational steps, with every name
+// resolved and every subquery turned into joins.
+//
+// Columns are known by ID, never by position, and a column expression's Index is such an ID. A step
+// that hands a column on keeps its ID. No step sees an ID twice among its inputs, but a subplan may
+// have several parents: each further use then lies under a Project that gives its columns new IDs.
+//
+// Nodes are never changed once built. Copy one to alter it.
+package plan
+
+import (
+	"slices"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/tuple"
+)
+
+// None stands where a column's ID is optional and absent.
+const None = 0
+
+// Column is one column of a plan. Its name is only a label.
+type Column struct {
+	ID   int
+	Name string
+	Type column.Type
+}
+
+// Ref returns an expression that reads the column.
+func (c Column) Ref() *expr.Expr { return expr.NewColumn(c.ID, c.Name, c.Type) }
+
+// IDsOf returns the ID of each column.
+func IDsOf(columns []Column) []int {
+	return mapped(columns, func(c Column) int { return c.ID })
+}
+
+// IndexOf returns the position of the column with the given ID, or -1.
+func IndexOf(columns []Column, id int) int {
+	return slices.IndexFunc(columns, func(c Column) bool { return c.ID == id })
+}
+
+// IDs makes columns whose IDs differ. Its zero value is ready to use.
+type IDs struct{ last int }
+
+// New returns a column with an ID not given before.
+func (ids *IDs) New(name string, t column.Type) Column {
+	ids.last++
+	return Column{ID: ids.last, Name: name, Type: t}
+}
+
+// SortKey is one term of an order. Its Column is an ID.
+type SortKey = tuple.SortKey
+
+// Query is a whole bound query.
+type Query struct {
+	// Root yields one column for each of Names, then any that only Order reads.
+	Root  Node
+	Names []string
+	// Order is the outermost ORDER BY, in which the result is to be shown.
+	Order       []SortKey
+	EmitChanges bool
+	// IDs makes further columns. The queries of a statement set share it.
+	IDs *IDs
+}
+
+// Fields returns the columns of the result.
+func (q *Query) Fields() []column.Field {
+	fields := make([]column.Field, len(q.Names))
+	for i, c := range q.Root.Columns()[:len(q.Names)] {
+		fields[i] = column.Field{Name: q.Names[i], Type: c.Type}
+	}
+	return fields
+}
+
+func mapped[T, U any](items []T, f func(T) U) []U {
+	if items == nil {
+		return nil
+	}
+	result := make([]U, len(items))
+	for i, item := range items {
+		result[i] = f(item)
+	}
+	return result
+}
