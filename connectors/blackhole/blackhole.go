@@ -1,0 +1,32 @@
+// Package blackhole is the sink that discards a result.
+package blackhole
+
+import (
+	"github.com/streamsql/streamsql/connectors"
+	"github.com/streamsql/streamsql/connectors/option"
+	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/column"
+)
+
+// Connector declares the blackhole connector.
+func Connector() connectors.Connector {
+	return connectors.Connector{Name: "blackhole", New: newTable}
+}
+
+func newTable(req connectors.Request) (connectors.Table, error) {
+	_, err := option.Bind(req.Owner, nil, req.Options)
+	open := func(connectors.Write) (engine.Sink, error) { return sink{}, nil }
+	return connectors.Table{Writer: func() (connectors.Writer, error) {
+		return connectors.Writer{Label: "blackhole", TakesRemovals: true, Open: open}, nil
+	}}, err
+}
+
+type sink struct{}
+
+func (sink) NewEncoder() engine.Encoder {
+	return func(dst []byte, _ *column.Chunk) ([]byte, error) { return dst, nil }
+}
+
+func (sink) Write(*engine.Batch, []byte) error { return nil }
+func (sink) Commit(*engine.Batch) error        { return nil }
+func (sink) Close(error) error                 { return nil }

@@ -1,0 +1,85 @@
+// Package connectors turns the tables that SQL names into things that a query reads
+// and writes. Each system has a folder of its own, and package builtin lists them.
+package connectors
+
+import (
+	"io"
+	"time"
+
+	"github.com/streamsql/streamsql/connectors/option"
+	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/column"
+)
+
+// Env is all that a connector may know of the process around it.
+type Env struct {
+	// Dir is what relative paths start from. Empty means the process's working folder.
+	Dir  string
+	Zone *time.Location
+	// Stdin is nil if standard input is taken, as it is when it holds the script.
+	Stdin io.Reader
+	// Stdout must be safe for concurrent use. Each Write holds whole lines.
+	Stdout io.Writer
+	// Offline forbids the network.
+	Offline bool
+}
+
+// Schema is what a user declared of a table's shape.
+type Schema struct {
+	// Columns are the physical ones. A table function may have none.
+	Columns  []column.Field
+	Metadata []Metadata
+	// PrimaryKey indexes Columns.
+	PrimaryKey []int
+}
+
+// Metadata is a METADATA column: the connector's fact called Key, under another name.
+type Metadata struct{ Name, Key string }
+
+// Table is a table whose options have been checked. Making one changes nothing outside.
+type Table struct {
+	// Reader describes the table for one query. Its columns are the physical ones, then
+	// the metadata ones in the connector's own types, then any hidden ones.
+	Reader func() (engine.Table, error)
+	// Writer describes the table as the target of one query.
+	Writer func() (Writer, error)
+}
+
+// Writer is a table as the target of a query, whose columns must be its physical ones.
+type Writer struct {
+	Label         string // names it to a person, without credentials
+	TakesRemovals bool
+	// Open may touch the outside world, and the sink that it returns must be closed.
+	Open func(Write) (engine.Sink, error)
+}
+
+// Write says how a query will write to a table.
+type Write struct {
+	Endless bool
+	// Overwrite asks that the result replace what the table holds: INSERT OVERWRITE.
+	Overwrite bool
+}
+
+// Connector declares one kind of table.
+type Connector struct {
+	// Name is its value of the option 'connector', and Function its name in FROM. One may be empty.
+	Name, Function string
+	Options        []option.Spec
+	// Positional names the options that the function's positional arguments stand for.
+	Positional []string
+	// Metadata lists the keys that METADATA columns may name.
+	Metadata []string
+	// New checks a request. It leaves nil what the table cannot do.
+	New func(Request) (Table, error)
+}
+
+// Request asks a Connector for a table.
+type Request struct {
+	Env
+	Schema
+	// Owner names the connector in messages, as the user did.
+	Owner string
+	// Table is the name from CREATE TABLE, and is empty for a function.
+	Table   string
+	Options []option.Given
+}

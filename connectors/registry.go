@@ -1,0 +1,112 @@
+package connectors
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/streamsql/streamsql/connectors/option"
+	"github.com/streamsql/streamsql/engine"
+)
+
+// Registry is the connectors that a session knows. A fault in an option is an *option.Error.
+type Registry []Connector
+
+// UnknownError says that no connector, table function or metadata key has a name.
+type UnknownError struct {
+	Kind, Name string
+	Known      []string
+}
+
+func (e *UnknownError) Error() string {
+	return fmt.Sprintf("there is no %s %q (known: %s)", e.Kind, e.Name, cmp.Or(strings.Join(e.Known, ", "), "none"))
+}
+
+// Define returns the table of CREATE TABLE name (schema) WITH (options).
+func (r Registry) Define(env Env, name string, schema Schema, options []option.Given) (Table, error) {
+	names := r.list(connectorName)
+	which := option.Enum(option.Spec{Name: "connector", Required: true, Doc: "one of " + strings.Join(names, ", ")}, names...)
+	var naming, rest []option.Given
+	for _, g := range options {
+		if strings.EqualFold(g.Name, which.Name) {
+			naming = append(naming, g)
+		} else {
+			rest = append(rest, g)
+		}
+	}
+	values, err := option.Bind("WITH", []option.Spec{which.Spec}, naming)
+	if err != nil {
+		return Table{}, err
+	}
+	c, _ := r.find(connectorName, which.Of(values))
+	return c.table(Request{Env: env, Schema: schema, Owner: "connector '" + c.Name + "'", Table: name, Options: rest})
+}
+
+// Call returns the table of function(args). Positional arguments come first and have no name.
+// FROM 'path' and COPY TO 'path' are calls of "file", and a bare stdin is one with no arguments.
+func (r Registry) Call(env Env, function string, schema Schema, args []option.Given) (Table, error) {
+	c, ok := r.find(functionName, function)
+	if !ok {
+		return Table{}, &UnknownError{"table function", function, r.Functions()}
+	}
+	args = slices.Clone(args)
+	for i := range args {
+		if args[i].Name != "" {
+			continue
+		}
+		if i >= len(c.Positional) {
+			return Table{}, fmt.Errorf("argument %d of %s() needs a name, as in name => value", i+1, c.Function)
+		}
+		args[i].Name = c.Positional[i]
+	}
+	return c.table(Request{Env: env, Schema: schema, Owner: c.Function + "()", Options: args})
+}
+
+// Functions returns the names that Call takes.
+func (r Registry) Functions() []string { return r.list(functionName) }
+
+func connectorName(c Connector) string { return c.Name }
+func functionName(c Connector) string  { return c.Function }
+
+func (r Registry) list(nameOf func(Connector) string) []string {
+	var names []string
+	for _, c := range r {
+		if name := nameOf(c); name != "" {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+func (r Registry) find(nameOf func(Connector) string, name string) (Connector, bool) {
+	for _, c := range r {
+		if name != "" && strings.EqualFold(nameOf(c), name) {
+			return c, true
+		}
+	}
+	return Connector{}, false
+}
+
+// table makes a table that explains whatever it cannot do.
+func (c Connector) table(req Request) (Table, error) {
+	for _, m := range req.Metadata {
+		if !slices.Contains(c.Metadata, m.Key) {
+			return Table{}, &UnknownError{"metadata key", m.Key, c.Metadata}
+		}
+	}
+	req.Zone = cmp.Or(req.Zone, time.UTC)
+	t, err := c.New(req)
+	if err != nil {
+		return Table{}, err
+	}
+	if t.Reader == nil {
+		t.Reader = func() (engine.Table, error) { return nil, fmt.Errorf("%s can be written to, but not read", req.Owner) }
+	}
+	if t.Writer == nil {
+		t.Writer = func() (Writer, error) { return Writer{}, fmt.Errorf("%s can be read, but not written to", req.Owner) }
+	}
+	return t, nil
+}
