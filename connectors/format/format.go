@@ -1,0 +1,74 @@
+// Package format says how connectors turn bytes into rows and back. Each format is a
+// package below this one that exports a Definition.
+package format
+
+import (
+	"time"
+
+	"github.com/streamsql/streamsql/engine/column"
+)
+
+// Schema is what a format is asked to read or write.
+type Schema struct {
+	// Columns are all those that a record holds, without hidden or computed ones.
+	Columns []column.Field
+	// Wanted gives the distinct indexes of the columns to decode, in the order of a chunk's.
+	Wanted []int
+	// Keyed is set if the table has a primary key, by which the engine replaces rows.
+	Keyed bool
+	// Zone is that of times written without an offset.
+	Zone *time.Location
+}
+
+// WantedTypes returns the types of a decoded chunk's columns.
+func (s Schema) WantedTypes() []column.Type {
+	types := make([]column.Type, len(s.Wanted))
+	for i, c := range s.Wanted {
+		types[i] = s.Columns[c].Type
+	}
+	return types
+}
+
+// Format reads the records of one schema. It is safe for concurrent use.
+type Format interface {
+	Framing
+	// NewDecoder returns a decoder for one worker, which is worth keeping between batches.
+	NewDecoder() Decoder
+}
+
+// Framing finds where records end in a buffer that begins where one starts. A record ends
+// with a line break, except that whatever is left when the input ends counts as whole.
+type Framing interface {
+	// Whole returns the length of all the whole records in buf.
+	Whole(buf []byte) int
+	// First returns the length and number of buf's first n whole records, or of as many
+	// as it has. Blank lines and a header count, though they give no row.
+	First(buf []byte, n int) (length, records int)
+	// Multiline reports whether a record may hold a line break. If not, one starts after
+	// every line break, so that input can be cut without reading what lies before the cut.
+	Multiline() bool
+}
+
+// Decoder turns records into rows, for one goroutine at a time.
+type Decoder interface {
+	// Decode passes in's rows to emit, in order, in chunks of about column.ChunkRows, none
+	// empty. A chunk is valid during that call, and its strings may point into in.Data.
+	// The first error from emit or in.Bad is returned as it is.
+	Decode(in Input, emit func(*column.Chunk) error) error
+}
+
+// Input is a run of whole records.
+type Input struct {
+	// Data is only read, and never beyond its length: it needs no padding, may be mapped
+	// from a file, and may be part of a buffer that other workers are decoding.
+	Data []byte
+	// Position is that of Data's first byte. A row's is that of its record's first byte.
+	Position int64
+	// Origin is passed on in each chunk.
+	Origin column.Origin
+	// AtStart is set if Data begins a file or stream, where a byte-order mark or header may be.
+	AtStart bool
+	// Bad takes each record that cannot be decoded, and returns nil to skip it or the error
+	// to stop with. Before it is called, the rows of all earlier records have been emitted.
+	Bad func(position int64, cause error) error
+}

@@ -1,0 +1,69 @@
+package text
+
+import (
+	"strconv"
+
+	"github.com/streamsql/streamsql/engine/column"
+)
+
+// AppendDate appends days since 1970 as 2026-03-01.
+func AppendDate(dst []byte, days int64) []byte {
+	year, month, day := Civil(days)
+	y, m, d := uint32(year), uint32(month), uint32(day)
+	switch {
+	case year < 0:
+		dst = appendPadded(append(dst, '-'), uint64(-year), 4)
+	case year > 9999:
+		dst = strconv.AppendInt(dst, int64(year), 10)
+	default:
+		dst = append(dst, tens(y/100), units(y/100), tens(y%100), units(y%100))
+	}
+	return append(dst, '-', tens(m), units(m), '-', tens(d), units(d))
+}
+
+// AppendTime appends microseconds since midnight as 08:00:00, with so many digits of fraction.
+func AppendTime(dst []byte, micros int64, precision int) []byte {
+	seconds, f := uint32(micros/Second), uint32(micros%Second)
+	h, m, s := seconds/3600, seconds/60%60, seconds%60
+	dst = append(dst, tens(h), units(h), ':', tens(m), units(m), ':', tens(s), units(s))
+	if precision == 0 {
+		return dst
+	}
+	high, middle, low := f/10000, f/100%100, f%100
+	dst = append(dst, '.', tens(high), units(high), tens(middle), units(middle), tens(low), units(low))
+	return dst[:len(dst)-max(column.MaxFractionDigits-precision, 0)]
+}
+
+// AppendTimestamp appends microseconds since 1970 as 2026-03-01 08:00:00, with so many digits of fraction.
+func AppendTimestamp(dst []byte, micros int64, precision int) []byte {
+	days, clock := FloorDiv(micros, Day)
+	return AppendTime(append(AppendDate(dst, days), ' '), clock, precision)
+}
+
+// appendInterval appends +1 02:03:04.000, with three more digits if they are not all zero.
+func appendInterval(dst []byte, micros int64) []byte {
+	dst, size := appendSign(dst, micros)
+	precision := 3
+	if size%1000 != 0 {
+		precision = column.MaxFractionDigits
+	}
+	dst = strconv.AppendUint(dst, size/uint64(Day), 10)
+	return AppendTime(append(dst, ' '), int64(size%uint64(Day)), precision)
+}
+
+// appendMonthInterval appends +1-02.
+func appendMonthInterval(dst []byte, months int64) []byte {
+	dst, size := appendSign(dst, months)
+	dst = strconv.AppendUint(dst, size/monthsPerYear, 10)
+	return appendPadded(append(dst, '-'), size%monthsPerYear, 2)
+}
+
+func appendSign(dst []byte, n int64) (_ []byte, magnitude uint64) {
+	if n < 0 {
+		return append(dst, '-'), -uint64(n)
+	}
+	return append(dst, '+'), uint64(n)
+}
+
+func tens(n uint32) byte  { return '0' + byte(n/10) }
+func units(n uint32) byte { return '0' + byte(n%10) }

@@ -1,0 +1,103 @@
+package text
+
+import "time"
+
+// The lengths of units of time, in the microseconds that columns hold.
+const (
+	Second int64 = 1e6
+	Minute       = 60 * Second
+	Hour         = 60 * Minute
+	Day          = 24 * Hour
+)
+
+// The Gregorian calendar repeats every 400 years. Counting years from March puts the leap day last.
+const (
+	daysPerEra    = 146097
+	daysToEpoch   = 719468 // from 0000-03-01
+	yearsPerEra   = 400
+	monthsPerYear = 12
+)
+
+// FloorDiv divides by a positive d, rounding down, and returns a remainder that is not negative.
+func FloorDiv(n, d int64) (quotient, remainder int64) {
+	quotient, remainder = n/d, n%d
+	if remainder < 0 {
+		return quotient - 1, remainder + d
+	}
+	return quotient, remainder
+}
+
+// DaysOf returns the days from 1970-01-01 to a date. Months and days count from 1.
+func DaysOf(year, month, day int) int64 {
+	if month <= 2 {
+		year, month = year-1, month+monthsPerYear
+	}
+	era, rest := FloorDiv(int64(year), yearsPerEra)
+	y := uint32(rest)
+	dayOfEra := y*365 + y/4 - y/100 + (153*uint32(month-3)+2)/5
+	return era*daysPerEra + int64(dayOfEra) + int64(day-1) - daysToEpoch
+}
+
+// Civil is the inverse of DaysOf.
+func Civil(days int64) (year, month, day int) {
+	era, rest := FloorDiv(days+daysToEpoch, daysPerEra)
+	d := uint32(rest)
+	y := (d - d/1460 + d/36524 - d/(daysPerEra-1)) / 365
+	d -= y*365 + y/4 - y/100
+	m := (5*d + 2) / 153
+	year, month, day = int(era)*yearsPerEra+int(y), int(m)+3, int(d-(153*m+2)/5)+1
+	if month > monthsPerYear {
+		return year + 1, month - monthsPerYear, day
+	}
+	return year, month, day
+}
+
+// DaysIn returns the length of a month.
+func DaysIn(year, month int) int {
+	switch {
+	case month != 2:
+		return 30 + (month+month/8)&1
+	case year%4 == 0 && (year%100 != 0 || year%400 == 0):
+		return 29
+	}
+	return 28
+}
+
+// WallClock returns what clocks in a zone show at an instant. A nil zone is UTC.
+func WallClock(instant int64, zone *time.Location) int64 {
+	if zone == nil || zone == time.UTC {
+		return instant
+	}
+	return instant + offsetAt(instant, zone)
+}
+
+// Instant is the inverse of WallClock. A time that clocks skip or repeat
+// is read with the offset in force before the change.
+func Instant(wall int64, zone *time.Location) int64 {
+	if zone == nil || zone == time.UTC {
+		return wall
+	}
+	before, after := offsetAt(wall-Day, zone), offsetAt(wall+Day, zone)
+	if before != after && offsetAt(wall-before, zone) != before && offsetAt(wall-after, zone) == after {
+		return wall - after
+	}
+	return wall - before
+}
+
+func offsetAt(instant int64, zone *time.Location) int64 {
+	_, seconds := time.UnixMicro(instant).In(zone).Zone()
+	return int64(seconds) * Second
+}
+
+// Truncate rounds microseconds down to so many digits of a second's fraction.
+func Truncate(micros int64, precision int) int64 {
+	switch precision {
+	case 6:
+		return micros
+	case 3: // common enough to deserve a division by a constant
+		millis, _ := FloorDiv(micros, 1000)
+		return millis * 1000
+	}
+	_, excess := FloorDiv(micros, int64(powersOfTen[6-precision]))
+	return micros - excess
+}

@@ -1,0 +1,152 @@
+package text
+
+import (
+	"encoding/base64"
+	"math"
+	"strconv"
+	"time"
+	"unicode/utf8"
+
+	"github.com/streamsql/streamsql/engine/column"
+)
+
+// JSON spells values as JSON. Numbers, booleans, NULL and nested values are themselves,
+// BYTES are base64, and the rest, NaN and Infinity included, are strings as Append spells them.
+type JSON struct {
+	Zone *time.Location
+	// ISO puts a T between a timestamp's date and time, and shows a TIMESTAMP_LTZ in UTC with a Z.
+	ISO bool
+}
+
+// Append appends a row of v.
+func (j JSON) Append(dst []byte, v *column.Vector, row int) []byte {
+	if v.IsNull(row) {
+		return append(dst, "null"...)
+	}
+	switch v.Type.Kind {
+	case column.Null:
+		return append(dst, "null"...)
+	case column.Boolean:
+		return strconv.AppendBool(dst, v.Bools[row])
+	case column.TinyInt, column.SmallInt, column.Int, column.BigInt:
+		return strconv.AppendInt(dst, v.Ints[row], 10)
+	case column.Decimal:
+		return AppendDecimal(dst, v.Decimals[row], v.Type.Scale)
+	case column.Float, column.Double:
+		if f := v.Floats[row]; !math.IsNaN(f) && !math.IsInf(f, 0) {
+			return AppendFloat(dst, f, v.Type.Kind)
+		}
+	case column.String:
+		return AppendJSONString(dst, v.Strings[row])
+	case column.Bytes:
+		return append(base64.StdEncoding.AppendEncode(append(dst, '"'), column.AsBytes(v.Strings[row])), '"')
+	case column.Timestamp, column.TimestampLTZ:
+		if j.ISO {
+			return append(appendISO(append(dst, '"'), v.Ints[row], &v.Type), '"')
+		}
+	case column.Array:
+		return append(j.appendElements(append(dst, '['), v, row), ']')
+	case column.Map:
+		return append(j.appendElements(append(dst, '{'), v, row), '}')
+	case column.Row:
+		return append(j.appendFields(append(dst, '{'), v, row), '}')
+	}
+	return append(Append(append(dst, '"'), v, row, j.Zone), '"')
+}
+
+func appendISO(dst []byte, micros int64, t *column.Type) []byte {
+	days, clock := FloorDiv(micros, Day)
+	dst = AppendTime(append(AppendDate(dst, days), 'T'), clock, t.Precision)
+	if t.Kind == column.TimestampLTZ {
+		return append(dst, 'Z')
+	}
+	return dst
+}
+
+func (j JSON) appendElements(dst []byte, v *column.Vector, row int) []byte {
+	span, values := v.Spans[row], v.Children[len(v.Children)-1]
+	for i := span.Start; i < span.End; i++ {
+		if i > span.Start {
+			dst = append(dst, ',')
+		}
+		if v.Type.Kind == column.Map {
+			dst = append(j.appendKey(dst, v.Children[0], int(i)), ':')
+		}
+		dst = j.Append(dst, values, int(i))
+	}
+	return dst
+}
+
+// appendKey appends a MAP's key, which has to be a string whatever its type.
+func (j JSON) appendKey(dst []byte, v *column.Vector, row int) []byte {
+	start := len(dst)
+	if dst = j.Append(dst, v, row); dst[start] == '"' {
+		return dst
+	}
+	end := len(dst)
+	dst = AppendJSONString(dst, column.AsString(dst[start:]))
+	return append(dst[:start], dst[end:]...)
+}
+
+func (j JSON) appendFields(dst []byte, v *column.Vector, row int) []byte {
+	for i, child := range v.Children {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		dst = j.Append(append(AppendJSONString(dst, v.Type.Fields[i].Name), ':'), child, row)
+	}
+	return dst
+}
+
+// AppendJSONString appends s in quotes. Bytes that are not UTF-8 become U+FFFD.
+func AppendJSONString(dst []byte, s string) []byte {
+	dst = append(dst, '"')
+	for {
+		n := plainPrefix(s)
+		if dst = append(dst, s[:n]...); n == len(s) {
+			return append(dst, '"')
+		}
+		r, size := utf8.DecodeRuneInString(s[n:])
+		dst, s = appendJSONRune(dst, r), s[n+size:]
+	}
+}
+
+// plainPrefix counts the leading bytes of s that are ASCII and need no escape.
+func plainPrefix(s string) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	n := 0
+	for ; n+8 <= len(s); n += 8 {
+		w := word(s[n:])
+		if (w|(w-' '*ones)|(w^'"'*ones-ones)|(w^'\\'*ones-ones))&highs != 0 {
+			break
+		}
+	}
+	for n < len(s) && ' ' <= s[n] && s[n] < utf8.RuneSelf && s[n] != '"' && s[n] != '\\' {
+		n++
+	}
+	return n
+}
+
+// word loads the first eight bytes of s, lowest first.
+func word(s string) uint64 {
+	_ = s[7]
+	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
+		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
+}
+
+func appendJSONRune(dst []byte, r rune) []byte {
+	const hex = "0123456789abcdef"
+	switch {
+	case r == '"' || r == '\\':
+		return append(dst, '\\', byte(r))
+	case r == '\n':
+		return append(dst, `\n`...)
+	case r == '\r':
+		return append(dst, `\r`...)
+	case r == '\t':
+		return append(dst, `\t`...)
+	case r < ' ':
+		return append(dst, '\\', 'u', '0', '0', hex[r>>4], hex[r&0xf])
+	}
+	return utf8.AppendRune(dst, r)
+}

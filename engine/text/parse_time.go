@@ -1,0 +1,135 @@
+package text
+
+import (
+	"strings"
+	"time"
+
+	"github.com/streamsql/streamsql/engine/column"
+)
+
+// ParseDate reads 2026-03-01 as days since 1970. A time of day may follow, and is dropped.
+func ParseDate(s string) (int64, error) {
+	m, ok := scanMoment(s)
+	if !ok {
+		return 0, invalid(s, column.Date)
+	}
+	days, _ := FloorDiv(m.wall, Day)
+	return days, nil
+}
+
+// ParseTime reads 08:00, 08:00:00 or 08:00:00.123 as microseconds since midnight.
+func ParseTime(s string) (int64, error) {
+	c := cursor{rest: trim(s)}
+	micros := c.clock()
+	if !c.finished() {
+		return 0, invalid(s, column.Time)
+	}
+	return micros, nil
+}
+
+// ParseTimestamp reads a TIMESTAMP or TIMESTAMP_LTZ: a date, then optionally a space or T, a
+// time, and Z, UTC or an offset. Digits past the microsecond are dropped. The zone is
+// that of a TIMESTAMP's clock, and that of text with no offset.
+func ParseTimestamp(s string, kind column.Kind, zone *time.Location) (int64, error) {
+	m, ok := scanMoment(s)
+	switch {
+	case !ok:
+		return 0, invalid(s, kind)
+	case m.zoned && kind == column.Timestamp:
+		return WallClock(m.wall-m.offset, zone), nil
+	case m.zoned:
+		return m.wall - m.offset, nil
+	case kind == column.Timestamp:
+		return m.wall, nil
+	}
+	return Instant(m.wall, zone), nil
+}
+
+// moment is a timestamp as it was written.
+type moment struct {
+	wall, offset int64
+	zoned        bool
+}
+
+func scanMoment(s string) (m moment, ok bool) {
+	c := cursor{rest: trim(s)}
+	m.wall = c.date() * Day
+	if c.accept(' ') || c.accept('T') || c.accept('t') {
+		m.wall += c.clock()
+		if m.zoned = c.rest != ""; m.zoned {
+			m.offset = c.offset()
+		}
+	}
+	return m, c.finished()
+}
+
+// cursor reads the parts of a date or time, and remembers whether any was wrong.
+type cursor struct {
+	rest   string
+	failed bool
+}
+
+func (c *cursor) finished() bool { return !c.failed && c.rest == "" }
+
+func (c *cursor) accept(b byte) bool {
+	if c.rest == "" || c.rest[0] != b {
+		return false
+	}
+	c.rest = c.rest[1:]
+	return true
+}
+
+func (c *cursor) expect(b byte) { c.failed = !c.accept(b) || c.failed }
+
+// number reads from fewest to most digits, whose value lies from low to high.
+func (c *cursor) number(fewest, most, low, high int) int {
+	n, i := 0, 0
+	for ; i < min(most, len(c.rest)) && isDigit(c.rest[i]); i++ {
+		n = n*10 + int(c.rest[i]-'0')
+	}
+	c.rest, c.failed = c.rest[i:], c.failed || i < fewest || n < low || n > high
+	return n
+}
+
+func (c *cursor) date() int64 {
+	year := c.number(4, 4, 0, 9999)
+	c.expect('-')
+	month := c.number(1, 2, 1, 12)
+	c.expect('-')
+	return DaysOf(year, month, c.number(1, 2, 1, DaysIn(year, month)))
+}
+
+func (c *cursor) clock() int64 {
+	micros := int64(c.number(1, 2, 0, 23)) * Hour
+	c.expect(':')
+	micros += int64(c.number(1, 2, 0, 59)) * Minute
+	if !c.accept(':') {
+		return micros
+	}
+	micros += int64(c.number(1, 2, 0, 59)) * Second
+	if c.accept('.') || c.accept(',') {
+		had := len(c.rest)
+		fraction := c.number(1, column.MaxFractionDigits, 0, int(Second))
+		micros += int64(fraction) * int64(powersOfTen[column.MaxFractionDigits-(had-len(c.rest))])
+		_, c.rest = cutDigits(c.rest)
+	}
+	return micros
+}
+
+func (c *cursor) offset() int64 {
+	c.accept(' ')
+	if strings.EqualFold(c.rest, "Z") || c.rest == "UTC" {
+		c.rest = ""
+		return 0
+	}
+	sign := int64(-1)
+	if !c.accept('-') {
+		c.expect('+')
+		sign = 1
+	}
+	offset := int64(c.number(2, 2, 0, 18)) * Hour
+	if c.accept(':') || c.rest != "" {
+		offset += int64(c.number(2, 2, 0, 59)) * Minute
+	}
+	return sign * offset
+}
