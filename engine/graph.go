@@ -1,0 +1,204 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/streamsql/streamsql/engine/column"
+)
+
+// Graph is a DStreamGraph: a query's outputs and every stream that they draw on. It runs
+// once. A batch is Cut, then its Jobs, which may run side by side, then ClearMetadata.
+type Graph struct {
+	outputs []*OutputStream
+	streams []*DStream
+	inputs  []*InputStream
+
+	zeroTime time.Time
+	started  []*InputStream // in the order of the last cut
+}
+
+// ReadPolicy says how a graph treats endless input.
+type ReadPolicy struct {
+	// IdleTimeout is how long a partition holds back watermarks once it is caught up. Zero is for ever.
+	IdleTimeout time.Duration
+	// IdleAdvance moves an idle input's watermark on by the time that has passed since its last row.
+	IdleAdvance bool
+	// Once reads each partition until it is first caught up, and closes no windows for that.
+	Once bool
+}
+
+// NewGraph returns the graph of some outputs. Their streams must have all their parents.
+func NewGraph(outputs ...*OutputStream) *Graph {
+	g := &Graph{outputs: outputs, streams: ancestry(outputs...)}
+	g.inputs = inputsOf(g.streams)
+	return g
+}
+
+// ancestry lists once each stream that the outputs draw on, parents first.
+func ancestry(outputs ...*OutputStream) (streams []*DStream) {
+	seen := map[*DStream]bool{}
+	var visit func(*DStream)
+	visit = func(s *DStream) {
+		if seen[s] {
+			return
+		}
+		seen[s] = true
+		for _, parent := range s.Parents {
+			visit(parent)
+		}
+		streams = append(streams, s)
+	}
+	for _, o := range outputs {
+		visit(o.Parent)
+	}
+	return streams
+}
+
+func inputsOf(streams []*DStream) (inputs []*InputStream) {
+	for _, s := range streams {
+		if in, ok := s.Operator.(*InputStream); ok {
+			inputs = append(inputs, in)
+		}
+	}
+	return inputs
+}
+
+// Outputs returns the outputs, as given.
+func (g *Graph) Outputs() []*OutputStream { return g.outputs }
+
+// Streams returns every stream once, each after its parents.
+func (g *Graph) Streams() []*DStream { return g.streams }
+
+// Inputs returns the inputs, in the order of Streams.
+func (g *Graph) Inputs() []*InputStream { return g.inputs }
+
+// ZeroTime returns when the graph started. No batch is earlier.
+func (g *Graph) ZeroTime() time.Time { return g.zeroTime }
+
+// Start starts the inputs. When ctx is done, jobs fail with its cause.
+// Close must follow, whether or not Start succeeds.
+func (g *Graph) Start(ctx context.Context, zeroTime time.Time, policy ReadPolicy) error {
+	if err := g.validate(); err != nil {
+		return fmt.Errorf("internal error: %w; please report it with the query", err)
+	}
+	g.zeroTime = zeroTime
+	for _, s := range g.streams {
+		for _, parent := range s.Parents {
+			parent.consumers++
+		}
+	}
+	for _, o := range g.outputs {
+		o.Parent.consumers++
+		o.start()
+		introduce(inputsOf(ancestry(o)))
+	}
+	for _, in := range g.inputs {
+		if err := Guard(func() error { return in.open(ctx, policy) }); err != nil {
+			return err
+		}
+		g.started = append(g.started, in)
+	}
+	return nil
+}
+
+func (g *Graph) validate() error {
+	if len(g.outputs) == 0 {
+		return errors.New("the graph has no output")
+	}
+	if slices.ContainsFunc(g.streams, func(s *DStream) bool { return s.consumers > 0 }) {
+		return errors.New("a stream was started twice")
+	}
+	for i, in := range g.inputs {
+		if slices.Contains(g.inputs[:i], in) {
+			return fmt.Errorf("input %s belongs to two streams", in.Name)
+		}
+		if in.Watermark != nil && in.Watermark.Type.Kind.Layout() != column.Ints {
+			return fmt.Errorf("the watermark of %s is not a time", in.Name)
+		}
+	}
+	return nil
+}
+
+// introduce makes peers of those of an output's inputs that have a watermark.
+func introduce(inputs []*InputStream) {
+	inputs = slices.DeleteFunc(inputs, func(in *InputStream) bool { return in.Watermark == nil })
+	for _, in := range inputs {
+		for _, peer := range inputs {
+			if peer != in && !slices.Contains(in.peers, peer) {
+				in.peers = append(in.peers, peer)
+			}
+		}
+	}
+}
+
+// Cut fixes each input's range, and sets b.Final. allow gives an input's limit, or false
+// to leave it out. An input is also left out while a table is loading first, and while a
+// peer with an earlier watermark has more than this batch takes, which keeps state small.
+func (g *Graph) Cut(b *Batch, allow func(*InputStream) (Limit, bool)) error {
+	loading := g.Loading()
+	for _, in := range g.inputs {
+		in.followPeers()
+	}
+	slices.SortStableFunc(g.started, func(a, b *InputStream) int { return cmp.Compare(a.start, b.start) })
+	final := true
+	for _, in := range g.started {
+		limit, allowed := allow(in)
+		ahead := slices.ContainsFunc(in.peers, func(peer *InputStream) bool {
+			return peer.start < in.start && peer.current.Parts > 0 && peer.backlog
+		})
+		if err := in.cut(b, limit, allowed && !ahead && (in.LoadFirst || !loading)); err != nil {
+			return err
+		}
+		final = final && in.partitions.ended
+	}
+	b.Final = final
+	return nil
+}
+
+// Loading reports whether an input that loads first has more to read.
+func (g *Graph) Loading() bool {
+	return slices.ContainsFunc(g.inputs, func(in *InputStream) bool { return in.LoadFirst && !in.loaded })
+}
+
+// Jobs returns a batch's work: one job for each output.
+func (g *Graph) Jobs(b *Batch) []Job {
+	jobs := make([]Job, len(g.outputs))
+	for i, o := range g.outputs {
+		jobs[i] = Job{b, o}
+	}
+	return jobs
+}
+
+// ClearMetadata frees what was kept for a batch whose jobs have all run.
+func (g *Graph) ClearMetadata() {
+	for _, s := range g.streams {
+		s.clearMetadata()
+	}
+	for _, in := range g.inputs {
+		in.clearMetadata()
+	}
+}
+
+// Done reports, after a batch, whether no output wants more or no input has more to give.
+func (g *Graph) Done() bool {
+	return !slices.ContainsFunc(g.outputs, func(o *OutputStream) bool { return o.Done == nil || !o.Done() }) ||
+		!slices.ContainsFunc(g.inputs, func(in *InputStream) bool { return !in.partitions.exhausted() })
+}
+
+// Close closes every sink, and the sources that started. failure is the error
+// that stopped the query, if any. It returns that, or else its own first error.
+func (g *Graph) Close(failure error) error {
+	first := failure
+	for _, o := range g.outputs {
+		first = cmp.Or(first, Guard(func() error { return o.Sink.Close(failure) }))
+	}
+	for _, in := range g.started {
+		first = cmp.Or(first, Guard(in.Source.Close))
+	}
+	return first
+}

@@ -1,0 +1,176 @@
+package engine
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+)
+
+// InputStream is the Operator of a DStream with no parents, which reads a Source.
+// Its exported fields are set before the graph starts.
+type InputStream struct {
+	Name   string
+	Source Source
+	// Finite is TableInfo.Finite. An endless source ends too, if it has partitions and all have ended.
+	Finite bool
+	// Watermark, if set, gives a row's time less the delay, from the source's columns.
+	// A row for which it is NULL or fails moves nothing.
+	Watermark *expr.Expr
+	// LoadFirst keeps other inputs waiting until this one has been read.
+	LoadFirst bool
+
+	ctx      context.Context
+	policy   ReadPolicy
+	peers    []*InputStream // the other inputs with a watermark that share an output with it
+	programs PerWorker[expr.Program]
+	records  atomic.Int64
+
+	partitions partitionSet
+	loaded     bool
+	backlog    bool
+
+	current Range
+	maxima  []int64      // the greatest watermark in each part of current
+	unread  atomic.Int64 // parts of current
+	peersAt int64        // where it may move to if it is idle
+	start   int64
+	end     atomic.Int64
+	heldBy  string
+}
+
+// InputStatus is how an input stands between batches.
+type InputStatus struct {
+	Name    string
+	Records int64 // read so far
+	// Watermark stays at BeginningOfTime until the end, if HasWatermark is not set.
+	HasWatermark bool
+	Watermark    int64
+	// HeldBy names the partition that holds the watermark back, unless all are idle or ended.
+	HeldBy      string
+	Idle, Ended bool
+}
+
+// Status may be called between batches.
+func (in *InputStream) Status() InputStatus {
+	return InputStatus{
+		Name: in.Name, Records: in.records.Load(),
+		HasWatermark: in.Watermark != nil, Watermark: in.end.Load(), HeldBy: in.heldBy,
+		Idle: in.partitions.idle, Ended: in.partitions.ended,
+	}
+}
+
+// Frontier is the input's watermark, as a Frontier. It is safe for concurrent use.
+func (in *InputStream) Frontier(_ *Batch, edge Edge) int64 {
+	if edge == BatchStart {
+		return in.start
+	}
+	return in.end.Load()
+}
+
+// Behind reports, between batches, whether the input should not wait for the next tick.
+func (in *InputStream) Behind() bool {
+	if in.partitions.ended {
+		return false
+	}
+	pushed, ok := in.Source.(Pushed)
+	return in.backlog || ok && pushed.Pressing()
+}
+
+// Ready asks the source, between batches, whether it has input that no batch has taken.
+func (in *InputStream) Ready() (bool, error) {
+	listed, err := in.Source.Partitions()
+	for _, p := range listed {
+		if p.State == Ready {
+			return true, err
+		}
+	}
+	return false, err
+}
+
+func (in *InputStream) open(ctx context.Context, policy ReadPolicy) error {
+	in.ctx, in.policy = ctx, policy
+	in.programs.New = func() *expr.Program { return expr.Compile(in.Watermark) }
+	in.start = BeginningOfTime
+	in.end.Store(BeginningOfTime)
+	in.backlog = in.Finite || policy.Once
+	in.partitions = partitionSet{finite: in.Finite, idleTimeout: policy.IdleTimeout, once: policy.Once && !in.Finite}
+	if _, ok := in.Source.(Pushed); ok {
+		in.partitions.patience = oncePatience
+	}
+	return in.Source.Start(ctx)
+}
+
+// survey learns how the partitions stand.
+func (in *InputStream) survey(now time.Time) error {
+	listed, err := in.Source.Partitions()
+	if err == nil {
+		in.partitions.update(listed, now)
+	}
+	return err
+}
+
+// cut fixes the batch's range, which is empty unless the input takes part.
+func (in *InputStream) cut(b *Batch, limit Limit, takesPart bool) (err error) {
+	if in.partitions.ended {
+		return nil
+	}
+	if err := in.survey(b.Time); err != nil {
+		return err
+	}
+	if takesPart && in.partitions.ready > 0 {
+		if in.current, err = in.Source.Cut(b, in.partitions.furthestBehind(), limit); err != nil {
+			return err
+		}
+		if err := in.survey(b.Time); err != nil {
+			return err
+		}
+	}
+	// An endless source that says it is ready, and gives nothing, is not asked again at once.
+	in.backlog = in.partitions.ready > 0 && (in.Finite || !takesPart || in.current.Parts > 0)
+	in.loaded = in.loaded || in.partitions.ended || !in.Finite && takesPart && in.partitions.ready == 0
+	in.expect(b)
+	return nil
+}
+
+// expect prepares to read the range. The watermark moves when its last part has been read.
+func (in *InputStream) expect(b *Batch) {
+	in.programs.Prepare(b)
+	in.maxima = column.Resized(in.maxima, in.current.Parts)
+	in.unread.Store(int64(in.current.Parts))
+	if in.current.Parts == 0 {
+		in.advance(b.Time)
+	}
+}
+
+func (in *InputStream) Compute(b *Batch, _ []Delta) (Delta, error) {
+	return Delta{Parts: in.current.Parts, Read: func(t Task, emit Emit) error { return in.read(b, t, emit) }}, nil
+}
+
+func (in *InputStream) read(b *Batch, t Task, emit Emit) error {
+	records, latest := 0, int64(BeginningOfTime)
+	err := in.current.Read(t, func(c *column.Chunk) error {
+		if in.ctx.Err() != nil {
+			return context.Cause(in.ctx)
+		}
+		records += c.Len
+		if in.Watermark != nil && c.Len > 0 {
+			program := in.programs.Of(t)
+			program.Seed(b.Time.UnixMicro(), b.Seed, uint64(t.Part))
+			latest = max(latest, greatest(program, c))
+		}
+		return emit(c)
+	})
+	in.records.Add(int64(records))
+	in.maxima[t.Part] = latest
+	if in.unread.Add(-1) == 0 {
+		in.advance(b.Time)
+	}
+	return err
+}
+
+func (in *InputStream) clearMetadata() {
+	in.current, in.start = Range{}, in.end.Load()
+}

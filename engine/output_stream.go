@@ -1,0 +1,67 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/streamsql/streamsql/engine/column"
+)
+
+// OutputStream sends a stream's changes to a sink.
+type OutputStream struct {
+	Label  string
+	Parent *DStream
+	Sink   Sink
+	// Done, if set, reports between batches that no more rows can come, as when a LIMIT is met.
+	Done func() bool
+
+	encoders PerWorker[Encoder]
+	writer   partWriter
+}
+
+// Job is the work of one output in one batch.
+type Job struct {
+	Batch  *Batch
+	Output *OutputStream
+}
+
+// Run computes the output's change, writes it and commits. After an error, the rows
+// before the one that failed have been written, and nothing has been committed.
+func (j Job) Run(ctx context.Context) error {
+	return Guard(func() error {
+		b, o := j.Batch, j.Output
+		d, err := o.Parent.getOrCompute(b)
+		if err != nil {
+			return err
+		}
+		if err := o.write(ctx, b, d); err != nil {
+			return err
+		}
+		return o.Sink.Commit(b)
+	})
+}
+
+func (o *OutputStream) start() {
+	o.encoders.New = func() *Encoder { return new(o.Sink.NewEncoder()) }
+}
+
+func (o *OutputStream) write(ctx context.Context, b *Batch, d Delta) error {
+	o.encoders.Prepare(b)
+	o.writer.reset(b, o.Sink, d.Parts)
+	return b.Run(d.Parts, func(t Task) error {
+		encoded := o.writer.buffer()
+		err := Guard(func() error {
+			encode := *o.encoders.Of(t)
+			return d.Read(t, func(c *column.Chunk) error {
+				if ctx.Err() != nil {
+					return context.Cause(ctx)
+				}
+				grown, err := encode(encoded, c)
+				if err == nil {
+					encoded, err = o.writer.offer(t.Part, grown)
+				}
+				return err
+			})
+		})
+		return o.writer.finish(t.Part, encoded, err)
+	})
+}

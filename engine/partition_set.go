@@ -1,0 +1,112 @@
+package engine
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// oncePatience is how long pushed input must be silent before a run that reads
+// only what is there takes it to be all: it cannot be asked where its end is.
+const oncePatience = time.Second
+
+// partitionSet follows the partitions of one source.
+type partitionSet struct {
+	finite      bool
+	idleTimeout time.Duration
+	once        bool          // a partition is read until it has been caught up
+	patience    time.Duration // for this long
+
+	all   []partition
+	order []int
+
+	ready      int       // partitions that a cut may take from
+	quietSince time.Time // when the source last had input
+	// These hold if they do for every partition that has not ended.
+	idle, spent, ended bool
+}
+
+type partition struct {
+	Partition
+	watermark     int64
+	caughtUpSince time.Time
+	idle, spent   bool
+}
+
+func (p *partition) readable() bool { return p.State == Ready && !p.spent }
+
+// update takes in the source's list of partitions.
+func (s *partitionSet) update(listed []Partition, now time.Time) {
+	for len(s.all) < len(listed) {
+		s.all = append(s.all, partition{watermark: BeginningOfTime})
+	}
+	if s.quietSince.IsZero() {
+		s.quietSince = now
+	}
+	s.ready, s.spent, s.ended = 0, true, s.finite || len(listed) > 0
+	s.idle = s.timedOut(now.Sub(s.quietSince))
+	for i, latest := range listed {
+		p := &s.all[i]
+		s.updateOne(p, latest, now)
+		if p.State == Ready {
+			s.quietSince = now
+		}
+		if p.readable() {
+			s.ready++
+		}
+		if p.State != Ended {
+			s.idle, s.spent, s.ended = s.idle && p.idle, s.spent && p.spent, false
+		}
+	}
+}
+
+func (s *partitionSet) updateOne(p *partition, latest Partition, now time.Time) {
+	if latest.State == CaughtUp && p.State != CaughtUp {
+		p.caughtUpSince = now
+	}
+	p.Partition, p.idle = latest, false
+	if p.State == CaughtUp {
+		quiet := now.Sub(p.caughtUpSince)
+		p.idle = s.timedOut(quiet)
+		p.spent = p.spent || s.once && quiet >= s.patience
+	}
+}
+
+func (s *partitionSet) timedOut(quiet time.Duration) bool {
+	return !s.finite && s.idleTimeout > 0 && quiet >= s.idleTimeout
+}
+
+// furthestBehind returns the partitions to read, by watermark and then as listed.
+func (s *partitionSet) furthestBehind() []int {
+	s.order = s.order[:0]
+	for i := range s.all {
+		if s.all[i].readable() {
+			s.order = append(s.order, i)
+		}
+	}
+	slices.SortFunc(s.order, func(a, b int) int {
+		return cmp.Or(cmp.Compare(s.all[a].watermark, s.all[b].watermark), a-b)
+	})
+	return s.order
+}
+
+// holder returns the partition that holds the watermark back, if any does.
+func (s *partitionSet) holder() (least *partition) {
+	for i := range s.all {
+		if p := &s.all[i]; p.State != Ended && !p.idle && (least == nil || p.watermark < least.watermark) {
+			least = p
+		}
+	}
+	return least
+}
+
+func (s *partitionSet) greatestWatermark() int64 {
+	at := int64(BeginningOfTime)
+	for i := range s.all {
+		at = max(at, s.all[i].watermark)
+	}
+	return at
+}
+
+// exhausted reports whether the run will read no more of the source.
+func (s *partitionSet) exhausted() bool { return s.ended || s.once && s.spent }

@@ -1,0 +1,222 @@
+package engine
+
+import (
+	"bytes"
+	"context"
+	"sync"
+)
+
+const (
+	blockBytes = 256 << 10
+	// receiverBytes bounds the input that waits for a batch. A batch is asked for at
+	// half of it, so that the pusher fills one half while the workers read the other.
+	receiverBytes = 16 << 20
+)
+
+// Pushed is a Source whose input comes when it likes. A type that embeds a *Receiver is one.
+type Pushed interface {
+	Source
+	// Receive takes input until it ends or ctx is done, and calls wake when Pressing
+	// becomes true. It runs beside the other methods, after Start and before Close.
+	Receive(ctx context.Context, wake func())
+	// Pressing reports whether a batch is needed before the next tick.
+	Pressing() bool
+}
+
+// Feed is a connector's half of a Receiver: where input comes from, and its format.
+// A record is one or more whole lines. Only the input's last may lack its newline.
+type Feed interface {
+	// Start connects. Close is called if it succeeds, after Push has returned.
+	Start(ctx context.Context) error
+	// Push stores input until it ends, which is a nil result. When ctx is done it must
+	// store the whole records that it has already read, and return soon.
+	Push(ctx context.Context, into *Receiver) error
+	Close() error
+
+	// Split returns the length and number of the first records in data, at most so many.
+	// It must be safe for concurrent use.
+	Split(data []byte, most int64) (length int, records int64)
+	// NewDecoder returns a decoder for one worker.
+	NewDecoder() BlockDecoder
+}
+
+// BlockDecoder emits a block's records. A chunk's Origin is the block, and a row's
+// position is the block's Offset plus the index in Data of its record's first byte.
+type BlockDecoder func(b *Batch, block *Block, emit Emit) error
+
+// Receiver is the Source of a Feed. It has one partition, whose records wait in blocks
+// of bounded total size, and each block of a range is a morsel.
+type Receiver struct {
+	name     string
+	feed     Feed
+	decoders PerWorker[BlockDecoder]
+
+	mu      sync.Mutex
+	room    sync.Cond // signals that blocks were taken, or that stopping was set
+	wake    func()
+	waiting []*Block
+	taken   []*Block // by the last range
+	spare   [][]byte // buffers of earlier ranges, so no more than were once in use
+	// A mark counts what was stored or skipped, and held what is waiting.
+	mark, held extent
+	stopping   bool
+	ended      bool
+	failure    error
+}
+
+type extent struct{ bytes, lines int64 }
+
+func extentOf(data []byte) extent {
+	return extent{int64(len(data)), int64(bytes.Count(data, []byte{'\n'}))}
+}
+
+func (e extent) plus(f extent) extent  { return extent{e.bytes + f.bytes, e.lines + f.lines} }
+func (e extent) minus(f extent) extent { return extent{e.bytes - f.bytes, e.lines - f.lines} }
+
+// NewReceiver returns a source that places its records as "name:line".
+func NewReceiver(name string, feed Feed) *Receiver {
+	r := &Receiver{name: name, feed: feed}
+	r.room.L = &r.mu
+	r.decoders.New = func() *BlockDecoder { return new(feed.NewDecoder()) }
+	return r
+}
+
+// Store copies whole records, which the next batch may take however few they are. What
+// one call stores is never divided among workers, so a fast feed should pass some tens or
+// hundreds of kilobytes. Store waits while the receiver is full, unless it is being
+// stopped. It is safe for concurrent use.
+func (r *Receiver) Store(records []byte) {
+	if len(records) == 0 {
+		return
+	}
+	size := extentOf(records)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for r.held.bytes >= receiverBytes && !r.stopping {
+		r.room.Wait()
+	}
+	r.blockFor(len(records)).add(records, size.lines)
+	wasPressing := r.pressing()
+	r.mark, r.held = r.mark.plus(size), r.held.plus(size)
+	if r.pressing() && !wasPressing {
+		r.wake()
+	}
+}
+
+// Skip counts lines that are no records, such as a header, so that later ones keep their numbers.
+func (r *Receiver) Skip(lines []byte) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.mark = r.mark.plus(extentOf(lines))
+}
+
+// blockFor returns the block that the next n bytes go to.
+func (r *Receiver) blockFor(n int) *Block {
+	if len(r.waiting) > 0 {
+		if last := r.waiting[len(r.waiting)-1]; last.accepts(r.mark.bytes, n) {
+			return last
+		}
+	}
+	block := &Block{Offset: r.mark.bytes, Line: r.mark.lines + 1, receiver: r}
+	if last := len(r.spare) - 1; last >= 0 {
+		block.buffer, r.spare = r.spare[last], r.spare[:last]
+	}
+	r.waiting = append(r.waiting, block)
+	return block
+}
+
+func (r *Receiver) Start(ctx context.Context) error { return r.feed.Start(ctx) }
+
+func (r *Receiver) Close() error { return r.feed.Close() }
+
+func (r *Receiver) Receive(ctx context.Context, wake func()) {
+	r.wake = wake
+	defer context.AfterFunc(ctx, func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.stopping = true
+		r.room.Broadcast()
+	})()
+	err := Guard(func() error { return r.feed.Push(ctx, r) })
+	if ctx.Err() != nil {
+		return // a stop is not the end of input, and closes no windows
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.ended, r.failure = err == nil, err
+	wake()
+}
+
+func (r *Receiver) Pressing() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.pressing()
+}
+
+func (r *Receiver) pressing() bool {
+	return r.held.bytes >= receiverBytes/2 || r.ended || r.failure != nil
+}
+
+// Partitions is Ready after a failure, which Cut reports once the records before it are read.
+func (r *Receiver) Partitions() ([]Partition, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	state := CaughtUp
+	switch {
+	case len(r.waiting) > 0 || r.failure != nil:
+		state = Ready
+	case r.ended:
+		state = Ended
+	}
+	return []Partition{{r.name, state}}, nil
+}
+
+func (r *Receiver) Cut(b *Batch, _ []int, limit Limit) (Range, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(r.waiting) == 0 {
+		return Range{}, r.failure
+	}
+	r.recycle()
+	r.take(limit)
+	r.room.Broadcast()
+	r.decoders.Prepare(b)
+	blocks := r.taken
+	read := func(t Task, emit Emit) error { return (*r.decoders.Of(t))(b, blocks[t.Part], emit) }
+	return Range{Delta{len(blocks), read}, make([]int, len(blocks))}, nil
+}
+
+func (r *Receiver) recycle() {
+	for _, block := range r.taken {
+		if block.buffer != nil && cap(block.buffer) <= 8*blockBytes {
+			r.spare = append(r.spare, block.buffer[:0])
+		}
+	}
+	clear(r.taken)
+	r.taken = r.taken[:0]
+}
+
+// take moves blocks from waiting to taken, up to the limit.
+func (r *Receiver) take(limit Limit) {
+	// There are no more records than lines, so a generous limit needs no splitting.
+	counted := limit.Rows > 0 && limit.Rows <= r.held.lines
+	for len(r.waiting) > 0 {
+		block := r.waiting[0]
+		length := len(block.Data)
+		if counted {
+			var records int64
+			length, records = r.feed.Split(block.Data, limit.Rows)
+			limit.Rows -= records
+		}
+		if length < len(block.Data) {
+			block = block.cutFront(length)
+		} else {
+			r.waiting[0], r.waiting = nil, r.waiting[1:]
+		}
+		r.taken = append(r.taken, block)
+		r.held = r.held.minus(extent{int64(length), block.lines})
+		if limit.Bytes -= int64(length); limit.Bytes <= 0 || counted && limit.Rows <= 0 {
+			return
+		}
+	}
+}

@@ -1,0 +1,46 @@
+package scheduler
+
+import (
+	"cmp"
+	"runtime"
+	"time"
+
+	"github.com/streamsql/streamsql/engine"
+)
+
+// The defaults of Config.
+const (
+	DefaultInterval   = 250 * time.Millisecond
+	DefaultBatchBytes = 32 << 20
+)
+
+// Config says how a query runs. Only Rejects is required.
+type Config struct {
+	Clock    Clock         // SystemClock by default
+	Interval time.Duration // between ticks
+	// BatchRows and BatchBytes bound what a batch takes from each source. Rows have no bound by default.
+	BatchRows, BatchBytes int64
+	Workers               int // all cores by default
+	ConcurrentJobs        int // 1 by default
+	// Seed, with the batch's number, decides RAND() and UUID(). Equal seeds give equal runs.
+	Seed uint64
+	engine.ReadPolicy
+	Rejects   engine.Rejects
+	Listeners []Listener
+}
+
+func (c Config) withDefaults() Config {
+	if c.Clock == nil {
+		c.Clock = SystemClock{}
+	}
+	c.Interval = cmp.Or(c.Interval, DefaultInterval)
+	c.BatchBytes = cmp.Or(c.BatchBytes, DefaultBatchBytes)
+	c.Workers = cmp.Or(c.Workers, runtime.GOMAXPROCS(0))
+	c.ConcurrentJobs = cmp.Or(c.ConcurrentJobs, 1)
+	return c
+}
+
+func (c Config) manual() bool {
+	_, ok := c.Clock.(*ManualClock)
+	return ok
+}

@@ -1,0 +1,156 @@
+package scheduler
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/streamsql/streamsql/engine"
+)
+
+// State is where a query is in its life.
+type State int32
+
+// A query passes through each state once.
+const (
+	Initialized State = iota
+	Active
+	Stopped
+)
+
+func (s State) String() string { return [...]string{"initialized", "active", "stopped"}[s] }
+
+// Query is one run of a graph. Its methods are safe for concurrent use.
+type Query struct {
+	graph     *engine.Graph
+	config    Config
+	generator *jobGenerator
+	scheduler *jobScheduler
+
+	ctx    context.Context // its cause is what ended the query
+	cancel context.CancelCauseFunc
+	state  atomic.Int32
+	done   chan struct{}
+	err    error // set before done is closed
+}
+
+// NewQuery returns a query that has not started.
+func NewQuery(graph *engine.Graph, config Config) *Query {
+	config = config.withDefaults()
+	rate := newRateController(config.Interval)
+	generator := &jobGenerator{graph: graph, config: config, loop: newEventLoop[generatorEvent](), rate: rate}
+	generator.scheduler = &jobScheduler{
+		graph: graph, config: config, loop: newEventLoop[schedulerEvent](),
+		bus:       &listenerBus{listeners: append(slices.Clone(config.Listeners), rate.listen)},
+		inputs:    newInputInfoTracker(graph.Inputs()),
+		completed: func() { generator.loop.post(clearMetadata{}) },
+	}
+	q := &Query{graph: graph, config: config, generator: generator, scheduler: generator.scheduler, done: make(chan struct{})}
+	q.ctx, q.cancel = context.WithCancelCause(context.Background())
+	return q
+}
+
+// Start starts the inputs, and then runs the query in the background until its input
+// ends, its outputs are done, it fails or it is stopped. The end of ctx aborts it. If an
+// input cannot start, the query is stopped and its sinks are closed.
+//
+// On a ManualClock, Start also waits for the finite input to be read, so that what
+// follows does not race with it. Errors in that are left to Wait.
+func (q *Query) Start(ctx context.Context) error {
+	if !q.state.CompareAndSwap(int32(Initialized), int32(Active)) {
+		return errors.New("the query has already been started")
+	}
+	detach := context.AfterFunc(ctx, func() { q.Abort(context.Cause(ctx)) })
+	if err := q.graph.Start(q.ctx, batchTime(q.config.Clock.Now()), q.config.ReadPolicy); err != nil {
+		detach()
+		q.cancel(err)
+		q.close()
+		return q.err
+	}
+	go func() {
+		q.run()
+		detach()
+		q.close()
+	}()
+	if q.config.manual() {
+		q.awaitIdle()
+	}
+	return nil
+}
+
+// run returns when every role has stopped. The first to return stops the others.
+func (q *Query) run() {
+	var roles sync.WaitGroup
+	start := func(role func(context.Context) error) {
+		roles.Go(func() { q.cancel(engine.Guard(func() error { return role(q.ctx) })) })
+	}
+	start(q.generator.run)
+	start(q.scheduler.run)
+	if !q.config.manual() {
+		start(func(ctx context.Context) error {
+			timer := recurringTimer{q.config.Clock, q.config.Interval}
+			return timer.run(ctx, func(at time.Time) { q.generator.loop.post(generateJobs{at}) })
+		})
+	}
+	roles.Wait()
+}
+
+func (q *Query) close() {
+	failure := context.Cause(q.ctx)
+	if errors.Is(failure, errFinished) {
+		failure = nil
+	}
+	q.err = q.graph.Close(failure)
+	q.state.Store(int32(Stopped))
+	close(q.done)
+}
+
+// Tick runs one batch at the clock's present time, and waits for it. It is for a query
+// that has started on a ManualClock. If the query has stopped, it returns what Wait does.
+func (q *Query) Tick() error {
+	q.post(generateJobs{q.config.Clock.Now()})
+	if q.awaitIdle() {
+		return nil
+	}
+	return q.err
+}
+
+// awaitIdle waits until no batch is running or due, or else the query has stopped.
+func (q *Query) awaitIdle() bool {
+	idle := make(chan struct{})
+	q.post(awaitIdle{idle})
+	select {
+	case <-idle:
+		return true
+	case <-q.done:
+		return false
+	}
+}
+
+func (q *Query) post(e generatorEvent) {
+	if q.ctx.Err() == nil {
+		q.generator.loop.post(e)
+	}
+}
+
+// Stop asks the query to finish its batch, run what its receivers hold, commit and close
+// its sinks. It closes no windows, and does not wait.
+func (q *Query) Stop() { q.post(stopGracefully{}) }
+
+// Abort makes the query fail with cause, in the middle of a batch if need be. It does not wait.
+func (q *Query) Abort(cause error) { q.cancel(cause) }
+
+// State returns where the query is in its life.
+func (q *Query) State() State { return State(q.state.Load()) }
+
+// Done is closed when the query has stopped and its sinks are closed.
+func (q *Query) Done() <-chan struct{} { return q.done }
+
+// Wait waits for the query to stop, and returns its first error.
+func (q *Query) Wait() error {
+	<-q.done
+	return q.err
+}
