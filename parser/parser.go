@@ -1,10 +1,37 @@
 // Package parser turns SQL text into the syntax tree of package ast. Every error is an *ast.Error.
+//
+// A statement is scanned, and its tokens are nested by bracket. Commands, DDL and types are read by
+// recursive descent. Queries and expressions are parsed by TiDB's grammar, one bracket at a time:
+//
+//  1. Lowering rewrites the tokens, by tables of small rules, into the part of MySQL that means what
+//     our dialect means. What MySQL lacks or would misread becomes a stand-in, and a note keeps the original.
+//  2. TiDB finds the structure: precedence, the order of clauses, the shape of joins and set operations.
+//  3. Conversion walks TiDB's tree in the order of the text, and puts each note back in its place.
+//
+// For example:
+//
+//	written  SELECT a[1] || 'z' AS b FROM 'f.csv' FULL JOIN u USING (k) WHERE rank NOT ILIKE 'q%'
+//	lowered  SELECT x << x FROM t JOIN t ON x WHERE x | x
+//
+// No text of the user's reaches TiDB, so neither do MySQL's keywords, comments and escapes.
 package parser
 
 import (
 	"iter"
+	"slices"
+	"strings"
 
 	"github.com/streamsql/streamsql/parser/ast"
+)
+
+// Limits, set far above real use, that keep time, memory and the stack in bounds.
+const (
+	maxStatementBytes = 16 << 20
+	maxNesting        = 500     // brackets within brackets, or types within types
+	maxHeight         = 10_000  // of a tree: the terms of a sum, but not those of an AND, an OR or a UNION
+	maxPieces         = 500_000 // operands, operators and clauses directly within one bracket
+	maxJoins          = 1_000
+	maxGroupingSets   = 4_096
 )
 
 // Variables fills in ${name} and ${env:NAME}. In the zero value, all are unset.
@@ -16,25 +43,56 @@ type Variables struct {
 // Statements reads a script one statement at a time, so that each can run before a later one is
 // found wrong. It ends after the first error.
 func Statements(source *ast.Source, vars Variables) iter.Seq2[ast.Statement, error] {
-	return func(yield func(ast.Statement, error) bool) { yield(nil, pending(source)) }
+	return func(yield func(ast.Statement, error) bool) {
+		script := newScript(source, &vars)
+		for extent := range extents(source.Text) {
+			statement, err := attempt(func() ast.Statement {
+				if extent.command {
+					return script.command(extent)
+				}
+				return whole(script.open(extent.start, extent.end), (*parser).statement)
+			})
+			if !yield(statement, err) || err != nil {
+				return
+			}
+		}
+	}
 }
 
-// ParseExpr parses a source that is one expression.
-func ParseExpr(source *ast.Source) (ast.Expr, error) { return nil, pending(source) }
+// ParseExpr parses a source that is one expression. It expands no variables.
+func ParseExpr(source *ast.Source) (ast.Expr, error) { return fragment(source, (*parser).expr) }
 
 // ParseType parses a source that is one type.
-func ParseType(source *ast.Source) (*ast.Type, error) { return nil, pending(source) }
+func ParseType(source *ast.Source) (*ast.Type, error) { return fragment(source, (*parser).dataType) }
 
 // ParseColumns parses names with types, such as "a INT, b STRING".
-func ParseColumns(source *ast.Source) ([]ast.Column, error) { return nil, pending(source) }
+func ParseColumns(source *ast.Source) ([]ast.Column, error) {
+	return fragment(source, commaList(func(p *parser) ast.Column {
+		field := p.rowField()
+		return ast.Column{Span: p.since(field.Name.Span), Name: field.Name, Type: field.Type}
+	}))
+}
+
+func fragment[T any](source *ast.Source, read func(*parser) T) (T, error) {
+	return attempt(func() T { return whole(newScript(source, nil).open(0, len(source.Text)), read) })
+}
 
 // Complete reports whether text needs no further line: it is blank, or it ends with a dot command or
 // with a semicolon outside strings, comments and statement sets.
-func Complete(text string) bool { return true }
+func Complete(text string) bool {
+	complete := true
+	for extent := range extents(text) {
+		complete = extent.closed
+	}
+	return complete
+}
 
 // Keywords returns the dialect's keywords, in upper case and sorted.
-func Keywords() []string { return nil }
-
-func pending(source *ast.Source) error {
-	return ast.Span{Source: source}.Errorf("the parser is not written yet")
+func Keywords() []string {
+	words := slices.Concat(reservedWords, clauseWords, statementWords, strings.Fields(otherWords), typeNames())
+	for i, word := range words {
+		words[i] = strings.ToUpper(word)
+	}
+	slices.Sort(words)
+	return slices.Compact(words)
 }

@@ -3,6 +3,7 @@ package ast
 // Expr is an expression. The span of one written in parentheses includes them.
 type Expr interface {
 	Node
+	Extend(Span)
 	expr()
 }
 

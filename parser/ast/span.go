@@ -48,6 +48,9 @@ func (s Span) To(other Span) Span {
 	return Span{s.Source, min(s.Start, other.Start), max(s.End, other.End)}
 }
 
+// Extend widens the span to cover other too.
+func (s *Span) Extend(other Span) { *s = s.To(other) }
+
 // LineColumn returns where the span starts, counting lines and characters from 1.
 func (s Span) LineColumn() (line, column int) {
 	if s.Source == nil {

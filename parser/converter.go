@@ -1,0 +1,60 @@
+package parser
+
+import "github.com/streamsql/streamsql/parser/ast"
+
+// converter builds our tree from TiDB's. It must visit nodes in the order of the text, since each
+// takes the next note. Anything that it does not know, or any note left over, is an error.
+type converter struct {
+	notes []ast.Node
+	last  ast.Span // of the note taken last
+
+	depth, deepest int
+	room           int // how deep the tree may get
+}
+
+// take returns the next note, which must be a T.
+func take[T ast.Node](c *converter) T {
+	if len(c.notes) == 0 {
+		c.failUnknown()
+	}
+	note, ok := c.notes[0].(T)
+	if !ok {
+		c.failUnknown()
+	}
+	c.notes, c.last = c.notes[1:], note.Pos()
+	return note
+}
+
+// ahead returns the place of the next note, or else of the last.
+func (c *converter) ahead() ast.Span {
+	if len(c.notes) > 0 {
+		return c.notes[0].Pos()
+	}
+	return c.last
+}
+
+func (c *converter) failUnknown() {
+	fail(c.ahead(), "the syntax at %s is not supported", describe(c.ahead()))
+}
+
+// descend counts a level of the tree. The caller restores the depth.
+func (c *converter) descend() {
+	c.depth++
+	if c.deepest = max(c.deepest, c.depth); c.depth > c.room {
+		fail(c.ahead(), "operations are chained more than %d deep; group them with parentheses", maxHeight)
+	}
+}
+
+// balance joins the operands of an associative operator into a shallow tree, in their order.
+// It passes join the index of the operator, which lies after the operand of the same index.
+func balance[T any](operands []T, join func(left T, operator int, right T) T) T {
+	var tree func(from, to int) T
+	tree = func(from, to int) T {
+		if to-from == 1 {
+			return operands[from]
+		}
+		middle := (from + to + 1) / 2
+		return join(tree(from, middle), middle-1, tree(middle, to))
+	}
+	return tree(0, len(operands))
+}

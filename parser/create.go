@@ -1,0 +1,87 @@
+package parser
+
+import "github.com/streamsql/streamsql/parser/ast"
+
+func (p *parser) objectKind() ast.ObjectKind {
+	return ast.ObjectKind(p.expect("table", "view", "materialized view", "function", "aggregate"))
+}
+
+func (p *parser) temporary() bool { return p.acceptAny("temporary system", "temporary", "temp") != "" }
+
+func (p *parser) create(start ast.Span) ast.Statement {
+	head := ast.Create{OrReplace: p.accept("or replace"), Temporary: p.temporary()}
+	kind := p.objectKind()
+	if head.IfNotExists = p.accept("if not exists"); head.IfNotExists && head.OrReplace {
+		fail(p.since(start), "OR REPLACE and IF NOT EXISTS contradict each other; keep one")
+	}
+	head.Name = p.objectName()
+	switch kind {
+	case ast.TableObject:
+		return p.createTable(start, head)
+	case ast.FunctionObject:
+		return p.createFunction(start, head)
+	case ast.AggregateObject:
+		return p.createAggregate(start, head)
+	}
+	view := &ast.CreateView{Create: head, Materialized: kind == ast.MaterializedViewObject}
+	if p.at("(") {
+		view.Columns = p.idents()
+	}
+	view.Comment = p.comment()
+	p.expect("as")
+	view.Query = p.query()
+	view.Span = p.since(start)
+	return view
+}
+
+// comment reads COMMENT 'text', if it comes next.
+func (p *parser) comment() string {
+	if !p.accept("comment") {
+		return ""
+	}
+	return p.text("a comment").value
+}
+
+func (p *parser) createFunction(start ast.Span, head ast.Create) ast.Statement {
+	if p.at("as") {
+		fail(p.here(), "a function is written in SQL, not loaded from a class: CREATE FUNCTION f(x INT) AS x + 1")
+	}
+	function := &ast.CreateFunction{Create: head, Params: p.params()}
+	var returns *ast.Type
+	if p.accept("returns") {
+		returns = p.dataType()
+	}
+	p.expect("as")
+	if function.Body = p.expr(); returns != nil {
+		function.Body = &ast.Cast{Span: function.Body.Pos(), X: function.Body, Type: returns}
+	}
+	function.Span = p.since(start)
+	return function
+}
+
+func (p *parser) createAggregate(start ast.Span, head ast.Create) ast.Statement {
+	aggregate := &ast.CreateAggregate{Create: head, Params: p.params()}
+	p.expect("state")
+	aggregate.State = p.param()
+	p.expect("as")
+	aggregate.Body = p.expr()
+	aggregate.Span = p.since(start)
+	return aggregate
+}
+
+func (p *parser) params() []ast.Param {
+	list := p.enter("(")
+	if list.atEnd() {
+		return nil
+	}
+	return whole(list, commaList((*parser).param))
+}
+
+func (p *parser) param() ast.Param { return ast.Param(p.rowField()) }
+
+func (p *parser) drop(start ast.Span) ast.Statement {
+	p.temporary()
+	drop := &ast.Drop{Kind: p.objectKind(), IfExists: p.accept("if exists"), Name: p.objectName()}
+	drop.Span = p.since(start)
+	return drop
+}

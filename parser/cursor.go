@@ -1,0 +1,231 @@
+package parser
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/streamsql/streamsql/parser/ast"
+	"github.com/streamsql/streamsql/parser/suggest"
+)
+
+// parser is a position among the tokens of one statement or bracket. Its methods read one
+// construct and stop before the first token that is no part of it, or fail.
+//
+// A phrase is words and symbols in lower case, parted by spaces. In it, "(" is a whole group.
+type parser struct {
+	*script
+	tokens []token
+	pos    int
+	end    ast.Span // the closing bracket, or the statement's end
+}
+
+// peek returns the token that many places on, or an endToken.
+func (p *parser) peek(ahead int) token {
+	if i := p.pos + ahead; 0 <= i && i < len(p.tokens) {
+		return p.tokens[i]
+	}
+	return token{Span: p.end}
+}
+
+func (p *parser) next() token {
+	t := p.peek(0)
+	p.pos++
+	return t
+}
+
+func (p *parser) atEnd() bool { return p.pos >= len(p.tokens) }
+
+// here returns the span of the next token.
+func (p *parser) here() ast.Span { return p.peek(0).Span }
+
+// since returns the span from start to the last token read.
+func (p *parser) since(start ast.Span) ast.Span { return start.To(p.peek(-1).Span) }
+
+// at reports whether the phrase comes next.
+func (p *parser) at(phrase string) bool {
+	for i := p.pos; i < len(p.tokens); i++ {
+		word, rest, more := strings.Cut(phrase, " ")
+		if !p.tokens[i].is(word) {
+			break
+		}
+		if phrase = rest; !more {
+			return true
+		}
+	}
+	return false
+}
+
+// accept reads the phrase if it comes next.
+func (p *parser) accept(phrase string) bool {
+	if !p.at(phrase) {
+		return false
+	}
+	p.pos += strings.Count(phrase, " ") + 1
+	return true
+}
+
+// acceptAny reads and returns the first of the phrases that comes next, or returns "".
+func (p *parser) acceptAny(phrases ...string) string {
+	if i := slices.IndexFunc(phrases, p.accept); i >= 0 {
+		return phrases[i]
+	}
+	return ""
+}
+
+// expect reads and returns one of the phrases.
+func (p *parser) expect(phrases ...string) string {
+	phrase := p.acceptAny(phrases...)
+	if phrase == "" {
+		p.failExpecting(alternatives(phrases))
+	}
+	return phrase
+}
+
+// alternatives writes phrases as: A, B or "c".
+func alternatives(phrases []string) string {
+	shown := make([]string, len(phrases))
+	for i, phrase := range phrases {
+		if shown[i] = strings.ToUpper(phrase); shown[i] == phrase {
+			shown[i] = strconv.Quote(phrase)
+		}
+	}
+	last := len(shown) - 1
+	if last == 0 {
+		return shown[0]
+	}
+	return strings.Join(shown[:last], ", ") + " or " + shown[last]
+}
+
+func (p *parser) failExpecting(what string) {
+	fail(p.here(), "expected %s, found %s", what, describe(p.here()))
+}
+
+// failExpectingName fails where a name would do, and says how a reserved word can be one.
+func (p *parser) failExpectingName(what string) {
+	t := p.peek(0)
+	switch {
+	case t.kind != wordToken:
+		p.failExpecting(what)
+	case t.is("select"):
+		fail(t, "expected %s, found %s; a subquery goes in parentheses of its own", what, describe(t))
+	case p.peek(-1).is(","):
+		fail(t, "expected %s, found %s; remove the comma before it or, if it is a name, put it in double quotes", what, describe(t))
+	}
+	fail(t, "expected %s, found %s; if it is a name, put it in double quotes", what, describe(t))
+}
+
+// failUnexpected fails at a token that was left over. A misspelled keyword may have passed for an
+// alias, so the word before is suspect too.
+func (p *parser) failUnexpected() {
+	t := p.peek(0)
+	if t.isAny(foreignWords...) {
+		fail(t, "%s is not supported; if it is an alias, put AS before it", strings.ToUpper(t.value))
+	}
+	for _, suspect := range []token{t, p.peek(-1)} {
+		if suspect.kind != wordToken || suspect.isAny(reservedWords...) || suspect.isAny(clauseWords...) || len(suspect.value) < 4 {
+			continue
+		}
+		if word, ok := suggest.Closest(suspect.value, []string{"FROM", "WHERE", "GROUP", "HAVING", "ORDER", "LIMIT", "JOIN", "UNION", "QUALIFY"}); ok {
+			fail(suspect, "unexpected %s; did you mean %s?", describe(suspect), word)
+		}
+	}
+	if p.end.Text() == "" && (t.isAny(statementWords...) && !t.is("from") || t.is(".")) {
+		fail(t, "unexpected %s; if a new statement starts here, end the last one with a semicolon", describe(t))
+	}
+	fail(t, "unexpected %s; look for a missing comma, operator or keyword before it", describe(t))
+}
+
+// enter reads a group, and returns a parser of what is in it.
+func (p *parser) enter(opener string) *parser {
+	p.expect(opener)
+	return p.inside(p.peek(-1))
+}
+
+func (p *parser) inside(group token) *parser {
+	return &parser{script: p.script, tokens: group.inner, end: p.span(group.End-len(group.closer()), group.End)}
+}
+
+// finish fails unless all tokens were read.
+func (p *parser) finish() {
+	if !p.atEnd() {
+		p.failUnexpected()
+	}
+}
+
+// whole reads all of p's tokens.
+func whole[T any](p *parser, read func(*parser) T) T {
+	result := read(p)
+	p.finish()
+	return result
+}
+
+// parenthesised reads a construct in parentheses.
+func parenthesised[T any](p *parser, read func(*parser) T) T { return whole(p.enter("("), read) }
+
+// commaList returns a reader of one item or more, parted by commas.
+func commaList[T any](read func(*parser) T) func(*parser) []T {
+	return func(p *parser) []T {
+		items := []T{read(p)}
+		for p.accept(",") {
+			items = append(items, read(p))
+		}
+		return items
+	}
+}
+
+// each calls read for one item or more, parted by commas.
+func (p *parser) each(read func()) {
+	for read(); p.accept(","); {
+		read()
+	}
+}
+
+// ident reads a name where nothing else could stand, so that even a reserved word is one.
+func (p *parser) ident() ast.Ident {
+	t := p.peek(0)
+	if t.kind != wordToken && t.kind != nameToken {
+		if t.kind == stringToken {
+			fail(t, "expected a name, found a string; names take \"double quotes\"")
+		}
+		p.failExpecting("a name")
+	}
+	p.pos++
+	return ast.Ident{Span: t.Span, Name: t.value, Quoted: t.kind == nameToken}
+}
+
+// idents reads (a, b, c).
+func (p *parser) idents() []ast.Ident { return parenthesised(p, commaList((*parser).ident)) }
+
+// objectName reads the name of a table, a view or a function.
+func (p *parser) objectName() ast.Ident {
+	if p.peek(0).kind == wordToken && !p.peek(0).isName() {
+		p.failExpectingName("a name")
+	}
+	name := p.ident()
+	if p.at(".") && p.here().Start == name.End {
+		fail(name.To(p.peek(1).Span), "there are no catalogs or databases, so a name has one part; a file's path goes in 'single quotes'")
+	}
+	return name
+}
+
+// text reads a string, which is the thing described.
+func (p *parser) text(what string) token {
+	if p.peek(0).kind != stringToken {
+		p.failExpecting(what + " in 'single quotes'")
+	}
+	return p.next()
+}
+
+// count reads a whole number from low to high, which is the thing described.
+func (p *parser) count(what string, low, high int64) int64 {
+	t := p.peek(0)
+	if t.kind != numberToken || !isDigits(t.value) {
+		p.failExpecting(what + " as a whole number")
+	}
+	n, err := strconv.ParseInt(p.next().value, 10, 64)
+	if err != nil || n < low || n > high {
+		fail(t, "%s must be from %d to %d", what, low, high)
+	}
+	return n
+}

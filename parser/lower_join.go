@@ -1,0 +1,89 @@
+package parser
+
+import (
+	mysql "github.com/pingcap/tidb/pkg/parser/ast"
+
+	"github.com/streamsql/streamsql/parser/ast"
+)
+
+// joinRules all lower to JOIN … ON: MySQL lacks most kinds, and regroups joins that have no condition.
+// As in Flink, a comma binds no looser than the rest.
+var joinRules = []struct {
+	phrase string
+	kind   ast.JoinKind
+}{
+	{",", ast.CrossJoin},
+	{"cross join", ast.CrossJoin},
+	{"join", ast.InnerJoin},
+	{"inner join", ast.InnerJoin},
+	{"left join", ast.LeftJoin},
+	{"left outer join", ast.LeftJoin},
+	{"right join", ast.RightJoin},
+	{"right outer join", ast.RightJoin},
+	{"full join", ast.FullJoin},
+	{"full outer join", ast.FullJoin},
+	{"semi join", ast.SemiJoin},
+	{"left semi join", ast.SemiJoin},
+	{"anti join", ast.AntiJoin},
+	{"left anti join", ast.AntiJoin},
+}
+
+// joinCondition is the note of an ON, whose expression follows, or of what stands in place of one.
+type joinCondition struct {
+	ast.Span
+	on    bool
+	using []ast.Ident
+}
+
+// lowerFrom lowers the tables and joins after the keyword FROM.
+func (l *lowering) lowerFrom(keyword ast.Span) {
+	l.emit("FROM", keyword)
+	l.standIn("t", l.table())
+	for l.joins = 0; ; {
+		switch start := l.here(); {
+		case l.accept("on"):
+			l.standIn("ON", joinCondition{Span: start, on: true})
+			l.lowerExpr()
+		case l.accept("using"):
+			using := l.idents()
+			l.standIn("ON x", joinCondition{Span: l.since(start), using: using})
+		case !l.lowerJoin():
+			return
+		}
+	}
+}
+
+// lowerJoin lowers a join's keywords and the table after them, if they come next.
+func (l *lowering) lowerJoin() bool {
+	start := l.here()
+	natural := l.accept("natural")
+	for _, rule := range joinRules {
+		if natural && rule.kind == ast.CrossJoin || !l.accept(rule.phrase) {
+			continue
+		}
+		if l.joins++; l.joins > maxJoins {
+			fail(start, "more than %d joins in one FROM; move some into a view", maxJoins)
+		}
+		l.standIn("JOIN", &ast.Join{Span: l.since(start), Kind: rule.kind, Natural: natural})
+		table := l.table()
+		l.standIn("t", table)
+		if natural || rule.kind == ast.CrossJoin {
+			l.standIn("ON x", joinCondition{Span: table.Pos()})
+		}
+		return true
+	}
+	if natural || l.peek(0).isAny("cross", "inner", "left", "right", "full", "outer", "semi", "anti") {
+		fail(start, "expected a join such as JOIN, LEFT JOIN, RIGHT JOIN, FULL JOIN, CROSS JOIN, SEMI JOIN or ANTI JOIN")
+	}
+	return false
+}
+
+// joinedTables reads what is in parentheses in FROM, when that is not a query.
+func (p *parser) joinedTables() ast.From {
+	l := p.lower()
+	l.emit("SELECT *", p.here())
+	l.lowerFrom(p.here())
+	return parse(l, func(c *converter, statement mysql.StmtNode) ast.From {
+		return c.from(statement.(*mysql.SelectStmt).From.TableRefs)
+	})
+}

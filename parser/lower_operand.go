@@ -1,0 +1,189 @@
+package parser
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/streamsql/streamsql/parser/ast"
+)
+
+// operandRule reads one form of operand, or returns nil having read nothing.
+type operandRule func(*parser) ast.Expr
+
+// operandRules lists special forms before the calls and names that they resemble.
+func operandRules() []operandRule {
+	return []operandRule{
+		(*parser).literal,        // 1, -1.5, 'a', x'ff', TRUE, NULL
+		(*parser).scalarSubquery, // (SELECT …)
+		(*parser).parentheses,    // (a), (a, b)
+		(*parser).caseExpr,       // CASE … END
+		(*parser).collection,     // ARRAY[…], MAP[…], […]
+		(*parser).typedLiteral,   // DATE '2026-01-01'
+		(*parser).interval,       // INTERVAL '1' MINUTE
+		(*parser).exists,         // EXISTS (SELECT …)
+		(*parser).cast,           // CAST(a AS INT)
+		(*parser).jsonValue,      // JSON_VALUE(… RETURNING INT)
+		(*parser).call,           // f(…) FILTER (…) OVER (…)
+		(*parser).niladic,        // CURRENT_DATE
+		(*parser).name,           // a.b.c
+	}
+}
+
+// lowerOperand lowers prefix operators, then an operand with its postfix operators.
+func (l *lowering) lowerOperand() {
+	for l.peek(0).isAny("not", "+", "-") && !l.atNegativeNumber() {
+		t := l.next()
+		l.standIn(t.value, &operator{Span: t.Span, name: strings.ToLower(t.value)})
+	}
+	for _, rule := range l.operandRules {
+		if operand := rule(l.parser); operand != nil {
+			l.standIn("x", l.withPostfixes(operand))
+			return
+		}
+	}
+	l.failExpectingName("an expression")
+}
+
+// withPostfixes applies any ::type, [index] and .field that follow x. They bind tightest of all.
+func (l *lowering) withPostfixes(x ast.Expr) ast.Expr {
+	for n := 1; ; n++ {
+		t := l.peek(0)
+		switch {
+		case l.accept("::"):
+			to := l.dataType()
+			x = &ast.Cast{Span: l.since(x.Pos()), X: x, Type: to}
+		case l.at("["):
+			x = newCall("[]", t.Span, x, whole(l.enter("["), (*parser).expr))
+		case l.atField():
+			l.next()
+			name := l.ident()
+			x = &ast.Field{Span: l.since(x.Pos()), X: x, Name: name}
+		default:
+			return x
+		}
+		if l.postfix = max(l.postfix, n); n > maxNesting {
+			fail(t, "more than %d casts, indexes and fields in a row", maxNesting)
+		}
+	}
+}
+
+// atField reports whether a dot that selects a field comes next. One that begins a line is taken
+// for a dot command after a forgotten semicolon.
+func (p *parser) atField() bool {
+	return p.at(".") && (p.end.Text() != "" || p.source.Text[p.here().Start-1] != '\n')
+}
+
+// newCall returns a call that spans its name and its arguments.
+func newCall(name string, at ast.Span, args ...ast.Expr) *ast.Call {
+	call := &ast.Call{Span: at, Name: name, NameSpan: at, Args: args}
+	for _, arg := range args {
+		call.Extend(arg.Pos())
+	}
+	return call
+}
+
+// mode returns the string argument for a keyword that was just read, or for its default.
+func (p *parser) mode(fallback, keyword string) ast.Expr {
+	return &ast.Literal{Span: p.peek(-1).Span, Kind: ast.StringLiteral, Value: cmp.Or(keyword, fallback)}
+}
+
+func (p *parser) scalarSubquery() ast.Expr {
+	if t := p.peek(0); p.isSubquery(t) {
+		return &ast.Subquery{Span: t.Span, Query: p.subquery()}
+	}
+	return nil
+}
+
+func (p *parser) parentheses() ast.Expr {
+	if !p.at("(") {
+		return nil
+	}
+	at := p.here()
+	items := parenthesised(p, (*parser).exprs)
+	if len(items) > 1 {
+		return newCall("row", at, items...)
+	}
+	items[0].Extend(at)
+	return items[0]
+}
+
+func (p *parser) caseExpr() ast.Expr {
+	if !p.at("case") || p.peek(0).kind != groupToken {
+		return nil
+	}
+	at := p.here()
+	l := p.enter("case").lower()
+	l.emit("SELECT", at)
+	l.standIn("CASE", &ast.Case{Span: at})
+	if !l.at("when") {
+		l.lowerExpr()
+	}
+	for !l.atEnd() {
+		l.emit(l.expect("when", "then", "else", "end"), l.peek(-1).Span)
+		l.lowerExpr()
+	}
+	l.emit("END", l.end)
+	return parse(l, (*converter).onlyField)
+}
+
+func (p *parser) collection() ast.Expr {
+	if !p.at("[") && !p.at("array [") && !p.at("map [") {
+		return nil
+	}
+	call := newCall("array", p.here())
+	if p.acceptAny("array", "map") == "map" {
+		call.Name = "map"
+	}
+	if items := p.enter("["); !items.atEnd() {
+		call.Args = whole(items, (*parser).exprs)
+	}
+	call.Span = p.since(call.Span)
+	if call.Name == "map" && len(call.Args)%2 != 0 {
+		fail(call, "MAP takes a value for each key, as in MAP['a', 1, 'b', 2]")
+	}
+	return call
+}
+
+func (p *parser) exists() ast.Expr {
+	if !p.at("exists (") {
+		return nil
+	}
+	start := p.next()
+	query := p.subquery()
+	return &ast.Exists{Span: p.since(start.Span), Query: query}
+}
+
+func (p *parser) cast() ast.Expr {
+	if !p.at("cast (") && !p.at("try_cast (") {
+		return nil
+	}
+	name := p.next()
+	cast := &ast.Cast{Span: name.To(p.here()), Try: name.is("try_cast")}
+	args := p.enter("(")
+	cast.X = args.expr()
+	args.expect("as")
+	cast.Type = whole(args, (*parser).dataType)
+	return cast
+}
+
+func (p *parser) niladic() ast.Expr {
+	if name := p.acceptAny("current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"); name != "" {
+		return newCall(name, p.peek(-1).Span)
+	}
+	return nil
+}
+
+func (p *parser) name() ast.Expr {
+	if !p.peek(0).isName() || p.at("group by") || p.at("order by") {
+		return nil
+	}
+	name := &ast.Name{Span: p.here(), Parts: []ast.Ident{p.ident()}}
+	for p.atField() {
+		if p.next(); len(name.Parts) == maxNesting {
+			fail(p.here(), "a name has more than %d parts", maxNesting)
+		}
+		name.Parts = append(name.Parts, p.ident())
+	}
+	name.Span = p.since(name.Parts[0].Span)
+	return name
+}

@@ -1,0 +1,153 @@
+package parser
+
+import "github.com/streamsql/streamsql/parser/ast"
+
+// operatorRule lowers an operator to its carrier: a MySQL operator with the precedence that it needs.
+type operatorRule struct {
+	phrase  string
+	carrier string
+	name    string // of the Call
+	negated bool
+}
+
+// MySQL's bit operators lie between its comparisons and its sums, where SQL has these. From the loosest:
+const (
+	patternCarrier = "|"
+	escapeCarrier  = "&"
+	concatCarrier  = "<<"
+)
+
+// testCarrier carries every postfix test, since MySQL lets only this one be followed by another.
+const testCarrier = "IS NULL"
+
+// operatorRules lists a phrase before any that it starts with.
+var operatorRules = []operatorRule{
+	{"=", "=", "=", false},
+	{"==", "=", "=", false},
+	{"<>", "<>", "<>", false},
+	{"!=", "<>", "<>", false},
+	{"<", "<", "<", false},
+	{"<=", "<=", "<=", false},
+	{">", ">", ">", false},
+	{">=", ">=", ">=", false},
+	{"+", "+", "+", false},
+	{"-", "-", "-", false},
+	{"*", "*", "*", false},
+	{"/", "/", "/", false},
+	{"%", "%", "%", false},
+	{"div", "DIV", "div", false},
+	{"||", concatCarrier, "||", false},
+	{"and", "AND", "and", false},
+	{"or", "OR", "or", false},
+
+	{"in", "IN (x)", "in", false},
+	{"not in", "IN (x)", "in", true},
+	{"between symmetric", "BETWEEN", "between symmetric", false},
+	{"between asymmetric", "BETWEEN", "between", false},
+	{"between", "BETWEEN", "between", false},
+	{"not between symmetric", "BETWEEN", "between symmetric", true},
+	{"not between asymmetric", "BETWEEN", "between", true},
+	{"not between", "BETWEEN", "between", true},
+
+	{"like", patternCarrier, "like", false},
+	{"not like", patternCarrier, "like", true},
+	{"ilike", patternCarrier, "ilike", false},
+	{"not ilike", patternCarrier, "ilike", true},
+	{"similar to", patternCarrier, "similar to", false},
+	{"not similar to", patternCarrier, "similar to", true},
+	{"regexp", patternCarrier, "regexp", false},
+	{"not regexp", patternCarrier, "regexp", true},
+	{"rlike", patternCarrier, "regexp", false},
+	{"not rlike", patternCarrier, "regexp", true},
+	{"overlaps", patternCarrier, "overlaps", false},
+	{"escape", escapeCarrier, "escape", false},
+
+	{"is distinct from", "<=>", "is distinct from", false},
+	{"is not distinct from", "<=>", "is distinct from", true},
+	{"<=>", "<=>", "is distinct from", true},
+	{"is not", testCarrier, "is", true},
+	{"is", testCarrier, "is", false},
+}
+
+// operator is the note of an operator.
+type operator struct {
+	ast.Span
+	name    string
+	negated bool
+	extra   []ast.Expr // arguments after the operands: the list of an IN, or the shape of IS JSON
+	query   *ast.Query // of IN, ALL or ANY
+	all     bool
+}
+
+// lowerExpr lowers operands and operators for as long as they alternate.
+func (l *lowering) lowerExpr() {
+	l.lowerOperand()
+	for l.lowerOperator() {
+	}
+}
+
+// lowerOperator lowers an operator and what it takes on its right, if one comes next.
+func (l *lowering) lowerOperator() bool {
+	if l.atEnd() || l.at(",") {
+		return false
+	}
+	start := l.here()
+	for _, rule := range operatorRules {
+		if !l.accept(rule.phrase) {
+			continue
+		}
+		op := &operator{Span: l.since(start), name: rule.name, negated: rule.negated}
+		carrier, complete := rule.carrier, true
+		switch {
+		case op.name == "is":
+			l.test(op)
+		case op.name == "in":
+			l.members(op)
+		case l.quantifier(op):
+			carrier += " ANY (SELECT x)"
+		default:
+			complete = false
+		}
+		op.Span = l.since(start)
+		l.standIn(carrier, op)
+		if !complete {
+			l.lowerOperand()
+		}
+		return true
+	}
+	return false
+}
+
+// test reads what follows IS [NOT].
+func (p *parser) test(op *operator) {
+	switch {
+	case p.peek(0).kind == boolToken:
+		op.name = "is " + p.next().value
+	case p.accept("json"):
+		op.name = "is json"
+		op.extra = []ast.Expr{p.mode("value", p.acceptAny("value", "scalar", "array", "object"))}
+	case p.acceptAny("null", "unknown") != "":
+		op.name = "is null"
+	default:
+		p.failExpecting("NULL, TRUE, FALSE, UNKNOWN, JSON or DISTINCT FROM")
+	}
+}
+
+// members reads what follows IN.
+func (p *parser) members(op *operator) {
+	if p.isSubquery(p.peek(0)) {
+		op.query = p.subquery()
+	} else {
+		op.extra = parenthesised(p, (*parser).exprs)
+	}
+}
+
+// quantifier reads ALL, ANY or SOME and a subquery, if they follow a comparison.
+func (p *parser) quantifier(op *operator) bool {
+	if !oneOf(op.name, "=", "<>", "<", "<=", ">", ">=") || !p.peek(0).isAny("all", "any", "some") || !p.isSubquery(p.peek(1)) {
+		return false
+	}
+	op.all = p.next().is("all")
+	op.query = p.subquery()
+	return true
+}

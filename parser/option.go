@@ -1,0 +1,72 @@
+package parser
+
+import (
+	"strings"
+
+	"github.com/streamsql/streamsql/parser/ast"
+)
+
+// options reads a list of options in parentheses. It returns no nil, even for an empty list.
+func (p *parser) options(read func(*parser) ast.Option) []ast.Option {
+	list := p.enter("(")
+	if list.atEnd() {
+		return []ast.Option{}
+	}
+	options := whole(list, commaList(read))
+	seen := make(map[string]bool, len(options))
+	for _, option := range options {
+		if seen[option.Key] {
+			fail(option.KeySpan, "this option is given twice; remove one")
+		}
+		seen[option.Key] = true
+	}
+	return options
+}
+
+// option reads 'key' = 'value'.
+func (p *parser) option() ast.Option {
+	key, at := p.optionKey()
+	p.expect("=")
+	return p.optionValue(key, at)
+}
+
+// copyOption reads key [= | =>] value, or a key alone.
+func (p *parser) copyOption() ast.Option {
+	key, at := p.optionKey()
+	if p.atEnd() || p.at(",") {
+		return ast.Option{Key: key, KeySpan: at, Value: "true", ValueSpan: at}
+	}
+	p.acceptAny("=", "=>")
+	return p.optionValue(key, at)
+}
+
+func (p *parser) optionValue(key string, at ast.Span) ast.Option {
+	value := p.scalar("a value")
+	return ast.Option{Key: key, KeySpan: at, Value: value.value, ValueSpan: value.Span, Secret: value.secret}
+}
+
+// optionKey reads a string, or else words joined by dots and hyphens, which it puts in lower case.
+func (p *parser) optionKey() (string, ast.Span) {
+	first := p.peek(0)
+	if first.kind != wordToken {
+		if first.secret {
+			fail(first, "an option's name cannot come from the environment")
+		}
+		return p.text("an option's name").value, first.Span
+	}
+	p.next()
+	for p.here().Start == p.peek(-1).End && (p.peek(0).kind == wordToken || p.peek(0).isAny(".", "-")) {
+		p.next()
+	}
+	at := p.since(first.Span)
+	return strings.ToLower(at.Text()), at
+}
+
+// scalar reads a string, a number, a boolean or a name, which is the thing described.
+func (p *parser) scalar(what string) token {
+	switch p.peek(0).kind {
+	case numberToken, boolToken, wordToken, nameToken:
+		return p.next()
+	}
+	return p.text(what)
+}
