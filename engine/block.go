@@ -20,7 +20,7 @@ type Block struct {
 // Locate makes a block the column.Origin of its rows.
 func (b *Block) Locate(position int64) (place, text string) {
 	before, rest := b.Data[:position-b.Offset], b.Data[position-b.Offset:]
-	length, _ := b.receiver.feed.Split(rest, 1)
+	length, _ := b.receiver.split(rest, 1)
 	place = fmt.Sprintf("%s:%d", b.receiver.name, b.Line+extentOf(before).lines)
 	return place, string(bytes.TrimRight(rest[:length], "\r\n"))
 }

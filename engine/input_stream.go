@@ -44,6 +44,7 @@ type InputStream struct {
 // InputStatus is how an input stands between batches.
 type InputStatus struct {
 	Name    string
+	Finite  bool
 	Records int64 // read so far
 	// Watermark stays at BeginningOfTime until the end, if HasWatermark is not set.
 	HasWatermark bool
@@ -56,7 +57,7 @@ type InputStatus struct {
 // Status may be called between batches.
 func (in *InputStream) Status() InputStatus {
 	return InputStatus{
-		Name: in.Name, Records: in.records.Load(),
+		Name: in.Name, Finite: in.Finite, Records: in.records.Load(),
 		HasWatermark: in.Watermark != nil, Watermark: in.end.Load(), HeldBy: in.heldBy,
 		Idle: in.partitions.idle, Ended: in.partitions.ended,
 	}
@@ -130,7 +131,7 @@ func (in *InputStream) cut(b *Batch, limit Limit, takesPart bool) (err error) {
 	}
 	// An endless source that says it is ready, and gives nothing, is not asked again at once.
 	in.backlog = in.partitions.ready > 0 && (in.Finite || !takesPart || in.current.Parts > 0)
-	in.loaded = in.loaded || in.partitions.ended || !in.Finite && takesPart && in.partitions.ready == 0
+	in.loaded = in.loaded || in.partitions.ended || !in.Finite && in.partitions.caughtUp
 	in.expect(b)
 	return nil
 }
@@ -140,7 +141,7 @@ func (in *InputStream) expect(b *Batch) {
 	in.programs.Prepare(b)
 	in.maxima = column.Resized(in.maxima, in.current.Parts)
 	in.unread.Store(int64(in.current.Parts))
-	if in.current.Parts == 0 {
+	if in.current.Parts == 0 || in.partitions.ended {
 		in.advance(b.Time)
 	}
 }

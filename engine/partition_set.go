@@ -23,7 +23,7 @@ type partitionSet struct {
 	ready      int       // partitions that a cut may take from
 	quietSince time.Time // when the source last had input
 	// These hold if they do for every partition that has not ended.
-	idle, spent, ended bool
+	caughtUp, idle, spent, ended bool
 }
 
 type partition struct {
@@ -43,7 +43,7 @@ func (s *partitionSet) update(listed []Partition, now time.Time) {
 	if s.quietSince.IsZero() {
 		s.quietSince = now
 	}
-	s.ready, s.spent, s.ended = 0, true, s.finite || len(listed) > 0
+	s.ready, s.caughtUp, s.spent, s.ended = 0, true, true, s.finite || len(listed) > 0
 	s.idle = s.timedOut(now.Sub(s.quietSince))
 	for i, latest := range listed {
 		p := &s.all[i]
@@ -55,6 +55,7 @@ func (s *partitionSet) update(listed []Partition, now time.Time) {
 			s.ready++
 		}
 		if p.State != Ended {
+			s.caughtUp = s.caughtUp && p.State == CaughtUp
 			s.idle, s.spent, s.ended = s.idle && p.idle, s.spent && p.spent, false
 		}
 	}

@@ -34,7 +34,7 @@ type Feed interface {
 	Close() error
 
 	// Split returns the length and number of the first records in data, at most so many.
-	// It must be safe for concurrent use.
+	// It need not count one that lacks its newline. It must be safe for concurrent use.
 	Split(data []byte, most int64) (length int, records int64)
 	// NewDecoder returns a decoder for one worker.
 	NewDecoder() BlockDecoder
@@ -196,6 +196,15 @@ func (r *Receiver) recycle() {
 	r.taken = r.taken[:0]
 }
 
+// split is the feed's Split, for data that is known to be whole.
+func (r *Receiver) split(data []byte, most int64) (length int, records int64) {
+	length, records = r.feed.Split(data, most)
+	if records < most && length < len(data) {
+		return len(data), records + 1
+	}
+	return length, records
+}
+
 // take moves blocks from waiting to taken, up to the limit.
 func (r *Receiver) take(limit Limit) {
 	// There are no more records than lines, so a generous limit needs no splitting.
@@ -205,7 +214,7 @@ func (r *Receiver) take(limit Limit) {
 		length := len(block.Data)
 		if counted {
 			var records int64
-			length, records = r.feed.Split(block.Data, limit.Rows)
+			length, records = r.split(block.Data, limit.Rows)
 			limit.Rows -= records
 		}
 		if length < len(block.Data) {

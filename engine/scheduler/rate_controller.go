@@ -1,6 +1,9 @@
 package scheduler
 
-import "time"
+import (
+	"math"
+	"time"
+)
 
 const (
 	firstRows = 50_000 // the cap before anything is known
@@ -10,42 +13,45 @@ const (
 )
 
 // rateController caps the rows that a batch takes from an endless input, so that batches
-// take about one interval and results stay fresh during a backlog. It is a PID controller
-// of the rate: the error is how far the cap exceeds what the last batch achieved, and the
-// integral is the work by which that batch overran its interval.
+// take about one interval and results stay fresh during a backlog. Config.BatchBytes caps it too.
+//
+// It is a PID controller. The error is the logarithm of the cap over what the last batch
+// would have done in one interval, since rates differ by orders of magnitude. As in Spark,
+// the sum of past errors is read from their effect: how far the batch overran.
 type rateController struct {
 	interval  time.Duration
-	rate      float64 // rows a second
+	rows      int64
 	lastError float64
 }
 
 func newRateController(interval time.Duration) *rateController {
-	return &rateController{interval: interval, rate: firstRows / interval.Seconds()}
+	return &rateController{interval: interval, rows: firstRows}
 }
-
-// rows returns the cap for the next batch.
-func (c *rateController) rows() int64 { return int64(c.rate*c.interval.Seconds() + 0.5) }
 
 // listen is a Listener.
 func (c *rateController) listen(e Event) {
-	if batch, ok := e.(BatchCompleted); ok {
-		var records int64
-		for _, in := range batch.Inputs {
+	batch, ok := e.(BatchCompleted)
+	if !ok {
+		return
+	}
+	var records int64
+	for _, in := range batch.Inputs {
+		if !in.Finite {
 			records = max(records, in.BatchRecords)
 		}
-		c.update(records, batch.ProcessingDelay())
 	}
+	c.update(records, batch.ProcessingDelay())
 }
 
 func (c *rateController) update(records int64, took time.Duration) {
 	// A batch that was small and on time says little of what a full one would cost.
-	if records == 0 || took <= 0 || took <= c.interval && records < c.rows()/2 {
+	if records == 0 || took <= 0 || took <= c.interval && records < c.rows/2 {
 		return
 	}
-	achieved := float64(records) / took.Seconds()
-	err := c.rate - achieved
-	overrun := achieved * min(1, max(0, took-c.interval).Seconds()/c.interval.Seconds())
-	c.rate -= proportional*err + integral*overrun + derivative*(err-c.lastError)
-	c.rate = max(c.rate, floorRows/c.interval.Seconds())
+	intervals := took.Seconds() / c.interval.Seconds()
+	err := math.Log(float64(c.rows) * intervals / float64(records))
+	overrun := min(1, max(0, intervals-1))
+	correction := proportional*err + integral*overrun + derivative*(err-c.lastError)
+	c.rows = int64(min(max(float64(c.rows)*math.Exp(-correction), floorRows), math.MaxInt32))
 	c.lastError = err
 }
