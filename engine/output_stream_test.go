@@ -77,7 +77,7 @@ func TestOutputKeepsTheOrderOfParts(t *testing.T) {
 					want.WriteString(strings.Join(parts[part], ""))
 				}
 			}
-			sink := &textSink{onWrite: func() error { time.Sleep(2); return nil }}
+			sink := &textSink{onWrite: func() error { time.Sleep(2 * time.Nanosecond); return nil }}
 			err := runOutput(t, 1+random.IntN(5), Delta{len(parts), func(task Task, emit Emit) error {
 				for _, text := range parts[task.Part] {
 					time.Sleep(time.Duration(pauses[task.Part]))
