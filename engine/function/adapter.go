@@ -1,0 +1,143 @@
+package function
+
+import (
+	"errors"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+)
+
+// These make a kernel of a function of one row. Only the hottest operators write their own loops.
+
+// errNull is what a function of one row returns to give NULL.
+var errNull = errors.New("NULL")
+
+func reject(c *expr.Context, out *column.Vector, row int32, err error) {
+	if errors.Is(err, errNull) {
+		out.SetNull(int(row))
+	} else {
+		c.Fail(row, err)
+	}
+}
+
+func unary[A, R column.Scalar](f func(A) R) kernel {
+	return func(_ *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
+		a, result := column.Values[A](args[0]), column.Values[R](out)
+		for _, row := range rows {
+			result[row] = f(a[row])
+		}
+	}
+}
+
+func binary[A, B, R column.Scalar](f func(A, B) R) kernel {
+	return func(_ *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
+		a, b, result := column.Values[A](args[0]), column.Values[B](args[1]), column.Values[R](out)
+		for _, row := range rows {
+			result[row] = f(a[row], b[row])
+		}
+	}
+}
+
+// The fallible adapters are for functions that may fail or give NULL.
+
+func fallible1[A, R column.Scalar](f func(A) (R, error)) kernel {
+	return func(c *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
+		a, result := column.Values[A](args[0]), column.Values[R](out)
+		for _, row := range rows {
+			var err error
+			if result[row], err = f(a[row]); err != nil {
+				reject(c, out, row, err)
+			}
+		}
+	}
+}
+
+func fallible2[A, B, R column.Scalar](f func(A, B) (R, error)) kernel {
+	return func(c *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
+		a, b, result := column.Values[A](args[0]), column.Values[B](args[1]), column.Values[R](out)
+		for _, row := range rows {
+			var err error
+			if result[row], err = f(a[row], b[row]); err != nil {
+				reject(c, out, row, err)
+			}
+		}
+	}
+}
+
+func fallible3[A, B, C, R column.Scalar](f func(A, B, C) (R, error)) kernel {
+	return func(c *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
+		x, y, z, result := column.Values[A](args[0]), column.Values[B](args[1]), column.Values[C](args[2]), column.Values[R](out)
+		for _, row := range rows {
+			var err error
+			if result[row], err = f(x[row], y[row], z[row]); err != nil {
+				reject(c, out, row, err)
+			}
+		}
+	}
+}
+
+// The building adapters are for functions that append a new string to dst.
+
+func building1[A column.Scalar](f func(dst []byte, a A) ([]byte, error)) kernel {
+	return func(c *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
+		a := column.Values[A](args[0])
+		for _, row := range rows {
+			built, err := f(c.Arena.Tail(), a[row])
+			keep(c, out, row, built, err)
+		}
+	}
+}
+
+func building2[A, B column.Scalar](f func(dst []byte, a A, b B) ([]byte, error)) kernel {
+	return func(c *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
+		a, b := column.Values[A](args[0]), column.Values[B](args[1])
+		for _, row := range rows {
+			built, err := f(c.Arena.Tail(), a[row], b[row])
+			keep(c, out, row, built, err)
+		}
+	}
+}
+
+func building3[A, B, C column.Scalar](f func(dst []byte, a A, b B, c C) ([]byte, error)) kernel {
+	return func(c *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
+		x, y, z := column.Values[A](args[0]), column.Values[B](args[1]), column.Values[C](args[2])
+		for _, row := range rows {
+			built, err := f(c.Arena.Tail(), x[row], y[row], z[row])
+			keep(c, out, row, built, err)
+		}
+	}
+}
+
+// buildingRow is for any other arguments, which f reads itself.
+func buildingRow(f func(dst []byte, args []*column.Vector, row int) ([]byte, error)) kernel {
+	return func(c *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
+		for _, row := range rows {
+			built, err := f(c.Arena.Tail(), args, int(row))
+			keep(c, out, row, built, err)
+		}
+	}
+}
+
+func keep(c *expr.Context, out *column.Vector, row int32, built []byte, err error) {
+	if err != nil {
+		reject(c, out, row, err)
+		return
+	}
+	out.Strings[row] = c.Arena.Keep(built)
+}
+
+// eachRow is for functions of nested values, which set out's row themselves.
+func eachRow(f func(args []*column.Vector, row int, out *column.Vector) error) kernel {
+	return func(c *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
+		for _, row := range rows {
+			if err := f(args, int(row), out); err != nil {
+				reject(c, out, row, err)
+			}
+		}
+	}
+}
+
+// same copies its argument to a type that stores it alike.
+func same(_ *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
+	out.Scatter(rows, args[0], rows)
+}

@@ -1,0 +1,245 @@
+package function
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"math/bits"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+)
+
+func arithmeticFunctions() []*Function {
+	const numbers = "a NUMBER, b NUMBER -> NUMBER"
+	return []*Function{{
+		Name:      "+",
+		Signature: numbers + " | time DATETIME, by INTERVAL -> DATETIME | by INTERVAL, time DATETIME -> DATETIME | a INTERVAL, b INTERVAL -> INTERVAL",
+		Doc:       "Adds numbers or intervals, or moves a time later. Overflow is an error. A month after 31 January is the last day of February.",
+		Example:   "DATE '2026-01-31' + INTERVAL '1' MONTH", Want: "2026-02-28",
+		bind: forms{arithmetic(add), shift(+1), rule(swapped), intervalSum(add)},
+	}, {
+		Name: "-",
+		Signature: numbers + " | time DATETIME, by INTERVAL -> DATETIME | a INTERVAL, b INTERVAL -> INTERVAL | " +
+			"end DATETIME, start DATETIME -> INTERVAL | x NUMBER -> NUMBER | x INTERVAL -> INTERVAL",
+		Doc:     "Subtracts numbers, intervals or times, moves a time earlier, or negates.",
+		Example: "10 - 0.25", Want: "9.75",
+		bind: forms{arithmetic(subtract), shift(-1), intervalSum(subtract), rule(elapsed), rule(negate), rule(negate)},
+	}, {
+		Name:      "*",
+		Signature: numbers + " | length INTERVAL, n NUMBER -> INTERVAL | n NUMBER, length INTERVAL -> INTERVAL",
+		Doc:       "Multiplies.",
+		Example:   "200 * 0.908", Want: "181.600",
+		bind: forms{arithmetic(multiply), scaleInterval(multiply), rule(swapped)},
+	}, {
+		Name: "/", Signature: numbers + " | length INTERVAL, n NUMBER -> INTERVAL",
+		Doc:     "Divides. Integers give a DOUBLE, unless `integer-division` is set. Dividing an integer or a DECIMAL by zero is an error.",
+		Example: "7 / 2", Want: "3.5",
+		bind: forms{rule(bindDivision), scaleInterval(divide)},
+	}, {
+		Name: "div", Signature: numbers, bind: rule(bindWholeDivision),
+		Doc:     "Divides and drops the fraction.",
+		Example: "-7 DIV 2", Want: "-3",
+	}, {
+		Name: "%", Aliases: []string{"mod"}, Signature: numbers, bind: arithmetic(remainder),
+		Doc:     "The remainder of a divided by b, with the sign of a.",
+		Example: "MOD(-7, 3)", Want: "-1",
+	}}
+}
+
+// operator is one of the operations of arithmetic, by its symbol.
+type operator byte
+
+const (
+	add       operator = '+'
+	subtract  operator = '-'
+	multiply  operator = '*'
+	divide    operator = '/'
+	remainder operator = '%'
+)
+
+var errDivisionByZero = errors.New("division by zero; to get NULL instead, divide by NULLIF(divisor, 0)")
+
+// overflow reports that a value, or the calculation that gives it, does not fit a type.
+func overflow(value string, t column.Type) error {
+	advice := "CAST to DOUBLE first"
+	switch {
+	case t.Kind == column.BigInt:
+		advice = "CAST to DECIMAL(38, 0) or DOUBLE first"
+	case t.Kind.IsInteger():
+		advice = "CAST to BIGINT first"
+	case isInterval(t.Kind):
+		advice = "use a shorter interval"
+	}
+	return fmt.Errorf("%s overflows %s; %s", value, t, advice)
+}
+
+// swapped is the form that takes another's arguments in reverse.
+func swapped(c *call) *expr.Expr { return c.call(c.function.Name, c.args[1], c.args[0]) }
+
+func arithmetic(op operator) rule {
+	return func(c *call) *expr.Expr {
+		a, b := c.args[0].Type, c.args[1].Type
+		switch t, _ := commonType(a, b); {
+		case t.Kind.IsInteger() && op == remainder:
+			return c.as(b, integerArithmetic(op))
+		case t.Kind.IsInteger():
+			return c.as(t, integerArithmetic(op))
+		case t.Kind == column.Decimal:
+			return decimalArithmetic(c, op)
+		default:
+			return c.over(c.coerceAll(c.args, t)...).as(t, floatArithmetic(op))
+		}
+	}
+}
+
+func bindDivision(c *call) *expr.Expr {
+	if c.IntegerDivision || !c.kind(0).IsInteger() || !c.kind(1).IsInteger() {
+		return arithmetic(divide)(c)
+	}
+	return c.as(column.Double.Type(), fallible2(func(a, b int64) (float64, error) {
+		if b == 0 {
+			return 0, fmt.Errorf("%d / 0: %w", a, errDivisionByZero)
+		}
+		return float64(a) / float64(b), nil
+	}))
+}
+
+func bindWholeDivision(c *call) *expr.Expr {
+	switch t, _ := commonType(c.args[0].Type, c.args[1].Type); {
+	case t.Kind.IsInteger():
+		return arithmetic(divide)(c)
+	case t.Kind == column.Decimal: // without its remainder the dividend divides exactly, so nothing is rounded up
+		whole := c.call("-", c.args[0], c.call("%", c.args...))
+		return c.cast(c.call("/", whole, c.args[1]), column.DecimalOf(column.MaxDecimalDigits, 0))
+	}
+	return c.call("truncate", c.call("/", c.args...))
+}
+
+func negate(c *call) *expr.Expr {
+	switch t := c.result; t.Kind.Layout() {
+	case column.Floats:
+		return unary(func(x float64) float64 { return -x }).bind(c)
+	case column.Decimals:
+		return unary(column.Int128.Neg).bind(c)
+	default:
+		return fallible1(func(x int64) (int64, error) { return negateInteger(x, t) }).bind(c)
+	}
+}
+
+func negateInteger(x int64, t column.Type) (int64, error) {
+	if x == math.MinInt64 || !t.Kind.Holds(-x) {
+		return 0, overflow(fmt.Sprintf("-(%d)", x), t)
+	}
+	return -x, nil
+}
+
+// spareBits is how many of an int64's bits a kind leaves unused.
+func spareBits(k column.Kind) uint {
+	if !k.IsInteger() {
+		return 0
+	}
+	return 64 - 8<<(k-column.TinyInt)
+}
+
+func integerArithmetic(op operator) kernel {
+	return func(c *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
+		a, b, result, spare := args[0].Ints, args[1].Ints, out.Ints, spareBits(out.Type.Kind)&63
+		switch op {
+		case add:
+			for _, row := range rows {
+				x, y := a[row], b[row]
+				z := x + y
+				if result[row] = z; (x^z)&(y^z) < 0 || z<<spare>>spare != z {
+					c.Fail(row, op.integerFault(x, y, out.Type))
+				}
+			}
+		case subtract:
+			for _, row := range rows {
+				x, y := a[row], b[row]
+				z := x - y
+				if result[row] = z; (x^y)&(x^z) < 0 || z<<spare>>spare != z {
+					c.Fail(row, op.integerFault(x, y, out.Type))
+				}
+			}
+		case multiply:
+			for _, row := range rows {
+				z, fits := product(a[row], b[row]).Int64()
+				if result[row] = z; !fits || z<<spare>>spare != z {
+					c.Fail(row, op.integerFault(a[row], b[row], out.Type))
+				}
+			}
+		default:
+			op.divideIntegers(c, a, b, rows, out)
+		}
+	}
+}
+
+func (op operator) divideIntegers(c *expr.Context, a, b []int64, rows []int32, out *column.Vector) {
+	least := int64(math.MinInt64) >> spareBits(out.Type.Kind)
+	for _, row := range rows {
+		var quotient, rest int64
+		switch x, y := a[row], b[row]; {
+		case y == 0, y == -1 && x == least && op == divide:
+			c.Fail(row, op.integerFault(x, y, out.Type))
+		case (x|y)>>32 == 0: // much quicker on many processors
+			quotient, rest = int64(uint32(x)/uint32(y)), int64(uint32(x)%uint32(y))
+		default:
+			quotient, rest = x/y, x%y
+		}
+		if op == remainder {
+			quotient = rest
+		}
+		out.Ints[row] = quotient
+	}
+}
+
+func (op operator) integerFault(x, y int64, t column.Type) error {
+	return op.fault(fmt.Sprintf("%d %c %d", x, op, y), y == 0, t)
+}
+
+func (op operator) fault(calculation string, byZero bool, t column.Type) error {
+	if byZero && (op == divide || op == remainder) {
+		return fmt.Errorf("%s: %w", calculation, errDivisionByZero)
+	}
+	return overflow(calculation, t)
+}
+
+// product returns x*y, which always fits.
+func product(x, y int64) column.Int128 {
+	hi, lo := bits.Mul64(uint64(x), uint64(y))
+	return column.Int128{Lo: lo, Hi: int64(hi) - x>>63&y - y>>63&x}
+}
+
+func floatArithmetic(op operator) kernel {
+	return func(_ *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
+		a, b, result := args[0].Floats, args[1].Floats, out.Floats
+		switch op {
+		case add:
+			for _, row := range rows {
+				result[row] = a[row] + b[row]
+			}
+		case subtract:
+			for _, row := range rows {
+				result[row] = a[row] - b[row]
+			}
+		case multiply:
+			for _, row := range rows {
+				result[row] = a[row] * b[row]
+			}
+		case divide:
+			for _, row := range rows {
+				result[row] = a[row] / b[row]
+			}
+		case remainder:
+			for _, row := range rows {
+				result[row] = math.Mod(a[row], b[row])
+			}
+		}
+		if out.Type.Kind == column.Float {
+			for _, row := range rows {
+				result[row] = float64(float32(result[row]))
+			}
+		}
+	}
+}

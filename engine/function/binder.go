@@ -1,0 +1,121 @@
+package function
+
+import (
+	"strings"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+)
+
+// binder turns a call into an expression.
+type binder interface{ bind(*call) *expr.Expr }
+
+// rule is a binder that looks at the arguments to choose what to do.
+type rule func(*call) *expr.Expr
+
+func (r rule) bind(c *call) *expr.Expr { return r(c) }
+
+// forms has a binder for each form of the signature.
+type forms []binder
+
+func (f forms) bind(c *call) *expr.Expr { return f[c.form].bind(c) }
+
+// kernel is a binder that keeps nothing between calls, so workers share it.
+type kernel expr.Kernel
+
+func (k kernel) impl() *expr.Impl { return perWorker(func() kernel { return k }).impl() }
+func (k kernel) bind(c *call) *expr.Expr {
+	return expr.NewCall(c.function.Name, c.result, k.impl(), c.args...)
+}
+
+// perWorker is a binder whose kernels have scratch space or caches.
+type perWorker func() kernel
+
+func (p perWorker) impl() *expr.Impl {
+	return &expr.Impl{New: func() expr.Kernel { return expr.Kernel(p()) }}
+}
+
+func (p perWorker) bind(c *call) *expr.Expr {
+	return expr.NewCall(c.function.Name, c.result, p.impl(), c.args...)
+}
+
+// seeingNulls gives b's kernel the rows with NULL arguments too.
+func seeingNulls(b binder) rule {
+	return func(c *call) *expr.Expr {
+		e := b.bind(c)
+		if e.Op == expr.Call {
+			e.Impl.SeesNulls = true
+		}
+		return e
+	}
+}
+
+// volatile marks a kernel whose result depends on more than its arguments.
+func volatile(v expr.Volatility, k kernel) rule {
+	return func(c *call) *expr.Expr {
+		e := k.bind(c)
+		e.Impl.Volatility = v
+		return e
+	}
+}
+
+// maxPatterns bounds the kernels that a worker keeps for patterns that are not constant.
+const maxPatterns = 256
+
+// byPattern compiles a kernel for each value of a string argument: a pattern, a format
+// or a path. A constant one is checked when the call is bound.
+func byPattern(arg int, compile func(pattern string) (kernel, error)) rule {
+	return func(c *call) *expr.Expr {
+		e := c.args[arg]
+		if e.Op != expr.Literal || e.IsNull() {
+			return perWorker(func() kernel { return varyingPattern(arg, compile) }).bind(c)
+		}
+		pattern := e.Value.Strings[0]
+		if _, err := compile(pattern); err != nil {
+			return c.fail("%s: %w", c.function.title(), err)
+		}
+		return perWorker(func() kernel {
+			k, _ := compile(pattern)
+			return k
+		}).bind(c)
+	}
+}
+
+// varyingPattern runs a kernel over each run of rows that have the same pattern.
+func varyingPattern(arg int, compile func(string) (kernel, error)) kernel {
+	cache := map[string]kernel{}
+	lookup := func(pattern string) kernel {
+		k, ok := cache[pattern]
+		if ok {
+			return k
+		}
+		if len(cache) == maxPatterns {
+			clear(cache)
+		}
+		pattern = strings.Clone(pattern)
+		k, err := compile(pattern)
+		if err != nil {
+			k = failing(err)
+		}
+		cache[pattern] = k
+		return k
+	}
+	return func(c *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
+		for patterns := args[arg].Strings; len(rows) > 0; {
+			pattern, n := patterns[rows[0]], 1
+			for n < len(rows) && patterns[rows[n]] == pattern {
+				n++
+			}
+			lookup(pattern)(c, args, rows[:n], out)
+			rows = rows[n:]
+		}
+	}
+}
+
+func failing(err error) kernel {
+	return func(c *expr.Context, _ []*column.Vector, rows []int32, _ *column.Vector) {
+		for _, row := range rows {
+			c.Fail(row, err)
+		}
+	}
+}

@@ -1,0 +1,124 @@
+package function
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+)
+
+// scope builds expressions. It keeps the first error and goes on with NULL in place of
+// what failed, so that functions compose without a check at each step.
+type scope struct {
+	Env
+	err error
+}
+
+func (s *scope) fail(format string, args ...any) *expr.Expr {
+	if s.err == nil {
+		s.err = fmt.Errorf(format, args...)
+	}
+	return expr.Null(column.Null.Type())
+}
+
+func (s *scope) finish(e *expr.Expr) (*expr.Expr, error) {
+	if s.err != nil {
+		return nil, s.err
+	}
+	return e, nil
+}
+
+// call binds the first form of a function that accepts the arguments.
+func (s *scope) call(name string, args ...*expr.Expr) *expr.Expr {
+	f, ok := Lookup(name)
+	if !ok || s.err != nil {
+		return s.fail("there is no function %s", strings.ToUpper(name))
+	}
+	c := &call{scope: s, function: f, given: args}
+	for text := range strings.SplitSeq(f.Signature, " | ") {
+		if form := parseForm(text); form.accepts(args) {
+			if c.args = form.convert(s, args); s.err != nil {
+				return c.mismatch()
+			}
+			c.result = form.resultType(c.args)
+			return fold(f.bind.bind(c))
+		}
+		c.form++
+	}
+	return c.mismatch()
+}
+
+// call is a function whose arguments fit one of its forms.
+type call struct {
+	*scope
+	function *Function
+	form     int
+	given    []*expr.Expr
+	args     []*expr.Expr // as the form converted them
+	result   column.Type  // as the form names it, or else the first argument's
+}
+
+func (c *call) mismatch() *expr.Expr {
+	types := make([]string, len(c.given))
+	for i, arg := range c.given {
+		types[i] = arg.Type.String()
+	}
+	return c.fail("%s cannot take (%s); it takes %s", c.function.title(), strings.Join(types, ", "), c.function.parameters())
+}
+
+// as binds the call to b, with a result of type t.
+func (c *call) as(t column.Type, b binder) *expr.Expr {
+	c.result = t
+	return b.bind(c)
+}
+
+// over replaces the call's arguments.
+func (c *call) over(args ...*expr.Expr) *call {
+	c.args = args
+	return c
+}
+
+func (c *call) kind(arg int) column.Kind { return c.args[arg].Type.Kind }
+
+// constant returns the value of an argument that must be one.
+func constant[T column.Scalar](c *call, arg int, what string) (value T) {
+	if e := c.args[arg]; e.Op == expr.Literal && !e.IsNull() {
+		return column.Values[T](e.Value)[0]
+	}
+	c.fail("the %s of %s must be a constant", what, c.function.title())
+	return value
+}
+
+// choice returns the value of a constant argument that must be one of some words.
+func (c *call) choice(arg int, what string, words ...string) string {
+	word := strings.ToLower(constant[string](c, arg, what))
+	if !slices.Contains(words, word) {
+		c.fail("the %s of %s cannot be %q; use one of: %s", what, c.function.title(), word, strings.Join(words, ", "))
+	}
+	return word
+}
+
+// fold computes an expression whose arguments are constants, if it has a value.
+func fold(e *expr.Expr) *expr.Expr {
+	if e.Op == expr.Column || e.Op == expr.Literal || !allConstant(e.Args) || e.Volatility() != expr.Immutable {
+		return e
+	}
+	value, err := expr.Evaluate(e, 0)
+	if err != nil {
+		return e
+	}
+	for _, arg := range e.Args { // a secret has a name to show in its place, as must what comes of it
+		value.Name = cmp.Or(value.Name, arg.Name)
+	}
+	return value
+}
+
+func allConstant(exprs []*expr.Expr) bool {
+	return !slices.ContainsFunc(exprs, func(e *expr.Expr) bool { return e.Op != expr.Literal })
+}
+
+func intConst(n int64) *expr.Expr     { return expr.Const(column.Int.Type(), n) }
+func stringConst(s string) *expr.Expr { return expr.Const(column.String.Type(), s) }

@@ -1,0 +1,203 @@
+package function
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+)
+
+// These are the conversions that need no CAST.
+
+// coerce casts e, and reports at once a string literal that does not spell the type.
+func (s *scope) coerce(e *expr.Expr, to column.Type) *expr.Expr {
+	cast := s.cast(e, to)
+	if isText(e) && cast.Op != expr.Literal {
+		if _, err := expr.Evaluate(cast, 0); err != nil {
+			return s.fail("%w", err)
+		}
+	}
+	return cast
+}
+
+func isText(e *expr.Expr) bool {
+	return e.Op == expr.Literal && e.Type.Kind == column.String && !e.IsNull()
+}
+
+// fractionDigits returns the precision that a time written as a string literal needs.
+func fractionDigits(text *expr.Expr) int {
+	_, fraction, _ := strings.Cut(text.Value.Strings[0], ".")
+	return min(len(fraction)-len(strings.TrimLeft(fraction, "0123456789")), column.MaxFractionDigits)
+}
+
+func (s *scope) assign(e *expr.Expr, to column.Type) *expr.Expr {
+	if !assignable(e.Type, to) && (!isText(e) || !isDatetime(to.Kind)) {
+		return s.fail("%s does not become %s by itself; use CAST", e.Type, to)
+	}
+	return s.coerce(e, to)
+}
+
+func assignable(from, to column.Type) bool {
+	if from.Kind == to.Kind && isNested(to.Kind) {
+		return slices.EqualFunc(from.Fields, to.Fields, func(a, b column.Field) bool { return assignable(a.Type, b.Type) })
+	}
+	_, ok := commonType(from, to)
+	return ok && (to.Kind != column.Date || !from.Kind.IsTimestamp())
+}
+
+func (s *scope) unify(exprs ...*expr.Expr) []*expr.Expr {
+	return s.coerceAll(exprs, s.typeOfAll(exprs))
+}
+
+func (s *scope) coerceAll(exprs []*expr.Expr, t column.Type) []*expr.Expr {
+	converted := make([]*expr.Expr, len(exprs))
+	for i, e := range exprs {
+		converted[i] = s.coerce(e, t)
+	}
+	return converted
+}
+
+// typeOfAll returns the common type, in which string literals may stand for times.
+func (s *scope) typeOfAll(exprs []*expr.Expr) column.Type {
+	var common column.Type
+	timed := slices.IndexFunc(exprs, func(e *expr.Expr) bool { return isDatetime(e.Type.Kind) })
+	for _, e := range exprs {
+		t := e.Type
+		if timed >= 0 && isText(e) {
+			t = timeSpelled(e, exprs[timed].Type.Kind)
+		}
+		wider, ok := commonType(common, t)
+		if !ok {
+			s.fail("%s and %s have no type in common; CAST one to the other", common, t)
+			break
+		}
+		common = wider
+	}
+	return common
+}
+
+// timeSpelled returns the type of a string that stands beside a time of the given kind.
+func timeSpelled(e *expr.Expr, kind column.Kind) column.Type {
+	switch {
+	case kind == column.Date && (!isText(e) || !strings.Contains(e.Value.Strings[0], ":")):
+		return kind.Type()
+	case kind == column.Date:
+		kind = column.Timestamp
+	}
+	if isText(e) {
+		return column.Type{Kind: kind, Precision: fractionDigits(e)}
+	}
+	return column.Type{Kind: kind, Precision: column.MaxFractionDigits}
+}
+
+// numberSpelled returns the type that a string literal would have without its quotes.
+func numberSpelled(e *expr.Expr) column.Type {
+	text := strings.TrimSpace(e.Value.Strings[0])
+	if _, err := strconv.ParseInt(text, 10, 64); err == nil {
+		return column.BigInt.Type()
+	}
+	whole, fraction, _ := strings.Cut(strings.TrimLeft(text, "+-"), ".")
+	if digits := whole + fraction; digits != "" && len(digits) <= column.MaxDecimalDigits && strings.Trim(digits, "0123456789") == "" {
+		return column.DecimalOf(len(digits), len(fraction))
+	}
+	return column.Double.Type()
+}
+
+func commonType(a, b column.Type) (column.Type, bool) {
+	if a.Kind > b.Kind {
+		a, b = b, a
+	}
+	switch {
+	case a.Kind == column.Null:
+		return b, true
+	case a.Kind.IsNumeric() && b.Kind.IsNumeric():
+		return commonNumber(a, b), true
+	case a.Kind == b.Kind && isNested(a.Kind):
+		return commonNested(a, b)
+	case a.Kind == b.Kind, b.Kind.IsTimestamp() && (a.Kind == column.Date || a.Kind == column.Timestamp):
+		return column.Type{Kind: b.Kind, Precision: max(a.Precision, b.Precision)}, true
+	}
+	return column.Type{}, false
+}
+
+// commonNumber takes the lesser kind first.
+func commonNumber(a, b column.Type) column.Type {
+	switch {
+	case b.Kind == column.Decimal:
+		a = asDecimal(a)
+		whole := max(a.Precision-a.Scale, b.Precision-b.Scale)
+		scale := min(max(a.Scale, b.Scale), column.MaxDecimalDigits-whole)
+		return column.DecimalOf(whole+scale, scale)
+	case a.Kind == column.Decimal:
+		return column.Double.Type()
+	}
+	return b
+}
+
+func commonNested(a, b column.Type) (column.Type, bool) {
+	if len(a.Fields) != len(b.Fields) {
+		return column.Type{}, false
+	}
+	a.Fields = slices.Clone(a.Fields)
+	for i, f := range b.Fields {
+		var ok bool
+		if a.Fields[i].Type, ok = commonType(a.Fields[i].Type, f.Type); !ok {
+			return column.Type{}, false
+		}
+	}
+	return a, true
+}
+
+// comparable converts expressions only as far as it takes for equal values to be stored alike.
+func (s *scope) comparable(exprs ...*expr.Expr) []*expr.Expr {
+	exprs = s.readStrings(exprs)
+	common := s.typeOfAll(exprs)
+	for i, e := range exprs {
+		if e.Type.Kind == column.Decimal && common.Kind == column.Decimal && e.Type.Scale > common.Scale {
+			common.Scale = exprs[i].Type.Scale // rounding would make unequal values equal
+		}
+	}
+	if common.Kind == column.Float && slices.ContainsFunc(exprs, func(e *expr.Expr) bool { return e.Type.Kind.IsInteger() }) {
+		common = column.Double.Type()
+	}
+	for i, e := range exprs {
+		if !s.storedAlike(e.Type, common) {
+			exprs[i] = s.cast(e, common)
+		}
+	}
+	return exprs
+}
+
+// readStrings gives strings the type of what they are compared with: any string
+// beside a time, and a literal beside a number or a boolean.
+func (s *scope) readStrings(exprs []*expr.Expr) []*expr.Expr {
+	exprs = slices.Clone(exprs)
+	other := slices.IndexFunc(exprs, func(e *expr.Expr) bool { return e.Type.Kind != column.String && e.Type.Kind != column.Null })
+	if other < 0 {
+		return exprs
+	}
+	for i, e := range exprs {
+		switch kind := exprs[other].Type.Kind; {
+		case e.Type.Kind == column.String && isDatetime(kind):
+			exprs[i] = s.coerce(e, timeSpelled(e, kind))
+		case isText(e) && kind.IsNumeric():
+			exprs[i] = s.coerce(e, numberSpelled(e))
+		case isText(e) && (kind == column.Boolean || kind == column.Bytes):
+			exprs[i] = s.coerce(e, kind.Type())
+		}
+	}
+	return exprs
+}
+
+func (s *scope) storedAlike(a, b column.Type) bool {
+	switch {
+	case a.Kind == b.Kind && !isNested(a.Kind):
+		return a.Scale == b.Scale
+	case a.Kind.IsTimestamp() && b.Kind.IsTimestamp():
+		return s.zone() == time.UTC
+	}
+	return a.Kind.IsInteger() && b.Kind.IsInteger() || a.Kind == column.Float && b.Kind == column.Double
+}

@@ -1,0 +1,262 @@
+package function
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/tuple"
+)
+
+func comparisonFunctions() []*Function {
+	const pair, bounded = "a ANY, b ANY -> BOOLEAN", "x ANY, low ANY, high ANY -> BOOLEAN"
+	return []*Function{{
+		Name: "=", Signature: pair, bind: comparison(equal),
+		Doc:     "Whether two values are equal. NaN equals itself, and a string literal may stand for a number or a time.",
+		Example: "1 = 1.0", Want: "true",
+	}, {
+		Name: "<>", Signature: pair, bind: comparison(less | greater),
+		Doc:     "Whether two values differ.",
+		Example: "'a' <> 'A'", Want: "true",
+	}, {
+		Name: "<", Signature: pair, bind: comparison(less),
+		Doc:     "Whether a sorts before b. Strings sort by code point, and NaN sorts last.",
+		Example: "DATE '2026-03-01' < '2026-03-02'", Want: "true",
+	}, {
+		Name: "<=", Signature: pair, bind: comparison(less | equal),
+		Doc:     "Whether a sorts before b or equals it.",
+		Example: "2 <= 2", Want: "true",
+	}, {
+		Name: ">", Signature: pair, bind: comparison(greater),
+		Doc:     "Whether a sorts after b.",
+		Example: "'b' > 'ab'", Want: "true",
+	}, {
+		Name: ">=", Signature: pair, bind: comparison(greater | equal),
+		Doc:     "Whether a sorts after b or equals it.",
+		Example: "1.5 >= 2", Want: "false",
+	}, {
+		Name: "is distinct from", Signature: pair, bind: distinction(less | greater),
+		Doc:     "Whether two values differ, taking NULL as a value.",
+		Example: "1 IS DISTINCT FROM NULL", Want: "true",
+	}, {
+		Name: "is not distinct from", Signature: pair, bind: distinction(equal),
+		Doc:     "Whether two values are equal, taking NULL as a value.",
+		Example: "NULL IS NOT DISTINCT FROM NULL", Want: "true",
+	}, {
+		Name: "between", Signature: bounded,
+		Doc:     "Whether x is at least low and at most high.",
+		Example: "5 BETWEEN 1 AND 5", Want: "true",
+		bind: rule(func(c *call) *expr.Expr {
+			return c.call("and", c.call(">=", c.args[0], c.args[1]), c.call("<=", c.args[0], c.args[2]))
+		}),
+	}, {
+		Name: "between symmetric", Signature: bounded,
+		Doc:     "Whether x is between two bounds, given in either order.",
+		Example: "3 BETWEEN SYMMETRIC 5 AND 1", Want: "true",
+		bind: rule(func(c *call) *expr.Expr {
+			return c.call("or", c.call("between", c.args...), c.call("between", c.args[0], c.args[2], c.args[1]))
+		}),
+	}, {
+		Name: "in", Signature: "x ANY, first ANY, more ANY... -> BOOLEAN", bind: rule(bindIn),
+		Doc:     "Whether x equals one of a list. If it does not and the list has a NULL, the result is NULL.",
+		Example: "'ID' IN ('OR', 'ID', 'CA')", Want: "true",
+	}, {
+		Name: "greatest", Signature: "first T, more T... -> T", bind: extreme(greater),
+		Doc:     "The greatest argument, or NULL if any is NULL.",
+		Example: "GREATEST(1, 7, 3)", Want: "7",
+	}, {
+		Name: "least", Signature: "first T, more T... -> T", bind: extreme(less),
+		Doc:     "The least argument, or NULL if any is NULL.",
+		Example: "LEAST('b', 'a')", Want: "a",
+	}}
+}
+
+// outcomes is a set of the ways in which two values may compare.
+type outcomes uint8
+
+const (
+	less outcomes = 1 << iota
+	equal
+	greater
+)
+
+// has takes -1, 0 or +1.
+func (o outcomes) has(order int) bool { return o>>uint(order+1)&1 != 0 }
+
+func comparison(want outcomes) rule {
+	return func(c *call) *expr.Expr {
+		c.over(c.comparable(c.args...)...)
+		switch c.kind(0).Layout() {
+		case column.Ints:
+			return compareOrdered[int64](want).bind(c)
+		case column.Strings:
+			return compareOrdered[string](want).bind(c)
+		case column.Floats:
+			return compareFloats(want).bind(c)
+		case column.Decimals:
+			return compareDecimals(want).bind(c)
+		}
+		return compareEncoded(want).bind(c)
+	}
+}
+
+func compareOrdered[T int64 | string](want outcomes) kernel {
+	return func(_ *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
+		a, b, result := column.Values[T](args[0]), column.Values[T](args[1]), out.Bools
+		if want == greater || want == less|equal {
+			a, b = b, a
+		}
+		negated := want != less && want != equal && want != greater
+		if want == equal || want == less|greater {
+			for _, row := range rows {
+				result[row] = (a[row] == b[row]) != negated
+			}
+			return
+		}
+		for _, row := range rows {
+			result[row] = (a[row] < b[row]) != negated
+		}
+	}
+}
+
+func compareFloats(want outcomes) kernel {
+	return func(_ *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
+		a, b, result := args[0].Floats, args[1].Floats, out.Bools
+		for _, row := range rows {
+			x, y := a[row], b[row]
+			order := bit(x > y) - bit(x < y)
+			if x != x || y != y {
+				order = bit(x != x) - bit(y != y)
+			}
+			result[row] = want.has(order)
+		}
+	}
+}
+
+func compareDecimals(want outcomes) kernel {
+	return func(_ *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
+		a, b, result := args[0].Decimals, args[1].Decimals, out.Bools
+		for _, row := range rows {
+			x, y := a[row], b[row]
+			order := bit(x.Lo > y.Lo) - bit(x.Lo < y.Lo)
+			if x.Hi != y.Hi {
+				order = cmp.Compare(x.Hi, y.Hi)
+			}
+			result[row] = want.has(order)
+		}
+	}
+}
+
+// bit compiles to no branch.
+func bit(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// comparer orders values of any type as engine/tuple does: NULL first.
+type comparer struct{ left, right []byte }
+
+func (c *comparer) compare(a *column.Vector, i int, b *column.Vector, j int) int {
+	c.left, c.right = tuple.AppendValue(c.left[:0], a, i), tuple.AppendValue(c.right[:0], b, j)
+	return bytes.Compare(c.left, c.right)
+}
+
+func compareEncoded(want outcomes) perWorker {
+	return func() kernel {
+		var order comparer
+		return func(_ *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
+			for _, row := range rows {
+				out.Bools[row] = want.has(order.compare(args[0], int(row), args[1], int(row)))
+			}
+		}
+	}
+}
+
+func distinction(want outcomes) rule {
+	return func(c *call) *expr.Expr { return seeingNulls(compareEncoded(want))(c.over(c.comparable(c.args...)...)) }
+}
+
+func extreme(want outcomes) perWorker {
+	return func() kernel {
+		var order comparer
+		return eachRow(func(args []*column.Vector, row int, out *column.Vector) error {
+			best := args[0]
+			for _, v := range args[1:] {
+				if want.has(order.compare(v, row, best, row)) {
+					best = v
+				}
+			}
+			out.Set(row, best, row)
+			return nil
+		})
+	}
+}
+
+func bindIn(c *call) *expr.Expr {
+	x, list := c.args[0], c.args[1:]
+	if len(list) > 1 && allConstant(list) {
+		if args := c.comparable(c.args...); allConstant(args[1:]) {
+			return memberOf(args[0].Type.Kind, args[1:]).bind(c.over(args...))
+		}
+	}
+	terms := make([]*expr.Expr, len(list))
+	for i, item := range list {
+		terms[i] = c.call("=", x, item)
+	}
+	return expr.NewOr(terms...)
+}
+
+func memberOf(kind column.Kind, list []*expr.Expr) rule {
+	values := slices.DeleteFunc(slices.Clone(list), (*expr.Expr).IsNull)
+	var search perWorker
+	switch kind.Layout() {
+	case column.Ints:
+		search = searchFlat[int64](values)
+	case column.Strings:
+		search = searchFlat[string](values)
+	default:
+		search = searchEncoded(values)
+	}
+	return func(c *call) *expr.Expr {
+		found := fold(search.bind(c.over(append([]*expr.Expr{c.args[0]}, values...)...)))
+		if len(values) < len(list) {
+			return expr.NewOr(found, expr.Null(c.result))
+		}
+		return found
+	}
+}
+
+func searchFlat[T int64 | string](list []*expr.Expr) perWorker {
+	const fasterThanHashing = 8
+	values, set := make([]T, len(list)), make(map[T]bool, len(list))
+	for i, e := range list {
+		values[i] = column.Values[T](e.Value)[0]
+		set[values[i]] = true
+	}
+	return func() kernel {
+		if len(values) <= fasterThanHashing {
+			return unary(func(x T) bool { return slices.Contains(values, x) })
+		}
+		return unary(func(x T) bool { return set[x] })
+	}
+}
+
+func searchEncoded(list []*expr.Expr) perWorker {
+	set := make(map[string]bool, len(list))
+	for _, e := range list {
+		set[string(tuple.AppendValue(nil, e.Value, 0))] = true
+	}
+	return func() kernel {
+		var key []byte
+		return func(_ *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
+			for _, row := range rows {
+				key = tuple.AppendValue(key[:0], args[0], int(row))
+				out.Bools[row] = set[string(key)]
+			}
+		}
+	}
+}

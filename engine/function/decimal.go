@@ -1,0 +1,255 @@
+package function
+
+import (
+	"fmt"
+	"math"
+	"math/big"
+	"math/bits"
+	"strconv"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/text"
+)
+
+// maxInt64Digits is the greatest power of ten that an int64 holds.
+const maxInt64Digits = 18
+
+func pow10(n int) int64 { return int64(column.Pow10(n).Lo) }
+
+// DivideDecimal returns x * 10^shift / y with halves rounded away from zero, and whether
+// it has at most 38 digits. y must not be zero; shift may be negative.
+func DivideDecimal(x, y column.Int128, shift int) (column.Int128, bool) {
+	dividend, ok1 := scaleUp(x.Abs(), max(shift, 0))
+	divisor, ok2 := scaleUp(y.Abs(), max(-shift, 0))
+	if !ok1 || !ok2 || divisor.Hi != 0 {
+		return divideBig(bigScaled(x, max(shift, 0)), bigScaled(y, max(-shift, 0)))
+	}
+	var q column.Int128
+	rest := uint64(dividend.Hi)
+	if rest >= divisor.Lo {
+		q.Hi, rest = int64(rest/divisor.Lo), rest%divisor.Lo
+	}
+	if q.Lo, rest = bits.Div64(rest, dividend.Lo, divisor.Lo); rest >= divisor.Lo-rest {
+		q, _ = q.Add(column.Int128Of(1))
+	}
+	if x.Hi^y.Hi < 0 {
+		q = q.Neg()
+	}
+	return q, q.Fits(column.MaxDecimalDigits)
+}
+
+// DecimalToFloat returns the float nearest to x / 10^scale.
+func DecimalToFloat(x column.Int128, scale int) float64 {
+	const exactInteger, exactPower = 1 << 53, 22
+	n, small := x.Int64()
+	if small && -exactInteger <= n && n <= exactInteger && scale <= exactPower {
+		return float64(n) / math.Pow10(scale)
+	}
+	var buffer [48]byte
+	f, _ := strconv.ParseFloat(column.AsString(text.AppendDecimal(buffer[:0], x, scale)), 64)
+	return f
+}
+
+func scaleUp(x column.Int128, digits int) (column.Int128, bool) {
+	if n, small := x.Int64(); small && digits <= maxInt64Digits {
+		return product(n, pow10(digits)), true
+	}
+	if digits > column.MaxDecimalDigits {
+		return x, x == column.Int128{}
+	}
+	return x.Mul(column.Pow10(digits))
+}
+
+// rescale returns x * 10^shift, rounded, and whether it fits in 128 bits.
+func rescale(x column.Int128, shift int) (column.Int128, bool) {
+	switch {
+	case shift >= 0:
+		return scaleUp(x, shift)
+	case shift < -column.MaxDecimalDigits-1:
+		return column.Int128{}, true
+	}
+	return DivideDecimal(x, column.Int128Of(1), shift)
+}
+
+func bigScaled(x column.Int128, digits int) *big.Int {
+	n := big.NewInt(10)
+	return n.Mul(n.Exp(n, big.NewInt(int64(digits)), nil), x.Big())
+}
+
+func divideBig(x, y *big.Int) (column.Int128, bool) {
+	q, rest := new(big.Int).QuoRem(x, y, new(big.Int))
+	if rest.Lsh(rest, 1).CmpAbs(y) >= 0 {
+		q.Add(q, big.NewInt(int64(x.Sign()*y.Sign())))
+	}
+	narrow, ok := column.Int128OfBig(q)
+	return narrow, ok && narrow.Fits(column.MaxDecimalDigits)
+}
+
+// asDecimal returns the DECIMAL that holds every value of an exact type.
+func asDecimal(t column.Type) column.Type {
+	if t.Kind.IsInteger() {
+		return column.DecimalOf([]int{3, 5, 10, 19}[t.Kind-column.TinyInt], 0)
+	}
+	return t
+}
+
+// decimalType follows Flink: room for any result, and past 38 digits the fraction gives
+// way, down to six digits.
+func (op operator) decimalType(a, b column.Type) column.Type {
+	const keptScale = 6
+	wholeA, wholeB := a.Precision-a.Scale, b.Precision-b.Scale
+	whole, scale := max(wholeA, wholeB)+1, max(a.Scale, b.Scale)
+	switch op {
+	case multiply:
+		whole, scale = wholeA+wholeB+1, a.Scale+b.Scale
+	case divide:
+		whole, scale = wholeA+b.Scale, max(keptScale, a.Scale+b.Precision+1)
+	case remainder:
+		whole = min(wholeA, wholeB)
+	}
+	if whole+scale > column.MaxDecimalDigits {
+		return column.DecimalOf(column.MaxDecimalDigits, max(column.MaxDecimalDigits-whole, min(scale, keptScale)))
+	}
+	return column.DecimalOf(max(whole+scale, 1), scale)
+}
+
+// decimalOperation is an operator with the scales of its two sides and its result's type.
+type decimalOperation struct {
+	op          operator
+	left, right int
+	result      column.Type
+}
+
+func decimalArithmetic(c *call, op operator) *expr.Expr {
+	a, b := asDecimal(c.args[0].Type), asDecimal(c.args[1].Type)
+	d := decimalOperation{op, a.Scale, b.Scale, op.decimalType(a, b)}
+	k := kernel(d.general)
+	switch scale := d.result.Scale; {
+	case op == multiply && scale == a.Scale+b.Scale:
+		k = d.multiplySmall
+	case (op == add || op == subtract) && scale == max(a.Scale, b.Scale) && scale-min(a.Scale, b.Scale) <= maxInt64Digits:
+		k = d.addSmall
+	}
+	return c.over(c.cast(c.args[0], a), c.cast(c.args[1], b)).as(d.result, k)
+}
+
+// multiplySmall and addSmall need no check when both sides fit in 64 bits: the result's
+// type either has room for any result, or has 38 digits, which these cannot reach.
+func (d decimalOperation) multiplySmall(c *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
+	a, b, result := args[0].Decimals, args[1].Decimals, out.Decimals
+	for i, row := range rows {
+		x, smallX := a[row].Int64()
+		y, smallY := b[row].Int64()
+		if result[row] = product(x, y); !smallX || !smallY {
+			d.general(c, args, rows[i:i+1], out)
+		}
+	}
+}
+
+func (d decimalOperation) addSmall(c *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
+	a, b, result := args[0].Decimals, args[1].Decimals, out.Decimals
+	unitA, unitB := pow10(d.result.Scale-d.left), pow10(d.result.Scale-d.right)
+	if d.op == subtract {
+		unitB = -unitB
+	}
+	for i, row := range rows {
+		x, smallX := a[row].Int64()
+		y, smallY := b[row].Int64()
+		if result[row], _ = product(x, unitA).Add(product(y, unitB)); !smallX || !smallY {
+			d.general(c, args, rows[i:i+1], out)
+		}
+	}
+}
+
+func (d decimalOperation) general(c *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
+	for _, row := range rows {
+		x, y := args[0].Decimals[row], args[1].Decimals[row]
+		z, ok := d.apply(x, y)
+		if out.Decimals[row] = z; !ok || !z.Fits(d.result.Precision) {
+			calculation := fmt.Sprintf("%s %c %s", show(args[0], row), d.op, show(args[1], row))
+			c.Fail(row, d.op.fault(calculation, y == column.Int128{}, d.result))
+		}
+	}
+}
+
+func (d decimalOperation) apply(x, y column.Int128) (column.Int128, bool) {
+	switch {
+	case (d.op == divide || d.op == remainder) && y == column.Int128{}:
+		return y, false
+	case d.op == divide:
+		return DivideDecimal(x, y, d.result.Scale-d.left+d.right)
+	}
+	// The exact result has this scale once each side is raised by its share.
+	scale := max(d.left, d.right)
+	raiseX, raiseY := scale-d.left, scale-d.right
+	if d.op == multiply {
+		scale, raiseX, raiseY = d.left+d.right, 0, 0
+	}
+	a, okA := scaleUp(x, raiseX)
+	b, okB := scaleUp(y, raiseY)
+	if okA && okB {
+		if exact, ok := d.op.exact(a, b); ok {
+			return rescale(exact, d.result.Scale-scale)
+		}
+	}
+	exact := d.op.exactBig(bigScaled(x, raiseX), bigScaled(y, raiseY))
+	return divideBig(exact, bigScaled(column.Int128Of(1), scale-d.result.Scale))
+}
+
+func (op operator) exact(x, y column.Int128) (z column.Int128, ok bool) {
+	switch op {
+	case add:
+		z, ok = x.Add(y)
+	case subtract:
+		z, ok = x.Add(y.Neg())
+	case multiply:
+		z, ok = x.Mul(y)
+	default:
+		a, smallX := x.Int64()
+		b, smallY := y.Int64()
+		if ok = smallX && smallY; ok {
+			z = column.Int128Of(a % b)
+		}
+	}
+	return z, ok && z.Abs().Hi >= 0
+}
+
+func (op operator) exactBig(x, y *big.Int) *big.Int {
+	switch op {
+	case add:
+		return x.Add(x, y)
+	case subtract:
+		return x.Sub(x, y)
+	case multiply:
+		return x.Mul(x, y)
+	}
+	return x.Rem(x, y)
+}
+
+// truncateDecimal drops the last digits of x, and reports whether they were all zero.
+func truncateDecimal(x column.Int128, digits int) (kept column.Int128, exact bool) {
+	if n, small := x.Int64(); small && digits <= maxInt64Digits {
+		return column.Int128Of(n / pow10(digits)), n%pow10(digits) == 0
+	}
+	q, rest := new(big.Int).QuoRem(x.Big(), bigScaled(column.Int128Of(1), digits), new(big.Int))
+	kept, _ = column.Int128OfBig(q)
+	return kept, rest.Sign() == 0
+}
+
+// shortestDecimal returns the digits with which a finite float prints, and their scale.
+func shortestDecimal(f float64, kind column.Kind) (digits column.Int128, scale int) {
+	var buffer [32]byte
+	var n int64
+	printed := strconv.AppendFloat(buffer[:0], math.Abs(f), 'e', -1, 64-32*bit(kind == column.Float))
+	for scale = -1; printed[0] != 'e'; printed = printed[1:] {
+		if printed[0] != '.' {
+			n, scale = n*10+int64(printed[0]-'0'), scale+1
+		}
+	}
+	exponent, _ := strconv.Atoi(string(printed[1:]))
+	if f < 0 {
+		n = -n
+	}
+	return column.Int128Of(n), scale - exponent
+}

@@ -1,0 +1,60 @@
+package function
+
+import (
+	"time"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+)
+
+// Env holds the settings that change what a function means. Its zero value is the default.
+type Env struct {
+	// Zone gives a TIMESTAMP_LTZ its wall clock. Nil means UTC.
+	Zone *time.Location
+	// IntegerDivision makes / truncate when both sides are integers.
+	IntegerDivision bool
+}
+
+// Call applies the named function or operator, converting the arguments as it requires.
+// A call of constants becomes a constant, unless it fails: its branch may never be taken.
+func (env Env) Call(name string, args ...*expr.Expr) (*expr.Expr, error) {
+	s := &scope{Env: env}
+	return s.finish(s.call(name, args...))
+}
+
+// Cast converts e to a type. A lenient cast gives NULL for a value that cannot be converted.
+func (env Env) Cast(e *expr.Expr, to column.Type, lenient bool) (*expr.Expr, error) {
+	s := &scope{Env: env}
+	return s.finish(s.convert(e, to, lenient))
+}
+
+// Assign converts e to the type of the column that it is inserted into, if that needs no CAST.
+func (env Env) Assign(e *expr.Expr, to column.Type) (*expr.Expr, error) {
+	s := &scope{Env: env}
+	return s.finish(s.assign(e, to))
+}
+
+// Unify converts the expressions to the narrowest type that holds them all.
+func (env Env) Unify(exprs ...*expr.Expr) ([]*expr.Expr, error) {
+	s := &scope{Env: env}
+	if exprs = s.unify(exprs...); s.err != nil {
+		return nil, s.err
+	}
+	return exprs, nil
+}
+
+// Field selects a field of a ROW.
+func Field(e *expr.Expr, index int) *expr.Expr {
+	pick := kernel(func(_ *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
+		out.Scatter(rows, args[0].Children[index], rows)
+	})
+	field := expr.NewCall("field", e.Type.Fields[index].Type, pick.impl(), e, intConst(int64(index)))
+	return fold(field)
+}
+
+func (env Env) zone() *time.Location {
+	if env.Zone == nil {
+		return time.UTC
+	}
+	return env.Zone
+}

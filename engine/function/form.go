@@ -1,0 +1,175 @@
+package function
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+)
+
+// form is one way to call a function, read from its signature.
+type form struct {
+	params []param
+	result string
+}
+
+// param is "name CLASS", "name CLASS = default", or "name CLASS..." for any number of arguments.
+type param struct {
+	class, fallback string
+	repeats         bool
+}
+
+func parseForm(text string) form {
+	params, result, _ := strings.Cut(text, "-> ")
+	f := form{result: result}
+	for p := range strings.SplitSeq(strings.TrimSpace(params), ", ") {
+		if _, p, ok := strings.Cut(p, " "); ok {
+			p, repeats := strings.CutSuffix(p, "...")
+			class, fallback, _ := strings.Cut(p, " = ")
+			f.params = append(f.params, param{class, fallback, repeats})
+		}
+	}
+	return f
+}
+
+// parameters lists the forms without their results, for an error.
+func (f *Function) parameters() string {
+	var forms []string
+	for form := range strings.SplitSeq(f.Signature, " | ") {
+		params, _, _ := strings.Cut(form, "-> ")
+		forms = append(forms, "("+strings.TrimSpace(params)+")")
+	}
+	return strings.Join(forms, " or ")
+}
+
+func (f form) param(arg int) param { return f.params[min(arg, len(f.params)-1)] }
+
+func (f form) accepts(args []*expr.Expr) bool {
+	switch n := len(f.params); {
+	case len(args) > n && (n == 0 || !f.params[n-1].repeats):
+		return false
+	case len(args) < n && f.params[len(args)].fallback == "" && !f.params[len(args)].repeats:
+		return false
+	}
+	for i, arg := range args {
+		if _, ok := admit(f.param(i).class, arg); !ok {
+			return false
+		}
+	}
+	return true
+}
+
+// convert gives the arguments their parameters' types, and adds the defaults.
+func (f form) convert(s *scope, args []*expr.Expr) []*expr.Expr {
+	var converted, alike []*expr.Expr
+	for i, arg := range args {
+		t, _ := admit(f.param(i).class, arg)
+		converted = append(converted, s.coerce(arg, t))
+		if f.param(i).class == "T" {
+			alike = append(alike, arg)
+		}
+	}
+	alike = s.unify(alike...)
+	for i := range args {
+		if f.param(i).class == "T" {
+			converted[i], alike = alike[0], alike[1:]
+		}
+	}
+	for _, p := range f.params[min(len(args), len(f.params)):] {
+		if p.fallback != "" {
+			converted = append(converted, p.defaultValue())
+		}
+	}
+	return converted
+}
+
+func (p param) defaultValue() *expr.Expr {
+	switch p.class {
+	case "INT":
+		n, _ := strconv.ParseInt(p.fallback, 10, 64)
+		return intConst(n)
+	case "BOOLEAN":
+		return expr.Bool(p.fallback == "TRUE")
+	case "ANY":
+		return expr.Null(column.Null.Type())
+	}
+	return stringConst(strings.Trim(p.fallback, "'"))
+}
+
+// admit reports whether a class of parameter takes an argument, and as what type.
+func admit(class string, arg *expr.Expr) (column.Type, bool) {
+	t, k := arg.Type, arg.Type.Kind
+	var fits bool
+	var null column.Type // what a bare NULL becomes
+	switch class {
+	case "ANY", "T": // arguments of class T are then given one type
+		return t, true
+	case "INT":
+		fits, null = k.IsInteger(), column.Int.Type()
+	case "NUMBER":
+		fits, null = k.IsNumeric(), column.Int.Type()
+	case "DOUBLE":
+		return column.Double.Type(), k.IsNumeric() || k == column.Null
+	case "INTERVAL":
+		fits, null = isInterval(k), column.Interval.Type()
+	case "DATETIME":
+		if isText(arg) {
+			return column.TimestampOf(fractionDigits(arg)), true
+		}
+		fits, null = isDatetime(k), column.TimestampOf(3)
+	case "TIMESTAMP": // on the wall clock
+		if k == column.String {
+			return column.TimestampOf(column.MaxFractionDigits), true
+		}
+		return column.TimestampOf(t.Precision), k.IsTimestamp() || k == column.Date || k == column.Null
+	case "ARRAY":
+		fits, null = k == column.Array, column.ArrayOf(t)
+	case "MAP":
+		fits, null = k == column.Map, column.MapOf(t, t)
+	default:
+		null, _ = namedType(class)
+		fits = t.Equal(null)
+	}
+	if k == column.Null {
+		return null, true
+	}
+	return t, fits
+}
+
+func (f form) resultType(args []*expr.Expr) column.Type {
+	t, ok := namedType(f.result)
+	if !ok && len(args) > 0 {
+		return args[0].Type
+	}
+	return t
+}
+
+// namedType reads the types that signatures spell in full.
+func namedType(name string) (column.Type, bool) {
+	text := column.String.Type()
+	switch name {
+	case "TIMESTAMP(3)":
+		return column.TimestampOf(3), true
+	case "TIMESTAMP(6)":
+		return column.TimestampOf(6), true
+	case "TIMESTAMP_LTZ(3)":
+		return column.Type{Kind: column.TimestampLTZ, Precision: 3}, true
+	case "ARRAY<STRING>":
+		return column.ArrayOf(text), true
+	case "ARRAY<BIGINT>":
+		return column.ArrayOf(column.BigInt.Type()), true
+	case "MAP<STRING, STRING>":
+		return column.MapOf(text, text), true
+	}
+	for k := column.Boolean; k <= column.Time; k++ {
+		if k.String() == name {
+			return k.Type(), true
+		}
+	}
+	return column.Type{}, false
+}
+
+func isInterval(k column.Kind) bool { return k == column.Interval || k == column.MonthInterval }
+func isDatetime(k column.Kind) bool { return column.Date <= k && k <= column.TimestampLTZ }
+func isNested(k column.Kind) bool   { return k >= column.Array }

@@ -1,0 +1,80 @@
+// Package function declares SQL's scalar functions, operators and casts, and binds
+// calls of them to vectorised kernels.
+//
+// A function is one entry in its family's file. Its signature both documents it and
+// checks and converts the arguments, and its example is a test.
+package function
+
+import (
+	"strings"
+	"sync"
+)
+
+// Function declares a scalar function or an operator.
+type Function struct {
+	// Name is in lower case, as are the Aliases that mean the same.
+	Name    string
+	Aliases []string
+	// Family is the heading under which the reference lists the function.
+	Family string
+	// Signature has one or more forms, such as "s STRING, n INT = 1 -> STRING", joined by " | ".
+	Signature string
+	Doc       string
+	// Example is an SQL expression, and Want the text of its value.
+	Example, Want string
+
+	bind binder
+}
+
+// Signatures returns each way to call the function, with its result.
+func (f *Function) Signatures() []string {
+	var lines []string
+	for form := range strings.SplitSeq(f.Signature, " | ") {
+		params, result, _ := strings.Cut(form, "-> ")
+		lines = append(lines, f.title()+"("+strings.TrimSpace(params)+") -> "+result)
+	}
+	return lines
+}
+
+func (f *Function) title() string { return strings.ToUpper(f.Name) }
+
+// registry is built on first use.
+var registry struct {
+	once   sync.Once
+	all    []*Function
+	byName map[string]*Function
+}
+
+// All returns every function, family by family. Callers must not change them.
+func All() []*Function {
+	registry.once.Do(register)
+	return registry.all
+}
+
+// Lookup finds a function by its name or an alias, in lower case.
+func Lookup(name string) (*Function, bool) {
+	registry.once.Do(register)
+	f, ok := registry.byName[name]
+	return f, ok
+}
+
+func register() {
+	registry.byName = map[string]*Function{}
+	for _, family := range []struct {
+		name      string
+		functions []*Function
+	}{
+		{"Comparison", comparisonFunctions()},
+		{"Logic and conditions", logicFunctions()},
+		{"Arithmetic", arithmeticFunctions()},
+	} {
+		for _, f := range family.functions {
+			f.Family = family.name
+			registry.all = append(registry.all, f)
+			registry.byName[f.Name] = f
+			for _, alias := range f.Aliases {
+				registry.byName[alias] = f
+			}
+		}
+	}
+}

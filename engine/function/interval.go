@@ -1,0 +1,127 @@
+package function
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/text"
+)
+
+// shift binds a time plus or minus an interval.
+func shift(sign int64) rule {
+	return func(c *call) *expr.Expr {
+		t, by := c.args[0].Type, c.args[1]
+		if by.Type.Kind == column.MonthInterval {
+			if t.Kind == column.Time {
+				return c.fail("a TIME has no month to move; use an interval of hours, minutes or seconds")
+			}
+			return c.as(t, shiftMonths(sign, t.Kind, c.zone()))
+		}
+		step := stepOf(by)
+		if t.Kind == column.Date && step%text.Day != 0 {
+			t.Kind = column.Timestamp
+			c.args[0] = c.cast(c.args[0], t)
+		}
+		for text.Truncate(step, t.Precision) != step {
+			t.Precision++
+		}
+		return c.as(t, shiftMicros(sign, t.Kind))
+	}
+}
+
+// stepOf returns a length of which every value of an interval is a multiple,
+// so that the result of adding it can have no more precision than it needs.
+func stepOf(interval *expr.Expr) int64 {
+	switch {
+	case interval.IsNull():
+		return 0
+	case interval.Op == expr.Literal:
+		return interval.Value.Ints[0]
+	case interval.IsCall("*") && interval.Args[1].Type.Kind.IsInteger(), interval.IsCall("-") && len(interval.Args) == 1:
+		return stepOf(interval.Args[0])
+	}
+	return 1
+}
+
+func shiftMicros(sign int64, kind column.Kind) kernel {
+	if kind == column.Time {
+		return binary(func(t, by int64) int64 { return timeOfDay(t + sign*(by%text.Day)) })
+	}
+	return func(c *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
+		a, by, result, unit := args[0].Ints, args[1].Ints, out.Ints, microsIn(kind)
+		for _, row := range rows {
+			t := a[row]*unit + sign*by[row] // if this wraps around, it is out of range too
+			if result[row] = t; !inTimeRange(t) {
+				c.Fail(row, shiftFault(args, row))
+			} else if kind == column.Date {
+				result[row] = t / text.Day
+			}
+		}
+	}
+}
+
+func shiftMonths(sign int64, kind column.Kind, zone *time.Location) kernel {
+	if kind != column.TimestampLTZ {
+		zone = time.UTC
+	}
+	unit := microsIn(kind)
+	return func(c *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
+		for _, row := range rows {
+			if t := addMonths(text.WallClock(args[0].Ints[row]*unit, zone), sign*args[1].Ints[row]); inTimeRange(t) {
+				out.Ints[row] = text.Instant(t, zone) / unit
+			} else {
+				c.Fail(row, shiftFault(args, row))
+			}
+		}
+	}
+}
+
+// microsIn returns the unit in which a kind of time is stored.
+func microsIn(kind column.Kind) int64 {
+	if kind == column.Date {
+		return text.Day
+	}
+	return 1
+}
+
+func shiftFault(args []*column.Vector, row int32) error {
+	return fmt.Errorf("%s moved by %s is %w; use a shorter interval", show(args[0], row), show(args[1], row), errTimeRange)
+}
+
+func intervalSum(op operator) rule {
+	return func(c *call) *expr.Expr {
+		if c.kind(0) != c.kind(1) {
+			return c.fail("months have no fixed length, so they do not combine with days or less; add each interval to a time in turn")
+		}
+		return integerArithmetic(op).bind(c)
+	}
+}
+
+func scaleInterval(op operator) rule {
+	return func(c *call) *expr.Expr {
+		if c.kind(1).IsInteger() {
+			return integerArithmetic(op).bind(c)
+		}
+		t := c.result
+		return fallible2(func(length int64, n float64) (int64, error) {
+			scaled := float64(length) * n
+			if op == divide {
+				scaled = float64(length) / n
+			}
+			if !fitsInt64(scaled) {
+				return 0, op.fault(fmt.Sprintf("interval %c %v", op, n), n == 0, t)
+			}
+			return int64(math.Round(scaled)), nil
+		}).bind(c.over(c.args[0], c.cast(c.args[1], column.Double.Type())))
+	}
+}
+
+// elapsed binds one time minus another.
+func elapsed(c *call) *expr.Expr {
+	c.over(c.comparable(c.args...)...)
+	unit := microsIn(c.kind(0))
+	return c.as(column.Interval.Type(), binary(func(end, start int64) int64 { return (end - start) * unit }))
+}
