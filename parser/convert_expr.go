@@ -90,7 +90,10 @@ func (c *converter) infix(node *mysql.BinaryOperationExpr) ast.Expr {
 	case "escape":
 		fail(op, "ESCAPE belongs after the pattern of LIKE, ILIKE or SIMILAR TO")
 	case "overlaps":
-		return op.apply(slices.Concat(period(left), period(c.expr(node.R)))...)
+		right := c.expr(node.R)
+		call := op.apply(slices.Concat(period(left), period(right))...)
+		call.Extend(left.Pos().To(right.Pos()))
+		return call
 	case "like", "ilike", "similar to":
 		if escaped, ok := node.R.(*mysql.BinaryOperationExpr); ok && escaped.Op == opcode.And {
 			pattern, _ := c.expr(escaped.L), take[*operator](c)

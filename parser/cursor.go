@@ -119,6 +119,11 @@ func (p *parser) failExpectingName(what string) {
 // alias, so the word before is suspect too.
 func (p *parser) failUnexpected() {
 	t := p.peek(0)
+	for _, suspect := range []token{t, p.peek(-1)} {
+		if p.mayStartStatement(suspect) {
+			fail(suspect, "unexpected %s; if a new statement starts here, end the last one with a semicolon", describe(suspect))
+		}
+	}
 	if t.isAny(foreignWords...) {
 		fail(t, "%s is not supported; if it is an alias, put AS before it", strings.ToUpper(t.value))
 	}
@@ -130,10 +135,14 @@ func (p *parser) failUnexpected() {
 			fail(suspect, "unexpected %s; did you mean %s?", describe(suspect), word)
 		}
 	}
-	if p.end.Text() == "" && (t.isAny(statementWords...) && !t.is("from") || t.is(".")) {
-		fail(t, "unexpected %s; if a new statement starts here, end the last one with a semicolon", describe(t))
-	}
-	fail(t, "unexpected %s; look for a missing comma, operator or keyword before it", describe(t))
+	fail(t, "unexpected %s; look for a missing comma, operator or keyword before it", strings.TrimPrefix(describe(t), "a "))
+}
+
+// mayStartStatement reports whether t looks like the start of another statement or of a dot command:
+// the right word, first on a later line, outside all brackets.
+func (p *parser) mayStartStatement(t token) bool {
+	return (t.is(".") || t.isAny(statementWords...) && !t.is("from")) &&
+		p.end.Text() == "" && t.Start > p.tokens[0].Start && p.source.Text[t.Start-1] == '\n'
 }
 
 // enter reads a group, and returns a parser of what is in it.

@@ -2,6 +2,7 @@ package parser
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/streamsql/streamsql/parser/ast"
@@ -69,9 +70,7 @@ func (l *lowering) withPostfixes(x ast.Expr) ast.Expr {
 
 // atField reports whether a dot that selects a field comes next. One that begins a line is taken
 // for a dot command after a forgotten semicolon.
-func (p *parser) atField() bool {
-	return p.at(".") && (p.end.Text() != "" || p.source.Text[p.here().Start-1] != '\n')
-}
+func (p *parser) atField() bool { return p.at(".") && !p.mayStartStatement(p.peek(0)) }
 
 // newCall returns a call that spans its name and its arguments.
 func newCall(name string, at ast.Span, args ...ast.Expr) *ast.Call {
@@ -88,7 +87,7 @@ func (p *parser) mode(fallback, keyword string) ast.Expr {
 }
 
 func (p *parser) scalarSubquery() ast.Expr {
-	if t := p.peek(0); p.isSubquery(t) {
+	if t := p.peek(0); t.subquery {
 		return &ast.Subquery{Span: t.Span, Query: p.subquery()}
 	}
 	return nil
@@ -119,11 +118,33 @@ func (p *parser) caseExpr() ast.Expr {
 		l.lowerExpr()
 	}
 	for !l.atEnd() {
-		l.emit(l.expect("when", "then", "else", "end"), l.peek(-1).Span)
-		l.lowerExpr()
+		keyword := l.expect("when", "then", "else")
+		l.emit(keyword, l.peek(-1).Span)
+		if l.lowerExpr(); keyword == "when" && l.at(",") {
+			l.lowerWhenList()
+		}
 	}
 	l.emit("END", l.end)
 	return parse(l, (*converter).onlyField)
+}
+
+// lowerWhenList, at the first comma of WHEN a, b THEN r, lowers it as WHEN a THEN r WHEN b THEN r.
+func (l *lowering) lowerWhenList() {
+	then := slices.IndexFunc(l.tokens[l.pos:], func(t token) bool { return t.is("then") })
+	if then < 0 {
+		l.failExpecting("THEN")
+	}
+	for then += l.pos; l.at(","); {
+		comma := l.pos
+		l.pos = then
+		l.emit("THEN", l.next().Span)
+		l.lowerExpr()
+		copied := l.since(l.tokens[then].Span)
+		l.charge(copied, copied.End-copied.Start) // copies within copies multiply
+		l.pos = comma
+		l.emit("WHEN", l.next().Span)
+		l.lowerExpr()
+	}
 }
 
 func (p *parser) collection() ast.Expr {

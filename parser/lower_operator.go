@@ -135,7 +135,7 @@ func (p *parser) test(op *operator) {
 
 // members reads what follows IN.
 func (p *parser) members(op *operator) {
-	if p.isSubquery(p.peek(0)) {
+	if p.peek(0).subquery {
 		op.query = p.subquery()
 	} else {
 		op.extra = parenthesised(p, (*parser).exprs)
@@ -144,7 +144,7 @@ func (p *parser) members(op *operator) {
 
 // quantifier reads ALL, ANY or SOME and a subquery, if they follow a comparison.
 func (p *parser) quantifier(op *operator) bool {
-	if !oneOf(op.name, "=", "<>", "<", "<=", ">", ">=") || !p.peek(0).isAny("all", "any", "some") || !p.isSubquery(p.peek(1)) {
+	if !oneOf(op.name, "=", "<>", "<", "<=", ">", ">=") || !p.peek(0).isAny("all", "any", "some") || !p.peek(1).subquery {
 		return false
 	}
 	op.all = p.next().is("all")

@@ -62,11 +62,9 @@ func (p *parser) atQuery() bool {
 		return next.kind != endToken && next.kind != symbolToken && !next.is("[") && (next.kind != wordToken || next.isName() || next.is("null"))
 	default:
 		continues := next.kind == endToken || next.isAny(";", "union", "intersect", "except", "order", "limit", "offset", "fetch", "emit")
-		return continues && p.isSubquery(first)
+		return continues && first.subquery
 	}
 }
-
-func (p *parser) isSubquery(t token) bool { return t.is("(") && p.inside(t).atQuery() }
 
 func (p *parser) subquery() *ast.Query { return parenthesised(p, (*parser).query) }
 
@@ -197,7 +195,7 @@ func (p *parser) star() *ast.Star {
 		p.expect(".")
 	}
 	switch {
-	case p.at("except (") && !p.isSubquery(p.peek(1)):
+	case p.at("except (") && !p.peek(1).subquery:
 		fail(p.here(), "to leave out columns, write * EXCLUDE (…)")
 	case !p.accept("exclude"):
 	case p.at("("):
@@ -231,7 +229,7 @@ func (p *parser) values(keyword ast.Span) *ast.Values {
 		if p.at("row (") {
 			p.next()
 		}
-		if p.at("(") && !p.isSubquery(p.peek(0)) {
+		if p.at("(") && !p.peek(0).subquery {
 			row = parenthesised(p, (*parser).exprs)
 		} else {
 			row = []ast.Expr{p.expr()}
@@ -305,7 +303,8 @@ func (l *lowering) lowerLimit(keyword ast.Span) {
 	rows := func() int64 { return l.count("the number of rows", 0, math.MaxInt64) }
 	var note limit
 	counted, skipped := false, false
-	for l.pos--; ; {
+	l.pos-- // the first keyword is read again, like those after it
+	for {
 		switch {
 		case !skipped && l.accept("offset"):
 			note.offset, skipped = rows(), true

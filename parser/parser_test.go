@@ -109,6 +109,7 @@ func TestLimits(t *testing.T) {
 		"size":            {"SELECT '" + r("a", 16<<20) + "'", "longer than 16 MiB"},
 		"brackets":        {"SELECT " + r("(", 100_000), "nest more than 500"},
 		"CASE":            {"SELECT " + r("CASE ", 1_000), "nest more than 500"},
+		"WHEN lists":      {"SELECT " + r("CASE a WHEN 1, 2 THEN ", 50) + "'" + r("a", 1<<16) + "'" + r(" END", 50), "longer than 16 MiB"},
 		"sum":             {"SELECT a" + r("+a", 11_000), "chained more than 10000"},
 		"sums in sums":    {"SELECT " + r("(", 3) + "a" + r(r("+a", 4_000)+")", 3), "chained more than 10000"},
 		"NOT":             {"SELECT " + r("NOT ", 11_000) + "a", "chained more than 10000"},

@@ -19,7 +19,7 @@ type script struct {
 	operandRules []operandRule
 	clauseRules  []clauseRule
 
-	typeDepth int
+	typeDepth int // of the type being read
 	size      int // of the current statement, with the values of its variables
 	height    int // of the tallest tree finished so far within the bracket being lowered
 }

@@ -85,7 +85,7 @@ func (p *parser) insert() *ast.Insert {
 	if p.at("partition (") {
 		fail(p.here(), "INSERT … PARTITION is not supported; select the partition's values as columns")
 	}
-	if p.at("(") && !p.isSubquery(p.peek(0)) {
+	if p.at("(") && !p.peek(0).subquery {
 		insert.Columns = p.idents()
 	}
 	insert.Query = p.query()

@@ -43,7 +43,7 @@ func (p *parser) tableSource() ast.From {
 	switch t := p.peek(0); {
 	case t.kind == stringToken:
 		return p.path()
-	case p.isSubquery(t):
+	case t.subquery:
 		return &ast.Derived{Span: start.To(t.Span), Query: p.subquery(), Lateral: lateral}
 	case t.is("(") && !lateral:
 		return parenthesised(p, (*parser).joinedTables)
@@ -95,8 +95,8 @@ func (p *parser) tableArg(call *ast.TableFunc) ast.TableArg {
 	case p.at("descriptor ("):
 		p.next()
 		arg.Descriptor = p.idents()
-	case p.at("table") || p.isSubquery(p.peek(0)) || inWindow(0, "data"):
-		if !p.at("table (") || p.isSubquery(p.peek(1)) {
+	case p.at("table") || p.peek(0).subquery || inWindow(0, "data"):
+		if !p.at("table (") || p.peek(1).subquery {
 			p.accept("table")
 		}
 		arg.Table, arg.PartitionBy = p.tableSource(), p.partitionKeys()

@@ -13,10 +13,11 @@ import (
 // token is a decoded lexeme, or a group of tokens in brackets.
 type token struct {
 	ast.Span
-	kind   kind
-	secret bool    // the value holds text from the environment
-	value  string  // without quotes or escapes; for a group, "(", "[" or "case"
-	inner  []token // of a group
+	kind     kind
+	secret   bool    // the value holds text from the environment
+	subquery bool    // the group is a query in parentheses
+	value    string  // without quotes or escapes; for a group, "(", "[" or "case"
+	inner    []token // of a group
 }
 
 // is reports whether t is the given word or symbol, or a group that it opens.
@@ -67,6 +68,7 @@ func (s *script) tokenize(start, end int) []token {
 			open = append(open, token{Span: t.Span, kind: groupToken, value: strings.ToLower(t.value)})
 		case len(open) > 1 && t.is(group.closer()) && (t.kind == symbolToken || !last.is(".")):
 			group.Extend(t.Span)
+			group.subquery = group.is("(") && (&parser{tokens: group.inner}).atQuery()
 			open = open[:len(open)-1]
 			open[len(open)-1].inner = append(open[len(open)-1].inner, group)
 		case len(open) > 1 && t.isAny(")", "]", ";"):
@@ -74,7 +76,7 @@ func (s *script) tokenize(start, end int) []token {
 		case t.isAny(")", "]"):
 			fail(t, "this %q closes nothing; remove it", t.value)
 		default:
-			open[len(open)-1].inner = append(group.inner, t)
+			open[len(open)-1].inner = append(open[len(open)-1].inner, t)
 		}
 		last = t
 	}
