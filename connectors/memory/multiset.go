@@ -1,0 +1,76 @@
+package memory
+
+import "slices"
+
+// multiset keeps rows in order, and finds them by key. Rows with equal keys must be equal.
+type multiset struct {
+	entries []entry
+	removed int
+	// latest indexes entries[:indexed]. It catches up only when a row is sought,
+	// so a table that just grows never pays for it.
+	latest  map[string]int
+	indexed int
+}
+
+type entry struct {
+	row, key string // row is empty once removed
+	copies   int    // of this row, up to and including this one
+	earlier  int    // the copy before
+}
+
+func (m *multiset) add(row, key string) { m.entries = append(m.entries, entry{row: row, key: key}) }
+
+// find returns the row that has a key, and how many times it is held.
+func (m *multiset) find(key string) (row string, copies int) {
+	m.index()
+	if i, ok := m.latest[key]; ok {
+		return m.entries[i].row, m.entries[i].copies
+	}
+	return "", 0
+}
+
+// remove drops the latest copy of a row that is held.
+func (m *multiset) remove(key string) {
+	m.index()
+	e := &m.entries[m.latest[key]]
+	if e.copies > 1 {
+		m.latest[key] = e.earlier
+	} else {
+		delete(m.latest, key)
+	}
+	*e = entry{}
+	m.removed++
+}
+
+func (m *multiset) index() {
+	if m.latest == nil {
+		m.latest = make(map[string]int, len(m.entries))
+	}
+	for ; m.indexed < len(m.entries); m.indexed++ {
+		e := &m.entries[m.indexed]
+		e.copies = 1
+		if i, ok := m.latest[e.key]; ok {
+			e.copies, e.earlier = m.entries[i].copies+1, i
+		}
+		m.latest[e.key] = m.indexed
+	}
+}
+
+// compact frees the places of removed rows, once they are the greater part.
+func (m *multiset) compact() {
+	if 2*m.removed > len(m.entries) {
+		held := slices.DeleteFunc(m.entries, func(e entry) bool { return e.row == "" })
+		*m = multiset{entries: slices.Clone(held)}
+	}
+}
+
+// all returns the changes that add every row, or that remove every row.
+func (m *multiset) all(removes bool) []change {
+	changes := make([]change, 0, len(m.entries)-m.removed)
+	for _, e := range m.entries {
+		if e.row != "" {
+			changes = append(changes, change{e.row, e.key, removes})
+		}
+	}
+	return changes
+}

@@ -1,0 +1,169 @@
+package memory
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/streamsql/streamsql/connectors"
+	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/tuple"
+)
+
+// Mode says what a query that follows a table is planned to take.
+type Mode uint8
+
+// The modes. While an AppendOnly query runs, the table refuses to remove or replace a row.
+const (
+	snapshot Mode = iota
+	AppendOnly
+	Updating
+)
+
+const morselRows = 16 * column.ChunkRows
+
+// Snapshot returns the finite table of the rows that t holds when a query starts.
+func (t *Table) Snapshot() engine.Table { return view{t, snapshot} }
+
+// Live returns the endless table of the rows that t holds when a query starts, and of each later change.
+func (t *Table) Live(mode Mode) engine.Table { return view{t, mode} }
+
+type view struct {
+	table *Table
+	mode  Mode
+}
+
+func (v view) Describe() engine.TableInfo {
+	return engine.TableInfo{Label: v.table.name, Columns: v.table.columns, Finite: v.mode == snapshot, Updating: v.mode == Updating}
+}
+
+func (v view) Open(columns []int) (engine.Source, error) {
+	s := &source{view: v, columns: columns}
+	s.decoders.New = func() *decoder { return &decoder{whole: column.NewChunk(column.TypesOf(v.table.columns))} }
+	return s, nil
+}
+
+type source struct {
+	view
+	columns  []int
+	decoders engine.PerWorker[decoder]
+	taken    int64
+	// unread is guarded by the table's lock. It grows while the query is behind the
+	// table's writers, who never wait: they may be what the query is waiting for.
+	unread []change
+}
+
+func (s *source) Start(context.Context) error {
+	t := s.table
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	s.unread = t.rows.all(false)
+	if s.mode != snapshot {
+		t.readers = append(t.readers, s)
+	}
+	return nil
+}
+
+func (s *source) Close() error {
+	t := s.table
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.readers = slices.DeleteFunc(t.readers, func(reader *source) bool { return reader == s })
+	s.unread = nil
+	return nil
+}
+
+func (s *source) Partitions() ([]engine.Partition, error) {
+	s.table.mu.Lock()
+	defer s.table.mu.Unlock()
+	state := engine.CaughtUp
+	if len(s.unread) > 0 {
+		state = engine.Ready
+	} else if s.mode == snapshot {
+		state = engine.Ended
+	}
+	return []engine.Partition{{Name: s.table.name, State: state}}, nil
+}
+
+func (s *source) Cut(b *engine.Batch, partitions []int, limit engine.Limit) (engine.Range, error) {
+	if len(partitions) == 0 {
+		return engine.Range{}, nil
+	}
+	cut := &span{s.table, s.taken, s.take(limit)}
+	s.taken += int64(len(cut.changes))
+	s.decoders.Prepare(b)
+	parts := (len(cut.changes) + morselRows - 1) / morselRows
+	read := func(t engine.Task, emit engine.Emit) error {
+		end := min((t.Part+1)*morselRows, len(cut.changes))
+		for from := t.Part * morselRows; from < end; from += column.ChunkRows {
+			if err := emit(s.decoders.Of(t).decode(cut, from, min(from+column.ChunkRows, end), s.columns)); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return engine.Range{Delta: engine.Delta{Parts: parts, Read: read}, Partitions: make([]int, parts)}, nil
+}
+
+func (s *source) take(limit engine.Limit) []change {
+	s.table.mu.Lock()
+	defer s.table.mu.Unlock()
+	n := 0
+	for room := connectors.RoomOf(limit); n < len(s.unread) && !room.Spent(); n++ {
+		room.Take(1, int64(len(s.unread[n].row)))
+	}
+	taken := s.unread[:n]
+	if s.unread = s.unread[n:]; len(s.unread) == 0 {
+		s.unread = nil
+	}
+	return taken
+}
+
+// span is the changes of one range, and their origin.
+type span struct {
+	table   *Table
+	first   int64
+	changes []change
+}
+
+func (s *span) Locate(position int64) (place, text string) {
+	place = fmt.Sprintf("%s:%d", s.table.name, position+1)
+	if i := position - s.first; 0 <= i && i < int64(len(s.changes)) {
+		text = s.table.describe(s.changes[i].row)
+	}
+	return place, text
+}
+
+// describe returns a row for a message.
+func (t *Table) describe(row string) string {
+	c := column.NewChunk(column.TypesOf(t.columns))
+	tuple.Decode(c.Columns, [][]byte{column.AsBytes(row)})
+	return string(connectors.AppendRow(nil, c.Columns, 0, time.UTC))
+}
+
+type decoder struct {
+	tuples [][]byte
+	whole  *column.Chunk
+	out    column.Chunk
+}
+
+func (d *decoder) decode(s *span, from, to int, columns []int) *column.Chunk {
+	changes := s.changes[from:to]
+	weighted := slices.ContainsFunc(changes, func(c change) bool { return c.removes })
+	out := &d.out
+	d.tuples, out.Weights, out.Positions = d.tuples[:0], out.Weights[:0], out.Positions[:0]
+	for i, c := range changes {
+		d.tuples = append(d.tuples, column.AsBytes(c.row))
+		out.Positions = append(out.Positions, s.first+int64(from+i))
+		if c.removes {
+			out.Weights = append(out.Weights, -1)
+		} else if weighted {
+			out.Weights = append(out.Weights, 1)
+		}
+	}
+	tuple.Decode(d.whole.Columns, d.tuples)
+	out.Len, out.Origin, out.Columns = len(changes), s, d.whole.Pick(out.Columns[:0], columns)
+	return out
+}

@@ -1,0 +1,136 @@
+// Package memory holds the tables that have no connector, and materialized views.
+package memory
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/text"
+)
+
+// Table is a multiset of rows in the order of their insertion. With a primary key,
+// a row replaces the last with its key. Any number of queries may use it at once.
+type Table struct {
+	name    string
+	columns []column.Field
+	key     []int
+
+	mu      sync.Mutex
+	rows    multiset
+	readers []*source // those that follow changes
+}
+
+// change adds or removes one row.
+type change struct {
+	row     string // a tuple
+	key     string // the tuple of the primary key, or else the row again
+	removes bool
+}
+
+// New returns an empty table. key indexes the columns of its primary key, if it has one.
+func New(name string, columns []column.Field, key []int) *Table {
+	return &Table{name: name, columns: columns, key: key}
+}
+
+// apply makes all of the changes or, after an error, none. Removals go first, wherever they stand.
+func (t *Table) apply(changes []change, overwrite bool) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if overwrite {
+		changes = append(t.rows.all(true), changes...)
+	}
+	removals, additions, err := t.sortOut(changes)
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(t.readers, func(s *source) bool { return s.mode == AppendOnly }) &&
+		(len(removals) > 0 || t.replaces(additions)) {
+		return fmt.Errorf("cannot remove or replace a row of %s while a query that expects it only to grow is running; stop that query first", t.name)
+	}
+	for _, c := range removals {
+		t.rows.remove(c.key)
+		t.publish(c)
+	}
+	for _, c := range additions {
+		t.add(c)
+	}
+	t.rows.compact()
+	return nil
+}
+
+// sortOut matches each removal with a row of the table, or else cancels it against an addition.
+func (t *Table) sortOut(changes []change) (removals, additions []change, err error) {
+	if !slices.ContainsFunc(changes, func(c change) bool { return c.removes }) {
+		return nil, changes, nil
+	}
+	taken, unmatched := map[string]int{}, map[string]int{}
+	for _, c := range changes {
+		if !c.removes {
+			continue
+		}
+		if row, copies := t.rows.find(c.key); row == c.row && taken[row] < copies {
+			taken[row]++
+			removals = append(removals, c)
+		} else {
+			unmatched[c.row]++
+		}
+	}
+	for _, c := range changes {
+		if c.removes {
+			continue
+		}
+		if unmatched[c.row] > 0 {
+			unmatched[c.row]--
+		} else {
+			additions = append(additions, c)
+		}
+	}
+	for _, c := range changes {
+		if unmatched[c.row] > 0 {
+			return nil, nil, fmt.Errorf("cannot remove the row %s from %s, which does not hold it; another statement may have changed it first", text.Quote(t.describe(c.row)), t.name)
+		}
+	}
+	return removals, additions, nil
+}
+
+// replaces reports whether any of the additions would take the place of another row.
+func (t *Table) replaces(additions []change) bool {
+	if len(t.key) == 0 {
+		return false
+	}
+	added := make(map[string]string, len(additions))
+	for _, c := range additions {
+		old, held := added[c.key]
+		if !held {
+			old, _ = t.rows.find(c.key)
+		}
+		if old != "" && old != c.row {
+			return true
+		}
+		added[c.key] = c.row
+	}
+	return false
+}
+
+func (t *Table) add(c change) {
+	if len(t.key) > 0 {
+		old, copies := t.rows.find(c.key)
+		if old == c.row {
+			return
+		}
+		if copies > 0 {
+			t.rows.remove(c.key)
+			t.publish(change{old, c.key, true})
+		}
+	}
+	t.rows.add(c.row, c.key)
+	t.publish(c)
+}
+
+func (t *Table) publish(c change) {
+	for _, s := range t.readers {
+		s.unread = append(s.unread, c)
+	}
+}
