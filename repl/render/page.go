@@ -1,0 +1,128 @@
+package render
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/streamsql/streamsql/engine"
+)
+
+// page frames encoded rows: with a header line, as tables, or as a view that redraws.
+type page interface {
+	// restart says that the rows to come are the whole result, of so many rows.
+	restart(rows int64)
+	// write takes whole rows, and does not keep the slice.
+	write(encoded []byte) error
+	// full reports whether the rest of the whole result would go unseen.
+	full() bool
+	// commit ends a batch, whether or not it wrote anything.
+	commit(b *engine.Batch) error
+	close(failure error) error
+}
+
+func newPage(console *Console, l layout, r Result, o Options) page {
+	switch {
+	case !o.Format.isTable():
+		return &linesPage{out: lineWriter{console, o.Format == JSONL}, header: slices.Clip(l.Header)}
+	case o.Format == Table && o.Emit == Final && console.IsTerminal():
+		return &screenPage{console: console, frame: l.frame}
+	case o.Live && (o.Emit == Complete || !r.Finite):
+		return &screenPage{console: console, frame: l.frame, live: true, tail: o.Emit != Complete, finite: r.Finite, options: o}
+	}
+	return &tablesPage{console: console, frame: l.frame, eachBatch: o.Emit != Final, options: o}
+}
+
+// batchCaption names a batch, on the line above its table.
+func (o Options) batchCaption(b *engine.Batch) string {
+	batch := "Batch"
+	if o.Title != "" {
+		batch = string(appendCell(nil, []byte(o.Title))) + ", batch"
+	}
+	return fmt.Sprintf("%s %d at %s", batch, b.Number, b.Time.In(o.Zone).Format("2006-01-02 15:04:05.000"))
+}
+
+// linesPage passes on CSV or JSON Lines, behind their header.
+type linesPage struct {
+	out    lineWriter
+	header []byte // until it is written
+}
+
+func (p *linesPage) restart(int64) {}
+
+func (p *linesPage) full() bool { return false }
+
+func (p *linesPage) write(encoded []byte) error {
+	if p.header != nil {
+		encoded, p.header = append(p.header, encoded...), nil
+	}
+	_, err := p.out.Write(encoded)
+	return err
+}
+
+func (p *linesPage) commit(*engine.Batch) error { return nil }
+
+func (p *linesPage) close(failure error) error {
+	if failure != nil || p.header == nil {
+		return nil
+	}
+	return p.write(nil)
+}
+
+// tablesPage prints one table, or one under a caption for each batch that changed the result.
+type tablesPage struct {
+	console   *Console
+	frame     frame
+	eachBatch bool
+	options   Options
+
+	table   *longTable // the one being printed, if any
+	batch   []byte     // its rows, if they wait for their caption
+	changed bool
+	printed bool
+}
+
+func (p *tablesPage) restart(int64) { p.changed = true }
+
+func (p *tablesPage) full() bool { return false }
+
+func (p *tablesPage) write(encoded []byte) error {
+	p.changed = true
+	if p.eachBatch {
+		p.batch = append(p.batch, encoded...)
+		return nil
+	}
+	return p.open("").write(encoded)
+}
+
+func (p *tablesPage) open(caption string) *longTable {
+	if p.table == nil {
+		p.table, p.printed = newLongTable(p.console, p.frame, caption), true
+	}
+	return p.table
+}
+
+func (p *tablesPage) commit(b *engine.Batch) error {
+	if !p.eachBatch || !p.changed {
+		return nil
+	}
+	caption := p.options.batchCaption(b) + "\n"
+	if p.frame.markdown { // where a table needs a blank line on either side
+		caption = "\n" + caption + "\n"
+	}
+	table, rows := p.open(caption), p.batch
+	p.table, p.batch, p.changed = nil, p.batch[:0], false
+	if err := table.write(rows); err != nil {
+		return err
+	}
+	return table.close()
+}
+
+func (p *tablesPage) close(failure error) error {
+	if failure != nil || p.eachBatch && p.printed {
+		return nil
+	}
+	if p.options.Title != "" {
+		return p.open(string(appendCell(nil, []byte(p.options.Title))) + ", at its end\n").close()
+	}
+	return p.open("").close()
+}

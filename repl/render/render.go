@@ -1,0 +1,136 @@
+// Package render prints results. A sink decides which rows to print and when; a page lays
+// them out; and a Console keeps the pages of several queries out of each other's way.
+package render
+
+import (
+	"time"
+
+	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/tuple"
+)
+
+// Format is how rows are written.
+type Format string
+
+// The formats.
+const (
+	Table    Format = "table"
+	CSV      Format = "csv"
+	JSONL    Format = "jsonl"
+	Markdown Format = "markdown"
+)
+
+// Formats lists every format.
+var Formats = []Format{Table, CSV, JSONL, Markdown}
+
+func (f Format) isTable() bool { return f == Table || f == Markdown }
+
+// Emit is what is printed of a result that changes.
+type Emit string
+
+// The modes.
+const (
+	Auto     Emit = "auto"
+	Changes  Emit = "changes"  // each batch's net change, removals first
+	Complete Emit = "complete" // the whole result, after each batch that changed it
+	Final    Emit = "final"    // the whole result, at the end
+
+	newRows Emit = "new rows" // what Auto means for a result that only grows
+)
+
+// Emits lists every mode.
+var Emits = []Emit{Auto, Changes, Complete, Final}
+
+// Order says what must be done to print rows in order.
+type Order uint8
+
+// The orders. Rows are sorted by a result's SortKeys, then by all their columns.
+const (
+	SortEachBatch Order = iota
+	AsTheyCome
+	SortWhole // a row still to come may belong anywhere
+)
+
+// Result is what the planner knows of a query's rows.
+type Result struct {
+	// Columns are those to print. Chunks may have more behind them, for SortKeys.
+	Columns  []column.Field
+	Order    Order
+	SortKeys []tuple.SortKey
+	Updating bool
+	Finite   bool
+}
+
+// Options says how a result is printed.
+type Options struct {
+	Format Format
+	Emit   Emit
+	Zone   *time.Location
+	// Live lets a table redraw in place if the console is a terminal. Only one at a time may.
+	Live bool
+	// Title, if any, leads the line above each batch's table.
+	Title string
+}
+
+// NewSink returns a sink that prints a result on a console.
+func NewSink(console *Console, r Result, o Options) (engine.Sink, error) {
+	if r.Updating {
+		r.Order = SortWhole
+	}
+	o.Live = o.Live && o.Format == Table && console.IsTerminal()
+	o.Emit = o.mode(r)
+	layout, err := newLayout(r.Columns, o)
+	if err != nil {
+		return nil, err
+	}
+	page := newPage(console, layout, r, o)
+	if r.Order == AsTheyCome && o.Emit != Complete && (o.Emit != Final || r.Finite) {
+		return &directSink{layout, page}, nil
+	}
+	rows := heldRows{keys: &rowKeys{result: r}, printer: newPrinter(r.Columns, layout, page)}
+	switch {
+	case o.Emit == Complete:
+		return &completeSink{heldRows: rows}, nil
+	case o.Emit != Final:
+		return &changesSink{heldRows: rows}, nil
+	case r.Updating:
+		return &finalSink{heldRows: rows, total: new(rowCounts)}, nil
+	}
+	return &finalSink{heldRows: rows, total: new(changeList)}, nil
+}
+
+// mode resolves Auto.
+func (o Options) mode(r Result) Emit {
+	mustWait := r.Order == SortWhole
+	switch {
+	case o.Emit != Auto:
+		return o.Emit
+	case r.Finite && (mustWait || o.Format.isTable()):
+		return Final
+	case r.Updating && o.Format.isTable(), mustWait && o.Live:
+		return Complete
+	case r.Updating:
+		return Changes
+	case mustWait:
+		return Final
+	}
+	return newRows
+}
+
+// Print prints rows that are already at hand, in their order.
+func Print(console *Console, columns []column.Field, rows *column.Chunk, o Options) error {
+	o.Emit = Final
+	sink, err := NewSink(console, Result{Columns: columns, Order: AsTheyCome, Finite: true}, o)
+	if err != nil {
+		return err
+	}
+	encoded, err := sink.NewEncoder()(nil, rows)
+	if err == nil && len(encoded) > 0 {
+		err = sink.Write(nil, encoded)
+	}
+	if err != nil {
+		return err
+	}
+	return sink.Close(nil)
+}
