@@ -60,9 +60,13 @@ func (s *DStream) getOrCompute(b *Batch) (Delta, error) {
 	defer s.mu.Unlock()
 	if s.cachedAt != b {
 		s.cachedAt = b
-		if s.cached, s.failure = s.compute(b); s.failure == nil {
-			s.cached, s.failure = Materialize(b, s.cached)
-		}
+		s.failure = Guard(func() error { // a panic must fail the other consumers too
+			d, err := s.compute(b)
+			if err == nil {
+				s.cached, err = Materialize(b, d)
+			}
+			return err
+		})
 	}
 	return s.cached, s.failure
 }

@@ -137,6 +137,22 @@ func (v *Vector) NotNull(dst, rows []int32) []int32 {
 	return dst
 }
 
+// True returns those of rows at which a BOOLEAN is TRUE, in the memory of dst, which may be rows.
+func (v *Vector) True(dst, rows []int32) []int32 {
+	dst = Resized(dst, len(rows))
+	count := 0
+	for _, row := range rows {
+		dst[count] = row // written either way, so that the loop has no branch to mispredict
+		if v.Bools[row] {
+			count++
+		}
+	}
+	if len(v.Nulls) > 0 {
+		return v.NotNull(dst[:0], dst[:count])
+	}
+	return dst[:count]
+}
+
 // Resized returns s with length n, keeping its elements. New ones are unspecified.
 func Resized[T any](s []T, n int) []T {
 	if n <= cap(s) {

@@ -186,17 +186,6 @@ func (p *Program) selectTrue(n *node, rows []int32) []int32 {
 		}
 		return rows
 	}
-	v := p.eval(n, rows)
-	selected, count := column.Resized(n.selected, len(rows)), 0
-	for _, row := range rows {
-		selected[count] = row
-		if v.Bools[row] {
-			count++
-		}
-	}
-	n.selected = selected[:count]
-	if len(v.Nulls) > 0 {
-		n.selected = v.NotNull(n.selected[:0], n.selected)
-	}
+	n.selected = p.eval(n, rows).True(n.selected, rows)
 	return n.selected
 }

@@ -31,6 +31,9 @@ type Spec struct {
 // Window holds the times from Start up to, but not including, End.
 type Window struct{ Start, End int64 }
 
+// Holds reports whether a time is in the window.
+func (w Window) Holds(t int64) bool { return w.Start <= t && t < w.End }
+
 // Validate reports what is wrong with s, if anything.
 func (s Spec) Validate() error {
 	switch {

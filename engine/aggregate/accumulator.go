@@ -1,0 +1,76 @@
+// Package aggregate declares the aggregate functions and holds their accumulators.
+//
+// No result depends on the order in which rows are added or accumulators merged: sums
+// are exact, and functions that care about order are given each row's place in it.
+// That is what lets workers pre-aggregate whichever morsels they happen to take.
+package aggregate
+
+import (
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/tuple"
+)
+
+// Accumulator holds one call's state for many groups, known by dense ids.
+// Within a batch a removal may come before its addition; Result comes after both.
+type Accumulator interface {
+	// Grow makes room for the groups below n. New ones are empty.
+	Grow(n int)
+	// Add applies rows to their groups.
+	Add(in Input)
+	// Merge adds group from[i] of other to group into[i], for each i. other has the same
+	// type, may be the receiver itself, and is only read, by several workers at once.
+	Merge(into []int32, other Accumulator, from []int32)
+	// Result sets out[i] for groups[i]. out has that length and no NULLs.
+	// Its strings may point into the state, until that next changes.
+	Result(groups []int32, out *column.Vector) error
+	// Clear makes groups empty.
+	Clear(groups []int32)
+	// Reset forgets every group, and keeps memory for reuse.
+	Reset()
+	// Bytes returns the memory in use.
+	Bytes() int64
+}
+
+// Input is the rows of a chunk that one call applies. All but Rows are indexed by row.
+type Input struct {
+	Rows    []int32
+	Groups  []int32
+	Weights []int64 // empty if all are +1
+	Args    []*column.Vector
+	// Order holds each row's sort key, if the function is Ordered.
+	Order [][]byte
+}
+
+func (in *Input) weight(row int32) int64 {
+	if len(in.Weights) == 0 {
+		return 1
+	}
+	return in.Weights[row]
+}
+
+// Mode is what an accumulator may assume, so that it can keep less.
+type Mode struct {
+	// Updating is set if rows may be removed.
+	Updating bool
+	// InOrder is set if, once a group's Result has been asked for, rows that sort
+	// before those it has never come, and the group is never merged into another.
+	InOrder bool
+	// Partial is set if the accumulator is only ever merged into others.
+	Partial bool
+	// Distinct asks an Ordered function to use only the first row with each value.
+	Distinct bool
+}
+
+// Call is an aggregate function applied to columns of a chunk.
+type Call struct {
+	Function *Bound
+	Args     []int
+	Distinct bool
+	// Filter is a BOOLEAN column that a row needs to be TRUE, or NoFilter.
+	Filter int
+	// Order is, for an Ordered function, the call's own ORDER BY and then the input's order.
+	Order []tuple.SortKey
+}
+
+// NoFilter is the Filter of a call that takes every row.
+const NoFilter = -1

@@ -1,0 +1,53 @@
+package aggregate
+
+import (
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/function"
+)
+
+func countFunctions() []*Function {
+	return []*Function{{
+		Name: "count", Signature: "COUNT(*) or COUNT(value, …)",
+		Doc:     "Counts rows, or those in which no value is NULL.",
+		Example: "count(s)", Want: "3",
+		bind: func(_ function.Env, args []*expr.Expr) (*Bound, error) { return counting(args...), nil },
+	}, {
+		Name: "count_if", Signature: "COUNT_IF(condition)",
+		Doc:     "Counts the rows for which a condition is TRUE.",
+		Example: "count_if(n > 1)", Want: "3",
+		bind: func(_ function.Env, args []*expr.Expr) (*Bound, error) {
+			if len(args) != 1 || args[0].Type.Kind.Layout() != column.Bools {
+				return nil, nil
+			}
+			return counting(expr.NewCase(args[0], expr.Bool(true), expr.Null(column.Boolean.Type()))), nil
+		},
+	}}
+}
+
+func counting(args ...*expr.Expr) *Bound {
+	return &Bound{Args: args, Type: column.BigInt.Type(), new: func(Mode) Accumulator { return new(count) }}
+}
+
+type count struct{ cells[int64] }
+
+func (a *count) Add(in Input) {
+	counts := a.of
+	for _, row := range in.Rows {
+		counts[in.Groups[row]] += in.weight(row)
+	}
+}
+
+func (a *count) Merge(into []int32, other Accumulator, from []int32) {
+	theirs := other.(*count).of
+	for i, group := range into {
+		a.of[group] += theirs[from[i]]
+	}
+}
+
+func (a *count) Result(groups []int32, out *column.Vector) error {
+	for i, group := range groups {
+		out.Ints[i] = a.of[group]
+	}
+	return nil
+}

@@ -1,0 +1,79 @@
+package aggregate
+
+import (
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/function"
+)
+
+func extremeFunctions() []*Function {
+	return []*Function{{
+		Name: "min", Signature: "MIN(value)", Doc: "Returns the least value.",
+		Example: "min(s)", Want: "a", bind: bindExtreme(first),
+	}, {
+		Name: "max", Signature: "MAX(value)", Doc: "Returns the greatest value.",
+		Example: "max(n)", Want: "7", bind: bindExtreme(last),
+	}}
+}
+
+func bindExtreme(which end) func(function.Env, []*expr.Expr) (*Bound, error) {
+	return func(_ function.Env, args []*expr.Expr) (*Bound, error) {
+		if len(args) != 1 {
+			return nil, nil
+		}
+		return &Bound{Args: args, Type: args[0].Type, new: func(mode Mode) Accumulator {
+			switch layout := args[0].Type.Kind.Layout(); {
+			case layout == column.Ints && !mode.Updating:
+				return &extreme[int64]{which: which}
+			case layout == column.Floats && !mode.Updating:
+				return &extreme[float64]{which: which}
+			}
+			return newPick(mode, which, entries{})
+		}}, nil
+	}
+}
+
+// extreme keeps the least or greatest number of a group whose rows are never removed.
+type extreme[T int64 | float64] struct {
+	cells[optional[T]]
+	which end
+}
+
+type optional[T any] struct {
+	value T
+	set   bool
+}
+
+// offer counts NaN as the greatest number, and -0.0 as 0.0, as tuples do.
+func (a *extreme[T]) offer(group int32, x T) {
+	best := &a.of[group]
+	if !best.set || a.which == first && (x < best.value || best.value != best.value) || a.which == last && (x > best.value || x != x) {
+		*best = optional[T]{x + 0, true}
+	}
+}
+
+func (a *extreme[T]) Add(in Input) {
+	values := column.Values[T](in.Args[0])
+	for _, row := range in.Rows {
+		a.offer(in.Groups[row], values[row])
+	}
+}
+
+func (a *extreme[T]) Merge(into []int32, other Accumulator, from []int32) {
+	theirs := other.(*extreme[T]).of
+	for i, group := range into {
+		if best := theirs[from[i]]; best.set {
+			a.offer(group, best.value)
+		}
+	}
+}
+
+func (a *extreme[T]) Result(groups []int32, out *column.Vector) error {
+	values := column.Values[T](out)
+	for i, group := range groups {
+		if values[i] = a.of[group].value; !a.of[group].set {
+			out.SetNull(i)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,159 @@
+package aggregate
+
+import (
+	"math"
+	"math/big"
+
+	"github.com/streamsql/streamsql/engine/column"
+)
+
+// floatSum adds floating-point numbers without error. The result is the true sum, rounded
+// once: it does not depend on order, and removing a value leaves no trace of it.
+type floatSum struct {
+	cells[twoFloats]
+	// spills holds what two floats cannot, for the rare groups that need it.
+	spills map[int32]*spill
+	mean   bool
+}
+
+type twoFloats struct {
+	high, low float64
+	rows      int64
+}
+
+type spill struct {
+	finite                   *big.Float
+	nans, positive, negative int64 // how many NaNs and infinities
+}
+
+// exactBits spans every float64 from the least to the greatest, times any count.
+const exactBits = 2304
+
+// twoSum returns a+b rounded, and what the rounding lost.
+func twoSum(a, b float64) (sum, lost float64) {
+	sum = a + b
+	bPart := sum - a
+	return sum, (a - (sum - bPart)) + (b - bPart)
+}
+
+func (a *floatSum) add(group int32, x float64) {
+	s := &a.of[group]
+	high, lost := twoSum(s.high, x)
+	low, rest := twoSum(s.low, lost)
+	switch {
+	case rest == 0:
+		s.high, s.low = high, low
+	case rest != rest: // x is not finite, or the sum overflows
+		a.spill(group).add(x, 1)
+	default:
+		s.high, s.low = twoSum(high, low)
+		a.spill(group).add(rest, 1)
+	}
+}
+
+// addTimes adds x*weight, and leaves the count of rows alone.
+func (a *floatSum) addTimes(group int32, x float64, weight int64) {
+	product := float64(x * float64(weight))
+	if lost := math.FMA(x, float64(weight), -product); lost-lost != 0 {
+		a.spill(group).add(x, weight)
+	} else if a.add(group, product); lost != 0 {
+		a.add(group, lost)
+	}
+}
+
+func (a *floatSum) spill(group int32) *spill {
+	if a.spills == nil {
+		a.spills = map[int32]*spill{}
+	}
+	if a.spills[group] == nil {
+		a.spills[group] = &spill{finite: new(big.Float).SetPrec(exactBits)}
+	}
+	return a.spills[group]
+}
+
+func (s *spill) add(x float64, times int64) {
+	switch {
+	case x != x:
+		s.nans += times
+	case math.IsInf(x, 1):
+		s.positive += times
+	case math.IsInf(x, -1):
+		s.negative += times
+	default:
+		product := new(big.Float).SetPrec(128).SetInt64(times)
+		s.finite.Add(s.finite, product.Mul(product, big.NewFloat(x)))
+	}
+}
+
+func (a *floatSum) Add(in Input) {
+	values := in.Args[0].Floats
+	for _, row := range in.Rows {
+		group, weight := in.Groups[row], in.weight(row)
+		if a.of[group].rows += weight; weight == 1 {
+			a.add(group, values[row])
+		} else {
+			a.addTimes(group, values[row], weight)
+		}
+	}
+}
+
+func (a *floatSum) Merge(into []int32, other Accumulator, from []int32) {
+	theirs := other.(*floatSum)
+	for i, group := range into {
+		part := theirs.of[from[i]]
+		a.of[group].rows += part.rows
+		a.add(group, part.high)
+		a.add(group, part.low)
+		if extra := theirs.spills[from[i]]; extra != nil {
+			s := a.spill(group)
+			s.finite.Add(s.finite, extra.finite)
+			s.nans, s.positive, s.negative = s.nans+extra.nans, s.positive+extra.positive, s.negative+extra.negative
+		}
+	}
+}
+
+// total returns a group's sum, rounded to nearest.
+func (a *floatSum) total(group int32) float64 {
+	parts, s := a.of[group], a.spills[group]
+	switch {
+	case s == nil:
+		return parts.high + parts.low
+	case s.nans > 0 || s.positive > 0 && s.negative > 0:
+		return math.NaN()
+	case s.positive > 0:
+		return math.Inf(1)
+	case s.negative > 0:
+		return math.Inf(-1)
+	}
+	exact := new(big.Float).Copy(s.finite)
+	total, _ := exact.Add(exact, big.NewFloat(parts.high)).Add(exact, big.NewFloat(parts.low)).Float64()
+	return total
+}
+
+func (a *floatSum) Result(groups []int32, out *column.Vector) error {
+	for i, group := range groups {
+		rows, total := a.of[group].rows, a.total(group)
+		if rows == 0 {
+			out.SetNull(i)
+		} else if a.mean {
+			total /= float64(rows)
+		}
+		if out.Type.Kind == column.Float {
+			total = float64(float32(total))
+		}
+		out.Floats[i] = total
+	}
+	return nil
+}
+
+func (a *floatSum) Clear(groups []int32) {
+	a.cells.Clear(groups)
+	for _, group := range groups {
+		delete(a.spills, group)
+	}
+}
+
+func (a *floatSum) Reset() {
+	a.cells.Reset()
+	a.spills = nil
+}

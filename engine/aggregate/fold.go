@@ -1,0 +1,127 @@
+package aggregate
+
+import (
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/state"
+	"github.com/streamsql/streamsql/engine/tuple"
+)
+
+// Fold returns a user's own aggregate: a state that starts as NULL and becomes step for each
+// row in order. step has the state's type, and reads the arguments and then the state as columns.
+func Fold(name string, args []*expr.Expr, stateType column.Type, step *expr.Expr) *Bound {
+	return &Bound{Name: name, Args: args, Type: stateType, Ordered: true, nullable: len(args), new: func(mode Mode) Accumulator {
+		types := make([]column.Type, 0, len(args)+1)
+		for _, arg := range args {
+			types = append(types, arg.Type)
+		}
+		return &fold{
+			sorted: sorted{entries: entries{ordered: true}, distinct: mode.Distinct}, step: step, types: append(types, stateType),
+			consumes: mode.InOrder && !mode.Updating && !mode.Distinct,
+		}
+	}}
+}
+
+// fold keeps a group's rows to go through them again, unless later rows can only follow
+// them. Then it consumes them, and keeps the state alone.
+type fold struct {
+	sorted
+	consumes bool
+	states   state.Blobs // a tuple, or empty for NULL
+
+	step    *expr.Expr
+	types   []column.Type
+	program *expr.Program
+	in      *column.Chunk
+}
+
+// A folding is one group's way through its rows.
+type folding struct {
+	row   int
+	state []byte
+	rest  [][]byte
+}
+
+func (a *fold) Grow(n int) { a.states.Grow(n) }
+
+func (a *fold) Merge(into []int32, other Accumulator, from []int32) {
+	a.sorted.Merge(into, &other.(*fold).sorted, from)
+}
+
+func (a *fold) Result(groups []int32, out *column.Vector) error {
+	foldings := make([]folding, len(groups))
+	var rows [][]byte
+	for i, group := range groups {
+		start := len(rows)
+		rows = a.appendArgs(rows, group)
+		foldings[i] = folding{i, append([]byte(nil), a.states.Get(group)...), rows[start:]}
+		if len(foldings[i].state) == 0 {
+			foldings[i].state = tuple.Nulls(1)
+		}
+	}
+	if err := a.run(foldings); err != nil {
+		return err
+	}
+	for _, f := range foldings {
+		tuple.ReadValue(f.state, out, f.row)
+		if a.consumes {
+			a.states.Set(groups[f.row], f.state)
+			a.Trees.Clear(groups[f.row])
+		}
+	}
+	return nil
+}
+
+// run takes one step of every group at a time, so that the step is vectorised across groups.
+func (a *fold) run(foldings []folding) error {
+	if a.program == nil {
+		a.program, a.in = expr.Compile(a.step), column.NewChunk(a.types)
+	}
+	var (
+		active       []*folding
+		args, states [][]byte
+		encoder      tuple.Encoder
+	)
+	for i := range foldings {
+		active = append(active, &foldings[i])
+	}
+	argColumns, stateColumn := a.in.Columns[:len(a.types)-1], a.in.Columns[len(a.types)-1:]
+	result := make([]*column.Vector, 1)
+	for {
+		args, states = args[:0], states[:0]
+		unfinished := active[:0]
+		for _, f := range active {
+			if len(f.rest) > 0 {
+				unfinished, args, states = append(unfinished, f), append(args, f.rest[0]), append(states, f.state)
+			}
+		}
+		if active = unfinished; len(active) == 0 {
+			return nil
+		}
+		tuple.Decode(argColumns, args)
+		tuple.Decode(stateColumn, states)
+		a.in.Len = len(active)
+		a.program.Load(a.in)
+		result[0] = a.program.Eval(0, column.AllRows(len(active)))
+		if faults := a.program.Faults(); len(faults) > 0 {
+			return faults[0].Err
+		}
+		for i, next := range encoder.Encode(result, column.AllRows(len(active))) {
+			active[i].state, active[i].rest = append(active[i].state[:0], next...), active[i].rest[1:]
+		}
+	}
+}
+
+func (a *fold) Clear(groups []int32) {
+	a.sorted.Clear(groups)
+	for _, group := range groups {
+		a.states.Set(group, nil)
+	}
+}
+
+func (a *fold) Reset() {
+	a.sorted.Reset()
+	a.states.Reset()
+}
+
+func (a *fold) Bytes() int64 { return a.sorted.Bytes() + a.states.Bytes() }

@@ -1,0 +1,76 @@
+package aggregate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/function"
+)
+
+// Function declares an aggregate function, for binding, help and the reference.
+type Function struct {
+	Name      string
+	Aliases   []string
+	Signature string
+	Doc       string
+	// Example is a call over ExampleTable, and Want the text of its result.
+	Example, Want string
+
+	// bind returns nil if the arguments do not fit the signature.
+	bind func(env function.Env, args []*expr.Expr) (*Bound, error)
+}
+
+// ExampleTable is the FROM item that examples read.
+const ExampleTable = "(VALUES (1, 'a'), (2, 'b'), (2, 'c'), (7, NULL)) AS t (n, s)"
+
+// Bound is a function bound to its arguments.
+type Bound struct {
+	// Name identifies it, with any constant arguments that it has absorbed.
+	Name string
+	// Args are the values that it needs of each row, converted to the types that it takes.
+	Args []*expr.Expr
+	Type column.Type
+	// Ordered is set if the result depends on the order of the rows.
+	Ordered bool
+
+	// nullable counts the leading arguments that may be NULL. A NULL in any other skips the row.
+	nullable int
+	new      func(Mode) Accumulator
+}
+
+// Bind checks and converts a call's arguments. COUNT(*) has none.
+func (f *Function) Bind(env function.Env, args []*expr.Expr) (*Bound, error) {
+	bound, err := f.bind(env, args)
+	if err != nil {
+		return nil, err
+	}
+	if bound == nil {
+		types := make([]string, len(args))
+		for i, arg := range args {
+			types[i] = arg.Type.String()
+		}
+		return nil, fmt.Errorf("%s cannot take (%s); write %s", strings.ToUpper(f.Name), strings.Join(types, ", "), f.Signature)
+	}
+	bound.Name = f.Name + bound.Name
+	return bound, nil
+}
+
+// All returns every aggregate function.
+var All = sync.OnceValue(func() []*Function {
+	return slices.Concat(countFunctions(), sumFunctions(), extremeFunctions())
+})
+
+// Lookup finds a function by any of its names, in any letter case.
+func Lookup(name string) (*Function, bool) {
+	name = strings.ToLower(name)
+	for _, f := range All() {
+		if f.Name == name || slices.Contains(f.Aliases, name) {
+			return f, true
+		}
+	}
+	return nil, false
+}

@@ -1,0 +1,184 @@
+package operator
+
+import (
+	"slices"
+
+	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/aggregate"
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/state"
+	"github.com/streamsql/streamsql/engine/tuple"
+	"github.com/streamsql/streamsql/engine/window"
+)
+
+// Aggregate emits -A(old) + A(new) for each group whose result a batch changes or, if
+// groups close, A(final) once. A group leaves the state with its last row, or as Retention
+// says. With no keys there is always exactly one group. The output has the keys, then the calls.
+type Aggregate struct {
+	Input []column.Type
+	Keys  []int
+	Calls []aggregate.Call
+	// Updating and InOrder describe the input: see aggregate.Mode.
+	Updating, InOrder bool
+	Retention
+	// Panes, if set, groups by the windows that hold the first key, a time that is never NULL.
+	// It needs that time's Frontier, and not Early. Each row is aggregated once, into its
+	// pane. In the output, window_start, window_end and window_time replace the first key.
+	Panes *window.Spec
+}
+
+type aggregator struct {
+	Aggregate
+	shards[*groupTable]
+	output  []column.Type
+	workers engine.PerWorker[aggregateWorker]
+}
+
+// groupTable holds the groups of one key group, or those that one worker met in one batch.
+type groupTable struct {
+	keys   state.Table
+	groups *aggregate.Groups
+	timers state.Timers
+}
+
+type aggregateWorker struct {
+	partial
+	keys     [][]byte
+	into     [][]int32 // by partial, the ids of its groups in the shard
+	touched  state.Touched
+	ids, due []int32
+	results  results
+	window   *groupTable // the panes of one window, merged
+	bounds   []window.Window
+}
+
+// NewAggregate returns the operator that spec describes.
+func NewAggregate(spec Aggregate) engine.Operator {
+	if len(spec.Keys) == 0 {
+		spec.TTL = 0
+	}
+	op := &aggregator{Aggregate: spec, output: pickTypes(spec.Input, spec.Keys)}
+	if spec.Panes != nil {
+		op.output = slices.Insert(op.output, 0, op.output[0], op.output[0])
+	}
+	keyColumns := len(op.output)
+	for _, call := range spec.Calls {
+		op.output = append(op.output, call.Function.Type)
+	}
+	mode := aggregate.Mode{Updating: spec.Updating, InOrder: spec.InOrder && spec.Panes == nil}
+	op.newShard = func() *groupTable { return &groupTable{groups: aggregate.NewGroups(spec.Calls, mode)} }
+	op.workers.New = func() *aggregateWorker {
+		w := &aggregateWorker{results: newResults(op.output, keyColumns), window: op.newShard()}
+		w.groups = aggregate.NewGroups(spec.Calls, aggregate.Mode{Updating: spec.Updating, Partial: true})
+		return w
+	}
+	return op
+}
+
+func (op *aggregator) Compute(b *engine.Batch, parents []engine.Delta) (engine.Delta, error) {
+	partials, err := op.preAggregate(b, parents[0])
+	if err != nil {
+		return engine.Delta{}, err
+	}
+	horizon := op.horizon(b)
+	hasInput := func(group int) bool {
+		return slices.ContainsFunc(partials, func(p *partial) bool { return len(p.byKeyGroup[group]) > 0 })
+	}
+	due := func(own *groupTable) bool { return own.timers.MayBeDue(horizon) }
+	return op.delta(hasInput, due, func(t engine.Task, group int, own *groupTable, emit engine.Emit) error {
+		w := op.workers.Of(t)
+		if err := op.apply(b, w, own, partials, group, emit); err != nil {
+			return err
+		}
+		w.due = own.timers.Expire(w.due[:0], horizon)
+		if op.Panes != nil {
+			return op.closePanes(b, w, own, horizon, emit)
+		}
+		if !op.updates() {
+			if err := w.results.emitFinal(own, w.due, emit); err != nil {
+				return err
+			}
+		}
+		own.remove(w.due)
+		return nil
+	}), nil
+}
+
+// apply merges the workers' partial groups into a key group's, and emits the updates.
+func (op *aggregator) apply(b *engine.Batch, w *aggregateWorker, own *groupTable, partials []*partial, group int, emit engine.Emit) error {
+	global := len(op.Keys) == 0
+	shownGlobal := global && own.keys.Len() > 0
+	op.findGroups(b, w, own, partials, group)
+	merge := func() {
+		for i, p := range partials {
+			own.groups.Merge(w.into[i], p.groups, p.byKeyGroup[group])
+		}
+	}
+	if !op.updates() {
+		merge()
+		return nil
+	}
+	if err := w.results.remember(own, w.touched.IDs, shownGlobal); err != nil {
+		return err
+	}
+	merge()
+	w.ids = w.ids[:0]
+	for _, id := range w.touched.IDs {
+		if rows := own.groups.Rows(id); rows < 0 && op.absent() != nil {
+			return op.absent()
+		} else if rows <= 0 && !global {
+			w.ids = append(w.ids, id)
+		}
+	}
+	err := w.results.emitUpdates(own, w.touched.IDs, global, emit)
+	own.remove(w.ids)
+	return err
+}
+
+// findGroups sets w.into and w.touched, adding the groups that are new.
+func (op *aggregator) findGroups(b *engine.Batch, w *aggregateWorker, own *groupTable, partials []*partial, group int) {
+	w.touched.Reset()
+	w.into = column.Resized(w.into, len(partials))
+	for i, p := range partials {
+		w.keys = p.keysOf(w.keys[:0], p.byKeyGroup[group])
+		w.into[i] = own.keys.InternAll(w.into[i][:0], w.keys)
+		for j, id := range w.into[i] {
+			if !w.touched.Add(id) {
+				continue
+			}
+			if op.Panes != nil {
+				op.armPane(own, id, op.Frontier(b, engine.BatchStart))
+			} else {
+				op.arm(b, &own.timers, id, w.keys[j])
+			}
+		}
+	}
+	own.groups.Grow(own.keys.IDs())
+}
+
+func (g *groupTable) keysOf(dst [][]byte, ids []int32) [][]byte {
+	for _, id := range ids {
+		dst = append(dst, g.keys.Key(id))
+	}
+	return dst
+}
+
+// pane splits a key of an aggregate over panes into the pane's start and the other columns.
+func (g *groupTable) pane(id int32) (start int64, rest []byte) { return tuple.ReadInt(g.keys.Key(id)) }
+
+func (g *groupTable) remove(ids []int32) {
+	g.groups.Clear(ids)
+	for _, id := range ids {
+		g.keys.Remove(id)
+		g.timers.Cancel(id)
+	}
+}
+
+func (g *groupTable) reset() {
+	g.keys.Reset()
+	g.groups.Reset()
+}
+
+func (g *groupTable) size() engine.StateSize {
+	return engine.StateSize{Rows: int64(g.keys.Len()), Bytes: g.keys.Bytes() + g.groups.Bytes() + g.timers.Bytes()}
+}

@@ -1,0 +1,99 @@
+package operator
+
+import (
+	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/state"
+	"github.com/streamsql/streamsql/engine/tuple"
+	"github.com/streamsql/streamsql/engine/window"
+)
+
+// partial is one worker's aggregate of its share of a batch. However hot a key is,
+// it reaches its key group once from each worker.
+type partial struct {
+	groupTable
+	byKeyGroup [state.KeyGroups][]int32
+
+	encoder tuple.Encoder
+	columns []*column.Vector
+	panes   *column.Vector
+	groupOf []int32
+}
+
+// preAggregate reads all of the input.
+func (op *aggregator) preAggregate(b *engine.Batch, in engine.Delta) ([]*partial, error) {
+	op.workers.Prepare(b)
+	for _, w := range op.workers.All() {
+		w.reset()
+	}
+	if len(op.Keys) == 0 && b.Number == 1 { // the one group has a result even without rows
+		op.workers.Of(engine.Task{}).internOnly()
+	}
+	err := b.Drain(in, func(t engine.Task, c *column.Chunk) error {
+		op.workers.Of(t).add(&op.Aggregate, c)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	var partials []*partial
+	for _, w := range op.workers.All() {
+		if w.partial.keys.Len() > 0 {
+			partials = append(partials, &w.partial)
+		}
+	}
+	return partials, b.Run(len(partials), func(t engine.Task) error {
+		partials[t.Part].split(op.Panes != nil)
+		return nil
+	})
+}
+
+func (p *partial) internOnly() {
+	p.keys.Intern(nil)
+	p.groups.Grow(1)
+}
+
+func (p *partial) add(spec *Aggregate, c *column.Chunk) {
+	rows := column.AllRows(c.Len)
+	if len(spec.Keys) == 0 {
+		p.internOnly()
+		p.groupOf = state.Grown(p.groupOf, c.Len)
+	} else {
+		if p.columns = c.Pick(p.columns[:0], spec.Keys); spec.Panes != nil {
+			p.columns[0] = p.paneStarts(spec.Panes, p.columns[0], c.Len)
+		}
+		p.groupOf = p.keys.InternAll(p.groupOf[:0], p.encoder.Encode(p.columns, rows))
+		p.groups.Grow(p.keys.IDs())
+	}
+	p.groups.Add(c, rows, p.groupOf)
+}
+
+func (p *partial) paneStarts(windows *window.Spec, times *column.Vector, n int) *column.Vector {
+	if p.panes == nil {
+		p.panes = column.NewVector(times.Type, 0)
+	}
+	p.panes.Reset(n)
+	var pane window.Window
+	for i, t := range times.Ints[:n] {
+		if !pane.Holds(t) {
+			pane = windows.Pane(t)
+		}
+		p.panes.Ints[i] = pane.Start
+	}
+	return p.panes
+}
+
+// split lists the groups by key group. The panes of one key stay together, to be merged.
+func (p *partial) split(panes bool) {
+	for group := range p.byKeyGroup {
+		p.byKeyGroup[group] = p.byKeyGroup[group][:0]
+	}
+	for id := range int32(p.keys.IDs()) {
+		key := p.keys.Key(id)
+		if panes {
+			_, key = p.pane(id)
+		}
+		group := state.KeyGroup(key)
+		p.byKeyGroup[group] = append(p.byKeyGroup[group], id)
+	}
+}

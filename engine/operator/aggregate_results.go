@@ -1,0 +1,127 @@
+package operator
+
+import (
+	"slices"
+
+	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/tuple"
+)
+
+// results turns groups into output rows, for one worker.
+type results struct {
+	keyColumns    int
+	before, after *column.Chunk
+	changed       *column.Chunk
+	strings       column.Arena // of before
+	// The groups that before and after hold.
+	had, have []int32
+
+	keys                 [][]byte
+	matchBefore, matched []int32
+	rows                 []int32
+}
+
+func newResults(output []column.Type, keyColumns int) results {
+	return results{keyColumns: keyColumns, before: column.NewChunk(output), after: column.NewChunk(output), changed: column.NewChunk(output)}
+}
+
+// withRows returns those of ids that have rows, or all of them if always is set.
+func (g *groupTable) withRows(dst, ids []int32, always bool) []int32 {
+	dst = dst[:0]
+	for _, id := range ids {
+		if always || g.groups.Rows(id) > 0 {
+			dst = append(dst, id)
+		}
+	}
+	return dst
+}
+
+// load makes out hold the rows of groups, but for any leading columns that their keys lack.
+func (r *results) load(out *column.Chunk, leading int, g *groupTable, ids []int32) error {
+	r.keys = g.keysOf(r.keys[:0], ids)
+	tuple.Decode(out.Columns[leading:r.keyColumns], r.keys)
+	out.Len, out.Weights = len(ids), out.Weights[:0]
+	return g.groups.Result(ids, out.Columns[r.keyColumns:])
+}
+
+// emitFinal adds the rows of groups that have closed.
+func (r *results) emitFinal(g *groupTable, ids []int32, emit engine.Emit) error {
+	r.have = g.withRows(r.have, ids, false)
+	for run := range slices.Chunk(r.have, column.ChunkRows) {
+		if err := r.load(r.after, 0, g, run); err != nil {
+			return err
+		}
+		if err := emit(r.after); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// remember notes the rows of groups that are about to change. Reading them from the
+// state, rather than storing what was emitted, is what makes each removal match its addition.
+func (r *results) remember(g *groupTable, ids []int32, evenIfEmpty bool) error {
+	r.had = g.withRows(r.had, ids, evenIfEmpty)
+	err := r.load(r.before, 0, g, r.had)
+	r.strings.Reset()
+	for _, v := range r.before.Columns[r.keyColumns:] {
+		v.Own(&r.strings)
+	}
+	return err
+}
+
+// emitUpdates removes the remembered rows and adds the present ones, but for those that are the same.
+func (r *results) emitUpdates(g *groupTable, ids []int32, evenIfEmpty bool, emit engine.Emit) error {
+	r.have = g.withRows(r.have, ids, evenIfEmpty)
+	if err := r.load(r.after, 0, g, r.have); err != nil {
+		return err
+	}
+	r.findUnchanged(ids)
+	r.before.Weights = column.Resized(r.before.Weights, r.before.Len)
+	for i := range r.before.Weights {
+		r.before.Weights[i] = -1
+	}
+	if err := emit(r.without(r.before, r.matchBefore)); err != nil {
+		return err
+	}
+	return emit(r.without(r.after, r.matched))
+}
+
+// findUnchanged pairs the rows of before and after that are equal.
+func (r *results) findUnchanged(ids []int32) {
+	r.matchBefore, r.matched = r.matchBefore[:0], r.matched[:0]
+	var i, j int32
+	for _, id := range ids {
+		had, has := int(i) < len(r.had) && r.had[i] == id, int(j) < len(r.have) && r.have[j] == id
+		if had && has {
+			r.matchBefore, r.matched = append(r.matchBefore, i), append(r.matched, j)
+		}
+		if had {
+			i++
+		}
+		if has {
+			j++
+		}
+	}
+	for c := r.keyColumns; c < len(r.after.Columns); c++ {
+		r.matchBefore, r.matched = tuple.KeepEqual(r.before.Columns[c], r.matchBefore, r.after.Columns[c], r.matched)
+	}
+}
+
+// without returns c less the given rows, which rise.
+func (r *results) without(c *column.Chunk, omit []int32) *column.Chunk {
+	if len(omit) == 0 {
+		return c
+	}
+	r.rows = r.rows[:0]
+	for row := range int32(c.Len) {
+		if len(omit) > 0 && omit[0] == row {
+			omit = omit[1:]
+		} else {
+			r.rows = append(r.rows, row)
+		}
+	}
+	r.changed.Gather(c, r.rows)
+	return r.changed
+}

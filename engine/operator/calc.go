@@ -1,0 +1,81 @@
+package operator
+
+import (
+	"slices"
+
+	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+)
+
+// NewCalc returns an operator that computes expressions over the rows that pass a filter,
+// which may be nil. salt tells apart the random numbers of a graph's operators.
+func NewCalc(filter *expr.Expr, exprs []*expr.Expr, salt uint64) engine.Operator {
+	types := make([]column.Type, len(exprs))
+	for i, e := range exprs {
+		types[i] = e.Type
+	}
+	return newTransform(func() step {
+		c := &calc{filtered: filter != nil, salt: salt, gathered: column.NewChunk(types), values: make([]*column.Vector, len(exprs))}
+		c.program = expr.Compile(append(slices.Clip(exprs), expr.NewAnd(filter))...)
+		return c.step
+	})
+}
+
+type calc struct {
+	program  *expr.Program // the expressions, then the filter
+	filtered bool
+	salt     uint64
+
+	batch    *engine.Batch
+	part     int
+	values   []*column.Vector
+	sound    []int32
+	passed   column.Chunk
+	gathered *column.Chunk
+}
+
+func (c *calc) step(b *engine.Batch, t engine.Task, in *column.Chunk, emit engine.Emit) error {
+	if c.batch != b || c.part != t.Part {
+		c.batch, c.part = b, t.Part
+		c.program.Seed(b.Time.UnixMicro(), b.Seed, c.salt<<32^uint64(t.Part))
+	}
+	c.program.Load(in)
+	rows := column.AllRows(in.Len)
+	if c.filtered {
+		rows = c.program.Select(len(c.values), rows)
+	}
+	for i := range c.values {
+		c.values[i] = c.program.Eval(i, rows)
+	}
+	rows, err := rejectFaults(b, c.program, in, rows, &c.sound)
+	if err != nil {
+		return err
+	}
+	c.passed = *in
+	c.passed.Columns = c.values
+	if len(rows) == in.Len {
+		return emit(&c.passed)
+	}
+	c.gathered.Gather(&c.passed, rows)
+	return emit(c.gathered)
+}
+
+// rejectFaults reports the rows at which a program failed, and returns the rest of rows,
+// in the memory of scratch if there were any.
+func rejectFaults(b *engine.Batch, p *expr.Program, in *column.Chunk, rows []int32, scratch *[]int32) ([]int32, error) {
+	faults := p.Faults()
+	if len(faults) == 0 {
+		return rows, nil
+	}
+	for _, fault := range faults {
+		if err := b.Rejects.Bad(engine.RecordOf(in, int(fault.Row)), fault.Err); err != nil {
+			return nil, err
+		}
+	}
+	*scratch = slices.DeleteFunc(append((*scratch)[:0], rows...), func(row int32) bool {
+		_, faulty := slices.BinarySearchFunc(faults, row, func(f expr.Fault, row int32) int { return int(f.Row - row) })
+		return faulty
+	})
+	return *scratch, nil
+}

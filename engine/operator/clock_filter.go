@@ -1,0 +1,138 @@
+package operator
+
+import (
+	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/state"
+	"github.com/streamsql/streamsql/engine/tuple"
+)
+
+// ClockFilter keeps a comparison with NOW() true as time passes: a row is in the output
+// while From <= the batch's time < Until. It is in the state only while one of those two
+// moments is still ahead.
+type ClockFilter struct {
+	Input []column.Type
+	// From and Until are columns of instants, or Unbounded. A NULL in either rules a row out.
+	From, Until int
+}
+
+// Unbounded is a ClockFilter's bound that rules nothing out.
+const Unbounded = -1
+
+type clockFilter struct {
+	ClockFilter
+	shards[*clockState]
+	exchange
+	workers engine.PerWorker[clockWorker]
+}
+
+// clockState counts the rows that wait for a moment. A key is the two moments, then the row.
+type clockState struct {
+	keys   state.Table
+	counts []int64
+	timers state.Timers
+}
+
+func (s *clockState) size() engine.StateSize {
+	return engine.StateSize{Rows: int64(s.keys.Len()), Bytes: s.keys.Bytes() + s.timers.Bytes() + state.SliceBytes(s.counts)}
+}
+
+type clockWorker struct {
+	inbox inbox
+	out   *rowWriter
+	key   []byte
+	due   []int32
+}
+
+// NewClockFilter returns the operator that spec describes.
+func NewClockFilter(spec ClockFilter) engine.Operator {
+	op := &clockFilter{ClockFilter: spec}
+	op.newShard = func() *clockState { return new(clockState) }
+	op.workers.New = func() *clockWorker { return &clockWorker{out: newRowWriter(spec.Input)} }
+	return op
+}
+
+func (op *clockFilter) Compute(b *engine.Batch, parents []engine.Delta) (engine.Delta, error) {
+	op.workers.Prepare(b)
+	now := b.Time.UnixMicro()
+	err := op.fill(b, parents[0], func(t engine.Task, o *outbox, c *column.Chunk) error {
+		w := op.workers.Of(t)
+		for i, row := range o.rows.Encode(c.Columns, column.AllRows(c.Len)) {
+			from, until := moment(c, op.From, i, engine.BeginningOfTime), moment(c, op.Until, i, engine.EndOfTime)
+			if max(from, now) < until {
+				w.key = append(tuple.AppendInt(tuple.AppendInt(w.key[:0], from), until), row...)
+				o.send(change{key: w.key, weight: c.Weight(i)})
+			}
+		}
+		return nil
+	})
+	due := func(own *clockState) bool { return own.timers.MayBeDue(now + 1) }
+	return op.delta(op.has, due, func(t engine.Task, group int, own *clockState, emit engine.Emit) error {
+		w := op.workers.Of(t)
+		w.out.start(emit)
+		w.advance(own, b.Previous.UnixMicro(), now)
+		w.apply(own, op.receive(group, &w.inbox), now)
+		return w.out.flush()
+	}), err
+}
+
+// moment returns a row's bound. For NULL it is the opposite of open, which nothing passes.
+func moment(c *column.Chunk, bound, row int, open int64) int64 {
+	switch {
+	case bound == Unbounded:
+		return open
+	case c.Columns[bound].IsNull(row):
+		return ^open
+	}
+	return c.Columns[bound].Ints[row]
+}
+
+func splitMoments(key []byte) (from, until int64, row []byte) {
+	from, key = tuple.ReadInt(key)
+	until, row = tuple.ReadInt(key)
+	return from, until, row
+}
+
+// advance shows and hides the rows whose moment has come.
+func (w *clockWorker) advance(own *clockState, previous, now int64) {
+	w.due = own.timers.Expire(w.due[:0], now+1)
+	for _, id := range w.due {
+		from, until, row := splitMoments(own.keys.Key(id))
+		switch {
+		case now < until:
+			w.out.write(own.counts[id], w.out.keep(row))
+		case from <= previous:
+			w.out.write(-own.counts[id], w.out.keep(row))
+		}
+		if now < until && until != engine.EndOfTime {
+			own.timers.Set(id, until)
+		} else {
+			own.remove(id)
+		}
+	}
+}
+
+func (w *clockWorker) apply(own *clockState, changes []change, now int64) {
+	for _, c := range changes {
+		next, until, row := splitMoments(c.key)
+		if next <= now {
+			w.out.write(c.weight, row)
+			next = until
+		}
+		if next == engine.EndOfTime {
+			continue
+		}
+		id, _ := own.keys.Intern(c.key)
+		own.counts = state.Grown(own.counts, int(id)+1)
+		own.timers.Set(id, next)
+		if own.counts[id] += c.weight; own.counts[id] == 0 {
+			own.remove(id)
+		}
+	}
+}
+
+func (s *clockState) remove(id int32) {
+	s.keys.Remove(id)
+	s.timers.Cancel(id)
+	s.counts[id] = 0
+}

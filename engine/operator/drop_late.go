@@ -1,0 +1,72 @@
+package operator
+
+import (
+	"time"
+
+	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/window"
+)
+
+// DropLate rejects the rows whose time is behind the frontier that the last batch left,
+// so that the operators after it can rely on that frontier.
+type DropLate struct {
+	Input    []column.Type
+	Time     int
+	Frontier engine.Frontier
+	// Windows, if set, makes a row late only if one of its windows has closed,
+	// and passes it on as long as another is open.
+	Windows *window.Spec
+	// KeepNulls passes on rows without a time, as a join needs. Otherwise they are bad records.
+	KeepNulls bool
+}
+
+// NewDropLate returns the operator that spec describes.
+func NewDropLate(spec DropLate) engine.Operator {
+	return newTransform(func() step {
+		out := column.NewChunk(spec.Input)
+		var rows []int32
+		return func(b *engine.Batch, _ engine.Task, in *column.Chunk, emit engine.Emit) error {
+			frontier, times := spec.Frontier(b, engine.BatchStart), in.Columns[spec.Time]
+			rows = rows[:0]
+			for row, t := range times.Ints[:in.Len] {
+				if t < frontier || times.IsNull(row) {
+					keep, err := spec.judge(b, in, row, frontier)
+					if err != nil {
+						return err
+					}
+					if !keep {
+						continue
+					}
+				}
+				rows = append(rows, int32(row))
+			}
+			if len(rows) == in.Len {
+				return emit(in)
+			}
+			out.Gather(in, rows)
+			return emit(out)
+		}
+	})
+}
+
+// judge decides on a row that has no time, or is behind the frontier.
+func (spec DropLate) judge(b *engine.Batch, in *column.Chunk, row int, frontier int64) (keep bool, err error) {
+	times, record := in.Columns[spec.Time], engine.RecordOf(in, row)
+	if times.IsNull(row) {
+		if spec.KeepNulls {
+			return true, nil
+		}
+		return false, b.Rejects.Bad(record, errNoTime)
+	}
+	t := times.Ints[row]
+	if spec.Windows != nil {
+		first := spec.Windows.FirstOpen(t)
+		if first.End > frontier || first.Start > t {
+			return true, nil
+		}
+		keep = frontier != engine.EndOfTime && spec.Windows.FirstOpen(frontier).Start <= t
+		t = window.Time.Of(first)
+	}
+	return keep, b.Rejects.Late(record, time.UnixMicro(frontier).Sub(time.UnixMicro(t)))
+}

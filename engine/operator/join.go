@@ -1,0 +1,153 @@
+package operator
+
+import (
+	"slices"
+	"time"
+
+	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+)
+
+// JoinKind says what a join emits besides, or in place of, the pairs that match.
+type JoinKind uint8
+
+// The kinds of join. The output has the left columns and then, but for the last two, the right.
+const (
+	InnerJoin JoinKind = iota
+	LeftJoin
+	RightJoin
+	FullJoin
+	SemiJoin // left rows that have a match
+	AntiJoin // left rows that have none
+)
+
+// Join emits ΔL⋈R + (L+ΔL)⋈ΔR, multiplying weights, so that a pair which arrives in one
+// batch counts once. All removals go before all additions, so that the condition never sees
+// two rows that did not exist together. Rows that stand alone in the output, such as those
+// that an outer join pads, are settled at the end of the batch from their count of matches.
+// A row leaves the state when its weight reaches zero, or when it expires.
+type Join struct {
+	Kind        JoinKind
+	Left, Right JoinSide
+	// NullsMatch is set for each key that is compared with IS NOT DISTINCT FROM. It may be empty.
+	NullsMatch []bool
+	// Residual is the rest of the condition, over the left columns and then the right, or nil.
+	Residual *expr.Expr
+	// PadAtExpiry holds back an unmatched row until it expires, so that it is never taken back.
+	PadAtExpiry bool
+	// TTL forgets, after this long, the rows of a side that has no Expiry.
+	TTL time.Duration
+}
+
+// JoinSide is one input of a Join. Keys have the same types on both sides.
+type JoinSide struct {
+	Input    []column.Type
+	Keys     []int
+	Updating bool
+	// Expiry, if set, frees a row once it is past the row's Time column:
+	// the planner has found that no row to come can match it then.
+	Expiry engine.Frontier
+	Time   int
+}
+
+// side is the index of an input.
+type side int
+
+const left, right side = 0, 1
+
+func (s side) other() side { return 1 - s }
+
+type joiner struct {
+	Join
+	shards[*joinState]
+	sides   [2]joinInput
+	workers engine.PerWorker[joinWorker]
+}
+
+type joinInput struct {
+	JoinSide
+	exchange
+	// alone is set if a row may stand alone in the output.
+	alone bool
+	// indexed is set if equal rows share an entry, which lets a removal find its row,
+	// and spares a semi join from matching a repeated one again.
+	indexed bool
+}
+
+// NewJoin returns the operator that spec describes.
+func NewJoin(spec Join) engine.Operator {
+	op := &joiner{Join: spec}
+	op.sides[left] = joinInput{JoinSide: spec.Left, indexed: spec.Left.Updating, alone: spec.Kind != InnerJoin && spec.Kind != RightJoin}
+	op.sides[right] = joinInput{
+		JoinSide: spec.Right, indexed: spec.Right.Updating || !op.emitsPairs(),
+		alone: spec.Kind == RightJoin || spec.Kind == FullJoin,
+	}
+	op.newShard = func() *joinState { return new(joinState) }
+	op.workers.New = op.newWorker
+	return op
+}
+
+func (op *joiner) emitsPairs() bool { return op.Kind != SemiJoin && op.Kind != AntiJoin }
+
+func (op *joiner) Compute(b *engine.Batch, parents []engine.Delta) (engine.Delta, error) {
+	for s := range op.sides {
+		err := op.sides[s].fill(b, parents[s], func(_ engine.Task, o *outbox, c *column.Chunk) error {
+			op.route(b, side(s), o, c)
+			return nil
+		})
+		if err != nil {
+			return engine.Delta{}, err
+		}
+	}
+	var horizons [2]int64
+	for s := range horizons {
+		horizons[s] = Retention{Frontier: op.sides[s].Expiry, TTL: op.TTL}.horizon(b)
+	}
+	op.workers.Prepare(b)
+	hasInput := func(group int) bool { return op.sides[left].has(group) || op.sides[right].has(group) }
+	due := func(own *joinState) bool {
+		return own.sides[left].timers.MayBeDue(horizons[left]) || own.sides[right].timers.MayBeDue(horizons[right])
+	}
+	return op.delta(hasInput, due, func(t engine.Task, group int, own *joinState, emit engine.Emit) error {
+		return op.workers.Of(t).apply(b, group, own, horizons, emit)
+	}), nil
+}
+
+// unmatchable is, for each side, a key that no tuple equals.
+var unmatchable = [2][]byte{{0, byte(left)}, {0, byte(right)}}
+
+func (op *joiner) route(b *engine.Batch, s side, o *outbox, c *column.Chunk) {
+	in, rows := &op.sides[s], column.AllRows(c.Len)
+	keys := o.encodeKeys(c, in.Keys, rows)
+	for k, key := range in.Keys {
+		if k >= len(op.NullsMatch) || !op.NullsMatch[k] {
+			markNulls(keys, c.Columns[key], unmatchable[s])
+		}
+	}
+	var times *column.Vector
+	if in.Expiry != nil {
+		times = c.Columns[in.Time]
+	}
+	now := b.Time.UnixMicro()
+	for i, row := range o.rows.Encode(c.Columns, rows) {
+		if !in.alone && slices.Equal(keys[i], unmatchable[s]) {
+			continue
+		}
+		at := now
+		if times != nil {
+			if at = times.Ints[i]; times.IsNull(i) { // it can match nothing
+				at = engine.BeginningOfTime
+			}
+		}
+		o.send(change{key: keys[i], row: row, weight: c.Weight(i), time: at})
+	}
+}
+
+func markNulls(keys [][]byte, v *column.Vector, mark []byte) {
+	for i, null := range v.Nulls[:min(len(keys), len(v.Nulls))] {
+		if null {
+			keys[i] = mark
+		}
+	}
+}

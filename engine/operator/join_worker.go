@@ -1,0 +1,249 @@
+package operator
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/state"
+	"github.com/streamsql/streamsql/engine/tuple"
+)
+
+// joinWorker applies a batch to one key group after another.
+type joinWorker struct {
+	op  *joiner
+	b   *engine.Batch
+	own *joinState
+
+	inbox    inbox
+	updates  [2][]joinUpdate
+	touched  [2]state.Touched // entries that may stand alone, or are to be freed
+	idleKeys state.Touched    // keys that may have lost their last row
+	place    []int32          // of each entry in updates, while they are being netted
+	due      []int32
+
+	pairs      []joinPair
+	candidates *rowWriter
+	residual   *expr.Program
+	matched    *column.Chunk
+	rows       []int32
+	out        *rowWriter // of rows that stand alone
+	nulls      [2][]byte
+	emit       engine.Emit
+}
+
+// joinUpdate is a batch's net change to one entry.
+type joinUpdate struct {
+	entry  int32
+	weight int64
+}
+
+// joinPair is two entries with one key. If they match, each gains so many matches.
+type joinPair struct {
+	entry [2]int32
+	gain  int32
+}
+
+func (op *joiner) newWorker() *joinWorker {
+	w := &joinWorker{op: op, candidates: newRowWriter(op.Left.Input, op.Right.Input), out: newRowWriter(op.Left.Input)}
+	w.nulls = [2][]byte{tuple.Nulls(len(op.Left.Input)), tuple.Nulls(len(op.Right.Input))}
+	if op.emitsPairs() {
+		w.out = newRowWriter(op.Left.Input, op.Right.Input)
+	}
+	if op.Residual != nil {
+		w.residual, w.matched = expr.Compile(op.Residual), column.NewChunk(slices.Concat(op.Left.Input, op.Right.Input))
+	}
+	return w
+}
+
+func (w *joinWorker) apply(b *engine.Batch, group int, own *joinState, horizons [2]int64, emit engine.Emit) error {
+	w.b, w.own, w.emit = b, own, emit
+	w.candidates.start(w.match)
+	w.out.start(emit)
+	w.store(left, group)
+	w.store(right, group)
+	for _, removing := range [...]bool{true, false} {
+		if err := cmp.Or(w.probe(left, removing), w.probe(right, removing)); err != nil {
+			return err
+		}
+	}
+	for s, horizon := range horizons {
+		w.settle(side(s), horizon)
+	}
+	err := w.out.flush()
+	w.cleanUp()
+	return err
+}
+
+// store gives each of a side's changes an entry, and nets those that share one.
+func (w *joinWorker) store(s side, group int) {
+	in, rows := &w.op.sides[s], &w.own.sides[s]
+	changes := in.receive(group, &w.inbox)
+	keys, updates := w.inbox.intern(&w.own.keys), w.updates[s][:0]
+	expires := in.Expiry != nil || w.op.TTL > 0
+	for i := range changes {
+		c := &changes[i]
+		var entry int32
+		if in.indexed {
+			entry, _ = rows.index.Intern(c.row)
+			if w.place = state.Grown(w.place, int(entry)+1); !w.touched[s].Add(entry) {
+				updates[w.place[entry]].weight += c.weight
+				continue
+			}
+			w.place[entry] = int32(len(updates))
+		} else {
+			entry = rows.plain.Add(c.row)
+		}
+		rows.entries = state.Grown(rows.entries, int(entry)+1)
+		rows.entries[entry].key = keys[i]
+		if updates = append(updates, joinUpdate{entry, c.weight}); expires {
+			rows.timers.Set(entry, c.time)
+		}
+	}
+	if w.updates[s] = updates; in.alone {
+		rows.alone = state.Grown(rows.alone, len(rows.entries))
+	}
+}
+
+// probe applies a side's removals, or its additions, and pairs them with the other side.
+func (w *joinWorker) probe(s side, removing bool) error {
+	in, rows := &w.op.sides[s], &w.own.sides[s]
+	for _, u := range w.updates[s] {
+		if u.weight == 0 || u.weight < 0 != removing {
+			continue
+		}
+		e := &rows.entries[u.entry]
+		before := e.count
+		if e.count += u.weight; e.count < 0 {
+			if err := (Retention{TTL: w.op.TTL}).absent(); err != nil && in.Expiry == nil {
+				return err
+			}
+			e.count = 0
+		}
+		if in.alone {
+			w.touched[s].Add(u.entry)
+		}
+		var presence int32
+		if before == 0 && e.count > 0 {
+			presence = 1
+			rows.byKey.Add(e.key, u.entry)
+		} else if before > 0 && e.count == 0 {
+			presence = -1
+			rows.byKey.Remove(e.key, u.entry)
+		}
+		if presence != 0 || e.count != before && w.op.emitsPairs() {
+			w.pair(s, u.entry, e.count-before, presence)
+		}
+	}
+	return w.candidates.flush()
+}
+
+// pair offers a changed entry to each entry of the other side that has its key.
+func (w *joinWorker) pair(s side, entry int32, weight int64, presence int32) {
+	rows, others := &w.own.sides[s], &w.own.sides[s.other()]
+	key := rows.entries[entry].key
+	if others.byKey.Empty(key) {
+		return
+	}
+	var (
+		p      joinPair
+		tuples [2][]byte
+	)
+	p.entry[s], tuples[s], p.gain = entry, rows.row(entry), presence
+	for other := range others.byKey.Members(key) {
+		p.entry[s.other()], tuples[s.other()] = other, others.row(other)
+		w.pairs = append(w.pairs, p)
+		if w.candidates.write(weight*others.entries[other].count, tuples[:]...); w.candidates.err != nil {
+			return
+		}
+	}
+}
+
+// match takes the rows of w.pairs, and counts and emits those that pass the residual.
+func (w *joinWorker) match(c *column.Chunk) (err error) {
+	pairs, rows := w.pairs, column.AllRows(c.Len)
+	w.pairs = w.pairs[:0]
+	if w.residual != nil {
+		w.residual.Seed(w.b.Time.UnixMicro(), w.b.Seed, 0)
+		w.residual.Load(c)
+		if rows, err = rejectFaults(w.b, w.residual, c, w.residual.Select(0, rows), &w.rows); err != nil {
+			return err
+		}
+	}
+	for s := range w.op.sides {
+		if !w.op.sides[s].alone {
+			continue
+		}
+		for _, row := range rows {
+			entry := pairs[row].entry[s]
+			w.own.sides[s].alone[entry].matches += int64(pairs[row].gain)
+			w.touched[s].Add(entry)
+		}
+	}
+	if !w.op.emitsPairs() {
+		return nil
+	}
+	if len(rows) < c.Len {
+		w.matched.Gather(c, rows)
+		c = w.matched
+	}
+	return w.emit(c)
+}
+
+// settle brings a side's rows that stand alone up to date, and lets the expired ones go.
+func (w *joinWorker) settle(s side, horizon int64) {
+	rows, alone := &w.own.sides[s], w.op.sides[s].alone
+	atExpiry := w.op.PadAtExpiry && w.op.Kind != SemiJoin && w.op.sides[s].Expiry != nil
+	if alone && !atExpiry {
+		for _, entry := range w.touched[s].IDs {
+			w.showAlone(s, entry)
+		}
+	}
+	w.due = rows.timers.Expire(w.due[:0], horizon)
+	for _, entry := range w.due {
+		if alone && atExpiry {
+			w.showAlone(s, entry)
+		}
+		if e := &rows.entries[entry]; e.count > 0 {
+			rows.byKey.Remove(e.key, entry)
+			e.count = 0
+		}
+		w.touched[s].Add(entry)
+	}
+}
+
+func (w *joinWorker) showAlone(s side, entry int32) {
+	rows := &w.own.sides[s]
+	a, want := &rows.alone[entry], int64(0)
+	if a.matches > 0 == (w.op.Kind == SemiJoin) {
+		want = rows.entries[entry].count
+	}
+	if want == a.shown {
+		return
+	}
+	var tuples [2][]byte
+	tuples[s], tuples[s.other()] = rows.row(entry), w.nulls[s.other()]
+	w.out.write(want-a.shown, tuples[:len(w.out.widths)]...)
+	a.shown = want
+}
+
+// cleanUp frees entries and keys only now, since pending output pointed into them.
+func (w *joinWorker) cleanUp() {
+	for s := range w.touched {
+		for _, entry := range w.touched[s].IDs {
+			if e := w.own.sides[s].entries[entry]; e.count == 0 {
+				w.idleKeys.Add(e.key)
+				w.own.free(side(s), entry)
+			}
+		}
+		w.touched[s].Reset()
+	}
+	for _, key := range w.idleKeys.IDs {
+		if w.own.unused(key) {
+			w.own.keys.Remove(key)
+		}
+	}
+	w.idleKeys.Reset()
+}

@@ -1,0 +1,78 @@
+package operator
+
+import (
+	"errors"
+	"sync/atomic"
+
+	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/column"
+)
+
+// Limit skips the first Offset rows of an append-only input and passes on the next Count.
+type Limit struct {
+	Offset, Count int64
+	seen          int64
+}
+
+// Done reports whether the limit is met. It may be called between batches.
+func (op *Limit) Done() bool { return op.seen-op.Offset >= op.Count }
+
+var errEnough = errors.New("the limit is met")
+
+// Compute reads parts only until they hold enough rows. Parts start in order,
+// so those that were read are the first.
+func (op *Limit) Compute(b *engine.Batch, parents []engine.Delta) (engine.Delta, error) {
+	if op.Done() {
+		return engine.Delta{}, nil
+	}
+	enough := func(rows int64) bool { return op.seen+rows-op.Offset >= op.Count }
+	parts := make([][]*column.Chunk, parents[0].Parts)
+	failures := make([]error, len(parts))
+	var total atomic.Int64
+	stopped := b.Run(len(parts), func(t engine.Task) error {
+		var own int64
+		failures[t.Part] = parents[0].Read(t, func(c *column.Chunk) error {
+			parts[t.Part] = append(parts[t.Part], c.Clone())
+			for row := range c.Len {
+				own += c.Weight(row)
+			}
+			if enough(own) {
+				return errEnough
+			}
+			return nil
+		})
+		if enough(total.Add(own)) {
+			return errEnough
+		}
+		return failures[t.Part]
+	})
+	var taken []*column.Chunk
+	for i, chunks := range parts {
+		for _, c := range chunks {
+			taken = append(taken, op.take(c))
+		}
+		if op.Done() { // what went wrong beyond the limit does not matter
+			return engine.DeltaOf(taken), nil
+		}
+		if failures[i] != nil {
+			return engine.Delta{}, failures[i]
+		}
+	}
+	return engine.DeltaOf(taken), stopped
+}
+
+// take counts a chunk's rows, and returns those within the limit.
+func (op *Limit) take(c *column.Chunk) *column.Chunk {
+	var rows []int32
+	for row := 0; row < c.Len && !op.Done(); row++ {
+		for copies := c.Weight(row); copies > 0 && !op.Done(); copies-- {
+			if op.seen++; op.seen > op.Offset {
+				rows = append(rows, int32(row))
+			}
+		}
+	}
+	out := column.NewChunk(c.Types())
+	out.Gather(c, rows)
+	out.Weights = nil
+	return out
+}

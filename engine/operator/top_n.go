@@ -1,0 +1,96 @@
+package operator
+
+import (
+	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/state"
+	"github.com/streamsql/streamsql/engine/tuple"
+)
+
+// Ranking is a way to number sorted rows.
+type Ranking uint8
+
+// The rankings, which differ in what they give rows that tie.
+const (
+	RowNumber Ranking = iota
+	Rank
+	DenseRank
+)
+
+// TopN emits top(old+Δ) - top(old) for each partition that a batch changes or, if partitions
+// close, top(final) once, where top is the rows ranked above Offset and up to Offset+Count.
+// On append-only input a row leaves the state as soon as it falls out of the top; otherwise
+// when it is removed. The output has the input's columns, then a BIGINT rank if asked for.
+type TopN struct {
+	Input         []column.Type
+	Partition     []int
+	Order         []tuple.SortKey
+	Ranking       Ranking
+	Offset, Count int64
+	WithRank      bool
+	Updating      bool
+	Retention
+}
+
+type ranker struct {
+	TopN
+	shards[*rankState]
+	exchange
+	routers engine.PerWorker[rankRouter]
+	workers engine.PerWorker[rankWorker]
+}
+
+// rankState holds each partition's rows behind their sort keys.
+type rankState struct {
+	keys   state.Table
+	rows   state.Trees
+	timers state.Timers
+}
+
+func (s *rankState) size() engine.StateSize {
+	return engine.StateSize{Rows: int64(s.rows.Len()), Bytes: s.keys.Bytes() + s.rows.Bytes() + s.timers.Bytes()}
+}
+
+func (s *rankState) remove(key int32) {
+	s.rows.Clear(key)
+	s.keys.Remove(key)
+	s.timers.Cancel(key)
+}
+
+// NewTopN returns the operator that spec describes.
+func NewTopN(spec TopN) engine.Operator {
+	op := &ranker{TopN: spec}
+	op.newShard = func() *rankState { return new(rankState) }
+	op.routers.New = func() *rankRouter { return &rankRouter{op: op} }
+	op.workers.New = func() *rankWorker {
+		var rank []column.Type
+		if spec.WithRank {
+			rank = append(rank, column.BigInt.Type())
+		}
+		return &rankWorker{op: op, out: newRowWriter(spec.Input, rank)}
+	}
+	return op
+}
+
+// last returns the greatest rank that is emitted.
+func (spec *TopN) last() int64 { return spec.Offset + min(spec.Count, engine.EndOfTime-spec.Offset) }
+
+func (op *ranker) Compute(b *engine.Batch, parents []engine.Delta) (engine.Delta, error) {
+	op.routers.Prepare(b)
+	op.workers.Prepare(b)
+	for _, r := range op.routers.All() {
+		r.forget()
+	}
+	err := op.fill(b, parents[0], func(t engine.Task, o *outbox, c *column.Chunk) error {
+		op.routers.Of(t).route(o, c)
+		return nil
+	})
+	if err != nil {
+		return engine.Delta{}, err
+	}
+	horizon := op.horizon(b)
+	due := func(own *rankState) bool { return own.timers.MayBeDue(horizon) }
+	return op.delta(op.has, due, func(t engine.Task, group int, own *rankState, emit engine.Emit) error {
+		return op.workers.Of(t).apply(b, group, own, horizon, emit)
+	}), nil
+}

@@ -1,0 +1,239 @@
+package operator
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+
+	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/state"
+	"github.com/streamsql/streamsql/engine/tuple"
+)
+
+// rankWorker applies a batch to one key group after another.
+type rankWorker struct {
+	op    *ranker
+	inbox inbox
+	out   *rowWriter
+
+	touched state.Touched
+	byKey   state.Lists // of indexes into the inbox
+	changes []*change
+	due     []int32
+
+	before, after []ranked
+	copies        column.Arena // of before
+	reached       int64        // how many rows the last call of top went through
+	rank          []byte
+}
+
+// ranked is so many copies of a row in the top. Its rank is zero if none is emitted.
+type ranked struct {
+	keyed       []byte
+	rank, count int64
+}
+
+func (a ranked) compare(b ranked) int {
+	return cmp.Or(bytes.Compare(a.keyed, b.keyed), cmp.Compare(a.rank, b.rank))
+}
+
+func (w *rankWorker) apply(b *engine.Batch, group int, own *rankState, horizon int64, emit engine.Emit) error {
+	op := w.op
+	w.out.start(emit)
+	changes := op.receive(group, &w.inbox)
+	w.touched.Reset()
+	for i, key := range w.inbox.intern(&own.keys) {
+		w.touched.Add(key)
+		w.byKey.Add(key, int32(i))
+	}
+	for _, key := range w.touched.IDs {
+		w.changes = w.changes[:0]
+		for i := range w.byKey.Members(key) {
+			w.changes = append(w.changes, &changes[i])
+			w.byKey.Remove(key, i)
+		}
+		op.arm(b, &own.timers, key, w.changes[0].key)
+		if err := w.update(own, key); err != nil {
+			return err
+		}
+	}
+	w.due = own.timers.Expire(w.due[:0], horizon)
+	if !op.updates() {
+		for _, key := range w.due {
+			w.after = w.top(w.after, own, key)
+			w.emitDifference(nil, w.after)
+		}
+	}
+	err := w.out.flush()
+	for _, key := range w.due {
+		own.remove(key)
+	}
+	return err
+}
+
+// update applies w.changes to a partition.
+func (w *rankWorker) update(own *rankState, key int32) error {
+	op := w.op
+	if !op.Updating {
+		if w.dropBeaten(own, key); len(w.changes) == 0 {
+			return nil
+		}
+	}
+	if op.updates() {
+		w.before = w.top(w.before, own, key)
+		w.copies.Reset()
+		for i, r := range w.before {
+			w.before[i].keyed = column.AsBytes(w.copies.Copy(column.AsString(r.keyed)))
+		}
+	}
+	if err := w.store(own, key); err != nil {
+		return err
+	}
+	if op.updates() || !op.Updating {
+		w.after = w.top(w.after, own, key)
+	}
+	if !op.Updating {
+		w.trim(own, key)
+	}
+	if op.updates() {
+		w.emitDifference(w.before, w.after)
+	}
+	if own.rows.Total(key) == 0 {
+		own.remove(key)
+	}
+	return nil
+}
+
+// dropBeaten narrows the additions in w.changes to those that may reach the top.
+func (w *rankWorker) dropBeaten(own *rankState, key int32) {
+	if w.op.Ranking != RowNumber {
+		return
+	}
+	byRow := func(a, b *change) int { return bytes.Compare(a.row, b.row) }
+	last := w.op.last()
+	if last > 0 && own.rows.Total(key) >= last {
+		bar := own.rows.Value(own.rows.Last(key))
+		w.changes = slices.DeleteFunc(w.changes, func(c *change) bool { return bytes.Compare(c.row, bar) >= 0 })
+	}
+	switch {
+	case int64(len(w.changes)) <= last:
+	case last == 1:
+		w.changes = append(w.changes[:0], slices.MinFunc(w.changes, byRow))
+	default:
+		slices.SortFunc(w.changes, byRow)
+		w.changes = w.changes[:last]
+	}
+}
+
+// store applies additions first, so that a count below zero means a row that was never there.
+func (w *rankWorker) store(own *rankState, key int32) error {
+	for _, c := range w.changes {
+		if c.weight > 0 {
+			own.rows.Add(key, c.row, c.weight)
+		}
+	}
+	for _, c := range w.changes {
+		if c.weight > 0 {
+			continue
+		}
+		if entry := own.rows.Add(key, c.row, c.weight); entry != state.None && own.rows.Count(entry) < 0 {
+			if err := w.op.absent(); err != nil {
+				return err
+			}
+			own.rows.Add(key, c.row, -own.rows.Count(entry))
+		}
+	}
+	return nil
+}
+
+// top returns the rows of a partition that are emitted, in order. It sets w.reached.
+func (w *rankWorker) top(dst []ranked, own *rankState, key int32) []ranked {
+	op, last := w.op, w.op.last()
+	dst, w.reached = dst[:0], 0
+	var (
+		rank     int64
+		previous []byte
+	)
+	for entry := range own.rows.Ascend(key, nil) {
+		keyed, count := own.rows.Value(entry), own.rows.Count(entry)
+		if op.Ranking == RowNumber {
+			taken := min(count, last-w.reached)
+			dst = op.number(dst, keyed, max(w.reached, op.Offset), w.reached+taken)
+			if w.reached += taken; w.reached == last {
+				break
+			}
+			continue
+		}
+		if order, _ := tuple.SplitKeyed(keyed); rank == 0 || !bytes.Equal(order, previous) {
+			if previous, rank = order, rank+1; op.Ranking == Rank {
+				rank = w.reached + 1
+			}
+		}
+		if rank > last {
+			break
+		}
+		if w.reached += count; rank > op.Offset {
+			dst = append(dst, ranked{keyed, op.shown(rank), count})
+		}
+	}
+	return dst
+}
+
+// number appends the copies of a row whose row numbers are above after and up to upTo.
+func (op *ranker) number(dst []ranked, keyed []byte, after, upTo int64) []ranked {
+	if !op.WithRank && upTo > after {
+		return append(dst, ranked{keyed, 0, upTo - after})
+	}
+	for rank := after + 1; rank <= upTo; rank++ {
+		dst = append(dst, ranked{keyed, rank, 1})
+	}
+	return dst
+}
+
+func (op *ranker) shown(rank int64) int64 {
+	if op.WithRank {
+		return rank
+	}
+	return 0
+}
+
+// trim removes the rows that the last call of top did not reach.
+func (w *rankWorker) trim(own *rankState, key int32) {
+	for surplus := own.rows.Total(key) - w.reached; surplus > 0; {
+		entry := own.rows.Last(key)
+		count := min(surplus, own.rows.Count(entry))
+		own.rows.Add(key, own.rows.Value(entry), -count)
+		surplus -= count
+	}
+}
+
+// emitDifference writes after - before. Both are sorted.
+func (w *rankWorker) emitDifference(before, after []ranked) {
+	for len(before) > 0 || len(after) > 0 {
+		order := len(after) - len(before)
+		if len(before) > 0 && len(after) > 0 {
+			order = before[0].compare(after[0])
+		}
+		switch {
+		case order < 0:
+			w.write(w.out.keep(before[0].keyed), before[0].rank, -before[0].count)
+			before = before[1:]
+		case order > 0:
+			w.write(after[0].keyed, after[0].rank, after[0].count)
+			after = after[1:]
+		default:
+			w.write(after[0].keyed, after[0].rank, after[0].count-before[0].count)
+			before, after = before[1:], after[1:]
+		}
+	}
+}
+
+func (w *rankWorker) write(keyed []byte, rank, weight int64) {
+	if weight == 0 {
+		return
+	}
+	_, row := tuple.SplitKeyed(keyed)
+	w.rank = tuple.AppendInt(w.rank[:0], rank)
+	w.out.write(weight, row, w.out.keep(w.rank))
+}

@@ -1,0 +1,106 @@
+package operator
+
+import (
+	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/column"
+)
+
+// Unnest pairs each row with the elements of its lists, taken side by side; a shorter
+// list is padded with NULL. The output has the kept columns, then for each list an ARRAY's
+// element or a MAP's key and value, then the ordinality if asked for.
+type Unnest struct {
+	Input []column.Type
+	Keep  []int
+	Lists []int
+	// Ordinality adds an INT that counts each row's elements from 1.
+	Ordinality bool
+	// Outer keeps a row that has no elements, with NULLs.
+	Outer bool
+}
+
+// NewUnnest returns the operator that spec describes.
+func NewUnnest(spec Unnest) engine.Operator {
+	var added []column.Type
+	for _, list := range spec.Lists {
+		added = append(added, column.TypesOf(spec.Input[list].Fields)...)
+	}
+	if spec.Ordinality {
+		added = append(added, column.Int.Type())
+	}
+	return newTransform(func() step {
+		return (&unnester{Unnest: spec, out: newWidened(spec.Input, spec.Keep, added...)}).step
+	})
+}
+
+type unnester struct {
+	Unnest
+	out *widened
+	// Each output row's input row, and its place in that row's lists, or -1 if they are empty.
+	rows, places []int32
+	to, from     []int32
+}
+
+func (u *unnester) step(_ *engine.Batch, _ engine.Task, in *column.Chunk, emit engine.Emit) error {
+	for row := range in.Len {
+		longest := 0
+		for _, list := range u.Lists {
+			if v := in.Columns[list]; !v.IsNull(row) {
+				longest = max(longest, v.Spans[row].Len())
+			}
+		}
+		had := len(u.rows)
+		u.rows, u.places = column.Resized(u.rows, had+longest), append(u.places, column.AllRows(longest)...)
+		for i := range u.rows[had:] {
+			u.rows[had+i] = int32(row)
+		}
+		if longest == 0 && u.Outer {
+			u.rows, u.places = append(u.rows, int32(row)), append(u.places, -1)
+		}
+		if len(u.rows) >= column.ChunkRows || row == in.Len-1 {
+			if err := u.flush(in, emit); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (u *unnester) flush(in *column.Chunk, emit engine.Emit) error {
+	added := u.out.added
+	for _, v := range added {
+		v.Reset(len(u.rows))
+	}
+	for _, list := range u.Lists {
+		v := in.Columns[list]
+		u.spread(v, added[:len(v.Children)])
+		added = added[len(v.Children):]
+	}
+	if u.Ordinality {
+		for i, place := range u.places {
+			if added[0].Ints[i] = int64(place) + 1; place < 0 {
+				added[0].SetNull(i)
+			}
+		}
+	}
+	rows := u.rows
+	u.rows, u.places = u.rows[:0], u.places[:0]
+	return u.out.emit(in, rows, emit)
+}
+
+func (u *unnester) spread(list *column.Vector, out []*column.Vector) {
+	to, from := u.to[:0], u.from[:0]
+	for i, row := range u.rows {
+		span, place := list.Spans[row], u.places[i]
+		if uint32(place) < uint32(span.End-span.Start) && !list.IsNull(int(row)) {
+			to, from = append(to, int32(i)), append(from, span.Start+place)
+			continue
+		}
+		for _, v := range out {
+			v.SetNull(i)
+		}
+	}
+	for i, v := range out {
+		v.Scatter(to, list.Children[i], from)
+	}
+	u.to, u.from = to, from
+}

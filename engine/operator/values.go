@@ -1,0 +1,36 @@
+package operator
+
+import (
+	"math/rand/v2"
+
+	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+)
+
+// Values has no parents. It adds its rows in the first batch, at positions that count from zero.
+type Values struct {
+	Types []column.Type
+	Rows  [][]*expr.Expr // read no columns
+}
+
+// Compute evaluates the rows, if this is the first batch.
+func (op Values) Compute(b *engine.Batch, _ []engine.Delta) (engine.Delta, error) {
+	if b.Number > 1 {
+		return engine.Delta{}, nil
+	}
+	out := column.NewChunk(op.Types)
+	out.Reset(len(op.Rows))
+	random := rand.New(rand.NewPCG(b.Seed, 0))
+	for row, exprs := range op.Rows {
+		out.Positions = append(out.Positions, int64(row))
+		for i, e := range exprs {
+			literal, err := expr.EvaluateSeeded(e, b.Time.UnixMicro(), random.Uint64())
+			if err != nil {
+				return engine.Delta{}, err
+			}
+			out.Columns[i].Set(row, literal.Value, 0)
+		}
+	}
+	return engine.DeltaOf([]*column.Chunk{out}), nil
+}

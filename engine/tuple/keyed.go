@@ -1,0 +1,16 @@
+package tuple
+
+import "encoding/binary"
+
+// AppendKeyed appends a row behind its sort key, so that the whole sorts by the key
+// and then by the row, and can be taken apart again.
+func AppendKeyed(dst, key, row []byte) []byte {
+	return binary.BigEndian.AppendUint32(append(append(dst, key...), row...), uint32(len(key)))
+}
+
+// SplitKeyed undoes AppendKeyed.
+func SplitKeyed(keyed []byte) (key, row []byte) {
+	end := len(keyed) - 4
+	size := binary.BigEndian.Uint32(keyed[end:])
+	return keyed[:size], keyed[size:end]
+}
