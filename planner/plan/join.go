@@ -53,11 +53,25 @@ type TemporalJoin struct {
 	Left, Right Node
 	Condition   *expr.Expr
 	Time        int
+	// Versions is set by package rewrite, once Right yields a table's history and not the table.
+	Versions *Versions
+}
+
+// Versions says how to read a table's history: a row replaces, from its Time on, the last with its Key.
+type Versions struct {
+	Key  []int
+	Time int // None if the table has no event time
+	// Ties sorts the versions of one time so that the last holds.
+	Ties []SortKey
 }
 
 func (n *TemporalJoin) Inputs() []Node    { return []Node{n.Left, n.Right} }
 func (n *TemporalJoin) Columns() []Column { return slices.Concat(n.Left.Columns(), n.Right.Columns()) }
 
 func (n *TemporalJoin) with(m *mapper) Node {
-	return &TemporalJoin{n.Kind, m.input(n.Left), m.input(n.Right), m.expr(n.Condition), m.id(n.Time)}
+	c := &TemporalJoin{n.Kind, m.input(n.Left), m.input(n.Right), m.expr(n.Condition), m.id(n.Time), nil}
+	if v := n.Versions; v != nil {
+		c.Versions = &Versions{mapped(v.Key, m.id), m.id(v.Time), mapped(v.Ties, m.key)}
+	}
+	return c
 }

@@ -9,6 +9,9 @@ type Over struct {
 	Partition []int
 	Order     []SortKey
 	Calls     []OverCall
+	// Ties is the input's order, which sorts the rows that Order finds equal but leaves them peers.
+	// Package rewrite fills it in.
+	Ties []SortKey
 }
 
 // OverKind says what an OverCall computes.
@@ -65,5 +68,5 @@ func (n *Over) Columns() []Column {
 
 func (n *Over) with(m *mapper) Node {
 	calls := mapped(n.Calls, func(c OverCall) OverCall { c.Call = m.call(c.Call); return c })
-	return &Over{m.input(n.Input), mapped(n.Partition, m.id), mapped(n.Order, m.key), calls}
+	return &Over{m.input(n.Input), mapped(n.Partition, m.id), mapped(n.Order, m.key), calls, mapped(n.Ties, m.key)}
 }

@@ -25,6 +25,9 @@ type Table struct {
 // ComputedTime is the field of a table's event time, where that is not one of the source's columns.
 const ComputedTime = -1
 
+// Position is the field of a BIGINT that rises in the order of a table's records.
+const Position = -2
+
 // TimeField returns the field that holds the event time, if the table has one.
 func (t *Table) TimeField() (field int, ok bool) {
 	if t.Time != nil && t.Time.Op == expr.Column {
@@ -45,8 +48,10 @@ func (t *Table) Field(field int) *expr.Expr {
 type Scan struct {
 	Table   *Table
 	Outputs []Column
-	// Fields gives, for each output, an index of Table.Info.Columns or ComputedTime.
+	// Fields gives, for each output, an index of Table.Info.Columns, ComputedTime or Position.
 	Fields []int
+	// History makes the scan ignore the primary key, and so yield each version of a row.
+	History bool
 }
 
 func (n *Scan) Inputs() []Node    { return nil }

@@ -1,0 +1,33 @@
+package plan
+
+import "slices"
+
+// Top keeps the rows of each partition whose rank is above Offset and at most Offset + Count.
+// It yields the input's columns, then Rank. Package rewrite makes it of a Limit or a filtered Over.
+type Top struct {
+	Input     Node
+	Partition []int
+	// Ties orders the rows that Order finds equal, as in Over.
+	Order, Ties []SortKey
+	Kind        OverKind // RowNumber, Rank or DenseRank
+	// Count may be Unlimited.
+	Count, Offset int64
+	// Rank has the ID None if it is not wanted.
+	Rank Column
+}
+
+func (n *Top) Inputs() []Node { return []Node{n.Input} }
+
+func (n *Top) Columns() []Column {
+	if n.Rank.ID == None {
+		return n.Input.Columns()
+	}
+	return append(slices.Clip(n.Input.Columns()), n.Rank)
+}
+
+func (n *Top) with(m *mapper) Node {
+	c := *n
+	c.Input, c.Partition = m.input(n.Input), mapped(n.Partition, m.id)
+	c.Order, c.Ties = mapped(n.Order, m.key), mapped(n.Ties, m.key)
+	return &c
+}

@@ -1,0 +1,126 @@
+package rewrite
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/planner/plan"
+)
+
+// foldConstants computes what does not depend on the row, and simplifies logic.
+func foldConstants(f forest) forest {
+	return f.rewrite(func(n plan.Node, _ uses) plan.Node { return plan.MapExprs(n, simplify) })
+}
+
+func simplify(e *expr.Expr) *expr.Expr {
+	return e.Rewrite(func(e *expr.Expr) *expr.Expr {
+		switch {
+		case isConstant(e):
+			return evaluate(e)
+		case e.Op == expr.And:
+			return connect(expr.And, e.Args)
+		case e.Op == expr.Or:
+			return factor(connect(expr.Or, e.Args))
+		case e.Op == expr.Case:
+			return dropDecidedCases(e)
+		case e.IsCall("not") && e.Args[0].IsCall("not"):
+			return e.Args[0].Args[0]
+		}
+		return e
+	})
+}
+
+func isConstant(e *expr.Expr) bool {
+	return e.Op != expr.Column && e.Op != expr.Literal &&
+		!slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool { return arg.Op != expr.Literal }) &&
+		e.Volatility() == expr.Immutable
+}
+
+// evaluate leaves an expression that fails as it is, since no row may ever reach it.
+func evaluate(e *expr.Expr) *expr.Expr {
+	value, err := expr.Evaluate(e, 0)
+	if err != nil {
+		return e
+	}
+	for _, arg := range e.Args { // what is made of a secret is secret
+		value.Name = cmp.Or(value.Name, arg.Name)
+	}
+	return value
+}
+
+// connect joins terms by AND or OR, each once.
+func connect(op expr.Op, terms []*expr.Expr) *expr.Expr {
+	var (
+		ids  expr.Identities
+		seen = map[int]bool{}
+		kept []*expr.Expr
+	)
+	for _, term := range terms {
+		for _, term := range term.Terms(op) {
+			if term.IsBool(op == expr.Or) {
+				return term
+			}
+			if id := ids.Of(term); !seen[id] {
+				seen[id], kept = true, append(kept, term)
+			}
+		}
+	}
+	if op == expr.Or {
+		return expr.NewOr(kept...)
+	}
+	return expr.NewAnd(kept...)
+}
+
+// factor turns (a AND b) OR (a AND c) into a AND (b OR c), so that a can move or be a join's key.
+func factor(e *expr.Expr) *expr.Expr {
+	if e.Op != expr.Or {
+		return e
+	}
+	var common []*expr.Expr
+	branches := make([][]*expr.Expr, len(e.Args))
+	for i, branch := range e.Args {
+		branches[i] = slices.Clone(branch.Terms(expr.And))
+	}
+	for _, term := range e.Args[0].Terms(expr.And) {
+		fails := canFail(term)
+		stuck := func(branch []*expr.Expr) bool {
+			at := slices.IndexFunc(branch, term.Equal)
+			return at < 0 || at > 0 && fails
+		}
+		if slices.ContainsFunc(branches, stuck) {
+			continue
+		}
+		common = append(common, term)
+		for i := range branches {
+			branches[i] = slices.DeleteFunc(branches[i], term.Equal)
+		}
+	}
+	if len(common) == 0 {
+		return e
+	}
+	rest := make([]*expr.Expr, len(branches))
+	for i, branch := range branches {
+		rest[i] = expr.NewAnd(branch...)
+	}
+	return expr.NewAnd(append(common, connect(expr.Or, rest))...)
+}
+
+// dropDecidedCases removes the branches of a CASE that no row can take.
+func dropDecidedCases(e *expr.Expr) *expr.Expr {
+	var args []*expr.Expr
+	otherwise := e.Args[len(e.Args)-1]
+	for i := 0; i+1 < len(e.Args); i += 2 {
+		if e.Args[i].IsBool(true) {
+			otherwise = e.Args[i+1]
+			break
+		}
+		if e.Args[i].Op != expr.Literal {
+			args = append(args, e.Args[i], e.Args[i+1])
+		}
+	}
+	if len(args) == 0 {
+		return otherwise
+	}
+	return e.WithArgs(append(args, otherwise))
+}

@@ -1,0 +1,100 @@
+package rewrite
+
+import (
+	"slices"
+
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/planner/plan"
+)
+
+// readVersions makes a temporal join read the history of its table. The table's own changes would
+// not do: a batch nets them, and so loses each version but the last.
+func readVersions(f forest) forest {
+	return f.rewrite(func(n plan.Node, _ uses) plan.Node {
+		join, ok := n.(*plan.TemporalJoin)
+		if !ok {
+			return n
+		}
+		h, ok := historyOf(f.ids(), join.Right)
+		if !ok {
+			return n
+		}
+		versioned := *join
+		versioned.Right, versioned.Versions = h.rows, &h.Versions
+		versioned.Condition = expr.NewAnd(h.visible, join.Condition)
+		return &versioned
+	})
+}
+
+// history is every version of a table's rows.
+type history struct {
+	rows plan.Node
+	plan.Versions
+	// visible is what the table's filters ask of a version. One that fails them still replaces the last.
+	visible *expr.Expr
+}
+
+func historyOf(ids *plan.IDs, table plan.Node) (history, bool) {
+	switch n := table.(type) {
+	case *plan.Scan:
+		return scanHistory(ids, *n)
+	case *plan.Top:
+		keepsLast := n.Kind == plan.RowNumber && n.Count == 1 && n.Offset == 0 && len(n.Order) > 0 && n.Order[0].Descending
+		if !keepsLast || len(n.Partition) == 0 {
+			return history{}, false
+		}
+		versions := plan.Versions{Key: n.Partition, Time: n.Order[0].Column, Ties: reversed(n.Order[1:])}
+		return history{n.Input, versions, expr.Bool(true)}, true
+	case *plan.Filter:
+		h, ok := historyOf(ids, n.Input)
+		h.visible = expr.NewAnd(h.visible, n.Condition)
+		return h, ok
+	case *plan.Project:
+		h, ok := historyOf(ids, n.Input)
+		if ok {
+			h = h.project(ids, n.Outputs)
+		}
+		return h, ok
+	}
+	return history{}, false
+}
+
+func scanHistory(ids *plan.IDs, n plan.Scan) (history, bool) {
+	field, timed := n.Table.TimeField()
+	if !timed || len(n.Table.PrimaryKey) == 0 || n.Table.Refresh != 0 {
+		return history{}, false
+	}
+	n.History = true
+	h := history{rows: &n, visible: expr.Bool(true)}
+	for _, key := range n.Table.PrimaryKey {
+		h.Key = append(h.Key, withField(ids, &n, key))
+	}
+	h.Time, h.Ties = withField(ids, &n, field), rising(withField(ids, &n, plan.Position))
+	return h, true
+}
+
+func (h history) project(ids *plan.IDs, outputs []plan.Output) history {
+	x := extend(ids, &plan.Project{Input: h.rows, Outputs: slices.Clone(outputs)})
+	if !h.visible.IsBool(true) {
+		for i, o := range outputs {
+			if canFail(o.Expr) {
+				x.Outputs[i].Expr = expr.NewCase(h.visible, o.Expr, expr.Null(o.Type))
+			}
+		}
+		h.visible = x.compute("_visible", h.visible).Ref()
+	}
+	h.Key = slices.Clone(h.Key)
+	for i, id := range h.Key {
+		h.Key[i] = x.carry(id)
+	}
+	h.rows, h.Time, h.Ties = &x.Project, x.carry(h.Time), x.carryKeys(h.Ties)
+	return h
+}
+
+func reversed(order []plan.SortKey) []plan.SortKey {
+	keys := make([]plan.SortKey, len(order))
+	for i, key := range order {
+		keys[i] = plan.SortKey{Column: key.Column, Descending: !key.Descending, NullsFirst: !key.NullsFirst}
+	}
+	return keys
+}
