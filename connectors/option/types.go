@@ -1,7 +1,6 @@
 package option
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -38,7 +37,10 @@ func Enum(spec Spec, words ...string) Option[string] {
 
 // Int declares an option that takes a whole number from least to most.
 func Int(spec Spec, least, most int64) Option[int64] {
-	expects := "a whole number from " + strconv.FormatInt(least, 10)
+	expects := "a whole number"
+	if least > math.MinInt64 {
+		expects += " from " + strconv.FormatInt(least, 10)
+	}
 	if most < math.MaxInt64 {
 		expects += " to " + strconv.FormatInt(most, 10)
 	}
@@ -50,7 +52,7 @@ func Int(spec Spec, least, most int64) Option[int64] {
 
 // Float declares an option that takes a number from least to most.
 func Float(spec Spec, least, most float64) Option[float64] {
-	return New(spec, fmt.Sprintf("a number from %g to %g", least, most), func(text string) (float64, bool) {
+	return New(spec, "a number from "+humanize.Ftoa(least)+" to "+humanize.Ftoa(most), func(text string) (float64, bool) {
 		f, err := strconv.ParseFloat(text, 64)
 		return f, err == nil && least <= f && f <= most
 	})
