@@ -3,6 +3,7 @@
 package connectors
 
 import (
+	"errors"
 	"io"
 	"time"
 
@@ -23,6 +24,9 @@ type Env struct {
 	// Offline forbids the network.
 	Offline bool
 }
+
+// ErrOffline is wrapped by the error of a connector that Env.Offline keeps from the network.
+var ErrOffline = errors.New("a test may not reach the network")
 
 // Schema is what a user declared of a table's shape.
 type Schema struct {

@@ -4,13 +4,19 @@ package builtin
 import (
 	"github.com/streamsql/streamsql/connectors"
 	"github.com/streamsql/streamsql/connectors/blackhole"
+	"github.com/streamsql/streamsql/connectors/file"
 	"github.com/streamsql/streamsql/connectors/generate"
 	"github.com/streamsql/streamsql/connectors/print"
+	"github.com/streamsql/streamsql/connectors/socket"
 )
 
 // Registry returns every connector. Memory tables need none: see package memory.
 func Registry() connectors.Registry {
+	files, stdin := file.Connectors()
 	return connectors.Registry{
+		files,
+		stdin,
+		socket.Connector(),
 		generate.Connector(),
 		generate.Datagen(),
 		print.Connector(),

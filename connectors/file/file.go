@@ -1,0 +1,116 @@
+// Package file reads and writes files and folders, and reads standard input and other pipes.
+package file
+
+import (
+	"cmp"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/streamsql/streamsql/connectors"
+	"github.com/streamsql/streamsql/connectors/option"
+	"github.com/streamsql/streamsql/connectors/records"
+	"github.com/streamsql/streamsql/engine"
+)
+
+var (
+	pathOption = option.Text(option.Spec{Name: "path", Required: true, Doc: "a file, a folder or a glob"})
+	overwrite  = option.Bool(option.Spec{Name: "overwrite", Default: "false", Doc: "whether a result may replace what is at the path"})
+	rollSize   = option.Size(option.Spec{
+		Name: "sink.rolling-policy.file-size", Aliases: []string{"roll_size"}, Default: "128MiB",
+		Doc: "a part ends with the batch that brings it to this size",
+	})
+	rollAge = option.Duration(option.Spec{
+		Name: "sink.rolling-policy.rollover-interval", Aliases: []string{"roll_interval"}, Default: "1m",
+		Doc: "an endless query's part ends at this age",
+	})
+)
+
+func fileOptions() []option.Spec {
+	format := records.FormatOption("taken from the extension unless given, and else `raw`")
+	return []option.Spec{pathOption.Spec, format.Spec, overwrite.Spec, rollSize.Spec, rollAge.Spec}
+}
+
+// Connectors declares the filesystem connector with file(), and the stdin connector with
+// stdin(). They come together because both can name the same pipe.
+func Connectors() (files, stdin connectors.Connector) {
+	p := &pipes{}
+	files = connectors.Connector{
+		Name: "filesystem", Function: "file", Positional: []string{pathOption.Name}, Options: fileOptions(),
+		Metadata: []string{records.Path.String(), records.Name.String(), records.Size.String(), records.Modified.String()},
+		New:      func(req connectors.Request) (connectors.Table, error) { return newTable(req, p) },
+	}
+	stdin = connectors.Connector{
+		Name: "stdin", Function: "stdin", Options: stdinOptions(),
+		New: func(req connectors.Request) (connectors.Table, error) { return newStdin(req, p) },
+	}
+	return files, stdin
+}
+
+// table is a path with a format.
+type table struct {
+	req   connectors.Request
+	at    location
+	codec *records.Codec
+	// guessed is set if nothing named the format, which will do for reading lines but not for writing.
+	guessed bool
+	pipes   *pipes
+}
+
+func newTable(req connectors.Request, p *pipes) (connectors.Table, error) {
+	given, _ := pathOption.Find(req.Options)
+	at, err := locate(req.Dir, given)
+	if err != nil {
+		return connectors.Table{}, err
+	}
+	t := &table{req: req, at: at, pipes: p}
+	var usual string
+	if _, named := records.FormatOption("").Find(req.Options); !named {
+		if usual, err = usualFormat(at, req); err != nil {
+			return connectors.Table{}, err
+		}
+		t.guessed = usual == ""
+	}
+	t.codec, err = records.Bind(req, fileOptions(), usual)
+	return connectors.Table{Reader: t.reader, Writer: t.writer}, err
+}
+
+// usualFormat goes by the path's extension, or else by that of every file there. It may find none.
+func usualFormat(at location, req connectors.Request) (string, error) {
+	if name := records.FormatOf(filepath.Ext(at.path)); name != "" {
+		return name, nil
+	}
+	var usual string
+	files, _ := at.list() // a path that cannot be listed may yet be written, and reading it reports the error
+	for i, f := range files {
+		name := records.FormatOf(filepath.Ext(f.path))
+		if i > 0 && cmp.Or(name, records.Raw) != cmp.Or(usual, records.Raw) {
+			return "", at.errorf("its files differ in format, as %s and %s do; choose some with a glob, or give %s",
+				files[0].shown, f.shown, records.Example(req, "format", cmp.Or(usual, name)))
+		}
+		usual = name
+	}
+	return usual, nil
+}
+
+func (t *table) reader() (engine.Table, error) {
+	if t.at.path == "/dev/stdin" {
+		return stdinTable(t.req.Stdin, t.codec, t.pipes)
+	}
+	info, err := os.Stat(t.at.path)
+	if err != nil && t.req.Table == "" { // a declared table's files may be written before it is read
+		if _, err := t.at.list(); err != nil {
+			return nil, err
+		}
+	}
+	piped := err == nil && info.Mode()&(fs.ModeNamedPipe|fs.ModeCharDevice) != 0
+	layout, err := t.codec.Layout(records.File, records.Line)
+	switch {
+	case err != nil:
+		return nil, err
+	case piped:
+		return t.pipes.table(t.at, layout, func() (io.ReadCloser, error) { return openPipe(t.at.path) }), nil
+	}
+	return &finite{label: t.at.shown, layout: layout, list: t.at.list}, nil
+}

@@ -1,0 +1,141 @@
+package file
+
+import (
+	"bytes"
+	"sync"
+
+	"github.com/streamsql/streamsql/connectors/records"
+)
+
+const (
+	// morselBytes is small enough that a morsel is still in cache when it is decoded.
+	morselBytes = 256 << 10
+	// overhang is read beyond a morsel, where its last record most likely ends.
+	overhang = 4 << 10
+)
+
+// morsel owns the records that start in a stretch of a file, which is chosen without reading it.
+//
+// Where each line is a record, a morsel finds its first one alone. Where a line break may be
+// quoted, it guesses likewise, frames its records, and only then asks the morsel before where
+// that one really ended; so workers frame side by side, and frame again only after a wrong guess.
+// Line numbers pass down the same chain.
+type morsel struct {
+	in       *input
+	from, to int64
+
+	// mu is held while the morsel is being settled, which may take that of the one before.
+	mu      sync.Mutex
+	before  *morsel // nil at the start of the file, and once settled
+	settled bool
+	owned   extent
+	err     error
+}
+
+// extent is a run of whole records.
+type extent struct {
+	start, end int64
+	// line is the number of line breaks before it, and lines of those in it, if they are needed.
+	line, lines int64
+}
+
+// load returns the morsel's records, which w then holds.
+func (m *morsel) load(p *records.Projection, w *window) (extent, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if !m.settled {
+		m.settle(p, w)
+	} else if m.err == nil {
+		return m.owned, w.load(m.in, m.owned.start, m.owned.end)
+	}
+	return m.owned, m.err
+}
+
+// next returns the empty extent that follows the morsel's records. If no worker has
+// begun on the morsel, it settles it: waiting could be for ever, after an error elsewhere.
+func (m *morsel) next(p *records.Projection) (extent, error) {
+	if m == nil {
+		return extent{}, nil
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if !m.settled {
+		var w window
+		defer w.release()
+		m.settle(p, &w)
+	}
+	return extent{start: m.owned.end, end: m.owned.end, line: m.owned.line + m.owned.lines}, m.err
+}
+
+func (m *morsel) settle(p *records.Projection, w *window) {
+	m.owned, m.err = m.find(p, w)
+	m.settled, m.before = true, nil
+}
+
+func (m *morsel) find(p *records.Projection, w *window) (extent, error) {
+	if err := w.load(m.in, max(m.from-1, 0), m.to+overhang); err != nil {
+		return extent{}, err
+	}
+	guess := m.guess(w)
+	if !p.Multiline() && !p.NeedsLines() {
+		return m.frame(p, w, guess)
+	}
+	// A guess reads no further, since a wrong one may see a quote that never closes.
+	guessed, held := m.frameHeld(p, w, guess)
+	truth, err := m.before.next(p)
+	if err != nil {
+		return extent{}, err
+	}
+	if !held || guess != truth.start {
+		guessed, err = m.frame(p, w, truth.start)
+	}
+	guessed.line = truth.line
+	return guessed, err
+}
+
+// guess returns the start of the morsel's first line, or its end if it has none.
+func (m *morsel) guess(w *window) int64 {
+	if m.from == 0 {
+		return 0
+	}
+	if i := bytes.IndexByte(w.slice(m.from-1, m.to), '\n'); i >= 0 {
+		return m.from + int64(i)
+	}
+	return m.to
+}
+
+// frame returns the morsel's records, given the start of the first.
+func (m *morsel) frame(p *records.Projection, w *window, start int64) (extent, error) {
+	e, held := m.frameHeld(p, w, start)
+	if held {
+		return e, nil
+	}
+	end, err := w.recordEnd(p, e.end)
+	if err != nil {
+		return extent{}, err
+	}
+	return measure(p, w, start, end), nil
+}
+
+// frameHeld is frame without reading on. If that is not enough, it leaves out the last record.
+func (m *morsel) frameHeld(p *records.Projection, w *window, start int64) (e extent, held bool) {
+	if start >= m.to {
+		return extent{start: start, end: start}, true
+	}
+	whole := start + int64(p.Whole(w.slice(start, m.to)))
+	if whole == m.to {
+		return measure(p, w, start, whole), true
+	}
+	if end, ok := w.heldEnd(p, whole); ok {
+		return measure(p, w, start, end), true
+	}
+	return extent{start: start, end: whole}, false
+}
+
+func measure(p *records.Projection, w *window, start, end int64) extent {
+	e := extent{start: start, end: end}
+	if p.NeedsLines() {
+		e.lines = records.Lines(w.slice(start, end))
+	}
+	return e
+}

@@ -1,0 +1,50 @@
+package file
+
+import (
+	"context"
+	"io"
+	"sync"
+
+	"github.com/streamsql/streamsql/connectors/records"
+	"github.com/streamsql/streamsql/connectors/stream"
+	"github.com/streamsql/streamsql/engine"
+)
+
+// pipes knows which pipes are being read, since two readers would each get only some of the bytes.
+type pipes struct{ busy sync.Map }
+
+func (p *pipes) table(at location, layout *records.Layout, open func() (io.ReadCloser, error)) engine.Table {
+	connect := func(context.Context) (io.ReadCloser, error) {
+		if _, taken := p.busy.LoadOrStore(at.path, true); taken {
+			return nil, at.errorf("a pipe cannot be read twice at once; read it in one WITH query, or save it to a file first")
+		}
+		r, err := open()
+		if err != nil {
+			p.busy.Delete(at.path)
+			return nil, at.failed("read", err)
+		}
+		return closing{r, func() error {
+			defer p.busy.Delete(at.path)
+			return r.Close()
+		}}, nil
+	}
+	return &stream.Table{Label: at.shown, Layout: layout, From: records.Provenance{File: at.written, Path: at.path}, Connect: connect}
+}
+
+type closing struct {
+	io.Reader
+	close func() error
+}
+
+func (c closing) Close() error { return c.close() }
+
+// relay reads r from a goroutine, so that closing the result ends a Read that is waiting.
+// Nothing can end r's own Read, so the goroutine stays until that returns.
+func relay(r io.Reader) io.ReadCloser {
+	out, in := io.Pipe()
+	go func() {
+		_, err := io.Copy(in, r)
+		in.CloseWithError(err)
+	}()
+	return out
+}

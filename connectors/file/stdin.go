@@ -1,0 +1,53 @@
+package file
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"os"
+
+	"github.com/streamsql/streamsql/connectors"
+	"github.com/streamsql/streamsql/connectors/option"
+	"github.com/streamsql/streamsql/connectors/records"
+	"github.com/streamsql/streamsql/engine"
+)
+
+var stdinLocation = location{path: "/dev/stdin", written: "stdin", shown: "stdin"}
+
+func stdinOptions() []option.Spec {
+	return []option.Spec{records.FormatOption("`raw` unless given").Spec}
+}
+
+func newStdin(req connectors.Request, p *pipes) (connectors.Table, error) {
+	codec, err := records.Bind(req, stdinOptions(), "")
+	return connectors.Table{Reader: func() (engine.Table, error) { return stdinTable(req.Stdin, codec, p) }}, err
+}
+
+func stdinTable(stdin io.Reader, codec *records.Codec, p *pipes) (engine.Table, error) {
+	if stdin == nil {
+		return nil, errors.New("standard input holds the script, so it cannot be read as a table; give the script with -f or -e")
+	}
+	layout, err := codec.Layout(records.File, records.Line)
+	if err != nil {
+		return nil, err
+	}
+	if f, ok := stdin.(*os.File); ok {
+		if info, err := f.Stat(); err == nil && info.Mode().IsRegular() {
+			return &finite{label: stdinLocation.shown, layout: layout, list: func() ([]*input, error) { return redirected(f) }}, nil
+		}
+	}
+	return p.table(stdinLocation, layout, func() (io.ReadCloser, error) { return borrow(stdin), nil }), nil
+}
+
+// redirected returns the part of a file that has not been read yet. Reading it does not use it up.
+func redirected(f *os.File) ([]*input, error) {
+	info, statErr := f.Stat()
+	offset, seekErr := f.Seek(0, io.SeekCurrent)
+	if statErr != nil || seekErr != nil {
+		return nil, stdinLocation.failed("read", cmp.Or(statErr, seekErr))
+	}
+	in := newInput(stdinLocation, info)
+	in.Size = max(0, in.Size-offset)
+	in.inherited = io.NewSectionReader(f, offset, in.Size)
+	return []*input{in}, nil
+}

@@ -1,0 +1,88 @@
+package file
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/streamsql/streamsql/connectors"
+	"github.com/streamsql/streamsql/connectors/format"
+	"github.com/streamsql/streamsql/connectors/records"
+	"github.com/streamsql/streamsql/engine"
+)
+
+func (t *table) writer() (connectors.Writer, error) {
+	if strings.ContainsAny(t.at.written, "*?") {
+		return connectors.Writer{}, t.at.errorf("a glob cannot be written to; name one file or folder")
+	}
+	if err := records.CheckTarget(t.at.path); err != nil {
+		return connectors.Writer{}, t.at.errorf("%w", err)
+	}
+	if t.guessed {
+		return connectors.Writer{}, t.at.errorf("the name does not tell which format to write; give one, as in %s", records.Example(t.req, "format", "csv"))
+	}
+	encoding, err := t.codec.Encoding()
+	open := func(w connectors.Write) (engine.Sink, error) { return t.open(encoding, w) }
+	return connectors.Writer{Label: t.at.shown, TakesRemovals: t.codec.Format.Updating, Open: open}, err
+}
+
+func (t *table) open(encoding format.Encoding, w connectors.Write) (engine.Sink, error) {
+	values := t.codec.Values
+	s := &sink{at: t.at, encoding: encoding, replace: w.Overwrite || overwrite.Of(values)}
+	info, err := os.Stat(t.at.path)
+	exists := err == nil
+	switch {
+	case exists && info.IsDir(), !exists && (filepath.Ext(t.at.path) == "" || strings.HasSuffix(t.at.written, "/")):
+		s.rolling = &rolling{size: rollSize.Of(values), age: rollAge.Of(values), endless: w.Endless, extension: ".json"}
+		if usual := t.codec.Format.Extensions; len(usual) > 0 {
+			s.rolling.extension = usual[0]
+		}
+		err = s.openFolder()
+	case rollSize.In(values) || rollAge.In(values):
+		err = t.at.errorf("one file cannot roll; name a folder, with no extension")
+	case exists && !info.Mode().IsRegular():
+		err = t.at.errorf("is neither a file nor a folder; to print a result, run its SELECT with --format")
+	case exists && !s.replace:
+		err = t.at.errorf("already exists; choose another name, or replace it with %s", records.Example(t.req, overwrite.Name, "true"))
+	default:
+		err = s.openFile()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *sink) openFile() (err error) {
+	if resolved, err := filepath.EvalSymlinks(s.at.path); err == nil {
+		s.at.path = resolved // what is replaced is the file, not the link to it
+	}
+	s.folder = filepath.Dir(s.at.path)
+	if err := os.MkdirAll(s.folder, 0o777); err != nil {
+		return s.at.failed("write", err)
+	}
+	s.current, err = newDraft(s.at, s.encoding.Header)
+	return err
+}
+
+func (s *sink) openFolder() (err error) {
+	s.folder = s.at.path
+	if s.replace && s.rolling.endless {
+		return s.at.errorf("an endless query cannot overwrite a folder; add to it, or choose a new one")
+	}
+	if err := os.MkdirAll(s.folder, 0o777); err != nil {
+		return s.at.failed("write", err)
+	}
+	if !s.replace {
+		return nil
+	}
+	if s.stale, err = s.at.list(); err != nil {
+		return err
+	}
+	for _, old := range s.stale {
+		if filepath.Dir(old.path) != s.folder || !strings.HasPrefix(filepath.Base(old.path), partPrefix) {
+			return s.at.errorf("will not be overwritten, since %s is not one of its parts; move that away, or choose another folder", old.shown)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,55 @@
+package records
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/streamsql/streamsql/connectors/format"
+)
+
+// MaxBytes is the length of the longest record that is read.
+const MaxBytes = 64 << 20
+
+// TooLong returns the refusal of a record longer than MaxBytes.
+func TooLong(framing format.Framing) error {
+	advice := "the input must have one record a line"
+	if framing.Multiline() {
+		advice = "look there for a quote that is never closed"
+	}
+	return fmt.Errorf("the record is longer than the limit of %d MiB; %s", MaxBytes>>20, advice)
+}
+
+// foreign lists kinds of data that no format reads, so that they are never taken for text.
+var foreign = [...]struct{ magic, extension, name, remedy string }{
+	{"\x1f\x8b", ".gz", "gzip", "pipe it through gzip -dc and read stdin"},
+	{"\x28\xb5\x2f\xfd", ".zst", "zstd", "pipe it through zstd -dc and read stdin"},
+	{"BZh91AY&SY", ".bz2", "bzip2", "pipe it through bzip2 -dc and read stdin"},
+	{"\xfd7zXZ\x00", ".xz", "xz", "pipe it through xz -dc and read stdin"},
+	{"PK\x03\x04", ".zip", "zip", "unpack it first"},
+	{"PAR1\x15", ".parquet", "Parquet", "convert it to JSON Lines or CSV"},
+	{"Obj\x01", ".avro", "Avro", "convert it to JSON Lines or CSV"},
+	{"\xff\xfe", "", "UTF-16", "convert it with iconv -f UTF-16 -t UTF-8"},
+	{"\xfe\xff", "", "UTF-16", "convert it with iconv -f UTF-16 -t UTF-8"},
+}
+
+// CheckStart refuses input whose first bytes show that it is not text.
+func CheckStart(start []byte) error {
+	for _, f := range foreign {
+		if len(start) >= len(f.magic) && string(start[:len(f.magic)]) == f.magic {
+			return fmt.Errorf("%s data is not supported; %s", f.name, f.remedy)
+		}
+	}
+	return nil
+}
+
+// CheckTarget refuses to write text under a name that promises something else.
+func CheckTarget(path string) error {
+	for _, f := range foreign {
+		if f.extension != "" && strings.EqualFold(filepath.Ext(path), f.extension) {
+			return errors.New("writing " + f.name + " is not supported; use a name that ends in .csv or .jsonl")
+		}
+	}
+	return nil
+}
