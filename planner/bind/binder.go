@@ -1,9 +1,15 @@
 // Package bind resolves the names and types of a syntax tree, and yields a logical plan.
+//
+// An expression is bound before the steps that it needs exist. Each aggregate, window function and
+// subquery in it stands as a column, and the SELECT around it then builds the steps that yield them.
+// Until its query is joined in, a subquery reads outer columns by ID like any others.
 package bind
 
 import (
 	"errors"
+	"slices"
 
+	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/function"
@@ -11,49 +17,151 @@ import (
 	"github.com/streamsql/streamsql/planner/plan"
 )
 
+// Views, functions and subqueries that each use the last twice grow without measure, so these bound
+// a statement once they are written out.
+const (
+	maxSteps       = 50_000
+	maxExpressions = 1_000_000
+)
+
 // Binder binds one statement, or all those of a statement set, so that they share their tables.
 // Every error that it returns is an *ast.Error, after which it must not be used.
-type Binder struct{}
+type Binder struct {
+	catalog Catalog
+	env     function.Env
+	ids     plan.IDs
+
+	relations map[string]*Relation    // by the name as written
+	tables    map[string]*table       // by the declared name, or by the whole call
+	sources   map[string]engine.Table // by the call that the catalog saw
+
+	subqueries map[int]subquery        // by the column that stands for each
+	implied    map[int][]int           // the window bounds that determine each bound
+	places     map[*expr.Expr]ast.Span // where each column was named
+	expanding  []string                // the views and functions being written out
+
+	steps, expressions int
+}
 
 // New returns a binder that looks names up in catalog and binds functions under env.
-func New(catalog Catalog, env function.Env) *Binder { return &Binder{} }
-
-var errPending = errors.New("the binder is not written yet")
+func New(catalog Catalog, env function.Env) *Binder {
+	return &Binder{
+		catalog: catalog, env: env,
+		relations: map[string]*Relation{}, tables: map[string]*table{}, sources: map[string]engine.Table{},
+		subqueries: map[int]subquery{}, implied: map[int][]int{}, places: map[*expr.Expr]ast.Span{},
+	}
+}
 
 // Query binds a query. The caller sets EmitChanges.
-func (b *Binder) Query(q *ast.Query) (*plan.Query, error) { return nil, errPending }
-
-// Insert binds the query of an INSERT so that it yields exactly the target's columns.
-func (b *Binder) Insert(insert *ast.Insert, target []column.Field) (*plan.Query, error) {
-	return nil, errPending
+func (b *Binder) Query(q *ast.Query) (_ *plan.Query, err error) {
+	defer catch(&err)
+	return b.finish(q, b.query(q, nil)), nil
 }
-
-// Edit is an UPDATE or a DELETE, as expressions over the columns of the table's engine.Table.
-type Edit struct {
-	Where *expr.Expr // never nil
-	// Row has the new value of each column that is not hidden. It is nil for a DELETE.
-	Row []*expr.Expr
-}
-
-// Update binds an UPDATE.
-func (b *Binder) Update(update *ast.Update) (*Edit, error) { return nil, errPending }
-
-// Delete binds a DELETE.
-func (b *Binder) Delete(del *ast.Delete) (*Edit, error) { return nil, errPending }
 
 // Constant returns, as a literal, the value of an expression that reads no column and no clock.
-func (b *Binder) Constant(e ast.Expr) (*expr.Expr, error) { return nil, errPending }
-
-// Describe returns the columns of an item of FROM, less the hidden ones.
-func (b *Binder) Describe(from ast.From) ([]column.Field, error) { return nil, errPending }
-
-// CheckRelation binds a table or a view that is about to be declared, and returns its columns.
-func (b *Binder) CheckRelation(r *Relation) ([]column.Field, error) { return nil, errPending }
-
-// CheckFunction binds a function that is about to be declared, and returns the type of its result.
-func (b *Binder) CheckFunction(f *ast.CreateFunction) (column.Type, error) {
-	return column.Type{}, errPending
+func (b *Binder) Constant(e ast.Expr) (_ *expr.Expr, err error) {
+	defer catch(&err)
+	return b.constant(e), nil
 }
 
-// CheckAggregate binds an aggregate that is about to be declared.
-func (b *Binder) CheckAggregate(a *ast.CreateAggregate) error { return errPending }
+// Describe returns the columns of an item of FROM, less the hidden ones.
+func (b *Binder) Describe(from ast.From) (_ []column.Field, err error) {
+	defer catch(&err)
+	return fieldsOf(b.from(from, nil, nil).columns), nil
+}
+
+// CheckRelation binds a table or a view that is about to be declared, and returns its columns.
+func (b *Binder) CheckRelation(r *Relation) (_ []column.Field, err error) {
+	defer catch(&err)
+	if r.View == nil {
+		return fieldsOf(b.declare(r).columns), nil
+	}
+	columns := b.view(r.View.Name, r).columns
+	for i, c := range columns {
+		if slices.ContainsFunc(columns[:i], func(earlier binding) bool { return earlier.name == c.name }) {
+			fail(r.View.Name, "%s has two columns named %q; rename one with AS", r.Name, c.name)
+		}
+	}
+	return fieldsOf(columns), nil
+}
+
+// finish makes a query of a relation, which then yields only its own columns and its order's.
+func (b *Binder) finish(at ast.Node, r relation) *plan.Query {
+	q := &plan.Query{Root: r.node, Order: r.order, IDs: &b.ids}
+	var columns []plan.Column
+	for _, c := range r.columns {
+		q.Names, columns = append(q.Names, c.name), append(columns, c.column())
+	}
+	all := r.node.Columns()
+	for _, key := range r.order {
+		if plan.IndexOf(columns, key.Column) < 0 {
+			columns = append(columns, all[plan.IndexOf(all, key.Column)])
+		}
+	}
+	if !slices.Equal(plan.IDsOf(columns), plan.IDsOf(all)) {
+		q.Root = &plan.Project{Input: r.node, Outputs: plan.Keep(columns)}
+	}
+	checkSteps(at, countSteps(q.Root, map[plan.Node]int{}))
+	return q
+}
+
+// countSteps counts a shared step once for each use, and stops counting past the limit.
+func countSteps(n plan.Node, counts map[plan.Node]int) int {
+	if counts[n] == 0 {
+		count := 1
+		for _, input := range n.Inputs() {
+			count += countSteps(input, counts)
+		}
+		counts[n] = min(count, maxSteps+1)
+	}
+	return counts[n]
+}
+
+// step notes that one more step is being planned.
+func (b *Binder) step(at ast.Node) {
+	b.steps++
+	checkSteps(at, b.steps)
+}
+
+func checkSteps(at ast.Node, steps int) {
+	if steps > maxSteps {
+		fail(at, "with its views and subqueries written out, the query has over %d steps; store a part of it in a table", maxSteps)
+	}
+}
+
+// expand notes that a view or function is being written out, until the result is called.
+func (b *Binder) expand(at ast.Node, what string) (done func()) {
+	if slices.Contains(b.expanding, what) {
+		fail(at, "%s is defined in terms of itself", what)
+	}
+	b.expanding = append(b.expanding, what)
+	return func() { b.expanding = b.expanding[:len(b.expanding)-1] }
+}
+
+// failure carries the first error out of the recursion, as a panic that never leaves the package.
+type failure struct{ err error }
+
+func catch(err *error) {
+	switch r := recover().(type) {
+	case nil:
+	case failure:
+		*err = r.err
+	default:
+		panic(r)
+	}
+}
+
+// fail ends binding with an error at a node.
+func fail(at ast.Node, format string, args ...any) {
+	panic(failure{at.Pos().Errorf(format, args...)})
+}
+
+// check ends binding if there is an error, which is placed at the node unless it has a place.
+func check(at ast.Node, err error) {
+	if placed, ok := errors.AsType[*ast.Error](err); ok {
+		panic(failure{placed})
+	}
+	if err != nil {
+		fail(at, "%w", err)
+	}
+}

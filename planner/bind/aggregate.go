@@ -1,0 +1,145 @@
+package bind
+
+import (
+	"slices"
+
+	"github.com/streamsql/streamsql/engine/aggregate"
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/parser/ast"
+	"github.com/streamsql/streamsql/planner/plan"
+)
+
+// application is a plan.Call whose arguments are still expressions.
+type application struct {
+	output   plan.Column
+	function *aggregate.Bound
+	args     []*expr.Expr
+	distinct bool
+	filter   *expr.Expr
+	order    []sortTerm
+}
+
+// same reports whether two applications of aggregates have the same value.
+func (a application) same(other application) bool {
+	return a.function.Name == other.function.Name && a.distinct == other.distinct && a.filter.Equal(other.filter) &&
+		slices.EqualFunc(a.args, other.args, (*expr.Expr).Equal) && slices.EqualFunc(a.order, other.order, sortTerm.equal)
+}
+
+// mapExprs returns a with f applied to each of its expressions.
+func (a application) mapExprs(f func(*expr.Expr) *expr.Expr) application {
+	a.args, a.order = mapped(a.args, f), mapTerms(a.order, f)
+	if a.filter != nil {
+		a.filter = f(a.filter)
+	}
+	return a
+}
+
+func (p *projection) call(a application) plan.Call {
+	return plan.Call{
+		Output: a.output, Function: a.function, Args: mapped(a.args, p.id),
+		Distinct: a.distinct, Filter: p.id(a.filter), Order: p.order(a.order),
+	}
+}
+
+func (b *Binder) isAggregate(name string) bool {
+	_, ok := aggregate.Lookup(name)
+	return ok || b.catalog.Aggregate(name) != nil
+}
+
+func (b *Binder) builtinAggregate(at ast.Node, name string, args ...*expr.Expr) *aggregate.Bound {
+	f, ok := aggregate.Lookup(name)
+	if !ok {
+		fail(at, "there is no aggregate %q", name)
+	}
+	bound, err := f.Bind(b.env, args)
+	check(at, err)
+	return bound
+}
+
+// apply binds an aggregate's call, whose arguments see s.
+func (b *Binder) apply(e *ast.Call, s *scope) application {
+	if e.Star && (e.Name != "count" || e.Distinct) {
+		fail(e, "only COUNT(*) takes a star; name a column")
+	}
+	a := application{distinct: e.Distinct, order: b.sortTerms(e.OrderBy, s)}
+	args := b.exprs(e.Args, s)
+	if own := b.catalog.Aggregate(e.Name); own != nil {
+		a.function = b.fold(e, own, args)
+	} else {
+		a.function = b.builtinAggregate(e, e.Name, args...)
+	}
+	a.args, a.output = a.function.Args, b.ids.New(e.Text(), a.function.Type)
+	if !a.function.Ordered {
+		if e.WithinGroup {
+			fail(e, "%s does not take WITHIN GROUP; give it the value as an argument", title(e))
+		}
+		a.order = nil // any order gives the same result
+	}
+	var terms []*expr.Expr
+	if e.Filter != nil {
+		terms = append(terms, b.condition(e.Filter, s))
+	}
+	if e.IgnoreNulls && len(args) > 0 {
+		terms = append(terms, b.call(e, "not", b.call(e, "is null", args[0])))
+	}
+	if len(terms) > 0 {
+		a.filter = expr.NewAnd(terms...)
+	}
+	return a
+}
+
+// aggregateCall hands an aggregate to its SELECT: the innermost one whose columns it reads.
+func (b *Binder) aggregateCall(e *ast.Call, s *scope) *expr.Expr {
+	a := b.apply(e, s.in("the argument of an aggregate", s.allowed&subqueries))
+	var reads []int
+	a.mapExprs(func(e *expr.Expr) *expr.Expr { reads = append(reads, b.reads(e)...); return e })
+	owner := s
+	for level := s; level != nil; level = level.outer {
+		if slices.ContainsFunc(reads, level.has) {
+			if level.block != nil {
+				owner = level
+			}
+			break
+		}
+	}
+	owner.require(e, aggregates, "an aggregate")
+	g := &owner.block.grouping
+	if i := slices.IndexFunc(g.calls, a.same); i >= 0 {
+		return g.calls[i].output.Ref()
+	}
+	g.calls, owner.block.features[a.output.ID] = append(g.calls, a), aggregates
+	return a.output.Ref()
+}
+
+// summarize returns the one row that holds a built-in aggregate of a value.
+func (b *Binder) summarize(at ast.Node, input plan.Node, name string, value *expr.Expr) plan.Node {
+	bound, p := b.builtinAggregate(at, name, value), b.project(input)
+	call := p.call(application{output: b.ids.New(label(value), bound.Type), function: bound, args: bound.Args})
+	return &plan.Aggregate{Input: p.node(), Calls: []plan.Call{call}}
+}
+
+// withGroups returns agg such that it has a group for each row of seeds, even if no input falls in
+// it. values gives the keys of that group, by their IDs. It adds to the input a row that no call counts.
+func (b *Binder) withGroups(agg *plan.Aggregate, seeds plan.Node, values map[int]*expr.Expr) *plan.Aggregate {
+	counted := b.output("counted", expr.Bool(true))
+	padded := &plan.Aggregate{Input: b.extend(agg.Input, counted), Keys: agg.Keys, Calls: slices.Clone(agg.Calls)}
+	for i, call := range padded.Calls {
+		if call.Filter == plan.None {
+			padded.Calls[i].Filter = counted.ID
+		}
+	}
+	// The union takes over the IDs that the aggregate reads, so its first branch needs new ones.
+	reads := plan.Reads(padded)
+	columns := filtered(padded.Input.Columns(), func(c plan.Column) bool { return slices.Contains(reads, c.ID) })
+	rows := b.compute(padded.Input, mapped(columns, func(c plan.Column) plan.Output { return b.output(c.Name, c.Ref()) }))
+	blanks := mapped(columns, func(c plan.Column) *expr.Expr {
+		if value, ok := values[c.ID]; ok {
+			return value
+		}
+		return expr.Null(c.Type)
+	})
+	padded.Input = &plan.Union{Outputs: columns, Branches: []plan.Branch{
+		{Input: rows, Columns: plan.IDsOf(rows.Columns())}, b.branch(seeds, blanks),
+	}}
+	return padded
+}

@@ -1,0 +1,98 @@
+package bind
+
+import (
+	"strings"
+
+	"github.com/streamsql/streamsql/engine/aggregate"
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/function"
+	"github.com/streamsql/streamsql/parser/ast"
+	"github.com/streamsql/streamsql/parser/suggest"
+	"github.com/streamsql/streamsql/planner/plan"
+)
+
+// callExpr binds a call of any kind. A user's function hides a built-in one of the same name.
+func (b *Binder) callExpr(e *ast.Call, s *scope) *expr.Expr {
+	if len(e.Named) > 0 {
+		fail(e.Named[0].Name, "%s takes its arguments by position, not by name", title(e))
+	}
+	if e.Over != nil {
+		return b.overCall(e, s)
+	}
+	if f := b.catalog.Function(e.Name); f != nil {
+		checkPlain(e)
+		return b.inline(e, f, b.exprs(e.Args, s))
+	}
+	if s.matcher != nil {
+		if result := s.matcher.call(e, s); result != nil {
+			return result
+		}
+	}
+	if b.isAggregate(e.Name) {
+		return b.aggregateCall(e, s)
+	}
+	if e.Name == "grouping" || e.Name == "grouping_id" {
+		return b.groupingCall(e, s)
+	}
+	if result := b.windowBound(e, s); result != nil {
+		return result
+	}
+	if _, ok := function.Lookup(e.Name); !ok {
+		b.failUnknownFunction(e)
+	}
+	checkPlain(e)
+	return b.call(e, e.Name, b.exprs(e.Args, s)...)
+}
+
+func title(e *ast.Call) string { return strings.ToUpper(e.Name) }
+
+// checkPlain fails if a call has what only aggregates take.
+func checkPlain(e *ast.Call) {
+	for _, modifier := range []struct {
+		name    string
+		present bool
+	}{
+		{"DISTINCT", e.Distinct}, {"*", e.Star}, {"FILTER", e.Filter != nil},
+		{"ORDER BY", len(e.OrderBy) > 0}, {"IGNORE NULLS", e.IgnoreNulls},
+	} {
+		if modifier.present {
+			fail(e, "%s does not take %s", title(e), modifier.name)
+		}
+	}
+}
+
+// checkArity fails unless a call has from least to most arguments.
+func checkArity(e *ast.Call, least, most int) {
+	switch n := len(e.Args); {
+	case least <= n && n <= most:
+	case least == most:
+		fail(e, "%s takes %s, not %d", title(e), count(most, "argument"), n)
+	default:
+		fail(e, "%s takes %d to %d arguments, not %d", title(e), least, most, n)
+	}
+}
+
+func (b *Binder) failUnknownFunction(e *ast.Call) {
+	if _, ok := overKind(e.Name); ok {
+		fail(e, "%s needs a window; add OVER (ORDER BY ...)", title(e))
+	}
+	if _, ok := windowParameters(e.Name); ok {
+		fail(e, "%s belongs in FROM, or by itself in GROUP BY", title(e))
+	}
+	if e.Name == "unnest" || e.Name == "explode" {
+		fail(e, "lists are unnested in FROM; write FROM ... CROSS JOIN UNNEST(list) AS t (element)")
+	}
+	_, names := b.catalog.Names()
+	names = append(names, mapped(overKinds(), plan.OverKind.String)...)
+	for _, f := range function.All() {
+		names = append(names, f.Name)
+	}
+	for _, f := range aggregate.All() {
+		names = append(names, f.Name)
+	}
+	hint := suggest.Hint(e.Name, names)
+	if hint == "" {
+		hint = "; SHOW FUNCTIONS lists them"
+	}
+	fail(e.NameSpan, "there is no function %q%s", e.Name, hint)
+}

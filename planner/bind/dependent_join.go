@@ -1,0 +1,93 @@
+package bind
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/parser/ast"
+	"github.com/streamsql/streamsql/planner/plan"
+)
+
+// freeColumns remembers, for each plan, the columns that it reads and that no step of it yields.
+type freeColumns map[plan.Node]map[int]bool
+
+func (known freeColumns) of(n plan.Node) map[int]bool {
+	if known[n] != nil {
+		return known[n]
+	}
+	free := map[int]bool{}
+	for _, id := range plan.Reads(n) {
+		free[id] = true
+	}
+	for _, input := range n.Inputs() {
+		for _, c := range input.Columns() {
+			delete(free, c.ID)
+		}
+	}
+	for _, input := range n.Inputs() {
+		maps.Copy(free, known.of(input))
+	}
+	known[n] = free
+	return free
+}
+
+// correlation returns the columns of left that right reads.
+func correlation(left, right plan.Node) []plan.Column {
+	free := freeColumns{}.of(right)
+	return filtered(left.Columns(), func(c plan.Column) bool { return free[c.ID] })
+}
+
+// dependentJoin joins each left row with what right yields for it. right may read left's columns.
+func (b *Binder) dependentJoin(at ast.Node, kind plan.JoinKind, left, right plan.Node, condition *expr.Expr) plan.Node {
+	if u, ok := right.(*plan.Unnest); ok && isUnit(u.Input) && (kind == plan.Inner || kind == plan.Left && condition.IsBool(true)) {
+		return plan.NewFilter(&plan.Unnest{Input: left, Lists: u.Lists, Ordinality: u.Ordinality, Outer: kind == plan.Left}, condition)
+	}
+	if outer := correlation(left, right); len(outer) > 0 {
+		d := &domain{b: b, at: at, left: left, outer: outer, free: freeColumns{}}
+		var columns []plan.Column
+		right, columns = d.push(right)
+		condition = expr.NewAnd(d.same(outer, columns), condition)
+	}
+	return &plan.Join{Kind: kind, Left: left, Right: right, Condition: condition}
+}
+
+// semiJoin keeps the left rows for which right yields a row or, if kind is Anti, none.
+func (b *Binder) semiJoin(at ast.Node, kind plan.JoinKind, left, right plan.Node) plan.Node {
+	d := &domain{outer: left.Columns(), free: freeColumns{}}
+	core, terms := d.peel(right, nil)
+	if d.isRead(core) {
+		core, terms = right, nil
+	}
+	if len(terms) == 0 && !d.isRead(core) {
+		core = b.distinct(core, expr.Bool(true)) // one row says it all
+	}
+	return b.dependentJoin(at, kind, left, core, expr.NewAnd(terms...))
+}
+
+// peel takes from the top of n the steps that read outer columns, as far as they can be restated as
+// terms of a join's condition. Duplicates do not matter to it.
+func (d *domain) peel(n plan.Node, terms []*expr.Expr) (plan.Node, []*expr.Expr) {
+	if !d.isRead(n) {
+		return n, terms
+	}
+	switch n := n.(type) {
+	case *plan.Filter:
+		return d.peel(n.Input, slices.Concat(n.Condition.Terms(expr.And), terms))
+	case *plan.Project:
+		definitions := map[int]*expr.Expr{}
+		for _, o := range n.Outputs {
+			definitions[o.ID] = o.Expr
+		}
+		return d.peel(n.Input, mapped(terms, func(e *expr.Expr) *expr.Expr { return plan.Substitute(e, definitions) }))
+	case *plan.Aggregate:
+		if len(n.Calls) == 0 && len(n.Keys) > 0 {
+			return d.peel(n.Input, terms)
+		}
+	case *plan.Limit:
+		if len(terms) == 0 && n.Count > 0 && n.Offset == 0 {
+			return d.peel(n.Input, nil)
+		}
+	}
+	return n, terms
+}

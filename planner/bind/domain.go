@@ -1,0 +1,168 @@
+package bind
+
+import (
+	"slices"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/parser/ast"
+	"github.com/streamsql/streamsql/planner/plan"
+)
+
+// domain is the distinct values that a subquery reads from outside. Pushing it down through the
+// subquery yields the answers for all of them at once, as in Neumann and Kemper's "Unnesting
+// Arbitrary Queries".
+type domain struct {
+	b     *Binder
+	at    ast.Node
+	left  plan.Node
+	outer []plan.Column // of left
+	free  freeColumns
+}
+
+// isRead reports whether a plan depends on the domain.
+func (d *domain) isRead(n plan.Node) bool {
+	free := d.free.of(n)
+	return slices.ContainsFunc(d.outer, func(c plan.Column) bool { return free[c.ID] })
+}
+
+// values returns the domain under new IDs.
+func (d *domain) values() plan.Node { return d.b.distinct(d.left, mapped(d.outer, plan.Column.Ref)...) }
+
+// same returns whether two copies of the domain's columns agree, NULLs included.
+func (d *domain) same(these, those []plan.Column) *expr.Expr {
+	terms := make([]*expr.Expr, len(these))
+	for i := range these {
+		terms[i] = d.b.call(d.at, "not", d.b.call(d.at, "is distinct from", these[i].Ref(), those[i].Ref()))
+	}
+	return expr.NewAnd(terms...)
+}
+
+// restate returns n over other inputs, reading the given columns in place of the outer ones.
+func (d *domain) restate(n plan.Node, columns []plan.Column, inputs ...plan.Node) plan.Node {
+	by := map[int]*expr.Expr{}
+	for i, c := range d.outer {
+		by[c.ID] = columns[i].Ref()
+	}
+	return plan.MapExprs(plan.WithInputs(n, inputs...), func(e *expr.Expr) *expr.Expr { return plan.Substitute(e, by) })
+}
+
+// push returns what n yields for each value of the domain, with the columns that hold that value.
+func (d *domain) push(n plan.Node) (plan.Node, []plan.Column) {
+	d.b.step(d.at)
+	if !d.isRead(n) {
+		values := d.values()
+		if isUnit(n) {
+			return values, values.Columns()
+		}
+		return &plan.Join{Kind: plan.Inner, Left: values, Right: n, Condition: expr.Bool(true)}, values.Columns()
+	}
+	switch n := n.(type) {
+	case *plan.Join:
+		return d.pushJoin(n)
+	case *plan.Union:
+		return d.pushUnion(n)
+	case *plan.TemporalJoin:
+		if d.isRead(n.Right) {
+			fail(d.at, "a table FOR SYSTEM_TIME AS OF cannot read an outer query; move the condition to ON")
+		}
+		left, columns := d.push(n.Left)
+		return d.restate(n, columns, left, n.Right), columns
+	}
+	input, columns := d.push(n.Inputs()[0])
+	return d.separate(d.restate(n, columns, input), columns), columns
+}
+
+// separate returns a step of one input such that it hands the domain's columns on, and never mixes
+// rows that differ in them.
+func (d *domain) separate(n plan.Node, columns []plan.Column) plan.Node {
+	ids := plan.IDsOf(columns)
+	switch n := n.(type) {
+	case *plan.Project:
+		return &plan.Project{Input: n.Input, Outputs: slices.Concat(n.Outputs, plan.Keep(columns))}
+	case *plan.Aggregate:
+		return d.separateGroups(n, ids)
+	case *plan.Limit:
+		return d.separateLimits(n, ids)
+	case *plan.Over:
+		c := *n
+		c.Partition = slices.Concat(ids, n.Partition)
+		return &c
+	case *plan.Session:
+		c := *n
+		c.Partition = slices.Concat(ids, n.Partition)
+		return &c
+	case *plan.Match:
+		c := *n
+		c.Partition = slices.Concat(ids, n.Partition)
+		return &c
+	}
+	return n
+}
+
+// separateGroups groups by the domain too. An aggregate with no keys keeps its row for no input.
+func (d *domain) separateGroups(n *plan.Aggregate, ids []int) plan.Node {
+	grouped := &plan.Aggregate{Input: n.Input, Keys: slices.Concat(ids, n.Keys), Calls: n.Calls}
+	if len(n.Keys) > 0 {
+		return grouped
+	}
+	seeds, keys := d.values(), map[int]*expr.Expr{}
+	for i, c := range seeds.Columns() {
+		keys[ids[i]] = c.Ref()
+	}
+	return d.b.withGroups(grouped, seeds, keys)
+}
+
+// separateLimits numbers the rows for each value of the domain, and keeps those within the limit.
+func (d *domain) separateLimits(n *plan.Limit, ids []int) plan.Node {
+	number := d.b.ids.New(plan.RowNumber.String(), column.BigInt.Type())
+	over := &plan.Over{Input: n.Input, Partition: ids, Order: n.Order, Calls: []plan.OverCall{{Call: plan.Call{Output: number}, Kind: plan.RowNumber}}}
+	var terms []*expr.Expr
+	if n.Offset > 0 {
+		terms = append(terms, d.b.call(d.at, ">", number.Ref(), bigint(n.Offset)))
+	}
+	if last := n.Offset + n.Count; n.Count != plan.Unlimited && last >= 0 { // or else it overflowed
+		terms = append(terms, d.b.call(d.at, "<=", number.Ref(), bigint(last)))
+	}
+	return plan.NewFilter(over, terms...)
+}
+
+func (d *domain) pushUnion(n *plan.Union) (plan.Node, []plan.Column) {
+	columns := mapped(d.outer, func(c plan.Column) plan.Column { return d.b.ids.New(c.Name, c.Type) })
+	branches := mapped(n.Branches, func(branch plan.Branch) plan.Branch {
+		input, own := d.push(branch.Input)
+		return plan.Branch{Input: input, Columns: slices.Concat(branch.Columns, plan.IDsOf(own))}
+	})
+	return &plan.Union{Branches: branches, Outputs: slices.Concat(n.Outputs, columns)}, columns
+}
+
+// pushJoin pushes into each side that reads the domain or whose rows may come out unmatched.
+func (d *domain) pushJoin(n *plan.Join) (plan.Node, []plan.Column) {
+	intoRight := d.isRead(n.Right) || n.Kind == plan.Right || n.Kind == plan.Full
+	intoLeft := d.isRead(n.Left) || !intoRight || n.Kind != plan.Inner && n.Kind != plan.Right
+	join := *n
+	var lefts, rights []plan.Column
+	if intoLeft {
+		join.Left, lefts = d.push(n.Left)
+	}
+	if intoRight {
+		join.Right, rights = d.push(n.Right)
+	}
+	if intoLeft && intoRight {
+		join.Condition = expr.NewAnd(d.same(lefts, rights), n.Condition)
+	}
+	columns := lefts
+	if !intoLeft || n.Kind == plan.Right {
+		columns = rights
+	}
+	node := d.restate(&join, columns, join.Left, join.Right)
+	if n.Kind != plan.Full {
+		return node, columns
+	}
+	either := make([]plan.Output, len(lefts))
+	for i, c := range lefts {
+		either[i] = d.b.output(c.Name, expr.NewCoalesce(c.Ref(), rights[i].Ref()))
+	}
+	return &plan.Project{Input: node, Outputs: append(plan.Keep(node.Columns()), either...)},
+		mapped(either, func(o plan.Output) plan.Column { return o.Column })
+}

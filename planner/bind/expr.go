@@ -1,0 +1,180 @@
+package bind
+
+import (
+	"math"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/parser/ast"
+)
+
+// expr binds an expression.
+func (b *Binder) expr(e ast.Expr, s *scope) *expr.Expr {
+	if b.expressions++; b.expressions > maxExpressions {
+		fail(e, "with its views and functions written out, the statement has over %d terms; split it up", maxExpressions)
+	}
+	switch e := e.(type) {
+	case *ast.Literal:
+		return literal(e)
+	case *ast.Interval:
+		return interval(e)
+	case *ast.Name:
+		if s.matcher != nil {
+			return s.matcher.name(e, s)
+		}
+		return b.name(e, s).value
+	case *ast.Field:
+		return field(b.expr(e.X, s), e.Name).value
+	case *ast.Case:
+		return b.caseExpr(e, s)
+	case *ast.Cast:
+		return s.eventTime(b.castExpr(e, s))
+	case *ast.Call:
+		return s.eventTime(b.callExpr(e, s))
+	case *ast.Subquery:
+		return b.scalarSubquery(e, s)
+	case *ast.In:
+		if e.Query == nil {
+			return b.inList(e, s)
+		}
+	}
+	return b.subqueryTest(e, s).value(b, e)
+}
+
+func (b *Binder) exprs(list []ast.Expr, s *scope) []*expr.Expr {
+	return mapped(list, func(e ast.Expr) *expr.Expr { return b.expr(e, s) })
+}
+
+// eventTime returns the column that has a watermark in place of the formula that defines it.
+func (s *scope) eventTime(e *expr.Expr) *expr.Expr {
+	if e.Type.Kind.IsTimestamp() {
+		for _, c := range s.columns {
+			if c.formula != nil && c.formula.Equal(e) {
+				return c.value
+			}
+		}
+	}
+	return e
+}
+
+// condition binds an expression that must be a BOOLEAN.
+func (b *Binder) condition(e ast.Expr, s *scope) *expr.Expr {
+	bound := b.expr(e, s)
+	if kind := bound.Type.Kind; kind != column.Boolean && kind != column.Null {
+		fail(e, "a condition must be BOOLEAN, and this is %s; compare it with something", bound.Type)
+	}
+	return b.cast(e, bound, column.Boolean.Type())
+}
+
+func (b *Binder) caseExpr(e *ast.Case, s *scope) *expr.Expr {
+	var operand *expr.Expr
+	if e.Operand != nil {
+		operand = b.expr(e.Operand, s)
+	}
+	var conditions, results []*expr.Expr
+	for _, when := range e.Whens {
+		if operand == nil {
+			conditions = append(conditions, b.condition(when.Cond, s))
+		} else {
+			conditions = append(conditions, b.call(when.Cond, "=", operand, b.expr(when.Cond, s)))
+		}
+		results = append(results, b.expr(when.Result, s))
+	}
+	otherwise := expr.Null(column.Null.Type())
+	if e.Else != nil {
+		otherwise = b.expr(e.Else, s)
+	}
+	results = b.unify(e, append(results, otherwise)...)
+	var args []*expr.Expr
+	for i, condition := range conditions {
+		args = append(args, condition, results[i])
+	}
+	return expr.NewCase(append(args, results[len(conditions)])...)
+}
+
+func (b *Binder) castExpr(e *ast.Cast, s *scope) *expr.Expr {
+	result, err := b.env.Cast(b.expr(e.X, s), Type(e.Type), e.Try)
+	check(e, err)
+	if length := e.Type.Precision; e.Type.Kind == ast.StringType && length != ast.Unspecified && length < math.MaxInt32 {
+		return b.call(e, "substring", result, bigint(1), bigint(int64(length)))
+	}
+	if text, ok := e.X.(*ast.Literal); ok && e.Literal && !text.Secret {
+		return evaluate(e, result)
+	}
+	return result
+}
+
+func (b *Binder) inList(e *ast.In, s *scope) *expr.Expr {
+	left := b.operands(e.X, s)
+	if len(left) == 1 {
+		return b.call(e, "in", append(left, b.exprs(e.List, s)...)...)
+	}
+	return expr.NewOr(mapped(e.List, func(item ast.Expr) *expr.Expr {
+		return b.compare(item, "=", left, b.operands(item, s))
+	})...)
+}
+
+// operands binds the fields of (a, b), or any other expression as a list of one.
+func (b *Binder) operands(e ast.Expr, s *scope) []*expr.Expr {
+	if row, ok := e.(*ast.Call); ok && row.Name == "row" && len(row.Args) > 1 {
+		return b.exprs(row.Args, s)
+	}
+	return []*expr.Expr{b.expr(e, s)}
+}
+
+// compare returns whether a comparison holds for each pair of values.
+func (b *Binder) compare(at ast.Node, op string, left, right []*expr.Expr) *expr.Expr {
+	if len(left) != len(right) {
+		fail(at, "%s cannot be compared with %d", count(len(left), "value"), len(right))
+	}
+	terms := make([]*expr.Expr, len(left))
+	for i := range left {
+		terms[i] = b.call(at, op, left[i], right[i])
+	}
+	return expr.NewAnd(terms...)
+}
+
+// call applies a built-in scalar function or an operator.
+func (b *Binder) call(at ast.Node, name string, args ...*expr.Expr) *expr.Expr {
+	e, err := b.env.Call(name, args...)
+	check(at, err)
+	return e
+}
+
+func (b *Binder) cast(at ast.Node, e *expr.Expr, to column.Type) *expr.Expr {
+	e, err := b.env.Cast(e, to, false)
+	check(at, err)
+	return e
+}
+
+// assign converts a value for the column or parameter that is to hold it.
+func (b *Binder) assign(at ast.Node, e *expr.Expr, to column.Field) *expr.Expr {
+	e, err := b.env.Assign(e, to.Type)
+	if err != nil {
+		fail(at, "for %s: %w", column.QuoteName(to.Name), err)
+	}
+	return e
+}
+
+func (b *Binder) unify(at ast.Node, exprs ...*expr.Expr) []*expr.Expr {
+	exprs, err := b.env.Unify(exprs...)
+	check(at, err)
+	return exprs
+}
+
+// replace returns e with its outermost parts for which by gives an expression replaced by that.
+func replace(e *expr.Expr, by func(*expr.Expr) *expr.Expr) *expr.Expr {
+	done := map[*expr.Expr]*expr.Expr{nil: nil}
+	var visit func(*expr.Expr) *expr.Expr
+	visit = func(e *expr.Expr) *expr.Expr {
+		result, ok := done[e]
+		if !ok {
+			if result = by(e); result == nil {
+				result = e.WithArgs(mapped(e.Args, visit))
+			}
+			done[e] = result
+		}
+		return result
+	}
+	return visit(e)
+}

@@ -1,0 +1,224 @@
+package bind
+
+import (
+	"slices"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/parser/ast"
+	"github.com/streamsql/streamsql/planner/plan"
+)
+
+// grouping is the keys and aggregates of a SELECT.
+type grouping struct {
+	keys   []*groupKey
+	calls  []application
+	window *groupWindow
+	input  map[int]bool // the columns that can be keys as they are
+	ids    expr.Identities
+
+	// With several grouping sets, each row is repeated for each, under the set's number.
+	sets    [][]int
+	numbers plan.List
+}
+
+// groupKey is one key, and the column that holds it once rows are grouped.
+type groupKey struct {
+	value  *expr.Expr
+	column plan.Column
+	absent []int // the grouping sets that leave it out
+}
+
+// find returns the key that e is, or nil. A constant is a key only by its alias or position.
+func (g *grouping) find(e *expr.Expr) *groupKey {
+	for _, key := range g.keys {
+		if key.value == e || e.Op != expr.Literal && g.ids.Of(key.value) == g.ids.Of(e) {
+			return key
+		}
+	}
+	return nil
+}
+
+// addKey makes value a key, unless it is one.
+func (b *Binder) addKey(g *grouping, value *expr.Expr, absent []int) *groupKey {
+	if key := g.find(value); key != nil {
+		return key
+	}
+	key := &groupKey{value, plan.Column{ID: value.Index, Name: value.Name, Type: value.Type}, absent}
+	if value.Op != expr.Column || !g.input[value.Index] || len(absent) > 0 {
+		key.column = b.ids.New(label(value), value.Type)
+	}
+	g.keys = append(g.keys, key)
+	return key
+}
+
+// groupBy binds the keys that are written out.
+func (b *Binder) groupBy(k *block, input plan.Node) {
+	if k.GroupBy == nil {
+		return
+	}
+	g, s := &k.grouping, k.scope.in("GROUP BY", subqueries)
+	if g.input = idSet(input); len(k.GroupBy.Sets) > 1 {
+		g.sets = k.GroupBy.Sets
+		g.numbers = b.numbers(k.GroupBy, "grouping_set", bigint(int64(len(g.sets))))
+	}
+	values := make([]*expr.Expr, len(k.GroupBy.Keys))
+	for i, key := range k.GroupBy.Keys { // first, since other keys may be aliases of its bounds
+		values[i] = b.groupByWindow(g, key, s)
+	}
+	for i, key := range k.GroupBy.Keys {
+		if values[i] == nil {
+			values[i] = b.key(key, s)
+		}
+	}
+	for i, value := range values {
+		var absent []int
+		for number, set := range g.sets {
+			if !slices.ContainsFunc(set, func(j int) bool { return g.ids.Of(values[j]) == g.ids.Of(value) }) {
+				absent = append(absent, number)
+			}
+		}
+		if g.window != nil && g.window.isKey(value) && (len(absent) > 0 || g.sets != nil && g.window.Name == "session") {
+			fail(k.GroupBy.Keys[i], "%s cannot be used with these grouping sets; use it in FROM, and group by its bounds", title(g.window.Call))
+		}
+		b.addKey(g, value, absent)
+	}
+}
+
+// groupByAll makes a key of each item that varies by row and holds no aggregate or window function.
+func (b *Binder) groupByAll(k *block) {
+	if k.GroupBy == nil || !k.GroupBy.All {
+		return
+	}
+	for _, value := range k.values {
+		reads := b.reads(value)
+		varies := slices.ContainsFunc(reads, k.scope.has) || value.Volatility() != expr.Immutable
+		if varies && !slices.ContainsFunc(reads, func(id int) bool { return k.features[id] != 0 }) {
+			b.addKey(&k.grouping, value, nil)
+		}
+	}
+}
+
+// groupingCall binds GROUPING(keys): a bit for each key, set if the row's grouping set leaves it out.
+func (b *Binder) groupingCall(e *ast.Call, s *scope) *expr.Expr {
+	s.require(e, aggregates, title(e))
+	checkPlain(e)
+	checkArity(e, 1, 63)
+	g, result := &s.block.grouping, bigint(0)
+	for i, arg := range e.Args {
+		key := g.find(b.expr(arg, s.in(title(e), 0)))
+		if key == nil {
+			fail(arg, "%s takes only keys of GROUP BY", title(e))
+		}
+		if len(key.absent) > 0 {
+			s.block.features[g.numbers.Outputs[0].ID] = aggregates
+			bit := expr.NewCase(b.inSets(e, g, key.absent), bigint(1<<(len(e.Args)-1-i)), bigint(0))
+			if result.Op != expr.Literal {
+				bit = b.call(e, "+", result, bit)
+			}
+			result = bit
+		}
+	}
+	return result
+}
+
+// inSets returns whether a row belongs to one of the given grouping sets.
+func (b *Binder) inSets(at ast.Node, g *grouping, sets []int) *expr.Expr {
+	number := g.numbers.Outputs[0]
+	return b.call(at, "in", append([]*expr.Expr{number.Ref()}, mapped(sets, g.number)...)...)
+}
+
+func (g *grouping) number(set int) *expr.Expr {
+	return expr.Const(g.numbers.Outputs[0].Type, int64(set))
+}
+
+// aggregate groups the input, and makes the rest of the block read the groups.
+func (b *Binder) aggregate(k *block, input plan.Node) plan.Node {
+	lift := b.lifter(k)
+	k.values, k.having, k.qualify = mapped(k.values, lift), mapped(k.having, lift), mapped(k.qualify, lift)
+	k.order = mapTerms(k.order, lift)
+	for _, over := range k.overs {
+		over.mapExprs(lift)
+	}
+
+	g, agg := &k.grouping, &plan.Aggregate{}
+	if g.window != nil {
+		input = g.window.build(b.project(input), g)
+	}
+	if g.sets != nil {
+		input = &plan.Unnest{Input: input, Lists: []plan.List{g.numbers}}
+		agg.Keys = plan.IDsOf(g.numbers.Outputs)
+	}
+	p := b.project(input)
+	for _, key := range g.keys {
+		if len(key.absent) > 0 {
+			p.define(key.column, expr.NewCase(b.inSets(k, g, key.absent), expr.Null(key.value.Type), key.value))
+		} else if !p.has[key.column.ID] {
+			p.define(key.column, key.value)
+		}
+		agg.Keys = append(agg.Keys, key.column.ID)
+	}
+	agg.Calls = mapped(g.calls, p.call)
+	agg.Input = p.node()
+	return b.withTotals(g, agg)
+}
+
+// withTotals gives each empty grouping set its row even when there is no input.
+func (b *Binder) withTotals(g *grouping, agg *plan.Aggregate) plan.Node {
+	var totals [][]*expr.Expr
+	for number, set := range g.sets {
+		if len(set) == 0 {
+			totals = append(totals, []*expr.Expr{g.number(number)})
+		}
+	}
+	if len(totals) == 0 {
+		return agg
+	}
+	number := g.numbers.Outputs[0]
+	seeds := b.rows([]column.Field{{Name: number.Name, Type: number.Type}}, totals)
+	return b.withGroups(agg, seeds.node, map[int]*expr.Expr{number.ID: seeds.columns[0].value})
+}
+
+// lifter returns a function that restates an expression over rows as one over their groups.
+func (b *Binder) lifter(k *block) func(*expr.Expr) *expr.Expr {
+	g := &k.grouping
+	lifted := map[int]*expr.Expr{}
+	var lift func(*expr.Expr) *expr.Expr
+	part := func(e *expr.Expr) *expr.Expr {
+		if key := g.find(e); key != nil {
+			return key.column.Ref()
+		}
+		if e.Op != expr.Column {
+			return nil
+		}
+		if sub, ok := b.subqueries[e.Index]; ok {
+			if lifted[e.Index] == nil {
+				sub.node = plan.Rewrite(sub.node, func(n plan.Node) plan.Node { return plan.MapExprs(n, lift) })
+				lifted[e.Index] = b.standIn(sub, e.Type)
+			}
+			return lifted[e.Index]
+		}
+		if g.input[e.Index] && slices.ContainsFunc(g.keys, func(key *groupKey) bool { return b.determines(key, e.Index) }) {
+			return b.addKey(g, e, nil).column.Ref()
+		}
+		if k.scope.has(e.Index) {
+			b.failUngrouped(k, e)
+		}
+		return nil
+	}
+	lift = func(e *expr.Expr) *expr.Expr { return replace(e, part) }
+	return lift
+}
+
+// determines reports whether a key is a bound of a window that fixes the given other bound.
+func (b *Binder) determines(key *groupKey, id int) bool {
+	return len(key.absent) == 0 && slices.Contains(b.implied[id], key.column.ID)
+}
+
+func (b *Binder) failUngrouped(k *block, e *expr.Expr) {
+	at, ok := b.places[e]
+	if !ok {
+		at = k.Span
+	}
+	fail(at, "%s has no single value in a group; add it to GROUP BY, or put it in an aggregate such as MAX", column.QuoteName(e.Name))
+}

@@ -1,0 +1,137 @@
+package bind
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/parser/ast"
+)
+
+// item is one column of a select list. It is bound when first needed, since earlier clauses may
+// use it by its alias or position.
+type item struct {
+	name, alias string
+	source      ast.Expr
+	scope       *scope
+	value       *expr.Expr
+}
+
+// listItems fills in a block's items, with its stars written out.
+func (b *Binder) listItems(k *block) {
+	for _, written := range k.Items {
+		// Taken now, the scope sees only the aliases before this item.
+		s := k.scope.in("SELECT", subqueries|aggregates|windowFunctions)
+		if written.Star == nil {
+			k.items = append(k.items, &item{name: written.Alias.Name, alias: written.Alias.Name, source: written.Expr, scope: s})
+		} else {
+			for _, c := range b.star(written.Star, s) {
+				use := *c.value
+				b.places[&use] = written.Span
+				k.items = append(k.items, &item{name: c.name, scope: s, value: &use})
+			}
+		}
+		k.scope.aliases = k.items
+	}
+	if len(k.items) == 0 {
+		fail(k.Items[0], "no column is left to select")
+	}
+}
+
+// itemValue binds an item. One with no alias takes the name of its column or field, or else its text.
+func (b *Binder) itemValue(it *item) *expr.Expr {
+	if it.value != nil {
+		return it.value
+	}
+	c := binding{name: it.source.Pos().Text()}
+	switch e := it.source.(type) {
+	case *ast.Name:
+		c = b.name(e, it.scope)
+	case *ast.Field:
+		c = field(b.expr(e.X, it.scope), e.Name)
+	default:
+		c.value = b.expr(e, it.scope)
+	}
+	if it.value = c.value; it.alias == "" {
+		it.name = c.name
+	}
+	return it.value
+}
+
+// onlyItem returns the first of the items that share a name, if they all have the same value.
+func (b *Binder) onlyItem(name ast.Ident, items []*item) *item {
+	for _, other := range items[1:] {
+		if !b.itemValue(other).Equal(b.itemValue(items[0])) {
+			fail(name, "more than one item of the select list is named %q; rename one with AS", name.Name)
+		}
+	}
+	return items[0]
+}
+
+// useItem returns an item's value for another clause, if that may hold it.
+func (b *Binder) useItem(at ast.Node, it *item, s *scope) *expr.Expr {
+	value := b.itemValue(it)
+	for _, id := range b.reads(value) {
+		switch s.block.features[id] {
+		case aggregates:
+			s.require(at, aggregates, column.QuoteName(it.name)+" holds an aggregate, which")
+		case windowFunctions:
+			s.require(at, windowFunctions, column.QuoteName(it.name)+" holds a window function, which")
+		}
+	}
+	if value.Volatility() == expr.PerRow && !slices.Contains([]string{"SELECT", "GROUP BY", "ORDER BY"}, s.clause) {
+		fail(at, "%s is random, so %s would see another value; compute it in a subquery", column.QuoteName(it.name), s.clause)
+	}
+	return value
+}
+
+// key binds a key of GROUP BY or ORDER BY, where a number is a position in the select list.
+func (b *Binder) key(e ast.Expr, s *scope) *expr.Expr {
+	number, ok := e.(*ast.Literal)
+	if !ok || number.Kind != ast.IntegerLiteral {
+		return b.expr(e, s)
+	}
+	items := s.block.items
+	position, err := strconv.Atoi(number.Value)
+	if err != nil || position < 1 || position > len(items) {
+		fail(e, "there is no item %s; the select list has %s", e.Pos().Text(), count(len(items), "item"))
+	}
+	return b.useItem(e, items[position-1], s)
+}
+
+// star returns the columns of *, of table.* or of row.*.
+func (b *Binder) star(star *ast.Star, s *scope) []binding {
+	columns := visible(s.columns)
+	if len(star.Qualifier) > 0 {
+		columns = b.qualifiedStar(star, s)
+	} else if s.block.From == nil && len(columns) == 0 {
+		fail(star, "* needs a FROM clause")
+	}
+	kept := columns
+	for _, name := range star.Exclude {
+		excluded := matching(columns, name.Name, func(c binding) string { return c.name })
+		if len(excluded) == 0 {
+			fail(name, "there is no column %q to exclude%s", name.Name, offer(name.Name, namesOf(columns)))
+		}
+		kept = filtered(kept, func(c binding) bool { return !slices.Contains(excluded, c) })
+	}
+	return kept
+}
+
+func (b *Binder) qualifiedStar(star *ast.Star, s *scope) []binding {
+	for level := s; level != nil && len(star.Qualifier) == 1; level = level.outer {
+		if columns := ofTable(level.columns, star.Qualifier[0].Name); len(columns) > 0 {
+			return filtered(columns, func(c binding) bool { return !c.hidden })
+		}
+	}
+	first := star.Qualifier[0]
+	if _, ok := find(unqualified(s.columns), first); !ok && len(star.Qualifier) == 1 {
+		s.failUnknown([]ast.Ident{first, {}})
+	}
+	row := b.name(&ast.Name{Span: star.Span, Parts: star.Qualifier}, s).value
+	if row.Type.Kind != column.Row {
+		fail(star, ".* needs a table or a ROW, and this is %s", row.Type)
+	}
+	return rowFields(row)
+}

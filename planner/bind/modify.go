@@ -1,0 +1,133 @@
+package bind
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/parser/ast"
+	"github.com/streamsql/streamsql/planner/plan"
+)
+
+// Insert binds the query of an INSERT so that it yields exactly the target's columns.
+func (b *Binder) Insert(insert *ast.Insert, target []column.Field) (_ *plan.Query, err error) {
+	defer catch(&err)
+	given := insertedColumns(insert, target)
+	r := b.inserted(insert, mapped(given, func(i int) column.Field { return target[i] }))
+	var outputs []plan.Output
+	for i, f := range target {
+		value := expr.Null(f.Type)
+		if at := slices.Index(given, i); at >= 0 {
+			value = b.assign(itemSpan(insert.Query, at, len(given)), r.columns[at].value, f)
+		}
+		outputs = append(outputs, b.output(f.Name, value))
+	}
+	r.node = b.extend(r.node, outputs...)
+	r.columns = mapped(outputs, func(o plan.Output) binding { return bindingOf(o.Column) })
+	return b.finish(insert, r), nil
+}
+
+// insertedColumns returns the index in target of each column that the query gives.
+func insertedColumns(insert *ast.Insert, target []column.Field) []int {
+	var columns []binding
+	for i, f := range target {
+		columns = append(columns, binding{name: f.Name, value: expr.NewColumn(i, f.Name, f.Type)})
+	}
+	if len(insert.Columns) == 0 {
+		return mapped(columns, func(c binding) int { return c.value.Index })
+	}
+	var given []int
+	for _, name := range insert.Columns {
+		i := mustFind(columns, name, insert.Table.Name).value.Index
+		if slices.Contains(given, i) {
+			fail(name, "the column %q is given twice", name.Name)
+		}
+		given = append(given, i)
+	}
+	return given
+}
+
+// inserted binds the rows to insert. Each cell of VALUES need fit only its column, not the other rows.
+func (b *Binder) inserted(insert *ast.Insert, fields []column.Field) relation {
+	checkWidth := func(at ast.Node, width int) {
+		if width != len(fields) {
+			names := mapped(fields, func(f column.Field) string { return column.QuoteName(f.Name) })
+			fail(at, "the INSERT into %s needs %s (%s), and this gives %d", insert.Table.Name, count(len(fields), "column"), strings.Join(names, ", "), width)
+		}
+	}
+	q := insert.Query
+	v, ok := q.Body.(*ast.Values)
+	if !ok || len(q.With) > 0 || len(q.OrderBy) > 0 || q.Limit != nil || q.Offset > 0 {
+		r := b.query(q, nil)
+		checkWidth(q, len(r.columns))
+		return r
+	}
+	checkWidth(v, len(v.Rows[0]))
+	rows := b.cells(v, nil)
+	for i, row := range rows {
+		for j, cell := range row {
+			row[j] = b.assign(v.Rows[i][j], cell, fields[j])
+		}
+	}
+	return b.rows(fields, rows)
+}
+
+// itemSpan returns where a query's i'th of n columns is written, as nearly as can be told.
+func itemSpan(q *ast.Query, i, n int) ast.Node {
+	if sel, ok := q.Body.(*ast.Select); ok && len(sel.Items) == n {
+		return sel.Items[i]
+	}
+	return q
+}
+
+// Edit is an UPDATE or a DELETE, as expressions over the columns of the table's engine.Table.
+type Edit struct {
+	Where *expr.Expr // never nil
+	// Row has the new value of each column that is not hidden. It is nil for a DELETE.
+	Row []*expr.Expr
+}
+
+// Update binds an UPDATE.
+func (b *Binder) Update(update *ast.Update) (_ *Edit, err error) {
+	defer catch(&err)
+	t, edit := b.edit(update.Table, update.Where, "UPDATE")
+	for i := range len(t.Info.Columns) - t.Info.Hidden {
+		edit.Row = append(edit.Row, t.Field(i))
+	}
+	assigned := map[int]bool{}
+	for _, set := range update.Set {
+		i := t.storedColumn(set.Column, "be set").value.Index
+		if i >= len(edit.Row) {
+			fail(set.Column, "the column %q is read-only", set.Column.Name)
+		}
+		if assigned[i] {
+			fail(set.Column, "the column %q is set twice", set.Column.Name)
+		}
+		value := b.expr(set.Value, &scope{columns: t.columns, clause: "UPDATE"})
+		edit.Row[i], assigned[i] = b.assign(set.Value, value, t.Info.Columns[i]), true
+	}
+	return edit, nil
+}
+
+// Delete binds a DELETE.
+func (b *Binder) Delete(del *ast.Delete) (_ *Edit, err error) {
+	defer catch(&err)
+	_, edit := b.edit(del.Table, del.Where, "DELETE")
+	return edit, nil
+}
+
+func (b *Binder) edit(name ast.Ident, where ast.Expr, statement string) (*table, *Edit) {
+	r := b.relation(name)
+	if r == nil {
+		b.failUnknownTable(name, nil)
+	}
+	if r.View != nil {
+		fail(name, "%s is a view; %s the table that it reads", r.Name, statement)
+	}
+	t, edit := b.declare(r), &Edit{Where: expr.Bool(true)}
+	if where != nil {
+		edit.Where = b.condition(where, &scope{columns: t.columns, clause: statement})
+	}
+	return t, edit
+}

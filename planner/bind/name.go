@@ -1,0 +1,178 @@
+package bind
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/function"
+	"github.com/streamsql/streamsql/parser/ast"
+	"github.com/streamsql/streamsql/parser/suggest"
+)
+
+// maxListed is how many names an error offers.
+const maxListed = 12
+
+// name resolves a dotted name, and returns it with the declared spelling of its last part.
+func (b *Binder) name(n *ast.Name, s *scope) binding {
+	c, fields := b.resolve(n.Parts, s)
+	if c.value.Op == expr.Column {
+		use := *c.value
+		c.value, b.places[&use] = &use, n.Span
+	}
+	for _, name := range fields {
+		c = field(c.value, name)
+	}
+	return c
+}
+
+// resolve finds, from the innermost scope out, the value that the first parts name.
+func (b *Binder) resolve(parts []ast.Ident, s *scope) (c binding, fields []ast.Ident) {
+	for level := s; level != nil; level = level.outer {
+		if len(parts) > 1 {
+			if c, ok := find(ofTable(level.columns, parts[0].Name), parts[1]); ok {
+				return c, parts[2:]
+			}
+		}
+		columns := unqualified(level.columns)
+		if level == s {
+			if c, ok := b.alias(parts[0], columns, s); ok {
+				return c, parts[1:]
+			}
+		}
+		if c, ok := find(columns, parts[0]); ok {
+			return c, parts[1:]
+		}
+	}
+	s.failUnknown(parts)
+	return c, nil
+}
+
+// alias returns the select item of a name, unless one of the columns has the better claim to it.
+func (b *Binder) alias(name ast.Ident, columns []binding, s *scope) (binding, bool) {
+	items := matching(s.aliases, name.Name, func(it *item) string { return it.alias })
+	rivals := matching(columns, name.Name, func(c binding) string { return c.name })
+	if len(items) == 0 || len(rivals) > 0 && (s.yields == nil || !s.yields(rivals[0].value)) {
+		return binding{}, false
+	}
+	return binding{name: items[0].alias, value: b.useItem(name, b.onlyItem(name, items), s)}, true
+}
+
+func unqualified(columns []binding) []binding {
+	return filtered(columns, func(c binding) bool { return !c.merged })
+}
+
+func ofTable(columns []binding, table string) []binding {
+	return matching(columns, table, func(c binding) string { return c.table })
+}
+
+// find returns the one column of a name. A hidden column gives way to any other.
+func find(columns []binding, name ast.Ident) (binding, bool) {
+	found := matching(columns, name.Name, func(c binding) string { return c.name })
+	if shown := filtered(found, func(c binding) bool { return !c.hidden }); len(shown) > 0 {
+		found = shown
+	}
+	if len(found) == 0 {
+		return binding{}, false
+	}
+	if len(found) > 1 {
+		first, second := found[0].qualified(), found[1].qualified()
+		if first == second || found[0].name == found[1].name && (found[0].table == "" || found[1].table == "") {
+			fail(name, "more than one column is named %q; tell them apart with AS", name.Name)
+		}
+		fail(name, "%q is ambiguous; write %s or %s", name.Name, first, second)
+	}
+	return found[0], true
+}
+
+func (c binding) qualified() string {
+	if c.table == "" {
+		return column.QuoteName(c.name)
+	}
+	return column.QuoteName(c.table) + "." + column.QuoteName(c.name)
+}
+
+// mustFind returns the one column of a name, among those of what owner describes.
+func mustFind(columns []binding, name ast.Ident, owner string) binding {
+	c, ok := find(columns, name)
+	if !ok {
+		fail(name, "%s has no column %q%s", owner, name.Name, offer(name.Name, namesOf(columns)))
+	}
+	return c
+}
+
+// failUnknown explains why nothing in sight has a name.
+func (s *scope) failUnknown(parts []ast.Ident) {
+	first := parts[0]
+	var names, tables []string
+	for level := s; level != nil; level = level.outer {
+		if columns := ofTable(level.columns, first.Name); len(columns) > 0 && len(parts) > 1 {
+			mustFind(columns, parts[1], columns[0].table)
+		}
+		for _, c := range level.columns {
+			names = append(names, c.name)
+			if c.table != "" && !slices.Contains(tables, c.table) {
+				tables = append(tables, c.table)
+			}
+		}
+	}
+	if len(parts) > 1 {
+		fail(first, "there is no table or column %q here%s", first.Name, offer(first.Name, append(tables, names...)))
+	}
+	aliases := filtered(mapped(s.aliases, func(it *item) string { return it.alias }), func(alias string) bool { return alias != "" })
+	advice := suggest.Hint(first.Name, append(names, aliases...))
+	if advice == "" && strings.HasPrefix(first.Text(), `"`) {
+		advice = "; text goes in single quotes"
+	}
+	advice = cmp.Or(advice, choices(namesOf(visible(s.columns))))
+	if len(tables) == 1 {
+		fail(first, "%s has no column %q%s", tables[0], first.Name, advice)
+	}
+	fail(first, "there is no column %q in %s%s", first.Name, s.clause, advice)
+}
+
+// offer ends a message with the name that was probably meant, or else with those that exist.
+func offer(word string, names []string) string {
+	return cmp.Or(suggest.Hint(word, names), choices(names))
+}
+
+func choices(names []string) string {
+	if len(names) == 0 {
+		return ""
+	}
+	listed := mapped(names[:min(len(names), maxListed)], column.QuoteName)
+	if len(names) > maxListed {
+		listed = append(listed, "...")
+	}
+	return "; choose from " + strings.Join(listed, ", ")
+}
+
+// rowFields returns each field of a ROW under its name.
+func rowFields(row *expr.Expr) []binding {
+	fields := make([]binding, len(row.Type.Fields))
+	for i, f := range row.Type.Fields {
+		fields[i] = binding{name: f.Name, value: function.Field(row, i)}
+	}
+	return fields
+}
+
+// field selects a ROW's field by name.
+func field(row *expr.Expr, name ast.Ident) binding {
+	switch row.Type.Kind {
+	case column.Row:
+	case column.Map:
+		fail(name, "a MAP has no fields; write ['%s']", name.Name)
+	case column.String:
+		fail(name, "a STRING has no fields; if it holds JSON, use JSON_VALUE(..., '$.%s')", name.Name)
+	default:
+		fail(name, "%s has no fields; only a ROW does", row.Type)
+	}
+	fields := rowFields(row)
+	c, ok := find(fields, name)
+	if !ok {
+		fail(name, "the ROW has no field %q%s", name.Name, offer(name.Name, namesOf(fields)))
+	}
+	return c
+}

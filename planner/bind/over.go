@@ -1,0 +1,228 @@
+package bind
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/function"
+	"github.com/streamsql/streamsql/parser/ast"
+	"github.com/streamsql/streamsql/planner/plan"
+)
+
+// overStep is the window functions of a SELECT that share a partition and an order.
+type overStep struct {
+	partition []*expr.Expr
+	order     []sortTerm
+	calls     []overCall
+}
+
+// overCall is a plan.OverCall whose arguments are still expressions.
+type overCall struct {
+	application
+	kind  plan.OverKind
+	n     int64
+	frame plan.Frame
+}
+
+func (c overCall) same(other overCall) bool {
+	if c.kind != other.kind || c.n != other.n || c.frame != other.frame {
+		return false
+	}
+	if c.kind == plan.Aggregated {
+		return c.application.same(other.application)
+	}
+	return slices.EqualFunc(c.args, other.args, (*expr.Expr).Equal)
+}
+
+func (o *overStep) mapExprs(f func(*expr.Expr) *expr.Expr) {
+	o.partition, o.order = mapped(o.partition, f), mapTerms(o.order, f)
+	for i, call := range o.calls {
+		o.calls[i].application = call.mapExprs(f)
+	}
+}
+
+func (o *overStep) build(p *projection) plan.Node {
+	over := &plan.Over{Partition: mapped(o.partition, p.id), Order: p.order(o.order)}
+	for _, c := range o.calls {
+		over.Calls = append(over.Calls, plan.OverCall{Call: p.call(c.application), Kind: c.kind, N: c.n, Frame: c.frame})
+	}
+	over.Input = p.node()
+	return over
+}
+
+// overKinds lists the functions that are not plain aggregates under OVER.
+func overKinds() []plan.OverKind {
+	var kinds []plan.OverKind
+	for kind := range plan.Aggregated {
+		kinds = append(kinds, kind)
+	}
+	return kinds
+}
+
+func overKind(name string) (plan.OverKind, bool) {
+	if i := slices.IndexFunc(overKinds(), func(kind plan.OverKind) bool { return kind.String() == name }); i >= 0 {
+		return plan.OverKind(i), true
+	}
+	return plan.Aggregated, false
+}
+
+// overCall hands a window function to its SELECT, and returns the column that stands for it.
+func (b *Binder) overCall(e *ast.Call, s *scope) *expr.Expr {
+	s.require(e, windowFunctions, "a window function")
+	k, inner := s.block, s.in("a window function", subqueries|aggregates)
+	inner.yields = k.afterGrouping("", 0).yields
+	w := resolveWindow(e.Over, k.Windows)
+	partition, order := b.exprs(w.PartitionBy, inner), b.sortTerms(w.OrderBy, inner)
+	call := b.overFunction(e, inner)
+	if call.kind >= plan.FirstValue {
+		call.frame = b.frame(w.Frame, order)
+	}
+	at := slices.IndexFunc(k.overs, func(o *overStep) bool {
+		return slices.EqualFunc(o.partition, partition, (*expr.Expr).Equal) && slices.EqualFunc(o.order, order, sortTerm.equal)
+	})
+	if at < 0 {
+		at, k.overs = len(k.overs), append(k.overs, &overStep{partition: partition, order: order})
+	}
+	step := k.overs[at]
+	if i := slices.IndexFunc(step.calls, call.same); i >= 0 {
+		return step.calls[i].output.Ref()
+	}
+	step.calls, k.features[call.output.ID] = append(step.calls, call), windowFunctions
+	return call.output.Ref()
+}
+
+func (b *Binder) overFunction(e *ast.Call, s *scope) overCall {
+	kind, special := overKind(e.Name)
+	if !special {
+		if b.isAggregate(e.Name) {
+			call := overCall{application: b.apply(e, s), kind: kind}
+			call.output.Name = e.Name
+			return call
+		}
+		if _, ok := function.Lookup(e.Name); !ok && b.catalog.Function(e.Name) == nil {
+			b.failUnknownFunction(e)
+		}
+		fail(e, "%s is not an aggregate or a window function, so it does not take OVER", title(e))
+	}
+	plain := *e
+	plain.IgnoreNulls = e.IgnoreNulls && kind < plan.FirstValue // the others always do
+	checkPlain(&plain)
+	call, result := overCall{kind: kind}, column.BigInt.Type()
+	switch kind {
+	case plan.Ntile:
+		checkArity(e, 1, 1)
+		call.n = b.integer(e.Args[0], "the number of buckets", 1)
+	case plan.Lag, plan.Lead:
+		call.args, call.n = b.neighbour(e, s)
+		result = call.args[0].Type
+	case plan.FirstValue, plan.LastValue:
+		checkArity(e, 1, 1)
+		call.args = b.exprs(e.Args, s)
+		result = call.args[0].Type
+	case plan.PercentRank, plan.CumeDist:
+		result = column.Double.Type()
+		fallthrough
+	default:
+		checkArity(e, 0, 0)
+	}
+	call.output = b.ids.New(e.Name, result)
+	return call
+}
+
+// neighbour binds the arguments of LAG or LEAD: the value with any default, and the distance.
+func (b *Binder) neighbour(e *ast.Call, s *scope) (args []*expr.Expr, distance int64) {
+	checkArity(e, 1, 3)
+	args, distance = b.exprs(e.Args[:1], s), 1
+	if len(e.Args) > 1 {
+		distance = b.integer(e.Args[1], "the offset of "+title(e), 0)
+	}
+	if len(e.Args) > 2 {
+		args = b.unify(e.Args[2], args[0], b.expr(e.Args[2], s))
+	}
+	return args, distance
+}
+
+// checkWindows fails if a WINDOW clause is wrong, even in a definition that is not used.
+func checkWindows(named []ast.NamedWindow) {
+	checkDistinct(mapped(named, func(w ast.NamedWindow) ast.Ident { return w.Name }))
+	for i, w := range named {
+		resolveWindow(w.Window, named[:i])
+	}
+}
+
+// resolveWindow returns w with what it takes from the named window that it extends.
+func resolveWindow(w *ast.Window, named []ast.NamedWindow) *ast.Window {
+	if w.Base.Name == "" {
+		return w
+	}
+	nameOf := func(w ast.NamedWindow) string { return w.Name.Name }
+	found := matching(named, w.Base.Name, nameOf)
+	if len(found) == 0 {
+		fail(w.Base, "there is no window %q%s", w.Base.Name, cmp.Or(offer(w.Base.Name, mapped(named, nameOf)), "; define it in a WINDOW clause"))
+	}
+	base := resolveWindow(found[0].Window, named[:slices.Index(named, found[0])])
+	if len(w.PartitionBy) > 0 || len(w.OrderBy) > 0 && len(base.OrderBy) > 0 || w.Frame != nil && base.Frame != nil {
+		fail(w, "a window that extends %s can add only an order or a frame that it lacks", w.Base.Name)
+	}
+	return &ast.Window{Span: w.Span, PartitionBy: base.PartitionBy, OrderBy: slices.Concat(base.OrderBy, w.OrderBy), Frame: cmp.Or(w.Frame, base.Frame)}
+}
+
+// frame binds a frame. The default runs up to the row's last peer, which with no order is every row.
+func (b *Binder) frame(f *ast.Frame, order []sortTerm) plan.Frame {
+	if f == nil {
+		f = &ast.Frame{Range: true, To: ast.Bound{Kind: ast.CurrentRow}}
+	}
+	frame := plan.Frame{Range: f.Range, From: b.distance(f, f.From, order), To: b.distance(f, f.To, order)}
+	if frame.From == plan.UnboundedFollowing || frame.To == plan.UnboundedPreceding || frame.From > frame.To {
+		fail(f, "the frame ends before it starts; put the earlier bound first")
+	}
+	if f.Range && len(order) == 0 {
+		frame.From, frame.To = plan.UnboundedPreceding, plan.UnboundedFollowing
+	}
+	return frame
+}
+
+func (b *Binder) distance(f *ast.Frame, bound ast.Bound, order []sortTerm) int64 {
+	switch bound.Kind {
+	case ast.UnboundedPreceding:
+		return plan.UnboundedPreceding
+	case ast.Preceding:
+		return -b.frameOffset(f, bound.Offset, order)
+	case ast.Following:
+		return b.frameOffset(f, bound.Offset, order)
+	case ast.UnboundedFollowing:
+		return plan.UnboundedFollowing
+	}
+	return 0
+}
+
+// frameOffset returns an offset in rows, or in the unit in which the order's key is stored.
+func (b *Binder) frameOffset(f *ast.Frame, offset ast.Expr, order []sortTerm) int64 {
+	if !f.Range {
+		return b.integer(offset, "an offset in ROWS", 0)
+	}
+	if len(order) != 1 {
+		fail(f, "RANGE with an offset needs exactly one key in ORDER BY")
+	}
+	key, unit := order[0].value.Type, int64(1)
+	switch key.Kind {
+	case column.TinyInt, column.SmallInt, column.Int, column.BigInt:
+		return b.integer(offset, "an offset from "+key.String(), 0)
+	case column.Date:
+		unit = (24 * time.Hour).Microseconds()
+	case column.Time, column.Timestamp, column.TimestampLTZ, column.Interval:
+	default:
+		fail(f, "RANGE with an offset needs an order by a whole number or a time, not %s; use ROWS, or CAST the key", key)
+	}
+	length := b.duration(offset)
+	if length < 0 {
+		fail(offset, "an offset cannot be negative; swap PRECEDING and FOLLOWING")
+	}
+	if length%unit != 0 {
+		fail(offset, "an offset from a DATE must be whole days")
+	}
+	return length / unit
+}

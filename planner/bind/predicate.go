@@ -1,0 +1,121 @@
+package bind
+
+import (
+	"slices"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/parser/ast"
+	"github.com/streamsql/streamsql/planner/plan"
+)
+
+// test is EXISTS, IN, ANY or ALL, taken apart into questions that are TRUE or FALSE. Before it is
+// negated, it is TRUE if hit is, or else NULL if any of doubts is TRUE, or else FALSE.
+type test struct {
+	hit     *expr.Expr
+	doubts  []*expr.Expr
+	negated bool
+}
+
+// value returns the test in three-valued logic.
+func (t test) value(b *Binder, at ast.Node) *expr.Expr {
+	value := t.hit
+	if len(t.doubts) > 0 {
+		value = expr.NewOr(value, expr.NewAnd(expr.NewOr(t.doubts...), expr.Null(column.Boolean.Type())))
+	}
+	if t.negated {
+		return b.call(at, "not", value)
+	}
+	return value
+}
+
+// terms returns conditions that are all TRUE just when the test is.
+func (t test) terms(b *Binder, at ast.Node) []*expr.Expr {
+	if !t.negated {
+		return []*expr.Expr{t.hit}
+	}
+	return mapped(append([]*expr.Expr{t.hit}, t.doubts...), func(e *expr.Expr) *expr.Expr { return b.call(at, "not", e) })
+}
+
+// conjuncts binds a condition, which may be nil, for a clause that treats NULL as FALSE.
+func (b *Binder) conjuncts(e ast.Expr, s *scope) []*expr.Expr {
+	if e == nil {
+		return nil
+	}
+	if and, ok := e.(*ast.Call); ok && and.Name == "and" {
+		return slices.Concat(mapped(and.Args, func(arg ast.Expr) []*expr.Expr { return b.conjuncts(arg, s) })...)
+	}
+	operand, negated := e, false
+	for not, ok := e.(*ast.Call); ok && not.Name == "not"; not, ok = operand.(*ast.Call) {
+		operand, negated = not.Args[0], !negated
+	}
+	if !isTest(operand) {
+		return []*expr.Expr{b.condition(e, s)}
+	}
+	t := b.subqueryTest(operand, s)
+	t.negated = t.negated != negated
+	return t.terms(b, e)
+}
+
+func isTest(e ast.Expr) bool {
+	switch e := e.(type) {
+	case *ast.Exists, *ast.Quantified:
+		return true
+	case *ast.In:
+		return e.Query != nil
+	}
+	return false
+}
+
+func (b *Binder) subqueryTest(e ast.Expr, s *scope) test {
+	switch e := e.(type) {
+	case *ast.In:
+		return b.any(e, b.operands(e.X, s), "=", b.nested(e, e.Query, s))
+	case *ast.Quantified:
+		op := e.Op
+		if e.All { // x > ALL (q) is NOT x <= ANY (q)
+			op = map[string]string{"=": "<>", "<>": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}[op]
+		}
+		t := b.any(e, b.operands(e.X, s), op, b.nested(e, e.Query, s))
+		t.negated = e.All
+		return t
+	}
+	return test{hit: b.exists(e, b.nested(e, e.(*ast.Exists).Query, s).node)}
+}
+
+// any binds left op ANY (r). It needs only a lookup by key, or the ends of r's range.
+func (b *Binder) any(at ast.Node, left []*expr.Expr, op string, r relation) test {
+	if len(left) != len(r.columns) {
+		fail(at, "the subquery selects %s, to compare with %s", count(len(r.columns), "column"), count(len(left), "value"))
+	}
+	if op == "=" {
+		return test{hit: b.exists(at, plan.NewFilter(r.node, b.compare(at, op, left, valuesOf(r)))), doubts: b.doubts(at, left, r)}
+	}
+	if len(left) > 1 {
+		fail(at, "several values at once can be compared only with IN, = ANY and <> ALL")
+	}
+	ends := map[string][]string{"<": {"max"}, "<=": {"max"}, ">": {"min"}, ">=": {"min"}, "<>": {"min", "max"}}[op]
+	hits := mapped(ends, func(end string) *expr.Expr { return b.call(at, op, left[0], b.summary(at, b.reuse(r), end)) })
+	return test{hit: expr.NewCoalesce(expr.NewOr(hits...), expr.Bool(false)), doubts: b.doubts(at, left, r)}
+}
+
+// doubts returns conditions of which one is TRUE if a NULL leaves open how left compares with a row of r.
+func (b *Binder) doubts(at ast.Node, left []*expr.Expr, r relation) []*expr.Expr {
+	anyNull := func(values []*expr.Expr) *expr.Expr {
+		return expr.NewOr(mapped(values, func(e *expr.Expr) *expr.Expr { return b.call(at, "is null", e) })...)
+	}
+	if len(left) == 1 {
+		nullness := b.distinct(r.node, anyNull(valuesOf(r))) // two rows at most
+		return []*expr.Expr{b.exists(at, plan.NewFilter(nullness, expr.NewOr(nullness.Columns()[0].Ref(), anyNull(left))))}
+	}
+	// No key can serve here, so each comparison is confined to the rows of one side that have a NULL.
+	open := func(r relation, guard *expr.Expr) *expr.Expr {
+		return b.exists(at, plan.NewFilter(r.node, guard, b.call(at, "is null", b.compare(at, "=", left, valuesOf(r)))))
+	}
+	first, second := b.reuse(r), b.reuse(r)
+	return []*expr.Expr{open(first, anyNull(valuesOf(first))), expr.NewAnd(anyNull(left), open(second, anyNull(left)))}
+}
+
+func valuesOf(r relation) []*expr.Expr {
+	return mapped(r.columns, func(c binding) *expr.Expr { return c.value })
+}

@@ -1,0 +1,145 @@
+package bind
+
+import (
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/parser/ast"
+	"github.com/streamsql/streamsql/planner/plan"
+)
+
+// projection turns expressions into columns, for the steps that take only columns.
+type projection struct {
+	b        *Binder
+	input    plan.Node
+	has      map[int]bool
+	computed []plan.Output
+	ids      expr.Identities
+	known    map[int]plan.Column // by the identity of what each computes
+}
+
+func (b *Binder) project(input plan.Node) *projection {
+	return &projection{b: b, input: input, has: idSet(input), known: map[int]plan.Column{}}
+}
+
+func idSet(n plan.Node) map[int]bool {
+	set := map[int]bool{}
+	for _, c := range n.Columns() {
+		set[c.ID] = true
+	}
+	return set
+}
+
+// column returns a column that holds e: the input's own if e is one, and the same for equal ones.
+func (p *projection) column(e *expr.Expr) plan.Column {
+	if e.Op == expr.Column && p.has[e.Index] {
+		return plan.Column{ID: e.Index, Name: e.Name, Type: e.Type}
+	}
+	c, ok := p.known[p.ids.Of(e)]
+	if !ok {
+		c = p.b.ids.New(label(e), e.Type)
+		p.define(c, e)
+	}
+	return c
+}
+
+// label names a column that SQL has not named.
+func label(e *expr.Expr) string {
+	if e.Op == expr.Column {
+		return e.Name
+	}
+	return plan.Label(e)
+}
+
+func (p *projection) id(e *expr.Expr) int {
+	if e == nil {
+		return plan.None
+	}
+	return p.column(e).ID
+}
+
+// define makes a new column hold e.
+func (p *projection) define(c plan.Column, e *expr.Expr) {
+	p.known[p.ids.Of(e)] = c
+	p.computed = append(p.computed, plan.Output{Column: c, Expr: e})
+}
+
+// node returns the input with the new columns after its own.
+func (p *projection) node() plan.Node { return p.b.extend(p.input, p.computed...) }
+
+// extend returns input with further columns.
+func (b *Binder) extend(input plan.Node, outputs ...plan.Output) plan.Node {
+	if len(outputs) == 0 {
+		return input
+	}
+	return b.compute(input, append(plan.Keep(input.Columns()), outputs...))
+}
+
+// compute returns a Project, below which the subqueries that it reads are joined in.
+func (b *Binder) compute(input plan.Node, outputs []plan.Output) plan.Node {
+	exprs := mapped(outputs, func(o plan.Output) *expr.Expr { return o.Expr })
+	return &plan.Project{Input: b.attach(input, exprs...), Outputs: outputs}
+}
+
+// output returns a new column that holds e.
+func (b *Binder) output(name string, e *expr.Expr) plan.Output {
+	return plan.Output{Column: b.ids.New(name, e.Type), Expr: e}
+}
+
+// unit returns one row with no columns.
+func unit() plan.Node { return &plan.Values{Rows: [][]*expr.Expr{nil}} }
+
+func isUnit(n plan.Node) bool {
+	values, ok := n.(*plan.Values)
+	return ok && len(values.Rows) == 1 && len(values.Outputs) == 0
+}
+
+// distinct returns the different values that some expressions take over input, as new columns.
+func (b *Binder) distinct(input plan.Node, exprs ...*expr.Expr) plan.Node {
+	project := b.compute(input, mapped(exprs, func(e *expr.Expr) plan.Output { return b.output(label(e), e) }))
+	return &plan.Aggregate{Input: project, Keys: plan.IDsOf(project.Columns())}
+}
+
+// reuse returns r with new IDs, so that it can stand beside its other uses.
+func (b *Binder) reuse(r relation) relation {
+	project := &plan.Project{Input: r.node}
+	renamed := map[int]plan.Column{}
+	for _, c := range r.node.Columns() {
+		o := b.output(c.Name, c.Ref())
+		project.Outputs, renamed[c.ID] = append(project.Outputs, o), o.Column
+	}
+	return relation{
+		node:    project,
+		columns: mapped(r.columns, func(c binding) binding { c.value = renamed[c.value.Index].Ref(); return c }),
+		order:   mapped(r.order, func(k plan.SortKey) plan.SortKey { k.Column = renamed[k.Column].ID; return k }),
+	}
+}
+
+// sortTerm is a key of an order, before it is a column.
+type sortTerm struct {
+	value                  *expr.Expr
+	descending, nullsFirst bool
+}
+
+// termOf orders by value as an item says. NULL is the least value, as in Flink.
+func termOf(item ast.OrderItem, value *expr.Expr) sortTerm {
+	return sortTerm{value, item.Desc, item.Nulls == ast.NullsFirst || item.Nulls == ast.NullsDefault && !item.Desc}
+}
+
+func (b *Binder) sortTerms(items []ast.OrderItem, s *scope) []sortTerm {
+	return mapped(items, func(item ast.OrderItem) sortTerm { return termOf(item, b.expr(item.Expr, s)) })
+}
+
+func (t sortTerm) equal(u sortTerm) bool {
+	return t.descending == u.descending && t.nullsFirst == u.nullsFirst && t.value.Equal(u.value)
+}
+
+func (t sortTerm) key(id int) plan.SortKey {
+	return plan.SortKey{Column: id, Descending: t.descending, NullsFirst: t.nullsFirst}
+}
+
+func mapTerms(terms []sortTerm, f func(*expr.Expr) *expr.Expr) []sortTerm {
+	return mapped(terms, func(t sortTerm) sortTerm { t.value = f(t.value); return t })
+}
+
+func (p *projection) order(terms []sortTerm) []plan.SortKey {
+	return mapped(terms, func(t sortTerm) plan.SortKey { return t.key(p.id(t.value)) })
+}

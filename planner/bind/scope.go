@@ -1,0 +1,145 @@
+package bind
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/parser/ast"
+	"github.com/streamsql/streamsql/planner/plan"
+)
+
+// relation is a plan with the names by which SQL knows its columns. The plan may yield others too.
+type relation struct {
+	node    plan.Node
+	columns []binding
+	order   []plan.SortKey // from an ORDER BY that nothing has since undone
+}
+
+// binding gives a value a name. In a relation, the value is always one of its plan's columns.
+type binding struct {
+	table, name string
+	value       *expr.Expr
+	hidden      bool // * leaves it out
+	merged      bool // USING has put another in its place, so only its table's name reaches it
+	// formula is set for an event time that was given as an expression, and is that expression.
+	formula *expr.Expr
+}
+
+func (c binding) column() plan.Column {
+	return plan.Column{ID: c.value.Index, Name: c.name, Type: c.value.Type}
+}
+
+func bindingOf(c plan.Column) binding { return binding{name: c.Name, value: c.Ref()} }
+
+// visible returns the columns that * stands for.
+func visible(columns []binding) []binding {
+	return filtered(columns, func(c binding) bool { return !c.hidden && !c.merged })
+}
+
+func namesOf(columns []binding) []string {
+	return mapped(columns, func(c binding) string { return c.name })
+}
+
+func fieldsOf(columns []binding) []column.Field {
+	return mapped(visible(columns), func(c binding) column.Field { return column.Field{Name: c.name, Type: c.value.Type} })
+}
+
+// named returns r with all its columns under one table's name.
+func (r relation) named(table string) relation {
+	r.columns = mapped(filtered(r.columns, func(c binding) bool { return !c.merged }), func(c binding) binding {
+		c.table = table
+		return c
+	})
+	return r
+}
+
+// withNames returns r with its first columns renamed.
+func (r relation) withNames(names []ast.Ident) relation {
+	if have := len(visible(r.columns)); len(names) > have {
+		fail(names[have], "there are %d names for %s", len(names), count(have, "column"))
+	}
+	checkDistinct(names)
+	r.columns = slices.Clone(r.columns)
+	for i, c := range r.columns {
+		if len(names) > 0 && !c.hidden && !c.merged {
+			c.name, names = names[0].Name, names[1:]
+			c.value = c.column().Ref()
+			r.columns[i] = c
+		}
+	}
+	return r
+}
+
+// feature is a set of the things that only some clauses may hold.
+type feature uint8
+
+const (
+	subqueries feature = 1 << iota
+	aggregates
+	windowFunctions
+)
+
+// scope is what an expression can see, and what it may hold. A nil scope is empty.
+type scope struct {
+	outer   *scope
+	columns []binding
+	cte     *cte
+
+	clause  string // as errors name it
+	allowed feature
+	block   *block   // the SELECT that takes its aggregates and window functions
+	matcher *matcher // set within MEASURES and DEFINE
+
+	aliases []*item
+	// yields reports whether a column gives way to an alias of the same name. If nil, none does.
+	yields func(*expr.Expr) bool
+}
+
+// in returns the scope as a clause sees it.
+func (s scope) in(clause string, allowed feature) *scope {
+	s.clause, s.allowed, s.yields = clause, allowed, nil
+	return &s
+}
+
+// require fails unless the clause may hold a feature, which what describes.
+func (s *scope) require(at ast.Node, f feature, what string) {
+	if s.allowed&f != 0 {
+		return
+	}
+	advice := ""
+	switch {
+	case f == aggregates && s.clause == "WHERE":
+		advice = "; use HAVING"
+	case f == windowFunctions && (s.clause == "WHERE" || s.clause == "HAVING"):
+		advice = "; use QUALIFY"
+	case f != subqueries && s.block != nil:
+		advice = "; compute it in a subquery"
+	}
+	fail(at, "%s cannot be used in %s%s", what, s.clause, advice)
+}
+
+// has reports whether one of the scope's own columns has the given ID.
+func (s *scope) has(id int) bool {
+	return slices.ContainsFunc(s.columns, func(c binding) bool { return c.value.Op == expr.Column && c.value.Index == id })
+}
+
+// matching returns the items of the given name: those spelled exactly so or, if none is, in any case.
+func matching[T any](items []T, name string, nameOf func(T) string) []T {
+	if exact := filtered(items, func(item T) bool { return nameOf(item) == name }); len(exact) > 0 {
+		return exact
+	}
+	return filtered(items, func(item T) bool { return strings.EqualFold(nameOf(item), name) })
+}
+
+// checkDistinct fails if a list has a name twice.
+func checkDistinct(names []ast.Ident) {
+	seen := map[string]bool{}
+	for _, name := range names {
+		if seen[name.Name] {
+			fail(name, "the name %q is given twice", name.Name)
+		}
+		seen[name.Name] = true
+	}
+}

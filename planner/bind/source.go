@@ -1,0 +1,141 @@
+package bind
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/parser"
+	"github.com/streamsql/streamsql/parser/ast"
+)
+
+// EngineOptions lists the options that every table function takes, and that no Catalog sees.
+func EngineOptions() []string { return []string{"event_time", "delay", "primary_key", "refresh"} }
+
+// path binds FROM 'path'. The table goes by the file's name up to its first dot.
+func (b *Binder) path(p *ast.Path) relation {
+	name, _, _ := strings.Cut(filepath.Base(p.Path), ".")
+	if p.Secret || name == "" || strings.ContainsAny(name, "*?[{") {
+		name = "file"
+	}
+	return b.source(name, SourceCall{Span: p.Span, Name: "file", Args: []ast.Option{{Value: p.Path, ValueSpan: p.Span, Secret: p.Secret}}})
+}
+
+func (b *Binder) tableFunction(f *ast.TableFunc, name string) relation {
+	call := SourceCall{Span: f.Span, Name: name}
+	for _, arg := range f.Args {
+		if arg.Expr == nil {
+			fail(arg, "only TUMBLE, HOP, CUMULATE and SESSION take a table or a descriptor")
+		}
+		switch option := b.option(arg); {
+		case option.Key == "":
+			call.Args = append(call.Args, option)
+		case slices.ContainsFunc(call.Options, func(o ast.Option) bool { return o.Key == option.Key }):
+			fail(arg.Name, "%s is given twice", option.Key)
+		default:
+			call.Options = append(call.Options, option)
+		}
+	}
+	return b.source(name, call)
+}
+
+// option evaluates an argument as text.
+func (b *Binder) option(arg ast.TableArg) ast.Option {
+	option := ast.Option{Key: strings.ToLower(arg.Name.Name), KeySpan: arg.Name.Span, ValueSpan: arg.Expr.Pos()}
+	if _, ok := arg.Expr.(*ast.Name); ok {
+		fail(arg.Expr, "a source's arguments are constants; text goes in single quotes")
+	}
+	ast.Walk(arg.Expr, func(e ast.Expr) bool {
+		l, ok := e.(*ast.Literal)
+		option.Secret = option.Secret || ok && l.Secret
+		return true
+	})
+	switch value := b.constant(arg.Expr); {
+	case value.IsNull() || len(value.Type.Fields) > 0:
+		fail(arg.Expr, "a source takes text, numbers, times and booleans, and this is %s", value.Type)
+	case value.Type.Kind == column.Interval:
+		option.Value = (time.Duration(value.Value.Ints[0]) * time.Microsecond).String()
+	case value.Type.Kind == column.Boolean:
+		option.Value = fmt.Sprint(value.Value.Bools[0])
+	default:
+		option.Value = evaluate(arg.Expr, b.cast(arg.Expr, value, column.String.Type())).Value.Strings[0]
+	}
+	return option
+}
+
+// source scans a table function. Equal calls share one table.
+func (b *Binder) source(name string, call SourceCall) relation {
+	key := call.key()
+	if b.tables[key] == nil {
+		own := map[string]*ast.Option{}
+		call.Options = filtered(call.Options, func(o ast.Option) bool {
+			if slices.Contains(EngineOptions(), o.Key) {
+				own[o.Key] = &o
+			}
+			return own[o.Key] == nil
+		})
+		if b.sources[call.key()] == nil {
+			source, err := b.catalog.Source(call)
+			check(call, err)
+			b.sources[call.key()] = source
+		}
+		b.tables[key] = b.declare(&Relation{Name: name, Table: b.sources[call.key()]})
+		b.configure(b.tables[key], own)
+	}
+	return b.scan(b.tables[key]).named(name)
+}
+
+// key is the same for calls that mean the same, and is no relation's name.
+func (c SourceCall) key() string {
+	text := func(o ast.Option) string { return o.Key + "=" + o.Value }
+	return fmt.Sprintf("\x00%s%q%q", c.Name, mapped(c.Args, text), slices.Sorted(slices.Values(mapped(c.Options, text))))
+}
+
+// configure applies the EngineOptions.
+func (b *Binder) configure(t *table, options map[string]*ast.Option) {
+	if o := options["event_time"]; o != nil {
+		b.eventTime(t, o, options["delay"])
+	} else if o := options["delay"]; o != nil {
+		fail(o.KeySpan, "delay needs event_time, which says what it delays; add event_time => 'column'")
+	}
+	if o := options["primary_key"]; o != nil {
+		t.setKey(mapped(strings.Split(o.Value, ","), func(name string) ast.Ident {
+			return ast.Ident{Span: o.ValueSpan, Name: strings.Trim(strings.TrimSpace(name), "`\"")}
+		}))
+	}
+	if o := options["refresh"]; o != nil {
+		if t.Refresh = optionDuration(o); t.Refresh == 0 {
+			fail(o.ValueSpan, "refresh must be longer than zero")
+		}
+	}
+}
+
+// eventTime gives a table a watermark. A time that is not a column becomes the hidden one event_time.
+func (b *Binder) eventTime(t *table, o, delay *ast.Option) {
+	if named := matching(t.columns, o.Value, func(c binding) string { return c.name }); len(named) == 1 {
+		t.Time = named[0].value // even if SQL would need quotes for it
+	} else {
+		e, err := parser.ParseExpr(&ast.Source{Name: o.Key, Text: o.Value})
+		check(o.ValueSpan, err)
+		t.Time = b.expr(e, &scope{columns: t.columns, clause: o.Key})
+	}
+	t.Watermark = checkTime(o.ValueSpan, t.Time, "the event time")
+	if t.Time.Op != expr.Column {
+		t.columns = append(t.columns, binding{table: t.Name, name: o.Key, value: t.Time, hidden: true, formula: t.Time})
+	}
+	if delay != nil {
+		t.Watermark = b.call(delay.ValueSpan, "-", t.Time, expr.Const(column.Interval.Type(), optionDuration(delay).Microseconds()))
+	}
+}
+
+func optionDuration(o *ast.Option) time.Duration {
+	d, err := time.ParseDuration(o.Value)
+	if err != nil || d < 0 {
+		fail(o.ValueSpan, "%s must be a length of time, such as '5s' or '1h30m'", o.Key)
+	}
+	return d
+}

@@ -1,0 +1,147 @@
+package bind
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/parser/ast"
+	"github.com/streamsql/streamsql/planner/plan"
+)
+
+// subquery is a plan that a column stands for in an expression, until the plan is joined in.
+type subquery struct {
+	at   ast.Node
+	node plan.Node
+	// value is a column of the plan's one row. If it is nil, what counts is whether there is any row.
+	value *expr.Expr
+}
+
+// standIn returns a new column that stands for a subquery.
+func (b *Binder) standIn(sub subquery, t column.Type) *expr.Expr {
+	c := b.ids.New("subquery", t)
+	b.subqueries[c.ID] = sub
+	return c.Ref()
+}
+
+func (b *Binder) exists(at ast.Node, node plan.Node) *expr.Expr {
+	return b.standIn(subquery{at: at, node: node}, column.Boolean.Type())
+}
+
+// summary returns a built-in aggregate of a query's only column.
+func (b *Binder) summary(at ast.Node, r relation, name string) *expr.Expr {
+	node := b.summarize(at, r.node, name, r.columns[0].value)
+	value := node.Columns()[0].Ref()
+	return b.standIn(subquery{at, node, value}, value.Type)
+}
+
+func (b *Binder) nested(at ast.Node, q *ast.Query, s *scope) relation {
+	s.require(at, subqueries, "a subquery")
+	return b.query(q, s)
+}
+
+func (b *Binder) scalarSubquery(e *ast.Subquery, s *scope) *expr.Expr {
+	r := b.nested(e, e.Query, s)
+	if len(r.columns) != 1 {
+		fail(e, "a subquery used as a value must select one column, and this selects %d", len(r.columns))
+	}
+	if value := r.columns[0].value; hasOneRow(r.node) {
+		return b.standIn(subquery{e, r.node, value}, value.Type)
+	}
+	return b.summary(e, r, "single_value")
+}
+
+// hasOneRow reports whether n is sure to yield exactly one row.
+func hasOneRow(n plan.Node) bool {
+	switch n := n.(type) {
+	case *plan.Project:
+		return hasOneRow(n.Input)
+	case *plan.Aggregate:
+		return len(n.Keys) == 0
+	}
+	return isUnit(n)
+}
+
+// standIns returns the columns in e that stand for subqueries.
+func (b *Binder) standIns(e *expr.Expr) []*expr.Expr {
+	return filtered(slices.Collect(e.Nodes()), func(e *expr.Expr) bool { _, ok := b.subqueryOf(e); return ok })
+}
+
+func (b *Binder) subqueryOf(e *expr.Expr) (subquery, bool) {
+	sub, ok := b.subqueries[e.Index]
+	return sub, ok && e.Op == expr.Column
+}
+
+func (b *Binder) hasSubquery(e *expr.Expr) bool { return len(b.standIns(e)) > 0 }
+
+func (b *Binder) splitSubqueries(terms []*expr.Expr) (plain, nested []*expr.Expr) {
+	return filtered(terms, func(e *expr.Expr) bool { return !b.hasSubquery(e) }), filtered(terms, b.hasSubquery)
+}
+
+// reads returns the columns that e reads, itself or through its subqueries.
+func (b *Binder) reads(e *expr.Expr) []int { return b.readsThrough(e.Columns()) }
+
+func (b *Binder) readsThrough(ids []int) []int {
+	var reads []int
+	for _, id := range ids {
+		if sub, ok := b.subqueries[id]; ok {
+			reads = append(reads, b.readsThrough(slices.Sorted(maps.Keys(freeColumns{}.of(sub.node))))...)
+		} else {
+			reads = append(reads, id)
+		}
+	}
+	return reads
+}
+
+// attach returns node with the columns that stand for the subqueries in exprs.
+func (b *Binder) attach(node plan.Node, exprs ...*expr.Expr) plan.Node {
+	for _, e := range exprs {
+		node = b.attachAll(node, e.Columns())
+	}
+	return node
+}
+
+func (b *Binder) attachAll(node plan.Node, ids []int) plan.Node {
+	for _, id := range ids {
+		sub, ok := b.subqueries[id]
+		if !ok || idSet(node)[id] {
+			continue
+		}
+		node = b.attachOperands(node, sub)
+		kind, right, value := plan.Inner, sub.node, sub.value
+		if value == nil {
+			kind, right = plan.Left, b.distinct(right, expr.Bool(true))
+			value = expr.NewCoalesce(right.Columns()[0].Ref(), expr.Bool(false))
+		}
+		result := plan.Output{Column: plan.Column{ID: id, Name: "subquery", Type: value.Type}, Expr: value}
+		node = &plan.Project{
+			Input:   b.dependentJoin(sub.at, kind, node, right, expr.Bool(true)),
+			Outputs: append(plan.Keep(node.Columns()), result),
+		}
+	}
+	return node
+}
+
+// attachOperands attaches the subqueries that sub reads, as the second does in (SELECT …) IN (SELECT …).
+func (b *Binder) attachOperands(node plan.Node, sub subquery) plan.Node {
+	return b.attachAll(node, slices.Sorted(maps.Keys(freeColumns{}.of(sub.node))))
+}
+
+// filter keeps the rows that meet all terms. A term that asks only whether rows exist is a join.
+func (b *Binder) filter(node plan.Node, terms []*expr.Expr) plan.Node {
+	plain, nested := b.splitSubqueries(terms)
+	node = plan.NewFilter(node, plain...)
+	for _, term := range nested {
+		kind, operand := plan.Semi, term
+		if term.IsCall("not") {
+			kind, operand = plan.Anti, term.Args[0]
+		}
+		if sub, ok := b.subqueryOf(operand); ok && sub.value == nil {
+			node = b.semiJoin(sub.at, kind, b.attachOperands(node, sub), sub.node)
+		} else {
+			node = plan.NewFilter(b.attach(node, term), term)
+		}
+	}
+	return node
+}

@@ -1,0 +1,71 @@
+package bind
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/streamsql/streamsql/engine/aggregate"
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/parser/ast"
+)
+
+// CheckFunction binds a function that is about to be declared, and returns the type of its result.
+func (b *Binder) CheckFunction(f *ast.CreateFunction) (_ column.Type, err error) {
+	defer catch(&err)
+	return b.body(f.Name, f.Name, f.Params, positions(f.Params), f.Body).Type, nil
+}
+
+// CheckAggregate binds an aggregate that is about to be declared.
+func (b *Binder) CheckAggregate(a *ast.CreateAggregate) (err error) {
+	defer catch(&err)
+	b.foldStep(a.Name, a)
+	return nil
+}
+
+// inline returns a user's function with the arguments in place of its parameters.
+func (b *Binder) inline(e *ast.Call, f *ast.CreateFunction, args []*expr.Expr) *expr.Expr {
+	return b.body(e, f.Name, f.Params, b.arguments(e, f.Params, args), f.Body)
+}
+
+// fold binds a call of a user's aggregate.
+func (b *Binder) fold(e *ast.Call, a *ast.CreateAggregate, args []*expr.Expr) *aggregate.Bound {
+	return aggregate.Fold(e.Name, b.arguments(e, a.Params, args), Type(a.State.Type), b.foldStep(e, a))
+}
+
+// foldStep returns an aggregate's next state, in terms of its arguments and then its state.
+func (b *Binder) foldStep(at ast.Node, a *ast.CreateAggregate) *expr.Expr {
+	params := append(slices.Clone(a.Params), a.State)
+	return b.assign(a.Body, b.body(at, a.Name, params, positions(params), a.Body), fieldOf(a.State))
+}
+
+func (b *Binder) body(at ast.Node, name ast.Ident, params []ast.Param, args []*expr.Expr, body ast.Expr) *expr.Expr {
+	what := "function " + strings.ToLower(name.Name)
+	defer b.expand(at, what)()
+	checkDistinct(mapped(params, func(p ast.Param) ast.Ident { return p.Name }))
+	s := &scope{clause: what}
+	for i, p := range params {
+		s.columns = append(s.columns, binding{name: p.Name.Name, value: args[i]})
+	}
+	return b.expr(body, s)
+}
+
+func (b *Binder) arguments(e *ast.Call, params []ast.Param, args []*expr.Expr) []*expr.Expr {
+	checkArity(e, len(params), len(params))
+	converted := make([]*expr.Expr, len(args))
+	for i, p := range params {
+		converted[i] = b.assign(e.Args[i], args[i], fieldOf(p))
+	}
+	return converted
+}
+
+// positions returns each parameter as the column at its position.
+func positions(params []ast.Param) []*expr.Expr {
+	columns := make([]*expr.Expr, len(params))
+	for i, p := range params {
+		columns[i] = expr.NewColumn(i, p.Name.Name, Type(p.Type))
+	}
+	return columns
+}
+
+func fieldOf(p ast.Param) column.Field { return column.Field{Name: p.Name.Name, Type: Type(p.Type)} }

@@ -1,0 +1,204 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/window"
+)
+
+// Dump writes a plan for tests: a line a step, with its inputs indented below it. Columns that
+// share a name are told apart as a, a#2 and so on. A shared step is marked @1 and written out once.
+func Dump(root Node) string {
+	d := &dumper{labels: map[int]string{}, taken: map[string]int{}, uses: map[Node]int{}, marks: map[Node]int{}}
+	d.survey(root)
+	d.write(root, "")
+	return d.String()
+}
+
+type dumper struct {
+	strings.Builder
+	labels      map[int]string // by ID
+	taken       map[string]int
+	uses, marks map[Node]int
+}
+
+// survey counts the uses of each step and labels the columns, from the leaves up.
+func (d *dumper) survey(n Node) {
+	if d.uses[n]++; d.uses[n] > 1 {
+		return
+	}
+	for _, input := range n.Inputs() {
+		d.survey(input)
+	}
+	columns := n.Columns()
+	if match, ok := n.(*Match); ok {
+		columns = append(mapped(match.References, func(r Reference) Column { return r.Output }), columns...)
+	}
+	for _, c := range columns {
+		if _, ok := d.labels[c.ID]; !ok {
+			d.labels[c.ID] = c.Name
+			if d.taken[c.Name]++; d.taken[c.Name] > 1 {
+				d.labels[c.ID] += "#" + strconv.Itoa(d.taken[c.Name])
+			}
+		}
+	}
+}
+
+func (d *dumper) write(n Node, indent string) {
+	if mark := d.marks[n]; mark > 0 {
+		fmt.Fprintf(d, "%s@%d\n", indent, mark)
+		return
+	}
+	line := d.describe(n)
+	if d.uses[n] > 1 {
+		d.marks[n] = len(d.marks) + 1
+		line = fmt.Sprintf("@%d %s", d.marks[n], line)
+	}
+	d.WriteString(indent + strings.TrimSpace(line) + "\n")
+	for _, input := range n.Inputs() {
+		d.write(input, indent+"  ")
+	}
+}
+
+func (d *dumper) describe(n Node) string {
+	switch n := n.(type) {
+	case *Scan:
+		return "Scan " + n.Table.Name + ": " + d.columns(n.Outputs)
+	case *Values:
+		return "Values " + join(n.Rows, func(row []*expr.Expr) string { return "(" + join(row, d.expr) + ")" }) + clause("AS", d.columns(n.Outputs))
+	case *Project:
+		return "Project " + d.project(n)
+	case *Filter:
+		return "Filter " + d.expr(n.Condition)
+	case *Unnest:
+		return "Unnest " + join(n.Lists, func(l List) string { return d.expr(l.Expr) + " AS (" + d.columns(l.Outputs) + ")" }) +
+			clause("ordinality", d.labels[n.Ordinality.ID]) + flag("outer", n.Outer)
+	case *Union:
+		return "Union " + join(n.Branches, func(b Branch) string { return "(" + d.ids(b.Columns) + ")" }) + clause("AS", d.columns(n.Outputs))
+	case *Limit:
+		return fmt.Sprintf("Limit %d", n.Count) + flag(fmt.Sprint("offset ", n.Offset), n.Offset > 0) + d.order(n.Order)
+	case *Aggregate:
+		return "Aggregate" + clause("", join(n.Calls, func(c Call) string { return d.call(c.Function.Name, c) })) + clause("by", d.ids(n.Keys))
+	case *Join:
+		return fmt.Sprintf("Join %s on %s", n.Kind, d.expr(n.Condition))
+	case *TemporalJoin:
+		return fmt.Sprintf("TemporalJoin %s as of %s on %s", n.Kind, d.labels[n.Time], d.expr(n.Condition))
+	case *Window:
+		return fmt.Sprintf("Window %s %s size %s", n.Spec.Kind, d.labels[n.Time], formatMicros(n.Spec.Size)) +
+			flag("step "+formatMicros(n.Spec.Step), n.Spec.Kind != window.Tumble) + flag("offset "+formatMicros(n.Spec.Offset), n.Spec.Offset != 0)
+	case *Session:
+		return fmt.Sprintf("Session %s gap %s", d.labels[n.Time], formatMicros(n.Gap)) + clause("by", d.ids(n.Partition))
+	case *Over:
+		return "Over " + join(n.Calls, d.overCall) + clause("by", d.ids(n.Partition)) + d.order(n.Order)
+	}
+	return d.match(n.(*Match))
+}
+
+// project writes * for a run of all the input's columns.
+func (d *dumper) project(n *Project) string {
+	inputs := IDsOf(n.Input.Columns())
+	if kept := len(inputs); 0 < kept && kept < len(n.Outputs) && slices.Equal(inputs, IDsOf(n.Columns()[:kept])) {
+		return "*, " + join(n.Outputs[kept:], d.output)
+	}
+	return join(n.Outputs, d.output)
+}
+
+func (d *dumper) output(o Output) string {
+	return d.as(d.expr(o.Expr), o.Column)
+}
+
+// as names a value, unless its text is its name.
+func (d *dumper) as(value string, c Column) string {
+	label := d.labels[c.ID]
+	if strings.EqualFold(value, label) || "("+value+")" == label {
+		return label
+	}
+	return value + " AS " + label
+}
+
+func (d *dumper) call(name string, c Call) string {
+	args := strings.TrimSpace(flag("distinct", c.Distinct) + clause("", d.ids(c.Args)) + d.order(c.Order) + clause("if", d.labels[c.Filter]))
+	if args == "" && name == "count" {
+		args = "*"
+	}
+	return d.as(name+"("+args+")", c.Output)
+}
+
+func (d *dumper) overCall(c OverCall) string {
+	name := c.Kind.String()
+	if c.Kind == Aggregated {
+		name = c.Function.Name
+	}
+	bound := func(distance int64) string {
+		if distance == UnboundedPreceding || distance == UnboundedFollowing {
+			return ""
+		}
+		return strconv.FormatInt(distance, 10)
+	}
+	unit := "rows"
+	if c.Frame.Range {
+		unit = "range"
+	}
+	return d.call(name, c.Call) + flag(fmt.Sprint("n=", c.N), c.N != 0) +
+		flag(fmt.Sprintf("%s[%s..%s]", unit, bound(c.Frame.From), bound(c.Frame.To)), c.Kind >= FirstValue)
+}
+
+func (d *dumper) match(n *Match) string {
+	variable := func(v Variable) string {
+		return fmt.Sprintf("%s{%d,%d}%s if %s", v.Name, v.Min, v.Max, flag("reluctant", v.Reluctant), d.expr(v.Condition))
+	}
+	reference := func(r Reference) string {
+		name, rows := [...]string{Last: "last", First: "first", Summary: "", Classifier: "classifier"}[r.Kind], "all"
+		if r.Kind == Summary {
+			name = r.Function.Name
+		}
+		if r.Variable != AllVariables {
+			rows = n.Pattern[r.Variable].Name
+		}
+		return d.call(fmt.Sprintf("%s[%s%s]", name, rows, flag(strconv.Itoa(r.Offset), r.Offset > 0)), r.Call)
+	}
+	skip := [...]string{"to next row", "past last row", "to first ", "to last "}[n.Skip]
+	if n.Skip >= SkipToFirst {
+		skip += n.Pattern[n.SkipTo].Name
+	}
+	return "Match " + join(n.Pattern, variable) + clause("by", d.ids(n.Partition)) + d.order(n.Order) + " skip " + skip +
+		flag("within "+formatMicros(n.Within), n.Within > 0) + clause("with", join(n.References, reference)) + clause("measures", join(n.Measures, d.output))
+}
+
+func (d *dumper) expr(e *expr.Expr) string {
+	return Format(e.Rewrite(func(e *expr.Expr) *expr.Expr {
+		if label, ok := d.labels[e.Index]; ok && e.Op == expr.Column {
+			return expr.NewColumn(e.Index, label, e.Type)
+		}
+		return e
+	}))
+}
+
+func (d *dumper) columns(columns []Column) string { return d.ids(IDsOf(columns)) }
+
+func (d *dumper) ids(ids []int) string { return join(ids, func(id int) string { return d.labels[id] }) }
+
+func (d *dumper) order(keys []SortKey) string {
+	return clause("order", join(keys, func(k SortKey) string {
+		return d.labels[k.Column] + flag("desc", k.Descending) +
+			flag("nulls first", k.Descending && k.NullsFirst) + flag("nulls last", !k.Descending && !k.NullsFirst)
+	}))
+}
+
+func join[T any](items []T, f func(T) string) string { return strings.Join(mapped(items, f), ", ") }
+
+// clause returns a keyword and its text after a space, or nothing if there is no text.
+func clause(keyword, text string) string {
+	return flag(strings.TrimSpace(keyword+" "+text), text != "")
+}
+
+func flag(word string, set bool) string {
+	if set {
+		return " " + word
+	}
+	return ""
+}

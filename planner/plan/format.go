@@ -1,0 +1,167 @@
+package plan
+
+import (
+	"strings"
+	"time"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/text"
+)
+
+// Shared parts can make the text of an expression vast, so it is cut short after so many bytes.
+const (
+	longestFormat = 2000
+	longestLabel  = 60
+)
+
+// Format writes an expression much as SQL does, for a person to read. Columns go by their labels,
+// and so does a literal that has one, since its value is a secret.
+func Format(e *expr.Expr) string { return format(e, disjunction, longestFormat) }
+
+// Label returns a short name for a column that holds e, which reads rightly within other expressions.
+func Label(e *expr.Expr) string { return format(e, atom, longestLabel) }
+
+func format(e *expr.Expr, least precedence, limit int) string {
+	f := formatter{limit: limit}
+	f.expr(e, least)
+	if f.Len() > limit {
+		return strings.ToValidUTF8(f.String()[:limit], "") + "..."
+	}
+	return f.String()
+}
+
+// precedence says how tightly an operator binds.
+type precedence uint8
+
+const (
+	disjunction precedence = iota
+	conjunction
+	negation
+	comparison
+	sum
+	product
+	atom
+)
+
+func precedenceOf(e *expr.Expr) precedence {
+	switch e.Op {
+	case expr.Or:
+		return disjunction
+	case expr.And:
+		return conjunction
+	case expr.Call:
+		switch e.Name {
+		case "not":
+			return negation
+		case "=", "<>", "<", "<=", ">", ">=", "is distinct from", "is not distinct from", "is null", "is true", "is false", "in":
+			return comparison
+		case "+", "-", "||":
+			return sum
+		case "*", "/", "%", "div":
+			return product
+		}
+	}
+	return atom
+}
+
+type formatter struct {
+	strings.Builder
+	limit int
+}
+
+// expr writes e, in parentheses if it binds less tightly than least.
+func (f *formatter) expr(e *expr.Expr, least precedence) {
+	if f.Len() > f.limit {
+		return
+	}
+	own := precedenceOf(e)
+	if own < least {
+		f.WriteByte('(')
+		defer f.WriteByte(')')
+	}
+	switch e.Op {
+	case expr.Column:
+		f.WriteString(e.Name)
+	case expr.Literal:
+		f.WriteString(formatLiteral(e))
+	case expr.Or:
+		f.list("", e.Args, " OR ", own+1, "")
+	case expr.And:
+		f.list("", e.Args, " AND ", own+1, "")
+	case expr.Coalesce:
+		f.list("COALESCE(", e.Args, ", ", disjunction, ")")
+	case expr.Case:
+		f.WriteString("CASE")
+		args := e.Args
+		for ; len(args) > 1; args = args[2:] {
+			f.list(" WHEN ", args[:2], " THEN ", disjunction, "")
+		}
+		f.list(" ELSE ", args, "", disjunction, " END")
+	case expr.Call:
+		f.call(e, own)
+	}
+}
+
+func (f *formatter) call(e *expr.Expr, own precedence) {
+	name := strings.ToUpper(e.Name)
+	switch {
+	case e.Name == "cast" && e.Lenient:
+		f.list("TRY_CAST(", e.Args, "", disjunction, " AS "+e.Type.String()+")")
+	case e.Name == "cast":
+		f.list("CAST(", e.Args, "", disjunction, " AS "+e.Type.String()+")")
+	case e.Name == "field":
+		f.list("", e.Args[:1], "", atom, "."+e.Args[0].Type.Fields[e.Args[1].Value.Ints[0]].Name)
+	case e.Name == "[]":
+		f.expr(e.Args[0], atom)
+		f.list("[", e.Args[1:], ", ", disjunction, "]")
+	case e.Name == "in":
+		f.expr(e.Args[0], own+1)
+		f.list(" IN (", e.Args[1:], ", ", disjunction, ")")
+	case own == atom:
+		f.list(name+"(", e.Args, ", ", disjunction, ")")
+	case own == negation:
+		f.list("NOT ", e.Args, "", own, "")
+	case len(e.Args) == 1 && own == comparison:
+		f.list("", e.Args, "", own+1, " "+name)
+	case len(e.Args) == 1:
+		f.list(name, e.Args, "", atom, "")
+	default:
+		f.expr(e.Args[0], max(own, sum))
+		f.list(" "+name+" ", e.Args[1:], " "+name+" ", own+1, "")
+	}
+}
+
+func (f *formatter) list(before string, args []*expr.Expr, between string, least precedence, after string) {
+	f.WriteString(before)
+	for i, arg := range args {
+		if i > 0 {
+			f.WriteString(between)
+		}
+		f.expr(arg, least)
+	}
+	f.WriteString(after)
+}
+
+func formatLiteral(e *expr.Expr) string {
+	if e.Name != "" {
+		return e.Name
+	}
+	if e.IsNull() {
+		return "NULL"
+	}
+	value := string(text.Append(nil, e.Value, 0, time.UTC))
+	switch kind := e.Type.Kind; kind {
+	case column.String, column.Bytes:
+		return "'" + strings.ReplaceAll(value, "'", "''") + "'"
+	case column.Date, column.Time, column.Timestamp, column.TimestampLTZ:
+		return kind.String() + " '" + value + "'"
+	case column.Interval:
+		return "INTERVAL '" + formatMicros(e.Value.Ints[0]) + "'"
+	case column.MonthInterval:
+		return "INTERVAL '" + value + "' YEAR TO MONTH"
+	}
+	return value
+}
+
+func formatMicros(micros int64) string { return (time.Duration(micros) * time.Microsecond).String() }
