@@ -1,0 +1,107 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/streamsql/streamsql/parser"
+	"github.com/streamsql/streamsql/parser/ast"
+	"github.com/streamsql/streamsql/repl"
+	"github.com/streamsql/streamsql/repl/golden"
+	"github.com/streamsql/streamsql/repl/render"
+	"github.com/streamsql/streamsql/repl/session"
+)
+
+// app is what the flags ask for.
+type app struct {
+	console   *render.Console
+	settings  session.Settings
+	variables parser.Variables
+	scripts   []script
+	// started is set once the command line is known to be sound.
+	started bool
+}
+
+// script reads what one -e or -f names.
+type script func() (*ast.Source, error)
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "streamsql",
+		Short: "Continuous SQL over files, pipes and sockets",
+		Long: `streamsql runs SQL over files, pipes and sockets, and keeps the result up to date.
+
+With -e or -f it runs a script. With neither it opens a shell or, if standard
+input is not a terminal, runs that as the script. SET 'name' = 'value' changes
+a setting from SQL, under the name of its flag.`,
+		Example: `  streamsql -e "SELECT n % 3 AS k, count(*) FROM generate(rate => 10) GROUP BY k"
+  tail -f app.log | streamsql -e "SELECT line FROM stdin(format => 'raw') WHERE line LIKE '%ERROR%'"
+  streamsql -f report.sql --var day=2026-03-01 --format csv > report.csv`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		Args:          noArguments,
+		RunE:          func(c *cobra.Command, _ []string) error { return a.run(c.Context()) },
+	}
+	a.addFlags(root)
+	root.AddCommand(a.testCommand())
+	return root
+}
+
+func noArguments(_ *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return fmt.Errorf("unknown command %q; give SQL with -e, or a file of it with -f", args[0])
+	}
+	return nil
+}
+
+func (a *app) run(ctx context.Context) error {
+	a.started = true
+	config := session.Config{Console: a.console, Variables: a.variables, Settings: a.settings}
+	switch {
+	case a.scripts != nil:
+		config.Stdin = os.Stdin
+	case term.IsTerminal(int(os.Stdin.Fd())):
+		return repl.Shell(ctx, config, version())
+	default:
+		a.scripts = []script{func() (*ast.Source, error) { return session.ReadScript("stdin", os.Stdin) }}
+	}
+	sources := make([]*ast.Source, len(a.scripts))
+	for i, read := range a.scripts {
+		var err error
+		if sources[i], err = read(); err != nil {
+			return err
+		}
+	}
+	return repl.Scripts(ctx, config, sources...)
+}
+
+func (a *app) testCommand() *cobra.Command {
+	var runner golden.Runner
+	test := &cobra.Command{
+		Use:   "test PATH...",
+		Short: "Compare what each NAME.sql prints with NAME.golden",
+		Long: `Runs each NAME.sql under PATH from its own folder, on a clock that only .tick
+moves, and compares what it prints, errors included, with NAME.golden.`,
+		Example: "  streamsql test testdata/queries\n  streamsql test testdata/queries/alerts.sql --update",
+		Args:    cobra.MinimumNArgs(1),
+		RunE: func(c *cobra.Command, paths []string) error {
+			a.started, runner.Settings, runner.Variables = true, a.settings, a.variables
+			return runner.Run(c.Context(), a.console, paths...)
+		},
+	}
+	test.Flags().BoolVar(&runner.Update, "update", false, "write the golden files")
+	return test
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}

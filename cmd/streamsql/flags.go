@@ -1,0 +1,64 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/streamsql/streamsql/connectors/option"
+	"github.com/streamsql/streamsql/parser"
+	"github.com/streamsql/streamsql/parser/ast"
+	"github.com/streamsql/streamsql/repl/session"
+)
+
+// action is a pflag.Value that acts as it is parsed, so that -e and -f keep their order.
+type action struct {
+	argument, initial string
+	set               func(string) error
+}
+
+func (f action) Type() string           { return f.argument }
+func (f action) String() string         { return f.initial }
+func (f action) Set(value string) error { return f.set(value) }
+
+func (a *app) addFlags(root *cobra.Command) {
+	own, shared := root.Flags(), root.PersistentFlags()
+	own.SortFlags, shared.SortFlags = false, false
+	own.VarP(action{argument: "SQL", set: a.addText}, "execute", "e", "run these statements; may repeat")
+	own.VarP(action{argument: "FILE", set: a.addFile}, "file", "f", "run the statements in a file; may repeat")
+
+	a.variables = parser.Variables{Values: map[string]string{}, Env: os.LookupEnv}
+	shared.Var(action{argument: "NAME=VALUE", set: a.setVariable}, "var", "fill in ${NAME}, as a value and never as SQL; may repeat")
+	for _, spec := range session.SettingSpecs() {
+		set := func(value string) (err error) {
+			a.settings, err = a.settings.With(option.Given{Name: spec.Name, Value: value})
+			return err
+		}
+		if spec.Default == "false" {
+			shared.BoolFunc(spec.Name, spec.Doc, set)
+		} else {
+			shared.Var(action{argument: "VALUE", initial: spec.Default, set: set}, spec.Name, spec.Doc)
+		}
+	}
+}
+
+func (a *app) addText(sql string) error {
+	a.scripts = append(a.scripts, func() (*ast.Source, error) { return &ast.Source{Name: "-e", Text: sql}, nil })
+	return nil
+}
+
+func (a *app) addFile(path string) error {
+	a.scripts = append(a.scripts, func() (*ast.Source, error) { return session.ReadFile(path, path) })
+	return nil
+}
+
+func (a *app) setVariable(assignment string) error {
+	name, value, ok := strings.Cut(assignment, "=")
+	if !ok || name == "" {
+		return errors.New("write NAME=VALUE")
+	}
+	a.variables.Values[name] = value
+	return nil
+}

@@ -1,0 +1,30 @@
+// Streamsql runs continuous SQL over files, pipes and sockets: as a shell, a script or a test.
+package main
+
+import (
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/streamsql/streamsql/repl/render"
+)
+
+// The exit statuses other than success.
+const (
+	statusFailed   = 1
+	statusBadUsage = 2
+)
+
+func main() {
+	signal.Ignore(syscall.SIGPIPE) // a closed pipe is then an error, after which sinks can be closed
+	a := &app{console: render.NewConsole(os.Stdout, os.Stderr)}
+	switch command, err := a.rootCommand().ExecuteC(); {
+	case err == nil:
+	case a.started:
+		a.console.Notef("%v", err)
+		os.Exit(statusFailed)
+	default:
+		a.console.Notef("%v\nRun '%s --help' for usage.", err, command.CommandPath())
+		os.Exit(statusBadUsage)
+	}
+}

@@ -1,0 +1,128 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/streamsql/streamsql/connectors/option"
+	"github.com/streamsql/streamsql/parser/ast"
+)
+
+// Limits far above real use: of .read within .read, and of a script's size.
+const (
+	maxReadDepth   = 32
+	maxScriptBytes = 256 << 20
+)
+
+// Command is a dot command.
+type Command struct {
+	Name string
+	// Args shows its arguments, such as "TABLE FILE". One in brackets is optional, and one that ends in ... repeats.
+	Args string
+	Doc  string
+	Run  func(ctx context.Context, st *ast.Command) error
+}
+
+// Usage returns how the command is written.
+func (c Command) Usage() string { return strings.TrimSpace("." + c.Name + " " + c.Args) }
+
+func (c Command) takes(n int) bool {
+	most := len(strings.Fields(c.Args))
+	return n >= most-strings.Count(c.Args, "[") && (n <= most || strings.HasSuffix(c.Args, "..."))
+}
+
+// Commands lists the dot commands that the session takes.
+func (s *Session) Commands() []Command {
+	commands := slices.Concat(s.config.Commands, []Command{
+		{"mode", "[FORMAT]", "print results as table, csv, jsonl or markdown", s.mode},
+		{"read", "FILE", "run the statements in a file", s.read},
+	})
+	if s.isTest() {
+		return append(commands, s.testCommands()...)
+	}
+	return append(commands, Command{"timer", "on|off", "show how long each statement takes", s.setTimer})
+}
+
+func (s *Session) command(ctx context.Context, st *ast.Command) error {
+	var known []string
+	for _, c := range s.Commands() {
+		switch known = append(known, "."+c.Name); {
+		case !strings.EqualFold(c.Name, st.Name):
+		case !c.takes(len(st.Args)):
+			return st.Errorf("usage: %s", c.Usage())
+		default:
+			return c.Run(ctx, st)
+		}
+	}
+	if slices.ContainsFunc(s.testCommands(), func(c Command) bool { return c.Name == st.Name }) {
+		return st.Errorf(".%s works only in a test; run this file with streamsql test", st.Name)
+	}
+	return st.Errorf("there is no command .%s%s", st.Name, hintOr("."+st.Name, known, "known: "+strings.Join(known, ", ")))
+}
+
+func (s *Session) mode(_ context.Context, st *ast.Command) error {
+	if len(st.Args) == 0 {
+		return s.console.Text(format.Of(s.settings.values))
+	}
+	return s.change(st.Span, option.Given{Name: format.Name, Value: st.Args[0]})
+}
+
+func (s *Session) setTimer(_ context.Context, st *ast.Command) error {
+	word := strings.ToLower(st.Args[0])
+	if word != "on" && word != "off" {
+		return st.Errorf("usage: .timer on|off")
+	}
+	s.timer = word == "on"
+	return nil
+}
+
+func (s *Session) read(ctx context.Context, st *ast.Command) error {
+	if s.reading == maxReadDepth {
+		return st.Errorf(".read is nested more than %d deep; does a file read itself?", maxReadDepth)
+	}
+	source, err := ReadFile(st.Args[0], s.path(st.Args[0]))
+	if err != nil {
+		return st.Errorf("%w", err)
+	}
+	s.reading++
+	defer func() { s.reading-- }()
+	return s.Run(ctx, source)
+}
+
+// ReadFile reads the script at a path, which errors will call by a name.
+func ReadFile(name, path string) (*ast.Source, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, unreadable(name, err)
+	}
+	defer file.Close()
+	return ReadScript(name, file)
+}
+
+// ReadScript reads a script to its end.
+func ReadScript(name string, r io.Reader) (*ast.Source, error) {
+	var text strings.Builder
+	switch n, err := io.Copy(&text, io.LimitReader(r, maxScriptBytes+1)); {
+	case err != nil:
+		return nil, unreadable(name, err)
+	case n > maxScriptBytes:
+		return nil, fmt.Errorf("%s is larger than %s, which is too much for a script; if it is data, give the query with -e or -f",
+			name, humanize.IBytes(maxScriptBytes))
+	}
+	return &ast.Source{Name: name, Text: text.String()}, nil
+}
+
+func unreadable(name string, err error) error {
+	if atPath, ok := errors.AsType[*fs.PathError](err); ok {
+		err = atPath.Err
+	}
+	return fmt.Errorf("cannot read %s: %w", name, err)
+}

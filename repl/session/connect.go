@@ -1,0 +1,91 @@
+package session
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/streamsql/streamsql/connectors"
+	"github.com/streamsql/streamsql/connectors/option"
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/parser"
+	"github.com/streamsql/streamsql/parser/ast"
+	"github.com/streamsql/streamsql/parser/suggest"
+	"github.com/streamsql/streamsql/planner/bind"
+)
+
+func (s *Session) connectorEnv() connectors.Env {
+	return connectors.Env{
+		Dir: s.config.Dir, Zone: timeZone.Of(s.settings.values),
+		Stdin: s.config.Stdin, Stdout: s.console.Lines(), Offline: s.isTest(),
+	}
+}
+
+// connect returns the connector's table behind a WITH, under the settings of the moment.
+func (s *Session) connect(o *object) (connectors.Table, error) {
+	st := o.table()
+	schema := connectors.Schema{Columns: o.physicalFields()}
+	for _, c := range st.Columns {
+		if c.Metadata != nil {
+			schema.Metadata = append(schema.Metadata, connectors.Metadata{Name: c.Name.Name, Key: c.Metadata.Key})
+		}
+	}
+	var err error
+	if schema.PrimaryKey, err = keyOf(st, schema.Columns); err != nil {
+		return connectors.Table{}, err
+	}
+	t, err := s.registry.Define(s.connectorEnv(), o.name, schema, allGiven(st.Options))
+	return t, placed(err, st.Name.Span, st.Options)
+}
+
+// physicalFields returns the stored columns that are not METADATA: those of a record.
+func (o *object) physicalFields() []column.Field {
+	return slices.DeleteFunc(slices.Clone(o.fields), func(f column.Field) bool {
+		return slices.ContainsFunc(o.table().Columns, func(c ast.Column) bool { return c.Metadata != nil && c.Name.Name == f.Name })
+	})
+}
+
+// call returns the connector's table behind a table function.
+func (s *Session) call(call bind.SourceCall, schema connectors.Schema) (connectors.Table, error) {
+	options := slices.Clone(call.Options)
+	if i := slices.IndexFunc(options, func(o ast.Option) bool { return o.Key == "columns" }); i >= 0 && schema.Columns == nil {
+		columns, err := parser.ParseColumns(&ast.Source{Name: "columns", Text: options[i].Value})
+		if err != nil {
+			return connectors.Table{}, err
+		}
+		schema.Columns, options = bind.StoredFields(columns), slices.Delete(options, i, i+1)
+	}
+	t, err := s.registry.Call(s.connectorEnv(), call.Name, schema, allGiven(slices.Concat(call.Args, options)))
+	return t, placed(err, call.Span, options)
+}
+
+func givenOf(o ast.Option) option.Given {
+	return option.Given{Name: o.Key, Value: o.Value, Secret: o.Secret}
+}
+
+func allGiven(options []ast.Option) []option.Given {
+	given := make([]option.Given, len(options))
+	for i, o := range options {
+		given[i] = givenOf(o)
+	}
+	return given
+}
+
+// placed points a connector's error at the option that it is about, or else at a span.
+func placed(err error, at ast.Span, options []ast.Option) error {
+	if _, ok := errors.AsType[*ast.Error](err); ok || err == nil {
+		return err
+	}
+	if unknown, ok := errors.AsType[*connectors.UnknownError](err); ok {
+		return at.Errorf("%w%s", err, suggest.Hint(unknown.Name, unknown.Known))
+	}
+	if fault, ok := errors.AsType[*option.Error](err); ok {
+		switch i := slices.IndexFunc(options, func(o ast.Option) bool { return strings.EqualFold(o.Key, fault.Name) }); {
+		case i >= 0 && fault.Known != nil:
+			return options[i].KeySpan.Errorf("%w%s", err, suggest.Hint(fault.Name, fault.Known))
+		case i >= 0:
+			at = options[i].ValueSpan
+		}
+	}
+	return at.Errorf("%w", err)
+}

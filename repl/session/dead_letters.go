@@ -1,0 +1,95 @@
+package session
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/streamsql/streamsql/engine"
+)
+
+// letter is a skipped record, as a line of the dead-letter file.
+type letter struct {
+	Source   string `json:"source"`
+	Position int64  `json:"position"` // its line, where the source has lines
+	Reason   string `json:"reason"`
+	Raw      string `json:"raw"`
+	// Bytes is set if Raw, which JSON keeps as UTF-8, is not the whole truth.
+	Bytes []byte `json:"raw_base64,omitempty"`
+}
+
+// deadLetters appends skipped records to a file. It holds one batch's, to write them in input order.
+type deadLetters struct {
+	file  *os.File
+	hidef func(format string, args ...any) string
+	batch []letter
+}
+
+func openDeadLetters(path string, hidef func(string, ...any) string) (*deadLetters, error) {
+	file, err := OpenPrivate(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot use the dead-letter file: %w", err)
+	}
+	return &deadLetters{file: file, hidef: hidef}, nil
+}
+
+// OpenPrivate opens a file to append to, which only its owner can read, even if it was there before.
+func OpenPrivate(path string) (*os.File, error) {
+	const private = 0o600
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, private)
+	if err != nil {
+		return nil, err
+	}
+	info, err := file.Stat()
+	if err == nil && info.Mode().IsRegular() && info.Mode().Perm() != private {
+		err = file.Chmod(private)
+	}
+	if err != nil {
+		file.Close()
+		return nil, err
+	}
+	return file, nil
+}
+
+func (d *deadLetters) add(r engine.Record, cause error) {
+	place, text := locate(r)
+	l := letter{Source: place, Position: r.Position, Reason: d.hidef("%v", cause), Raw: strings.Clone(text)}
+	if colon := strings.LastIndexByte(place, ':'); colon >= 0 {
+		if line, err := strconv.ParseInt(place[colon+1:], 10, 64); err == nil {
+			l.Source, l.Position = place[:colon], line
+		}
+	}
+	if l.Source = d.hidef("%s", l.Source); !utf8.ValidString(text) {
+		l.Bytes = []byte(text)
+	}
+	d.batch = append(d.batch, l)
+}
+
+// flush writes once, so that the lines of jobs that share the file do not mingle.
+func (d *deadLetters) flush() error {
+	if len(d.batch) == 0 {
+		return nil
+	}
+	slices.SortStableFunc(d.batch, func(a, b letter) int {
+		return cmp.Or(strings.Compare(a.Source, b.Source), cmp.Compare(a.Position, b.Position))
+	})
+	var lines bytes.Buffer
+	encoder := json.NewEncoder(&lines)
+	encoder.SetEscapeHTML(false)
+	for _, l := range d.batch {
+		if err := encoder.Encode(l); err != nil {
+			return err
+		}
+	}
+	d.batch = d.batch[:0]
+	if _, err := lines.WriteTo(d.file); err != nil {
+		return fmt.Errorf("cannot keep skipped records: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,121 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"sync/atomic"
+
+	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/scheduler"
+)
+
+// job is one run of a statement's graph.
+type job struct {
+	id         int // counts background jobs from 1
+	name       string
+	background bool
+	finite     bool
+	fed        bool      // as in pipeline
+	tables     []*object // that it writes to
+	view       *object   // that it keeps up to date, or nil
+
+	query            *scheduler.Query
+	batches, records atomic.Int64
+	stopping         atomic.Bool
+	done             chan struct{}
+	err              error // set before done is closed
+	reported         bool
+}
+
+// run starts a job and, unless it is for the background, waits for it. The end of ctx stops
+// that job gracefully. connect is called last of all that can fail, since it opens sinks.
+func (s *Session) run(ctx context.Context, j *job, connect func() (*engine.Graph, error)) error {
+	rejects, err := s.newRejects(j.finite)
+	if err != nil {
+		return err
+	}
+	graph, err := connect()
+	if err != nil {
+		return errors.Join(err, rejects.close())
+	}
+	config := s.settings.scheduling()
+	config.Rejects, config.Seed = rejects, rand.Uint64()
+	if s.isTest() {
+		config.Clock, config.Seed = s.config.TestClock, 0
+	}
+	config.Listeners = []scheduler.Listener{func(e scheduler.Event) {
+		if batch, ok := e.(scheduler.BatchCompleted); ok {
+			j.batches.Store(batch.Number)
+			j.records.Add(batch.Records())
+			if err := rejects.endBatch(batch.Time); err != nil {
+				j.query.Abort(err)
+			}
+		}
+	}}
+	j.query, j.done = scheduler.NewQuery(graph, config), make(chan struct{})
+	s.jobs.add(j)
+	defer context.AfterFunc(ctx, j.stop)()
+	failed := j.query.Start(context.Background())
+	go s.watch(j, rejects)
+	if j.background && failed == nil {
+		if s.config.Interactive {
+			s.notef("Job %d (%s) runs in the background; SHOW JOBS lists it, and STOP JOB %[1]d ends it.", j.id, j.name)
+		}
+		return nil
+	}
+	<-j.done
+	s.jobs.remove(j)
+	if j.err == nil && j.finite && j.stopping.Load() {
+		s.notef("Stopped early: the result covers only the input read so far.")
+	}
+	return j.err
+}
+
+// watch waits for a job to end.
+func (s *Session) watch(j *job, rejects *rejects) {
+	j.err = errors.Join(j.query.Wait(), rejects.close())
+	if j.err != nil {
+		j.err = s.secrets.hideIn(j.err)
+	}
+	close(j.done)
+	if j.err != nil && j.background && s.jobFailed != nil {
+		s.jobFailed(j.err)
+	}
+}
+
+func (j *job) stop() {
+	j.stopping.Store(true)
+	j.query.Stop()
+}
+
+// tick runs one batch now. If that ends the job, all that it has to say is said on return.
+func (j *job) tick() {
+	if err := j.query.Tick(); err != nil || j.query.State() == scheduler.Stopped {
+		<-j.done
+	}
+}
+
+func (j *job) running() bool {
+	select {
+	case <-j.done:
+		return false
+	default:
+		return true
+	}
+}
+
+func (j *job) state() string {
+	switch {
+	case j.running():
+		return "running"
+	case j.err != nil:
+		return "failed"
+	case j.stopping.Load():
+		return "stopped"
+	}
+	return "finished"
+}
+
+func (j *job) failure() error { return fmt.Errorf("job %d (%s) failed: %w", j.id, j.name, j.err) }

@@ -1,0 +1,185 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/parser/ast"
+	"github.com/streamsql/streamsql/planner"
+	"github.com/streamsql/streamsql/planner/plan"
+)
+
+// pipeline is a statement that runs as a job, once it is planned.
+type pipeline struct {
+	outputs []output
+	plan    *planner.Plan
+	// fed is set if its rows come from a stream, directly or through another job.
+	fed bool
+}
+
+// output is a query and the place that its rows go to.
+type output struct {
+	at    ast.Span
+	query *plan.Query
+	label string
+	// table is the declared target, if any, and creates is set if the statement declares it.
+	table         *object
+	creates       bool
+	takesRemovals bool
+	open          func(o planner.Output, finite bool) (engine.Sink, error)
+}
+
+func (s *Session) runPipeline(ctx context.Context, st ast.Statement) error {
+	p, err := s.newScope().plan(st)
+	if p == nil {
+		return err
+	}
+	return s.launch(ctx, st, p)
+}
+
+// plan returns nil and no error for a CREATE with nothing to do.
+//
+// The statement is first bound to the present contents of tables in memory, which tells what
+// it reads. If that makes it continuous, it is bound again to follow their changes.
+func (sc *scope) plan(st ast.Statement) (*pipeline, error) {
+	outputs, err := sc.bindOutputs(st)
+	if outputs == nil {
+		return nil, err
+	}
+	if len(sc.inMemory) == 0 || !sc.continuous(st) {
+		return sc.planOutputs(outputs)
+	}
+	query, isQuery := st.(*ast.QueryStatement)
+	blocking := isQuery && !sc.isTest()
+	following := func(assumeGrowing bool) (*pipeline, error) {
+		sc.read = func(o *object) engine.Table {
+			if blocking && !query.EmitChanges && !sc.jobs.feeds(o) {
+				return sc.snapshot(o) // nothing can change it meanwhile
+			}
+			return sc.follow(o, o.growing || assumeGrowing && o.mayBeGrowing(), blocking)
+		}
+		outputs, err := sc.bindOutputs(st)
+		if err != nil {
+			return nil, err
+		}
+		return sc.planOutputs(outputs)
+	}
+	p, err := following(false)
+	if errors.Is(err, errRemovals) { // perhaps only because an UPDATE might come one day
+		return following(true)
+	}
+	return p, err
+}
+
+// mayBeGrowing reports whether only UPDATE and DELETE can remove an object's rows.
+func (o *object) mayBeGrowing() bool {
+	st := o.table()
+	return st != nil && o.mock == nil && st.PrimaryKey == nil && st.Query == nil
+}
+
+// continuous reports whether a statement, which has been bound, keeps running as its tables change.
+func (sc *scope) continuous(st ast.Statement) bool {
+	if once.Of(sc.settings.values) {
+		return false
+	}
+	switch st := st.(type) {
+	case *ast.QueryStatement:
+		return st.EmitChanges || sc.readsStream()
+	case *ast.CreateView:
+		return true
+	case *ast.Copy:
+		return sc.readsStream()
+	}
+	return sc.readsStream() || sc.readsFed()
+}
+
+var errRemovals = errors.New("this result changes as input arrives")
+
+func (sc *scope) planOutputs(outputs []output) (*pipeline, error) {
+	queries := make([]*plan.Query, len(outputs))
+	for i, o := range outputs {
+		queries[i] = o.query
+	}
+	planned, err := planner.New(sc.settings.planning(), queries...)
+	if err != nil {
+		return nil, placed(err, outputs[0].at, nil)
+	}
+	for i, o := range outputs {
+		if planned.Outputs[i].Updating && !o.takesRemovals {
+			return nil, o.at.Errorf("%w, and %s cannot take a row back; group by a window over a table with a watermark, "+
+				"write the changes with the format debezium-json, or SELECT it with --emit final", errRemovals, o.label)
+		}
+	}
+	return &pipeline{outputs: outputs, plan: planned, fed: sc.readsStream() || sc.readsFed()}, nil
+}
+
+func (p *pipeline) finite() bool {
+	return !slices.ContainsFunc(p.plan.Outputs, func(o planner.Output) bool { return !o.Finite })
+}
+
+func (p *pipeline) labels() []string {
+	labels := make([]string, len(p.outputs))
+	for i, o := range p.outputs {
+		labels[i] = o.label
+	}
+	return labels
+}
+
+// launch runs a pipeline to its end or, if it is endless and prints nothing, starts it in the background.
+func (s *Session) launch(ctx context.Context, st ast.Statement, p *pipeline) error {
+	ends := p.finite() || once.Of(s.settings.values)
+	j := &job{finite: p.finite(), fed: p.fed}
+	_, isQuery := st.(*ast.QueryStatement)
+	j.background = !ends && (!isQuery || s.isTest())
+	var names []string
+	for _, o := range p.outputs {
+		if o.table == nil {
+			names = append(names, o.label)
+		} else if !slices.Contains(j.tables, o.table) {
+			names, j.tables = append(names, o.table.name), append(j.tables, o.table)
+		}
+	}
+	j.name = strings.Join(names, ", ")
+	if _, isView := st.(*ast.CreateView); isView {
+		j.view = j.tables[0]
+	}
+	err := s.run(ctx, j, func() (*engine.Graph, error) { return p.connect(ends) })
+	if first := p.outputs[0]; err == nil && first.creates {
+		s.declare(first.table)
+	}
+	return err
+}
+
+// connect opens the sinks.
+func (p *pipeline) connect(ends bool) (*engine.Graph, error) {
+	var targets []planner.Target
+	for i, o := range p.outputs {
+		sink, err := o.open(p.plan.Outputs[i], ends)
+		if err != nil {
+			for _, opened := range targets {
+				_ = opened.Sink.Close(err) // the first error is the one to tell
+			}
+			return nil, placed(err, o.at, nil)
+		}
+		targets = append(targets, planner.Target{Label: o.label, Sink: sink})
+	}
+	return p.plan.Graph(targets...), nil
+}
+
+func (s *Session) explain(st *ast.Explain) error {
+	if st.Analyze {
+		return st.Errorf("EXPLAIN ANALYZE is not supported; use EXPLAIN, and .timer on for the time taken")
+	}
+	target := st.Statement
+	if view, ok := target.(*ast.CreateView); ok && !view.Materialized {
+		target = &ast.QueryStatement{Span: view.Span, Query: view.Query}
+	}
+	p, err := s.newScope().plan(target)
+	if p == nil {
+		return err
+	}
+	return s.console.Text(s.secrets.hidef("%s", p.plan.Explain(p.labels()...)))
+}

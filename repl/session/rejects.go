@@ -1,0 +1,170 @@
+package session
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/streamsql/streamsql/engine"
+)
+
+const (
+	// reportPeriod is the least time between two counts of what an endless job has skipped.
+	reportPeriod = 10 * time.Second
+	shownRecord  = 200 // characters of a record in a message
+)
+
+// rejects is a job's engine.Rejects: it stops the job, or counts what it skips.
+type rejects struct {
+	skipBad, skipLate bool
+	endless           bool
+	notef             func(format string, args ...any)
+
+	mu         sync.Mutex
+	letters    *deadLetters // or nil
+	bad, late  tally
+	latest     time.Duration // the most by which a row was late
+	reportedAt time.Time
+}
+
+// tally counts one kind of skipped record, and describes the first.
+type tally struct {
+	count, reported int64
+	first           string
+	position        int64
+	settled         bool // the batch of the first has ended, so no earlier one can come
+}
+
+func (t *tally) add(r engine.Record, cause error) {
+	if t.count++; t.count == 1 || !t.settled && r.Position < t.position {
+		place, _ := locate(r)
+		t.first, t.position = withPlace(place, cause).Error(), r.Position
+	}
+}
+
+func (s *Session) newRejects(finite bool) (*rejects, error) {
+	v := s.settings.values
+	r := &rejects{
+		skipBad:  onError.Of(v) == skip,
+		skipLate: onLate.Of(v) == skip || onLate.Of(v) == "" && !finite,
+		endless:  !finite,
+		notef:    s.notef,
+	}
+	var err error
+	if path := deadLetter.Of(v); path != "" {
+		r.letters, err = openDeadLetters(s.path(path), s.secrets.hidef)
+	}
+	return r, err
+}
+
+func (r *rejects) Bad(record engine.Record, cause error) error {
+	if !r.skipBad {
+		return refusal(record, cause, "To skip such records, pass --on-error skip; --dead-letter FILE keeps them.")
+	}
+	r.skip(&r.bad, record, cause, 0)
+	return nil
+}
+
+func (r *rejects) Late(record engine.Record, by time.Duration) error {
+	cause := lateness(by)
+	if !r.skipLate {
+		return refusal(record, cause, "Lengthen the watermark's delay, or pass --on-late skip to drop late rows.")
+	}
+	r.skip(&r.late, record, cause, by)
+	return nil
+}
+
+// lateness is the cause of a late row, put into words only if they are needed.
+type lateness time.Duration
+
+func (l lateness) Error() string {
+	return fmt.Sprintf("the row is late; a watermark delayed by %s more would have taken it", l.rounded())
+}
+
+// rounded rounds up, to a delay that is still enough.
+func (l lateness) rounded() time.Duration {
+	return (time.Duration(l) + time.Millisecond - 1).Truncate(time.Millisecond)
+}
+
+func (r *rejects) skip(t *tally, record engine.Record, cause error, late time.Duration) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	t.add(record, cause)
+	r.latest = max(r.latest, late)
+	if r.letters != nil {
+		r.letters.add(record, cause)
+	}
+}
+
+func locate(r engine.Record) (place, text string) {
+	if r.Origin == nil {
+		return "", ""
+	}
+	return r.Origin.Locate(r.Position)
+}
+
+func withPlace(place string, cause error) error {
+	if place == "" {
+		return cause
+	}
+	return fmt.Errorf("%s: %w", place, cause)
+}
+
+// refusal gives a record's place, the cause, the record, and the way out.
+func refusal(r engine.Record, cause error, remedy string) error {
+	place, text := locate(r)
+	text = strings.TrimRight(text, "\r\n")
+	if shown := fmt.Sprintf("%.*s", shownRecord, text); shown != text {
+		text = shown + "..."
+	}
+	if text != "" {
+		text = "\n  " + strings.ReplaceAll(text, "\n", "\n  ")
+	}
+	return fmt.Errorf("%w%s\n%s", withPlace(place, cause), text, remedy)
+}
+
+// endBatch writes a batch's dead letters. A job that may never end reports as it goes.
+func (r *rejects) endBatch(at time.Time) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.bad.settled, r.late.settled = r.bad.count > 0, r.late.count > 0
+	if r.endless && at.Sub(r.reportedAt) >= reportPeriod && r.report() {
+		r.reportedAt = at
+	}
+	if r.letters == nil {
+		return nil
+	}
+	return r.letters.flush()
+}
+
+// report prints the counts that have grown, and says whether any had.
+func (r *rejects) report() (grown bool) {
+	if t := &r.bad; t.count > t.reported {
+		r.notef("Skipped %s. The first: %s", counted(t.count, "bad record"), t.first)
+		t.reported, grown = t.count, true
+	}
+	if t := &r.late; t.count > t.reported {
+		r.notef("Skipped %s; a watermark delayed by %s more would have been enough.", counted(t.count, "late row"), lateness(r.latest).rounded())
+		t.reported, grown = t.count, true
+	}
+	return grown
+}
+
+func counted(n int64, noun string) string {
+	return humanize.Comma(n) + " " + english.PluralWord(int(min(n, 2)), noun, "")
+}
+
+func (r *rejects) close() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.report()
+	if r.letters == nil {
+		return nil
+	}
+	return errors.Join(r.letters.flush(), r.letters.file.Close())
+}

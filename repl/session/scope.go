@@ -1,0 +1,114 @@
+package session
+
+import (
+	"slices"
+
+	"github.com/streamsql/streamsql/connectors"
+	"github.com/streamsql/streamsql/connectors/memory"
+	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/parser/ast"
+	"github.com/streamsql/streamsql/planner/bind"
+)
+
+// scope is the catalog as one statement sees it: a bind.Catalog that notes what is read.
+// The statement may be bound more than once, but asks a connector for each table only once.
+type scope struct {
+	*Session
+	// read gives the rows of a table in memory.
+	read     func(*object) engine.Table
+	inMemory []*object
+	outside  map[ast.Span]engine.Table // by the place of their declaration or call
+	// standIns are read in place of the objects.
+	standIns map[*object]*bind.Relation
+}
+
+func (s *Session) newScope() *scope {
+	return &scope{Session: s, read: s.snapshot, outside: map[ast.Span]engine.Table{}}
+}
+
+func (s *Session) newBinder() *bind.Binder { return s.newScope().binder() }
+
+func (sc *scope) binder() *bind.Binder { return bind.New(sc, sc.settings.env()) }
+
+func (sc *scope) Relation(name string) (*bind.Relation, error) {
+	o := sc.catalog.relations.find(name)
+	switch {
+	case o == nil:
+		return nil, nil
+	case sc.standIns[o] != nil:
+		return sc.standIns[o], nil
+	case o.kind == ast.ViewObject:
+		return &bind.Relation{Name: o.name, View: o.declaration.(*ast.CreateView)}, nil
+	case o.rows != nil:
+		sc.inMemory = append(sc.inMemory, o)
+		return o.relation(sc.read(o)), nil
+	}
+	table, err := sc.open(o.declaration.Pos(), func() (connectors.Table, error) { return sc.connect(o) })
+	return o.relation(table), err
+}
+
+// relation returns a table or materialized view for the binder, with its rows coming from table.
+func (o *object) relation(table engine.Table) *bind.Relation {
+	r := &bind.Relation{Name: o.name, Table: table}
+	if st := o.table(); st != nil {
+		r.Columns, r.Watermark, r.PrimaryKey = st.Columns, st.Watermark, st.PrimaryKey
+	}
+	return r
+}
+
+func (sc *scope) Source(call bind.SourceCall) (engine.Table, error) {
+	return sc.open(call.Span, func() (connectors.Table, error) { return sc.call(call, connectors.Schema{}) })
+}
+
+func (sc *scope) open(at ast.Span, connect func() (connectors.Table, error)) (engine.Table, error) {
+	if table, ok := sc.outside[at]; ok {
+		return table, nil
+	}
+	t, err := connect()
+	if err != nil {
+		return nil, err
+	}
+	table, err := t.Reader()
+	if err == nil {
+		sc.outside[at] = table
+	}
+	return table, err
+}
+
+func (sc *scope) Function(name string) *ast.CreateFunction {
+	return declarationOf[*ast.CreateFunction](sc.catalog.functions.find(name))
+}
+
+func (sc *scope) Aggregate(name string) *ast.CreateAggregate {
+	return declarationOf[*ast.CreateAggregate](sc.catalog.functions.find(name))
+}
+
+func declarationOf[T ast.Statement](o *object) (declaration T) {
+	if o != nil {
+		declaration, _ = o.declaration.(T)
+	}
+	return declaration
+}
+
+func (sc *scope) Names() (relations, functions []string) {
+	return sc.catalog.relations.names(), sc.catalog.functions.names()
+}
+
+// readsStream reports whether the statement reads endless input itself, or a mock of some.
+func (sc *scope) readsStream() bool {
+	for _, table := range sc.outside {
+		if !table.Describe().Finite {
+			return true
+		}
+	}
+	return slices.ContainsFunc(sc.inMemory, func(o *object) bool { return o.mock != nil })
+}
+
+// readsFed reports whether it reads a table in memory that a running job feeds from a stream.
+func (sc *scope) readsFed() bool { return slices.ContainsFunc(sc.inMemory, sc.jobs.feeds) }
+
+// standIn has the statement read r in place of o.
+func (sc *scope) standIn(o *object, r *bind.Relation) { sc.standIns = map[*object]*bind.Relation{o: r} }
+
+// emptyTable has an object's stored columns and no rows.
+func emptyTable(o *object) engine.Table { return memory.New(o.name, o.fields, nil).Snapshot() }

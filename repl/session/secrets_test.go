@@ -1,0 +1,21 @@
+package session
+
+import "testing"
+
+func TestMaskCredentials(t *testing.T) {
+	for sql, want := range map[string]string{
+		`WITH ('password' = 'it''s', 'user' = 'ann')`:       `WITH ('password' = '*****', 'user' = 'ann')`,
+		`'properties.sasl.jaas.config'='x password="y";'`:   `'properties.sasl.jaas.config'='***************'`,
+		`kafka('h', sasl_password => 'abc')`:                `kafka('h', sasl_password => '***')`,
+		`'url' = 'postgresql://ann:p@ss@db:5432/x'`:         `'url' = 'postgresql://ann:****@db:5432/x'`,
+		`'url' = 'jdbc:postgresql://db/x?password=abc&a=b'`: `'url' = 'jdbc:postgresql://db/x?password=***&a=b'`,
+		`'password' = 'never closed`:                        `'password' = '************`,
+		`'password' = '${env:PW}'`:                          `'password' = '${env:PW}'`,
+		`SELECT token FROM t WHERE token = 'the'`:           `SELECT token FROM t WHERE token = 'the'`,
+		`SELECT 1 FROM t WHERE token='the' OR token=other`:  `SELECT 1 FROM t WHERE token='the' OR token=other`,
+	} {
+		if got := MaskCredentials(sql); got != want {
+			t.Errorf("got  %s\nwant %s", got, want)
+		}
+	}
+}
