@@ -27,3 +27,11 @@ type Encoding struct {
 	// NewEncoder returns an encoder for one worker.
 	NewEncoder func() engine.Encoder
 }
+
+// IgnoreParseErrors declares the option of that name for a format.
+func IgnoreParseErrors(format string) option.Option[bool] {
+	return option.Bool(option.Spec{
+		Name: format + ".ignore-parse-errors", Default: "false",
+		Doc: "Reads a value that does not fit its column as NULL, and counts and skips malformed records.",
+	})
+}

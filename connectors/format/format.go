@@ -42,7 +42,7 @@ type Framing interface {
 	// Whole returns the length of all the whole records in buf.
 	Whole(buf []byte) int
 	// First returns the length and number of buf's first n whole records, or of as many
-	// as it has. Blank lines and a header count, though they give no row.
+	// as it has. Blank lines and a header count, even if they give no row.
 	First(buf []byte, n int) (length, records int)
 	// Multiline reports whether a record may hold a line break. If not, one starts after
 	// every line break, so that input can be cut without reading what lies before the cut.

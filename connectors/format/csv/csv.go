@@ -1,0 +1,109 @@
+// Package csv is the format of RFC 4180, with a choice of delimiter and quote.
+package csv
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/streamsql/streamsql/connectors/format"
+	"github.com/streamsql/streamsql/connectors/option"
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/text"
+)
+
+// Definition declares the format.
+func Definition() format.Definition {
+	o := declareOptions()
+	return format.Definition{
+		Name: "csv",
+		Doc: "Each record has a field for each column, in order and in UTF-8. An empty field is NULL, " +
+			`and "" is the empty string. Empty lines are skipped. BYTES are base64.`,
+		Extensions: []string{".csv"},
+		Options: []option.Spec{
+			o.delimiter.Spec, o.quote.Spec, o.noQuote.Spec, o.null.Spec, o.header.Spec, o.ignoreErrors.Spec,
+		},
+		Open:   o.open,
+		Encode: o.encode,
+	}
+}
+
+type options struct {
+	delimiter, quote              option.Option[byte]
+	null                          option.Option[string]
+	noQuote, header, ignoreErrors option.Option[bool]
+}
+
+func declareOptions() options {
+	return options{
+		delimiter: character(option.Spec{
+			Name: "csv.field-delimiter", Aliases: []string{"delimiter"}, Default: ",", Doc: "What separates fields.",
+		}),
+		quote: character(option.Spec{
+			Name: "csv.quote-character", Aliases: []string{"quote"}, Default: `"`, Doc: "What encloses a field.",
+		}),
+		noQuote: option.Bool(option.Spec{
+			Name: "csv.disable-quote-character", Default: "false", Doc: "Makes quotes ordinary text.",
+		}),
+		null: option.Text(option.Spec{
+			Name: "csv.null-literal", Doc: "Text that, outside quotes, means NULL. An empty field is then the empty string.",
+		}),
+		header: option.Bool(option.Spec{
+			Name: "csv.header", Aliases: []string{"header"},
+			Doc: "Whether files begin with a header. If unset, one is written, and a first line that spells the column names is skipped.",
+		}),
+		ignoreErrors: format.IgnoreParseErrors("csv"),
+	}
+}
+
+func character(spec option.Spec) option.Option[byte] {
+	return option.New(spec, `one ASCII character, or an escape such as \t`, func(s string) (byte, bool) {
+		c, _, rest, err := strconv.UnquoteChar(s, 0)
+		if len(s) == 1 {
+			c, rest, err = rune(s[0]), "", nil
+		}
+		return byte(c), err == nil && rest == "" && c < utf8.RuneSelf && c != '\n' && c != '\r'
+	})
+}
+
+// settings is what the options and the schema come to.
+type settings struct {
+	dialect
+	schema format.Schema
+	null   string
+	// With neither set, a header is known by what it says.
+	header, noHeader bool
+	ignoreErrors     bool
+}
+
+func (o options) settings(s format.Schema, v option.Values) (*settings, error) {
+	d := dialect{delimiter: o.delimiter.Of(v), quote: o.quote.Of(v), quoting: !o.noQuote.Of(v)}
+	switch {
+	case !d.quoting && o.quote.In(v):
+		return nil, o.quote.Errorf(v, "contradicts %q; keep one", o.noQuote.Name)
+	case d.quoting && d.quote == d.delimiter:
+		return nil, o.delimiter.Errorf(v, "must differ from the quote character")
+	case d.special(o.null.Of(v)):
+		return nil, o.null.Errorf(v, "must not hold the delimiter, a quote or a line break")
+	case len(s.Columns) == 0:
+		return nil, errors.New("the csv format needs at least one column")
+	}
+	return &settings{
+		dialect: d, schema: s, null: o.null.Of(v), ignoreErrors: o.ignoreErrors.Of(v),
+		header: o.header.Of(v), noHeader: o.header.In(v) && !o.header.Of(v),
+	}, nil
+}
+
+func (o options) open(s format.Schema, v option.Values) (format.Format, error) {
+	for _, i := range s.Wanted {
+		if c := s.Columns[i]; text.NewParser(c.Type, nil) == nil {
+			return nil, fmt.Errorf("column %s: CSV cannot be read as %s; declare it as STRING", column.QuoteName(c.Name), c.Type)
+		}
+	}
+	settings, err := o.settings(s, v)
+	if err != nil {
+		return nil, err
+	}
+	return settings, nil
+}

@@ -1,0 +1,87 @@
+package csv
+
+import (
+	"iter"
+	"strings"
+
+	"github.com/streamsql/streamsql/connectors/format"
+	"github.com/streamsql/streamsql/engine/column"
+)
+
+func (d dialect) Multiline() bool { return d.quoting }
+
+// Whole reads only the end of buf, if it can find its footing there.
+func (d dialect) Whole(buf []byte) int {
+	if !d.quoting {
+		return format.Lines{}.Whole(buf)
+	}
+	s := column.AsString(buf)
+	for tail := 512; ; tail *= 16 {
+		from, whole := 0, 0
+		if tail+len(format.ByteOrderMark) < len(s) {
+			from = d.footing(s, len(s)-tail)
+		}
+		for start, stretch := range d.unquoted(s, from) {
+			if n := strings.LastIndexByte(stretch, '\n'); n >= 0 {
+				whole = start + n + 1
+			}
+		}
+		if whole > 0 || from == 0 {
+			return whole
+		}
+	}
+}
+
+func (d dialect) First(buf []byte, n int) (length, records int) {
+	if !d.quoting {
+		return format.Lines{}.First(buf, n)
+	}
+	for start, stretch := range d.unquoted(column.AsString(buf), 0) {
+		if size, lines := (format.Lines{}).First(column.AsBytes(stretch), n-records); lines > 0 {
+			length, records = start+size, records+lines
+		}
+		if records == n {
+			break
+		}
+	}
+	return length, records
+}
+
+// footing returns an offset after p that is outside quotes whatever came before, or else len(s).
+// A lone quote after ordinary text gives one: it either closes a field or is ordinary itself.
+func (d dialect) footing(s string, p int) int {
+	for {
+		n := strings.IndexByte(s[p:], d.quote)
+		if p += n + 1; n < 0 || p == len(s) {
+			return len(s)
+		}
+		if before := s[p-2]; !d.separates(before) && before != d.quote && s[p] != d.quote {
+			return p
+		}
+	}
+}
+
+// unquoted yields the stretches of s between quoted fields, with their offsets, from an
+// offset outside quotes. It stops at a field that s does not hold enough of to judge.
+func (d dialect) unquoted(s string, from int) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		for p := from; ; p++ {
+			n := strings.IndexByte(s[p:], d.quote)
+			if n < 0 {
+				yield(from, s[from:])
+				return
+			}
+			if p += n; p > 0 && !d.separates(s[p-1]) && s[:p] != format.ByteOrderMark {
+				continue
+			}
+			end, how := d.closeQuote(s, p)
+			if how == malformed {
+				continue
+			}
+			if !yield(from, s[from:p]) || how == undecided {
+				return
+			}
+			from, p = end, end
+		}
+	}
+}

@@ -1,0 +1,110 @@
+package csv
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/streamsql/streamsql/connectors/format"
+	"github.com/streamsql/streamsql/engine/column"
+)
+
+// cell is the text of one field.
+type cell struct {
+	text   string
+	quoted bool
+}
+
+// put stores a cell in a row of its field, or says why it does not fit.
+func (d *decoder) put(f *field, row int, c cell) error {
+	if c.text == d.null && !c.quoted || c.text == "" && f.kind.Layout() != column.Strings {
+		f.vector.SetNull(row)
+		return nil
+	}
+	err := f.parse(f.vector, row, c.text)
+	if err != nil && d.ignoreErrors {
+		f.vector.SetNull(row)
+		return nil
+	}
+	return err
+}
+
+// readSlowly reads a record that may be a header or bad, and returns the offset of the next.
+func (d *decoder) readSlowly(p int) (int, error) {
+	next, cause := d.split(p)
+	offset := d.window.Offset + p
+	if d.atHeader {
+		d.atHeader = false
+		if d.header || cause == nil && d.spellsNames() {
+			return next, d.rows.Flush() // to forget what readRecord wrote
+		}
+	}
+	if !d.window.IsUTF8(p, next) {
+		cause = format.ErrNotUTF8
+	}
+	if cause == nil {
+		cause = d.putCells(d.window.Text(p, next))
+	}
+	if cause != nil {
+		return next, d.rows.Reject(offset, cause)
+	}
+	if d.rows.Keep(offset) {
+		return next, d.rows.Flush()
+	}
+	return next, nil
+}
+
+// split fills cells from the record at p, and returns the offset of the next.
+func (d *decoder) split(p int) (_ int, cause error) {
+	w := &d.window
+	d.cells = d.cells[:0]
+	for {
+		c, end := cell{quoted: w.At(p) == d.quote && d.quoting}, p
+		if c.quoted {
+			if c.text, end = d.readQuoted(p); end == p && cause == nil {
+				cause = fmt.Errorf("field %d opens a quote that does not close at its end; inside quotes, write a quote as %c%[2]c", len(d.cells)+1, d.quote)
+			}
+		}
+		if end == p {
+			end = d.separators.Next(p)
+			if c.text = w.Text(p, end); w.At(end) == '\n' {
+				c.text = strings.TrimSuffix(c.text, "\r")
+			}
+		}
+		d.cells = append(d.cells, c)
+		if p = end + 1; w.At(end) == '\n' {
+			return p, cause
+		}
+	}
+}
+
+func (d *decoder) spellsNames() bool {
+	return slices.EqualFunc(d.cells, d.schema.Columns, func(c cell, declared column.Field) bool {
+		return strings.EqualFold(strings.TrimSpace(c.text), declared.Name)
+	})
+}
+
+func (d *decoder) putCells(record string) error {
+	if len(d.cells) != len(d.fields) {
+		return fmt.Errorf("expected %d fields but found %d%s", len(d.fields), len(d.cells), d.suggestDelimiter(record))
+	}
+	for i, c := range d.cells {
+		if f := &d.fields[i]; f.vector != nil {
+			if err := d.put(f, d.rows.Len, c); err != nil {
+				return format.InColumn(d.schema.Columns[i].Name, err)
+			}
+		}
+	}
+	return nil
+}
+
+// suggestDelimiter names another delimiter that would give a record the right number of fields.
+func (d *decoder) suggestDelimiter(record string) string {
+	for _, other := range []string{";", "\t", "|", ","} {
+		if other[0] != d.delimiter && len(d.fields) > 1 && strings.Count(record, other) == len(d.fields)-1 {
+			spelled := strings.ReplaceAll(other, "\t", `\t`)
+			return fmt.Sprintf("; if the delimiter is '%s', set 'csv.field-delimiter' = '%[1]s'", spelled)
+		}
+	}
+	return ""
+}

@@ -1,0 +1,53 @@
+// Package debezium is the format in which each line is a change event from Debezium, in JSON.
+package debezium
+
+import (
+	"github.com/streamsql/streamsql/connectors/format"
+	"github.com/streamsql/streamsql/connectors/format/json"
+	"github.com/streamsql/streamsql/connectors/option"
+	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/column"
+)
+
+// Definition declares the format.
+func Definition() format.Definition {
+	const name = "debezium-json"
+	o := json.OptionsOf(name)
+	schemaInclude := option.Bool(option.Spec{
+		Name: name + ".schema-include", Default: "false",
+		Doc: "Whether events come in an envelope with their schema. Both kinds are always read; only those without are written.",
+	})
+	return format.Definition{
+		Name: name,
+		Doc: "Each line is a change event, which removes the row `before` and adds the row `after`. " +
+			"Tombstones are skipped. An update without `before` needs a primary key.",
+		Options:  append(o.Specs(), schemaInclude.Spec),
+		Updating: true,
+		Open: func(s format.Schema, v option.Values) (format.Format, error) {
+			return open(s, o.IgnoreErrors.Of(v))
+		},
+		Encode: func(s format.Schema, v option.Values) (format.Encoding, error) {
+			if schemaInclude.Of(v) {
+				return format.Encoding{}, schemaInclude.Errorf(v, "is only for reading; remove it")
+			}
+			encoder := encoder{o.NewWriter(s, v)}
+			return format.Encoding{NewEncoder: func() engine.Encoder { return encoder.encode }}, nil
+		},
+	}
+}
+
+type encoder struct{ rows *json.Writer }
+
+// encode writes a create event for each addition, and a delete event for each removal.
+func (e encoder) encode(dst []byte, c *column.Chunk) ([]byte, error) {
+	for row := range c.Len {
+		count, prefix, suffix := c.Weight(row), `{"before":null,"after":`, `,"op":"c"}`+"\n"
+		if count < 0 {
+			count, prefix, suffix = -count, `{"before":`, `,"after":null,"op":"d"}`+"\n"
+		}
+		for range count {
+			dst = append(e.rows.AppendRow(append(dst, prefix...), c, row), suffix...)
+		}
+	}
+	return dst, nil
+}

@@ -1,0 +1,149 @@
+package debezium
+
+import (
+	"bytes"
+	stdjson "encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/streamsql/streamsql/connectors/format"
+	"github.com/streamsql/streamsql/connectors/format/json"
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/text"
+)
+
+// Events are first decoded as JSON with these columns. The last has the other three as its fields.
+const (
+	before = iota
+	after
+	op
+	payload
+)
+
+type events struct {
+	json.Format
+	table format.Schema
+}
+
+func open(table format.Schema, ignoreErrors bool) (format.Format, error) {
+	if err := (json.Format{Schema: table}).Check(); err != nil {
+		return nil, err
+	}
+	row := column.RowOf()
+	for _, i := range table.Wanted {
+		row.Fields = append(row.Fields, table.Columns[i])
+	}
+	event := []column.Field{{Name: "before", Type: row}, {Name: "after", Type: row}, {Name: "op", Type: column.String.Type()}}
+	envelope := format.Schema{
+		Columns: append(event[:payload:payload], column.Field{Name: "payload", Type: column.RowOf(event...)}),
+		Wanted:  []int{before, after, op, payload},
+		Zone:    table.Zone,
+	}
+	return events{json.Format{Schema: envelope, IgnoreErrors: ignoreErrors}, table}, nil
+}
+
+func (e events) NewDecoder() format.Decoder {
+	return &decoder{events: e, json: e.Format.NewDecoder(), changes: column.NewChunk(e.table.WantedTypes())}
+}
+
+type decoder struct {
+	events
+	json    format.Decoder
+	changes *column.Chunk
+}
+
+func (d *decoder) Decode(in format.Input, emit func(*column.Chunk) error) error {
+	bad := in.Bad
+	in.Bad = func(position int64, cause error) error {
+		if isTombstone(in, position) {
+			return nil
+		}
+		return bad(position, cause)
+	}
+	reporting := in
+	if d.IgnoreErrors {
+		reporting = in.Ignoring()
+	}
+	return d.json.Decode(in, func(c *column.Chunk) error { return d.convert(c, reporting, emit) })
+}
+
+// convert emits the changes that a chunk of events makes.
+func (d *decoder) convert(c *column.Chunk, in format.Input, emit func(*column.Chunk) error) error {
+	for row, position := range c.Positions {
+		event := c.Columns
+		if !event[payload].IsNull(row) {
+			event = event[payload].Children
+		}
+		if cause := d.apply(event, row, position); cause != nil {
+			if err := d.flush(in.Origin, emit); err != nil {
+				return err
+			}
+			if err := in.Bad(position, cause); err != nil {
+				return err
+			}
+		}
+	}
+	return d.flush(in.Origin, emit)
+}
+
+var (
+	errNoOp     = errors.New(`the record has no "op", so it is not a Debezium change event`)
+	errNoAfter  = errors.New(`the event has no "after" row to add`)
+	errNoKey    = errors.New(`the delete has no "before", so not even a primary_key can tell which row it removes`)
+	errNoBefore = errors.New(`the update has no "before" row to remove; give the table a primary_key, ` +
+		`or have the database log whole rows (REPLICA IDENTITY FULL in PostgreSQL)`)
+)
+
+// apply adds an event's changes: all of them, or none.
+func (d *decoder) apply(event []*column.Vector, row int, position int64) error {
+	if event[op].IsNull(row) {
+		return errNoOp
+	}
+	removes, adds := !event[before].IsNull(row), !event[after].IsNull(row)
+	switch code := event[op].Strings[row]; {
+	case code != "c" && code != "r" && code != "u" && code != "d":
+		return fmt.Errorf(`the event's "op" is %s, and only c, r, u and d can be applied`, text.Quote(code))
+	case code == "d" && !removes:
+		return errNoKey
+	case code == "d":
+		adds = false
+	case !adds:
+		return errNoAfter
+	case code != "u":
+		removes = false
+	case !removes && !d.table.Keyed:
+		return errNoBefore
+	}
+	if removes {
+		d.add(event[before], row, -1, position)
+	}
+	if adds {
+		d.add(event[after], row, +1, position)
+	}
+	return nil
+}
+
+func (d *decoder) add(image *column.Vector, row int, weight, position int64) {
+	c := d.changes
+	for i, v := range c.Columns {
+		v.Set(v.Extend(), image.Children[i], row)
+	}
+	c.Len, c.Weights, c.Positions = c.Len+1, append(c.Weights, weight), append(c.Positions, position)
+}
+
+func (d *decoder) flush(origin column.Origin, emit func(*column.Chunk) error) error {
+	if d.changes.Len == 0 {
+		return nil
+	}
+	defer d.changes.Reset(0)
+	d.changes.Origin = origin
+	return emit(d.changes)
+}
+
+// isTombstone reports whether the line at a position is null, or an envelope around null.
+func isTombstone(in format.Input, position int64) bool {
+	line, _, _ := bytes.Cut(in.Data[position-in.Position:], []byte("\n"))
+	var envelope *struct{ Payload stdjson.RawMessage }
+	err := stdjson.Unmarshal(line, &envelope)
+	return err == nil && (envelope == nil || string(envelope.Payload) == "null")
+}

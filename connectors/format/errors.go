@@ -1,0 +1,48 @@
+package format
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/streamsql/streamsql/engine/column"
+)
+
+// ValueError is the cause for a record that is well formed, but has a value that does not fit its column.
+type ValueError struct {
+	// Path names the column, and then any fields down to the value.
+	Path  []string
+	Cause error
+}
+
+// InColumn puts a column's or field's name before the path of an error about a value.
+func InColumn(name string, cause error) error {
+	if inner, ok := errors.AsType[*ValueError](cause); ok {
+		return &ValueError{append([]string{name}, inner.Path...), inner.Cause}
+	}
+	return &ValueError{[]string{name}, cause}
+}
+
+func (e *ValueError) Error() string {
+	names := make([]string, len(e.Path))
+	for i, name := range e.Path {
+		names[i] = column.QuoteName(name)
+	}
+	return "column " + strings.Join(names, ".") + ": " + e.Cause.Error()
+}
+
+func (e *ValueError) Unwrap() error { return e.Cause }
+
+// Ignored wraps the cause for a bad record of a table that ignores parse errors.
+// The record is to be counted and skipped, whatever the query does with others.
+type Ignored struct{ Cause error }
+
+func (e *Ignored) Error() string { return e.Cause.Error() }
+
+func (e *Ignored) Unwrap() error { return e.Cause }
+
+// Ignoring returns in with each of its bad records' causes wrapped in Ignored.
+func (in Input) Ignoring() Input {
+	bad := in.Bad
+	in.Bad = func(position int64, cause error) error { return bad(position, &Ignored{cause}) }
+	return in
+}

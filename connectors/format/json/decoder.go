@@ -1,0 +1,127 @@
+package json
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/streamsql/streamsql/connectors/format"
+	"github.com/streamsql/streamsql/connectors/format/scan"
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/text"
+)
+
+// Format reads JSON Lines.
+type Format struct {
+	format.Lines
+	Schema                      format.Schema
+	IgnoreErrors, FailOnMissing bool
+}
+
+// Check reports a wanted column whose type JSON cannot hold.
+func (f Format) Check() error {
+	for _, i := range f.Schema.Wanted {
+		if c := f.Schema.Columns[i]; !readable(c.Type) {
+			return fmt.Errorf("column %s: JSON cannot be read as %s", column.QuoteName(c.Name), c.Type)
+		}
+	}
+	return nil
+}
+
+func readable(t column.Type) bool {
+	for _, f := range t.Fields {
+		if !readable(f.Type) {
+			return false
+		}
+	}
+	if t.Kind == column.Map {
+		return text.NewParser(t.Fields[0].Type, nil) != nil
+	}
+	return t.Kind == column.Array || t.Kind == column.Row || text.NewParser(t, nil) != nil
+}
+
+func (f Format) NewDecoder() format.Decoder {
+	d := &decoder{
+		Format:  f,
+		rows:    format.NewRows(f.Schema.WantedTypes()),
+		windows: format.Windows{Framing: f.Lines},
+		marker:  scan.Marker{Class: scan.Class{A: '"', B: '\\', Below: ' '}},
+	}
+	vectors := make([]*column.Vector, len(f.Schema.Columns))
+	for i, c := range f.Schema.Wanted {
+		vectors[c] = d.rows.Columns[i]
+	}
+	d.record = d.newObject(f.Schema.Columns, vectors)
+	return d
+}
+
+// decoder descends through each record once, led by the types of the wanted columns.
+// Its methods take the offset at which a value starts, and return the one after it.
+type decoder struct {
+	Format
+	reader
+	rows    *format.Rows
+	windows format.Windows
+	marker  scan.Marker
+	record  *object
+}
+
+func (d *decoder) Decode(in format.Input, emit func(*column.Chunk) error) error {
+	if d.IgnoreErrors {
+		in = in.Ignoring()
+	}
+	start := d.rows.Begin(in, emit)
+	return d.rows.End(d.windows.Each(in.Data, start, d.readWindow))
+}
+
+func (d *decoder) readWindow(w format.Window) error {
+	d.reader = reader{w.Window, d.marker.Mark(w.Window, w.Len), &d.rows.Arena}
+	for p, end := 0, 0; p < w.Len; p = end + 1 {
+		if end = d.space(p); w.At(end) == '\n' {
+			continue
+		}
+		var err error
+		if end, err = d.readRecord(end); err != nil || !w.IsUTF8(p, end) {
+			end = p + strings.IndexByte(w.Text(p, w.Len), '\n')
+			err = d.rows.Reject(w.Offset+p, explain(&w, p, end, err))
+		} else if d.rows.Keep(w.Offset + p) {
+			err = d.rows.Flush()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+var errNotObject = errors.New("the line is not a JSON object; the json format needs one whole object on each line")
+
+func (d *decoder) readRecord(p int) (int, error) {
+	if d.At(p) != '{' {
+		return p, errNotObject
+	}
+	p, err := d.readObject(d.record, p, d.rows.Len)
+	if err != nil {
+		return p, err
+	}
+	if p = d.space(p); d.At(p) != '\n' {
+		return p, expected("the end of the line", p)
+	}
+	return p, nil
+}
+
+// explain words the cause for a bad record, which runs from p up to end.
+func explain(w *format.Window, p, end int, err error) error {
+	if !w.IsUTF8(p, end) {
+		return format.ErrNotUTF8
+	}
+	syntax, ok := errors.AsType[*syntaxError](err)
+	if !ok {
+		return err
+	}
+	found := "the line ends"
+	if rest := strings.TrimSpace(w.Text(syntax.at, end)); rest != "" {
+		found = "found " + text.Quote(w.Text(syntax.at, end))
+	}
+	return fmt.Errorf("malformed JSON at byte %d: expected %s, but %s", syntax.at-p+1, syntax.expected, found)
+}

@@ -1,0 +1,121 @@
+package json
+
+import (
+	"math/bits"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/streamsql/streamsql/connectors/format/scan"
+)
+
+// Most inputs repeat the same keys in the same order and with the same spacing. So an object
+// remembers each key as it was spelled, and which came next: to read a key is then to compare
+// two words. If the order varies a hash of the spelling finds it, and only a new one is parsed.
+
+// key is one spelling of what lies between a comma or brace and a value, such as ` "price": `.
+type key struct {
+	words, masks [spellingWords]uint64
+	length       int
+	next         *key
+	field        *field // nil if the value is not wanted
+	exact        bool   // unset if the field's name has another letter case
+}
+
+const (
+	spellingWords = 6
+	slotBits      = 8
+)
+
+// unspelled matches no text.
+func unspelled() *key {
+	k := &key{words: [spellingWords]uint64{1}}
+	k.next = k
+	return k
+}
+
+// startsAt compares the first two words of the spelling, which is all of most.
+func (k *key) startsAt(w scan.Window, p int) bool {
+	return (w.Word(p)&k.masks[0]^k.words[0])|(w.Word(p+8)&k.masks[1]^k.words[1]) == 0
+}
+
+// endsAt compares the rest.
+func (k *key) endsAt(w scan.Window, p int) bool {
+	for i := 2; i*8 < k.length; i++ {
+		if w.Word(p+i*8)&k.masks[i] != k.words[i] {
+			return false
+		}
+	}
+	return true
+}
+
+// keys finds the fields that an object's keys name.
+type keys struct {
+	slots [1 << slotBits][2]*key // by hash; the newer first
+	none  *key
+	// Names map to nil if their column is declared but not wanted.
+	exact, folded map[string]*field
+	lowered       []byte
+}
+
+func newKeys() keys {
+	return keys{none: unspelled(), exact: map[string]*field{}, folded: map[string]*field{}}
+}
+
+func (ks *keys) declare(name string, f *field) {
+	ks.exact[name] = f
+	lower := strings.ToLower(name)
+	if _, taken := ks.folded[lower]; !taken {
+		ks.folded[lower] = f
+	}
+}
+
+// find returns the key at p. It is valid until the object's next key is looked for.
+func (ks *keys) find(r *reader, p int) (*key, error) {
+	length := r.stops.Next(p+2) - p // up to the closing quote, with or without a space before the opening one
+	hash := r.Word(p) << (-min(length, 8) * 8 & 63)
+	if length > 8 {
+		hash ^= bits.RotateLeft64(r.Word(p+length-8), 29)
+	}
+	slot := &ks.slots[hash*0x9e3779b97f4a7c15>>(64-slotBits)]
+	for _, k := range slot {
+		if k != nil && k.startsAt(r.Window, p) && k.endsAt(r.Window, p) {
+			return k, nil
+		}
+	}
+	name, end, err := r.key(r.space(p))
+	if err != nil {
+		return nil, err
+	}
+	k := slot[1] // whatever predicts it will compare it first, so it can be reused
+	if k == nil {
+		k = new(key)
+	}
+	slot[0], slot[1] = k, slot[0]
+	*k = key{length: end - p, next: ks.none}
+	k.field, k.exact = ks.lookUp(name)
+	k.spell(r.Window, p)
+	return k, nil
+}
+
+func (k *key) spell(w scan.Window, p int) {
+	if k.length > 8*spellingWords {
+		k.words[0] = 1 // too long to remember: match nothing
+		return
+	}
+	for i := 0; i*8 < k.length; i++ {
+		k.masks[i] = ^uint64(0) >> (64 - 8*min(k.length-i*8, 8))
+		k.words[i] = w.Word(p+i*8) & k.masks[i]
+	}
+}
+
+func (ks *keys) lookUp(name string) (_ *field, exact bool) {
+	if f, ok := ks.exact[name]; ok {
+		return f, true
+	}
+	ks.lowered = ks.lowered[:0]
+	for _, c := range name {
+		ks.lowered = utf8.AppendRune(ks.lowered, unicode.ToLower(c))
+	}
+	return ks.folded[string(ks.lowered)], false
+}

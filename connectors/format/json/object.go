@@ -1,0 +1,167 @@
+package json
+
+import (
+	"errors"
+
+	"github.com/streamsql/streamsql/connectors/format"
+	"github.com/streamsql/streamsql/connectors/format/scan"
+	"github.com/streamsql/streamsql/engine/column"
+)
+
+// object reads a record or a ROW.
+type object struct {
+	first  key      // predicts the first key
+	fields []*field // the wanted ones
+	serial uint64   // counts the objects read
+	// misfit is the serial of the last object to have a value that did not fit.
+	misfit uint64
+	keys
+}
+
+// field is a wanted column, or a field of a ROW.
+type field struct {
+	target
+	name string
+	// seen is the serial of the last object to have the field, and exact is about its key.
+	seen  uint64
+	exact bool
+	// misfit is held back until its object ends, since a later key may replace the value.
+	misfit   error
+	misfitIn uint64
+}
+
+// newObject takes a vector for each field, which is nil if the field is not wanted.
+func (d *decoder) newObject(declared []column.Field, vectors []*column.Vector) *object {
+	o := &object{keys: newKeys()}
+	o.first.next = o.none
+	for i, v := range vectors {
+		var f *field
+		if v != nil {
+			f = &field{target: d.newTarget(v), name: declared[i].Name}
+			o.fields = append(o.fields, f)
+		}
+		o.declare(declared[i].Name, f)
+	}
+	return o
+}
+
+// readObject is the hot loop. It has the commonest values written out, and leaves the rest to readField.
+func (d *decoder) readObject(o *object, p, row int) (_ int, err error) {
+	o.serial++
+	w, k, missing := d.Window, &o.first, len(o.fields)
+	if end := d.space(p + 1); w.At(end) == '}' {
+		return end + 1, d.finish(o, row)
+	}
+	for {
+		p++
+		if next := k.next; next.startsAt(w, p) && next.endsAt(w, p) {
+			k = next
+		} else if next, err = o.find(&d.reader, p); err != nil {
+			return p, err
+		} else {
+			k.next, k = next, next
+		}
+		p += k.length
+
+		f, end := k.field, p // end stays there unless a short cut is taken
+		switch {
+		case f != nil && f.seen == o.serial:
+		case w.At(p) == '"':
+			stop := d.stops.Next(p + 1)
+			if w.At(stop) != '"' {
+				break
+			}
+			switch {
+			case f == nil:
+			case f.kind == column.String:
+				f.vector.Strings[row] = w.Text(p+1, stop)
+			case f.parse == nil || f.parse(f.vector, row, w.Text(p+1, stop)) != nil:
+				stop = p - 1
+			}
+			end = stop + 1
+		case f == nil:
+			end = p + countInteger(w.Word(p))
+		case f.kind.IsInteger():
+			var n int64
+			if n, end = format.ReadInt(w, p); !f.kind.Holds(n) {
+				end = p
+			}
+			f.vector.Ints[row] = n
+		case f.kind == column.Double:
+			f.vector.Floats[row], end = format.ReadDouble(w, p)
+		}
+
+		if c := w.At(end); end == p || c != ',' && c != '}' {
+			var found bool
+			if end, found, err = d.readField(o, k, p, row); err != nil {
+				return end, err
+			} else if found {
+				missing--
+			}
+		} else if f != nil {
+			f.seen, f.exact = o.serial, k.exact
+			missing--
+		}
+		if p = end; w.At(p) == '}' {
+			break
+		}
+	}
+	if missing > 0 || o.misfit == o.serial {
+		err = d.finish(o, row)
+	}
+	return p + 1, err
+}
+
+// countInteger returns the length of the short unsigned integer that a word starts with, if any.
+func countInteger(word uint64) int {
+	if byte(word) == '0' {
+		return 1
+	}
+	return scan.CountDigits(word)
+}
+
+// readField reads any value of a key, up to the comma or brace after it.
+// It reports whether that is the first value of a wanted field.
+func (d *decoder) readField(o *object, k *key, p, row int) (end int, found bool, err error) {
+	p = d.space(p)
+	f := k.field
+	if f == nil || f.seen == o.serial && f.exact && !k.exact {
+		end, err = d.skip(p, 1)
+	} else {
+		again := f.seen == o.serial
+		if again {
+			unsetNull(f.vector, row)
+		}
+		f.seen, f.exact, f.misfitIn = o.serial, k.exact, 0
+		if end, err = d.readValue(&f.target, p, row); isMisfit(err) {
+			f.misfit, f.misfitIn, o.misfit = err, o.serial, o.serial
+			end, err = d.skip(p, 1)
+		}
+		found = !again
+	}
+	if err != nil {
+		return end, false, err
+	}
+	if end = d.space(end); d.At(end) != ',' && d.At(end) != '}' {
+		err = expected("a comma or }", end)
+	}
+	return end, found, err
+}
+
+var errMissing = errors.New("the record has no such key")
+
+// finish makes the missing fields NULL, and reports the first value that did not fit.
+func (d *decoder) finish(o *object, row int) error {
+	for _, f := range o.fields {
+		switch {
+		case f.misfitIn == o.serial:
+			return format.InColumn(f.name, f.misfit)
+		case f.seen == o.serial:
+		case d.FailOnMissing:
+			return format.InColumn(f.name, errMissing)
+		default:
+			f.vector.SetNull(row)
+		}
+	}
+	return nil
+}

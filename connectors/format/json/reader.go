@@ -1,0 +1,216 @@
+package json
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"github.com/streamsql/streamsql/connectors/format/scan"
+	"github.com/streamsql/streamsql/engine/column"
+)
+
+// deepest bounds how far values may nest.
+const deepest = 1000
+
+// reader knows JSON's grammar. It never passes a line break, so that one bad line cannot spoil the next.
+type reader struct {
+	scan.Window
+	stops scan.Marks // the bytes that end a string's plain text
+	arena *column.Arena
+}
+
+// syntaxError says what was expected at an offset of the window.
+type syntaxError struct {
+	expected string
+	at       int
+}
+
+func expected(what string, at int) error { return &syntaxError{what, at} }
+
+func (e *syntaxError) Error() string { return "malformed JSON: expected " + e.expected }
+
+// space skips any white space.
+func (r *reader) space(p int) int {
+	for c := r.At(p); c <= ' ' && (c == ' ' || c == '\t' || c == '\r'); c = r.At(p) {
+		p++
+	}
+	return p
+}
+
+// skip checks a value that lies so deep, and passes over it.
+func (r *reader) skip(p, depth int) (int, error) {
+	switch r.At(p) {
+	case '"':
+		return r.skipString(p)
+	case '{':
+		return r.skipNested(p, depth, '}')
+	case '[':
+		return r.skipNested(p, depth, ']')
+	case 't':
+		return r.skipWord(p, "true")
+	case 'f':
+		return r.skipWord(p, "false")
+	case 'n':
+		return r.skipWord(p, "null")
+	}
+	return r.skipNumber(p)
+}
+
+func (r *reader) skipWord(p int, word string) (int, error) {
+	if r.Text(p, p+len(word)) != word {
+		return p, expected("a value", p)
+	}
+	return p + len(word), nil
+}
+
+func (r *reader) skipNested(p, depth int, closer byte) (_ int, err error) {
+	if depth >= deepest {
+		return p, expected(fmt.Sprintf("at most %d levels of nesting", deepest), p)
+	}
+	for p, more := r.open(p, closer); ; {
+		if !more {
+			return p, nil
+		}
+		if closer == '}' {
+			if _, p, err = r.key(p); err != nil {
+				return p, err
+			}
+		}
+		if p, err = r.skip(p, depth+1); err != nil {
+			return p, err
+		}
+		if p, more, err = r.separator(p, closer); err != nil {
+			return p, err
+		}
+	}
+}
+
+// open passes an opening bracket and reports whether anything is inside. If not, it passes the closing one too.
+func (r *reader) open(p int, closer byte) (_ int, more bool) {
+	if p = r.space(p + 1); r.At(p) == closer {
+		return p + 1, false
+	}
+	return p, true
+}
+
+// separator passes the comma or closing bracket after a value, and reports whether it was a comma.
+func (r *reader) separator(p int, closer byte) (_ int, more bool, _ error) {
+	switch p = r.space(p); r.At(p) {
+	case ',':
+		return r.space(p + 1), true, nil
+	case closer:
+		return p + 1, false, nil
+	}
+	return p, false, expected(fmt.Sprintf("a comma or %c", closer), p)
+}
+
+// key reads a key and its colon.
+func (r *reader) key(p int) (name string, _ int, err error) {
+	if r.At(p) != '"' {
+		return "", p, expected("a key in double quotes", p)
+	}
+	if name, p, err = r.readString(p); err != nil {
+		return "", p, err
+	}
+	if p = r.space(p); r.At(p) != ':' {
+		return "", p, expected("a colon", p)
+	}
+	return name, r.space(p + 1), nil
+}
+
+func (r *reader) skipNumber(p int) (int, error) {
+	start := p
+	if r.At(p) == '-' {
+		p++
+	}
+	end := r.digits(p)
+	if end == p || r.At(p) == '0' && end > p+1 {
+		return p, expected("a value", start)
+	}
+	if r.At(end) == '.' {
+		if p, end = end+1, r.digits(end+1); end == p {
+			return p, expected("a digit", p)
+		}
+	}
+	if r.At(end)|0x20 == 'e' {
+		if p = end + 1; r.At(p) == '+' || r.At(p) == '-' {
+			p++
+		}
+		if end = r.digits(p); end == p {
+			return p, expected("a digit", p)
+		}
+	}
+	return end, nil
+}
+
+func (r *reader) digits(p int) int {
+	for {
+		if p += scan.CountDigits(r.Word(p)); r.At(p)-'0' > 9 {
+			return p
+		}
+	}
+}
+
+func (r *reader) skipString(p int) (_ int, err error) {
+	for p = r.stops.Next(p + 1); r.At(p) != '"'; p = r.stops.Next(p) {
+		if _, p, err = r.escape(p); err != nil {
+			return p, err
+		}
+	}
+	return p + 1, nil
+}
+
+// readString returns a string's text, which is in the arena if it had escapes.
+func (r *reader) readString(p int) (_ string, _ int, err error) {
+	p++
+	stop := r.stops.Next(p)
+	if r.At(stop) == '"' {
+		return r.Text(p, stop), stop + 1, nil
+	}
+	built := r.arena.Tail()
+	for ; r.At(stop) != '"'; stop = r.stops.Next(p) {
+		built = append(built, r.Text(p, stop)...)
+		var c rune
+		if c, p, err = r.escape(stop); err != nil {
+			return "", p, err
+		}
+		built = utf8.AppendRune(built, c)
+	}
+	return r.arena.Keep(append(built, r.Text(p, stop)...)), stop + 1, nil
+}
+
+// escape reads what interrupts a string's plain text. Half of a surrogate pair is not a valid rune.
+func (r *reader) escape(p int) (rune, int, error) {
+	if r.At(p) != '\\' {
+		return 0, p, expected("a closing quote", p)
+	}
+	switch c := r.At(p + 1); c {
+	case '"', '\\', '/':
+		return rune(c), p + 2, nil
+	case 'b', 'f', 'n', 'r', 't':
+		return rune("\b\f\n\r\t"[strings.IndexByte("bfnrt", c)]), p + 2, nil
+	}
+	const size = len(`\u0000`)
+	first, ok := r.codeUnit(p)
+	if !ok {
+		return 0, p, expected(`an escape such as \n or \u00e9`, p)
+	}
+	if utf16.IsSurrogate(first) {
+		second, _ := r.codeUnit(p + size)
+		if both := utf16.DecodeRune(first, second); both != utf8.RuneError {
+			return both, p + 2*size, nil
+		}
+	}
+	return first, p + size, nil
+}
+
+// codeUnit reads \u and four hexadecimal digits.
+func (r *reader) codeUnit(p int) (rune, bool) {
+	if r.Text(p, p+2) != `\u` {
+		return 0, false
+	}
+	n, err := strconv.ParseUint(r.Text(p+2, p+6), 16, 16)
+	return rune(n), err == nil
+}

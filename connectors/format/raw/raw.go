@@ -1,0 +1,93 @@
+// Package raw is the format in which each line is a row of one column.
+package raw
+
+import (
+	"bytes"
+	"errors"
+	"strings"
+
+	"github.com/segmentio/asm/utf8"
+
+	"github.com/streamsql/streamsql/connectors/format"
+	"github.com/streamsql/streamsql/connectors/option"
+	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/column"
+)
+
+// Definition declares the format.
+func Definition() format.Definition {
+	return format.Definition{
+		Name: "raw",
+		Doc: "Each line is a row of one STRING or BYTES column, without its line break. " +
+			"No line is a bad record: in a STRING, bytes that are not UTF-8 become U+FFFD.",
+		Extensions: []string{".txt", ".log"},
+		Open:       open,
+		Encode:     encode,
+	}
+}
+
+func check(s format.Schema) error {
+	if len(s.Columns) != 1 || s.Columns[0].Type.Kind.Layout() != column.Strings {
+		return errors.New("the raw format needs exactly one column, of type STRING or BYTES")
+	}
+	return nil
+}
+
+type lines struct {
+	format.Lines
+	types []column.Type
+}
+
+func open(s format.Schema, _ option.Values) (format.Format, error) {
+	if err := check(s); err != nil {
+		return nil, err
+	}
+	return lines{types: s.WantedTypes()}, nil
+}
+
+func (l lines) NewDecoder() format.Decoder { return decoder{format.NewRows(l.types)} }
+
+type decoder struct{ rows *format.Rows }
+
+func (d decoder) Decode(in format.Input, emit func(*column.Chunk) error) error {
+	start := d.rows.Begin(in, emit)
+	return d.rows.End(d.split(in.Data, start))
+}
+
+func (d decoder) split(data []byte, p int) error {
+	rows := d.rows
+	wanted := len(rows.Columns) > 0
+	repair := wanted && rows.Columns[0].Type.Kind == column.String && !utf8.Valid(data)
+	for p < len(data) {
+		n := bytes.IndexByte(data[p:], '\n')
+		if n < 0 {
+			n = len(data) - p
+		}
+		if wanted {
+			line := strings.TrimSuffix(column.AsString(data[p:p+n]), "\r")
+			if repair {
+				line = strings.ToValidUTF8(line, "\ufffd")
+			}
+			rows.Columns[0].Strings[rows.Len] = line
+		}
+		if rows.Keep(p) {
+			if err := rows.Flush(); err != nil {
+				return err
+			}
+		}
+		p += n + 1
+	}
+	return nil
+}
+
+func encode(s format.Schema, _ option.Values) (format.Encoding, error) {
+	encoder := func(dst []byte, c *column.Chunk) ([]byte, error) { return format.AppendLines(dst, c, appendRow) }
+	return format.Encoding{NewEncoder: func() engine.Encoder { return encoder }}, check(s)
+}
+
+func appendRow(dst []byte, c *column.Chunk, row int) []byte {
+	if v := c.Columns[0]; !v.IsNull(row) {
+		return append(dst, v.Strings[row]...)
+	}
+	return dst
+}

@@ -1,0 +1,53 @@
+// Package scan reads text at the speed of the vector unit. It is the only part of the
+// decoders that is unsafe: it checks no bounds, and relies on each Window ending in a
+// line break, at which every scan stops, with Padding bytes after it.
+package scan
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"unsafe"
+)
+
+// Padding is how far past a Window's end may be read. What is there does not matter.
+const Padding = 64
+
+// Window is a run of lines. Its methods take offsets that are within it, or just past its end.
+type Window struct{ start unsafe.Pointer }
+
+// WindowOf views the first n bytes of data, which end in a line break and have Padding more after them.
+func WindowOf(data []byte, n int) Window {
+	if data[n-1] != '\n' || len(data) < n+Padding {
+		panic("scan: a window must end in a line break and be padded")
+	}
+	return Window{unsafe.Pointer(&data[0])}
+}
+
+// At returns the byte at p.
+func (w Window) At(p int) byte { return *(*byte)(unsafe.Add(w.start, p)) }
+
+// Word returns the eight bytes from p, lowest first.
+func (w Window) Word(p int) uint64 {
+	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(w.start, p))[:])
+}
+
+// Text views the bytes from p up to end.
+func (w Window) Text(p, end int) string {
+	return unsafe.String((*byte)(unsafe.Add(w.start, p)), end-p)
+}
+
+const ones = 0x0101010101010101
+
+// CountDigits returns how many of a word's bytes are digits before the first that is not.
+func CountDigits(word uint64) int {
+	word ^= '0' * ones
+	return bits.TrailingZeros64((word+0x76*ones|word)&(0x80*ones)) >> 3
+}
+
+// DigitsValue returns the number that a word's first n bytes spell, for n from 1 to 8.
+func DigitsValue(word uint64, n int) uint64 {
+	word = word << (-n * 8 & 63) & (0x0f * ones)
+	word = word * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
+	word = word * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff
+	return word * (10000<<32 + 1) >> 32
+}

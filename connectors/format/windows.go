@@ -1,0 +1,70 @@
+package format
+
+import (
+	"errors"
+
+	"github.com/segmentio/asm/utf8"
+
+	"github.com/streamsql/streamsql/connectors/format/scan"
+	"github.com/streamsql/streamsql/engine/column"
+)
+
+// windowSize keeps a window in the fastest cache between the passes over it.
+const windowSize = 16 << 10
+
+// ErrNotUTF8 is the cause for a record with bytes that are not UTF-8.
+var ErrNotUTF8 = errors.New("the record is not UTF-8 text; convert the input, for example with iconv")
+
+// Window is a few whole records.
+type Window struct {
+	scan.Window
+	// Offset is where the window starts in the input, and Len its length.
+	Offset, Len int
+	valid       bool
+}
+
+// IsUTF8 reports whether the bytes from p up to end are.
+func (w *Window) IsUTF8(p, end int) bool { return w.valid || w.validate(p, end) }
+
+func (w *Window) validate(p, end int) bool { return utf8.Valid(column.AsBytes(w.Text(p, end))) }
+
+// Windows cuts inputs into windows.
+type Windows struct {
+	Framing
+	last []byte
+}
+
+// Each calls f for each window of data from an offset on, until it fails. The last is
+// a copy, valid until the next call, since the input has no padding and may lack a line break.
+func (ws *Windows) Each(data []byte, offset int, f func(Window) error) error {
+	var padding [scan.Padding]byte
+	for offset < len(data) {
+		text := data[offset:]
+		n := ws.cut(text)
+		if n == 0 {
+			ws.last = append(ws.last[:0], text...)
+			if text[len(text)-1] != '\n' {
+				ws.last = append(ws.last, '\n')
+			}
+			n = len(ws.last)
+			ws.last = append(ws.last, padding[:]...)
+			text = ws.last
+		}
+		if err := f(Window{scan.WindowOf(text, n), offset, n, utf8.Valid(text[:n])}); err != nil {
+			return err
+		}
+		offset += n
+	}
+	return nil
+}
+
+// cut returns the length of text's first window, or zero if the rest of text has to be its last.
+func (ws *Windows) cut(text []byte) int {
+	room := len(text) - scan.Padding
+	for size := windowSize; size < 2*room; size *= 2 {
+		if n := ws.Whole(text[:min(size, room)]); n > 0 {
+			return n
+		}
+	}
+	return 0
+}
