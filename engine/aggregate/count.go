@@ -22,6 +22,21 @@ func countFunctions() []*Function {
 			}
 			return counting(expr.NewCase(args[0], expr.Bool(true), expr.Null(column.Boolean.Type()))), nil
 		},
+	}, {
+		Name: "approx_count_distinct", Signature: "APPROX_COUNT_DISTINCT(value)",
+		Doc:     "Counts distinct values: exactly up to 1,024, then to about 1% in a HyperLogLog of 16 KiB. On updating input it is exact.",
+		Example: "approx_count_distinct(n)", Want: "3",
+		bind: func(_ function.Env, args []*expr.Expr) (*Bound, error) {
+			if len(args) != 1 {
+				return nil, nil
+			}
+			return &Bound{Args: args, Type: column.BigInt.Type(), new: func(mode Mode) Accumulator {
+				if mode.Updating {
+					return newDistinct(counting(args...), mode)
+				}
+				return new(approxDistinct)
+			}}, nil
+		},
 	}}
 }
 

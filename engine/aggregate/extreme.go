@@ -13,10 +13,25 @@ func extremeFunctions() []*Function {
 	}, {
 		Name: "max", Signature: "MAX(value)", Doc: "Returns the greatest value.",
 		Example: "max(n)", Want: "7", bind: bindExtreme(last),
+	}, {
+		Name: "bool_and", Aliases: []string{"every"}, Signature: "BOOL_AND(condition)", Doc: "Reports whether a condition is TRUE wherever it is not NULL.",
+		Example: "bool_and(n > 1)", Want: "FALSE", bind: bindBoolean(first),
+	}, {
+		Name: "bool_or", Signature: "BOOL_OR(condition)", Doc: "Reports whether a condition is TRUE anywhere.",
+		Example: "bool_or(n > 1)", Want: "TRUE", bind: bindBoolean(last),
 	}}
 }
 
-func bindExtreme(which end) func(function.Env, []*expr.Expr) (*Bound, error) {
+func bindBoolean(which end) binder {
+	return func(env function.Env, args []*expr.Expr) (*Bound, error) {
+		if len(args) != 1 || args[0].Type.Kind != column.Boolean {
+			return nil, nil
+		}
+		return bindExtreme(which)(env, args)
+	}
+}
+
+func bindExtreme(which end) binder {
 	return func(_ function.Env, args []*expr.Expr) (*Bound, error) {
 		if len(args) != 1 {
 			return nil, nil

@@ -125,9 +125,17 @@ func (a *floatSum) total(group int32) float64 {
 	case s.negative > 0:
 		return math.Inf(-1)
 	}
-	exact := new(big.Float).Copy(s.finite)
-	total, _ := exact.Add(exact, big.NewFloat(parts.high)).Add(exact, big.NewFloat(parts.low)).Float64()
+	total, _ := a.exact(group).Float64()
 	return total
+}
+
+// exact returns the sum of a group's finite values.
+func (a *floatSum) exact(group int32) *big.Float {
+	sum := new(big.Float).SetPrec(exactBits).SetFloat64(a.of[group].high)
+	if s := a.spills[group]; s != nil {
+		sum.Add(sum, s.finite)
+	}
+	return sum.Add(sum, big.NewFloat(a.of[group].low))
 }
 
 func (a *floatSum) Result(groups []int32, out *column.Vector) error {

@@ -11,12 +11,8 @@ import (
 // row in order. step has the state's type, and reads the arguments and then the state as columns.
 func Fold(name string, args []*expr.Expr, stateType column.Type, step *expr.Expr) *Bound {
 	return &Bound{Name: name, Args: args, Type: stateType, Ordered: true, nullable: len(args), new: func(mode Mode) Accumulator {
-		types := make([]column.Type, 0, len(args)+1)
-		for _, arg := range args {
-			types = append(types, arg.Type)
-		}
 		return &fold{
-			sorted: sorted{entries: entries{ordered: true}, distinct: mode.Distinct}, step: step, types: append(types, stateType),
+			sorted: sorted{entries: entries{ordered: true}, distinct: mode.Distinct}, step: step, types: append(typesOf(args), stateType),
 			consumes: mode.InOrder && !mode.Updating && !mode.Distinct,
 		}
 	}}

@@ -20,8 +20,7 @@ type Function struct {
 	// Example is a call over ExampleTable, and Want the text of its result.
 	Example, Want string
 
-	// bind returns nil if the arguments do not fit the signature.
-	bind func(env function.Env, args []*expr.Expr) (*Bound, error)
+	bind binder
 }
 
 // ExampleTable is the FROM item that examples read.
@@ -61,7 +60,8 @@ func (f *Function) Bind(env function.Env, args []*expr.Expr) (*Bound, error) {
 
 // All returns every aggregate function.
 var All = sync.OnceValue(func() []*Function {
-	return slices.Concat(countFunctions(), sumFunctions(), extremeFunctions())
+	return slices.Concat(countFunctions(), sumFunctions(), extremeFunctions(),
+		choiceFunctions(), collectFunctions(), varianceFunctions(), percentileFunctions())
 })
 
 // Lookup finds a function by any of its names, in any letter case.

@@ -9,19 +9,25 @@ import (
 )
 
 // entries encodes rows as byte strings that sort in the order that a function needs:
-// by Input.Order if ordered is set, and then by the arguments.
+// if ordered is set, by some of the arguments and then Input.Order; then by all arguments.
 type entries struct {
 	ordered bool
+	by      []tuple.SortKey
 
-	encoder tuple.Encoder
-	joined  []byte
+	encoder, keyEncoder tuple.Encoder
+	key, joined         []byte
 }
 
 // each calls f with every row's entry, which it must not keep.
 func (e *entries) each(in Input, f func(row int32, entry []byte)) {
+	var keys [][]byte
+	if e.ordered {
+		keys = e.keyEncoder.EncodeOrder(in.Args, e.by, in.Rows)
+	}
 	for i, entry := range e.encoder.Encode(in.Args, in.Rows) {
 		if e.ordered {
-			e.joined = tuple.AppendKeyed(e.joined[:0], in.Order[in.Rows[i]], entry)
+			e.key = append(append(e.key[:0], keys[i]...), in.Order[in.Rows[i]]...)
+			e.joined = tuple.AppendKeyed(e.joined[:0], e.key, entry)
 			entry = e.joined
 		}
 		f(in.Rows[i], entry)

@@ -1,0 +1,145 @@
+package aggregate
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/function"
+	"github.com/streamsql/streamsql/engine/text"
+	"github.com/streamsql/streamsql/engine/tuple"
+)
+
+// collectFunctions gather all of a group's values into one.
+func collectFunctions() []*Function {
+	return []*Function{{
+		Name: "array_agg", Aliases: []string{"list"}, Signature: "ARRAY_AGG(value)",
+		Doc:     "Returns the values as an array, NULLs too, in input order or by the call's ORDER BY.",
+		Example: "array_agg(n ORDER BY n DESC)", Want: "[7, 2, 2, 1]", bind: bindArray,
+	}, {
+		Name: "collect", Signature: "COLLECT(value)",
+		Doc:     "Returns a map from each value to the number of times that it occurs.",
+		Example: "collect(n)", Want: "{1=1, 2=2, 7=1}", bind: bindCollect,
+	}, {
+		Name: "listagg", Aliases: []string{"string_agg"}, Signature: "LISTAGG(value[, 'separator'])",
+		Doc:     "Joins the values as text, with a comma unless a separator is given, in input order or by the call's ORDER BY.",
+		Example: "listagg(s, '-')", Want: "a-b-c", bind: bindListagg,
+	}, {
+		Name: "json_arrayagg", Signature: "JSON_ARRAYAGG(value [NULL | ABSENT ON NULL])",
+		Doc:     "Returns the values as a JSON array, in input order. NULLs are absent unless asked for.",
+		Example: "json_arrayagg(s)", Want: `["a","b","c"]`, bind: bindJSON(1, "[]"),
+	}, {
+		Name: "json_objectagg", Signature: "JSON_OBJECTAGG([KEY] key VALUE value [NULL | ABSENT ON NULL])",
+		Doc:     "Returns a JSON object with a member for each row, sorted by key. Keys must be distinct and not NULL.",
+		Example: "json_objectagg(KEY s VALUE n) FILTER (WHERE n < 7)", Want: `{"a":1,"b":2,"c":2}`, bind: bindJSON(2, "{}"),
+	}}
+}
+
+// collecting gives b an accumulator that hands finish all of a group's arguments, in order.
+func collecting(b *Bound, finish func(args *column.Chunk, out *column.Vector, row int) error) *Bound {
+	b.new = func(mode Mode) Accumulator {
+		args := column.NewChunk(typesOf(b.Args))
+		var tuples [][]byte
+		return &sorted{entries: entries{ordered: b.Ordered}, distinct: mode.Distinct, finish: func(a *sorted, group int32, out *column.Vector, row int) error {
+			tuples = a.appendArgs(tuples[:0], group)
+			tuple.Decode(args.Columns, tuples)
+			args.Len = len(tuples)
+			return finish(args, out, row)
+		}}
+	}
+	return b
+}
+
+func bindArray(_ function.Env, args []*expr.Expr) (*Bound, error) {
+	if len(args) != 1 {
+		return nil, nil
+	}
+	b := &Bound{Args: args, Type: column.ArrayOf(args[0].Type), Ordered: true, nullable: 1}
+	return collecting(b, func(args *column.Chunk, out *column.Vector, row int) error {
+		elements := out.Children[0]
+		out.Spans[row] = column.Span{Start: int32(elements.Len), End: int32(elements.Len + args.Len)}
+		elements.Append(args.Columns[0], column.AllRows(args.Len))
+		return nil
+	}), nil
+}
+
+func bindCollect(_ function.Env, args []*expr.Expr) (*Bound, error) {
+	if len(args) != 1 {
+		return nil, nil
+	}
+	counts := func(a *sorted, group int32, out *column.Vector, row int) error {
+		keys, values := out.Children[0], out.Children[1]
+		start := keys.Len
+		for entry := range a.Ascend(group, nil) {
+			tuple.ReadValue(a.Value(entry), keys, keys.Extend())
+			at := values.Extend()
+			values.Ints[at] = a.Count(entry)
+		}
+		out.Spans[row] = column.Span{Start: int32(start), End: int32(keys.Len)}
+		return nil
+	}
+	return &Bound{Args: args, Type: column.MapOf(args[0].Type, column.Int.Type()), new: func(Mode) Accumulator { return &sorted{finish: counts} }}, nil
+}
+
+func bindListagg(env function.Env, args []*expr.Expr) (*Bound, error) {
+	separator, ok := ",", len(args) == 1
+	if len(args) == 2 {
+		separator, ok = constant[string](args[1], column.String)
+	}
+	if !ok {
+		return nil, nil
+	}
+	value, err := env.Cast(args[0], column.String.Type(), false)
+	b := &Bound{Name: fmt.Sprintf(" %q", separator), Args: []*expr.Expr{value}, Type: column.String.Type(), Ordered: true}
+	return collecting(b, func(args *column.Chunk, out *column.Vector, row int) error {
+		var joined []byte
+		for _, s := range args.Columns[0].Strings {
+			joined = append(append(joined, s...), separator...)
+		}
+		out.Strings[row] = column.AsString(joined[:len(joined)-len(separator)])
+		return nil
+	}), err
+}
+
+// bindJSON binds a function of 'null' or 'absent', perhaps a key, and a value.
+func bindJSON(arity int, brackets string) binder {
+	return func(env function.Env, args []*expr.Expr) (*Bound, error) {
+		if len(args) != 1+arity || arity == 2 && args[1].Type.Kind != column.String {
+			return nil, nil
+		}
+		onNull, _ := constant[string](args[0], column.String)
+		b := &Bound{Name: " " + onNull, Args: args[1:], Type: column.String.Type(), Ordered: arity == 1, nullable: arity}
+		encoder := text.JSON{Zone: env.Zone}
+		return collecting(b, func(args *column.Chunk, out *column.Vector, row int) error {
+			built, keys, values := []byte(brackets[:1]), args.Columns[0], args.Columns[arity-1]
+			for i := range args.Len {
+				if onNull == "absent" && values.IsNull(i) {
+					continue
+				}
+				if len(built) > 1 {
+					built = append(built, ',')
+				}
+				if arity == 2 {
+					if err := checkKey(keys, i); err != nil {
+						return err
+					}
+					built = append(encoder.Append(built, keys, i), ':')
+				}
+				built = encoder.Append(built, values, i)
+			}
+			out.Strings[row] = column.AsString(append(built, brackets[1]))
+			return nil
+		}), nil
+	}
+}
+
+func checkKey(sortedKeys *column.Vector, i int) error {
+	switch {
+	case sortedKeys.IsNull(i):
+		return errors.New("JSON_OBJECTAGG was given a NULL key; add FILTER (WHERE key IS NOT NULL)")
+	case i > 0 && sortedKeys.Strings[i] == sortedKeys.Strings[i-1]:
+		return fmt.Errorf("JSON_OBJECTAGG was given the key %s twice; aggregate by key first", text.Quote(sortedKeys.Strings[i]))
+	}
+	return nil
+}
