@@ -111,13 +111,6 @@ func (b *Binder) aggregateCall(e *ast.Call, s *scope) *expr.Expr {
 	return a.output.Ref()
 }
 
-// summarize returns the one row that holds a built-in aggregate of a value.
-func (b *Binder) summarize(at ast.Node, input plan.Node, name string, value *expr.Expr) plan.Node {
-	bound, p := b.builtinAggregate(at, name, value), b.project(input)
-	call := p.call(application{output: b.ids.New(label(value), bound.Type), function: bound, args: bound.Args})
-	return &plan.Aggregate{Input: p.node(), Calls: []plan.Call{call}}
-}
-
 // withGroups returns agg such that it has a group for each row of seeds, even if no input falls in
 // it. values gives the keys of that group, by their IDs. It adds to the input a row that no call counts.
 func (b *Binder) withGroups(agg *plan.Aggregate, seeds plan.Node, values map[int]*expr.Expr) *plan.Aggregate {

@@ -38,6 +38,7 @@ type Binder struct {
 	subqueries map[int]subquery        // by the column that stands for each
 	implied    map[int][]int           // the window bounds that determine each bound
 	places     map[*expr.Expr]ast.Span // where each column was named
+	origins    map[plan.Node]plan.Node // for a step that joins a subquery in, the rows that it began with
 	expanding  []string                // the views and functions being written out
 
 	steps, expressions int
@@ -49,6 +50,7 @@ func New(catalog Catalog, env function.Env) *Binder {
 		catalog: catalog, env: env,
 		relations: map[string]*Relation{}, tables: map[string]*table{}, sources: map[string]engine.Table{},
 		subqueries: map[int]subquery{}, implied: map[int][]int{}, places: map[*expr.Expr]ast.Span{},
+		origins: map[plan.Node]plan.Node{},
 	}
 }
 

@@ -43,13 +43,36 @@ func (b *Binder) dependentJoin(at ast.Node, kind plan.JoinKind, left, right plan
 	if u, ok := right.(*plan.Unnest); ok && isUnit(u.Input) && (kind == plan.Inner || kind == plan.Left && condition.IsBool(true)) {
 		return plan.NewFilter(&plan.Unnest{Input: left, Lists: u.Lists, Ordinality: u.Ordinality, Outer: kind == plan.Left}, condition)
 	}
+	join := &plan.Join{Kind: kind, Left: left, Right: right, Condition: condition}
 	if outer := correlation(left, right); len(outer) > 0 {
-		d := &domain{b: b, at: at, left: left, outer: outer, free: freeColumns{}}
-		var columns []plan.Column
-		right, columns = d.push(right)
-		condition = expr.NewAnd(d.same(outer, columns), condition)
+		d := &domain{b: b, at: at, left: b.origin(left, outer), outer: outer, free: freeColumns{}, exact: needsOneRow(right)}
+		answers, columns := d.push(right)
+		join.Right, join.Condition, b.origins[join] = answers, expr.NewAnd(d.same(outer, columns), condition), left
 	}
-	return &plan.Join{Kind: kind, Left: left, Right: right, Condition: condition}
+	return join
+}
+
+// origin returns n as it was before the subqueries that the given columns do not come from.
+// Were each domain taken from the last subquery's result, the plan would double with each.
+func (b *Binder) origin(n plan.Node, columns []plan.Column) plan.Node {
+	for b.origins[n] != nil {
+		has := idSet(b.origins[n])
+		if slices.ContainsFunc(columns, func(c plan.Column) bool { return !has[c.ID] }) {
+			break
+		}
+		n = b.origins[n]
+	}
+	return n
+}
+
+// needsOneRow reports whether some part of n fails on finding a second row.
+func needsOneRow(n plan.Node) bool {
+	for n := range plan.Nodes(n) {
+		if agg, ok := n.(*plan.Aggregate); ok && len(agg.Calls) == 1 && agg.Calls[0].Function.Name == singleValue {
+			return true
+		}
+	}
+	return false
 }
 
 // semiJoin keeps the left rows for which right yields a row or, if kind is Anti, none.

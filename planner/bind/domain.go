@@ -18,6 +18,7 @@ type domain struct {
 	left  plan.Node
 	outer []plan.Column // of left
 	free  freeColumns
+	exact bool // the subquery must not be answered for values outside the domain
 }
 
 // isRead reports whether a plan depends on the domain.
@@ -58,6 +59,10 @@ func (d *domain) push(n plan.Node) (plan.Node, []plan.Column) {
 		return &plan.Join{Kind: plan.Inner, Left: values, Right: n, Condition: expr.Bool(true)}, values.Columns()
 	}
 	switch n := n.(type) {
+	case *plan.Filter:
+		if node, columns := d.equate(n); node != nil {
+			return node, columns
+		}
 	case *plan.Join:
 		return d.pushJoin(n)
 	case *plan.Union:
@@ -71,6 +76,47 @@ func (d *domain) push(n plan.Node) (plan.Node, []plan.Column) {
 	}
 	input, columns := d.push(n.Inputs()[0])
 	return d.separate(d.restate(n, columns, input), columns), columns
+}
+
+// equate does without the domain, and so without a join that keeps every row, where a filter equates
+// each outer column with an inner value. That answers for more values, which nothing then matches.
+// It returns nil for any other filter.
+func (d *domain) equate(n *plan.Filter) (plan.Node, []plan.Column) {
+	if d.exact || d.isRead(n.Input) {
+		return nil, nil
+	}
+	terms := slices.Clone(n.Condition.Terms(expr.And))
+	var outputs []plan.Output
+	for _, c := range d.outer {
+		i := slices.IndexFunc(terms, func(term *expr.Expr) bool { return d.equalTo(c, term) != nil })
+		if i < 0 {
+			return nil, nil
+		}
+		inner, err := d.b.env.Cast(d.equalTo(c, terms[i]), c.Type, true)
+		check(d.at, err)
+		o := d.b.output(c.Name, inner)
+		outputs, terms[i] = append(outputs, o), d.b.call(d.at, "not", d.b.call(d.at, "is null", o.Ref()))
+	}
+	input := &plan.Project{Input: n.Input, Outputs: append(plan.Keep(n.Input.Columns()), outputs...)}
+	columns := input.Columns()[len(input.Outputs)-len(outputs):]
+	return d.restate(&plan.Filter{Input: input, Condition: expr.NewAnd(terms...)}, columns, input), columns
+}
+
+// equalTo returns the inner column that a term equates an outer one with, if either can stand for
+// the other, or else nil. Computing an inner expression ahead of the other terms might fail.
+func (d *domain) equalTo(c plan.Column, term *expr.Expr) *expr.Expr {
+	if !term.IsCall("=") || term.Args[0].Op != expr.Column || term.Args[1].Op != expr.Column {
+		return nil
+	}
+	outer, inner := term.Args[0], term.Args[1]
+	if inner.Index == c.ID {
+		outer, inner = inner, outer
+	}
+	alike := inner.Type.Equal(c.Type) && c.Type.Kind.Layout() != column.Floats || inner.Type.Kind.IsInteger() && c.Type.Kind.IsInteger()
+	if outer.Index != c.ID || plan.IndexOf(d.outer, inner.Index) >= 0 || !alike {
+		return nil
+	}
+	return inner
 }
 
 // separate returns a step of one input such that it hands the domain's columns on, and never mixes

@@ -10,7 +10,10 @@ import (
 
 // expr binds an expression.
 func (b *Binder) expr(e ast.Expr, s *scope) *expr.Expr {
-	if b.expressions++; b.expressions > maxExpressions {
+	if len(b.expanding) > 0 {
+		b.expressions++
+	}
+	if b.expressions > maxExpressions {
 		fail(e, "with its views and functions written out, the statement has over %d terms; split it up", maxExpressions)
 	}
 	switch e := e.(type) {

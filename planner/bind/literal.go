@@ -71,6 +71,12 @@ func interval(i *ast.Interval) *expr.Expr {
 
 // constant evaluates an expression that must be the same for every row and batch.
 func (b *Binder) constant(e ast.Expr) *expr.Expr {
+	ast.Walk(e, func(e ast.Expr) bool {
+		if _, ok := e.(*ast.Name); ok {
+			fail(e, "a constant is needed here, not a column")
+		}
+		return true
+	})
 	bound := b.expr(e, &scope{clause: "a constant"})
 	if bound.Volatility() != expr.Immutable {
 		fail(e, "a constant is needed here, and this changes over time")

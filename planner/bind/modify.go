@@ -123,7 +123,7 @@ func (b *Binder) edit(name ast.Ident, where ast.Expr, statement string) (*table,
 		b.failUnknownTable(name, nil)
 	}
 	if r.View != nil {
-		fail(name, "%s is a view; %s the table that it reads", r.Name, statement)
+		fail(name, "%s is a view; change the table that it reads", r.Name)
 	}
 	t, edit := b.declare(r), &Edit{Where: expr.Bool(true)}
 	if where != nil {

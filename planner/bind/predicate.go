@@ -95,7 +95,9 @@ func (b *Binder) any(at ast.Node, left []*expr.Expr, op string, r relation) test
 		fail(at, "several values at once can be compared only with IN, = ANY and <> ALL")
 	}
 	ends := map[string][]string{"<": {"max"}, "<=": {"max"}, ">": {"min"}, ">=": {"min"}, "<>": {"min", "max"}}[op]
-	hits := mapped(ends, func(end string) *expr.Expr { return b.call(at, op, left[0], b.summary(at, b.reuse(r), end)) })
+	hits := mapped(ends, func(end string) *expr.Expr {
+		return b.call(at, op, left[0], b.summary(at, r.node, end, r.columns[0].value))
+	})
 	return test{hit: expr.NewCoalesce(expr.NewOr(hits...), expr.Bool(false)), doubts: b.doubts(at, left, r)}
 }
 
@@ -105,8 +107,8 @@ func (b *Binder) doubts(at ast.Node, left []*expr.Expr, r relation) []*expr.Expr
 		return expr.NewOr(mapped(values, func(e *expr.Expr) *expr.Expr { return b.call(at, "is null", e) })...)
 	}
 	if len(left) == 1 {
-		nullness := b.distinct(r.node, anyNull(valuesOf(r))) // two rows at most
-		return []*expr.Expr{b.exists(at, plan.NewFilter(nullness, expr.NewOr(nullness.Columns()[0].Ref(), anyNull(left))))}
+		hasNull := b.summary(at, r.node, "max", anyNull(valuesOf(r))) // NULL if r is empty
+		return []*expr.Expr{expr.NewAnd(b.call(at, "not", b.call(at, "is null", hasNull)), expr.NewOr(hasNull, anyNull(left)))}
 	}
 	// No key can serve here, so each comparison is confined to the rows of one side that have a NULL.
 	open := func(r relation, guard *expr.Expr) *expr.Expr {

@@ -1,7 +1,6 @@
 package bind
 
 import (
-
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/parser/ast"

@@ -10,6 +10,9 @@ import (
 	"github.com/streamsql/streamsql/planner/plan"
 )
 
+// singleValue is the aggregate that gives the value of its only row, and fails on a second.
+const singleValue = "single_value"
+
 // subquery is a plan that a column stands for in an expression, until the plan is joined in.
 type subquery struct {
 	at   ast.Node
@@ -29,11 +32,13 @@ func (b *Binder) exists(at ast.Node, node plan.Node) *expr.Expr {
 	return b.standIn(subquery{at: at, node: node}, column.Boolean.Type())
 }
 
-// summary returns a built-in aggregate of a query's only column.
-func (b *Binder) summary(at ast.Node, r relation, name string) *expr.Expr {
-	node := b.summarize(at, r.node, name, r.columns[0].value)
-	value := node.Columns()[0].Ref()
-	return b.standIn(subquery{at, node, value}, value.Type)
+// summary returns a column that stands for a built-in aggregate of a value over input.
+func (b *Binder) summary(at ast.Node, input plan.Node, name string, value *expr.Expr) *expr.Expr {
+	bound := b.builtinAggregate(at, name, value)
+	arg := b.output(label(value), bound.Args[0])
+	call := plan.Call{Output: b.ids.New(name, bound.Type), Function: bound, Args: []int{arg.ID}}
+	node := &plan.Aggregate{Input: b.compute(input, []plan.Output{arg}), Calls: []plan.Call{call}}
+	return b.standIn(subquery{at, node, call.Output.Ref()}, bound.Type)
 }
 
 func (b *Binder) nested(at ast.Node, q *ast.Query, s *scope) relation {
@@ -46,10 +51,11 @@ func (b *Binder) scalarSubquery(e *ast.Subquery, s *scope) *expr.Expr {
 	if len(r.columns) != 1 {
 		fail(e, "a subquery used as a value must select one column, and this selects %d", len(r.columns))
 	}
-	if value := r.columns[0].value; hasOneRow(r.node) {
+	value := r.columns[0].value
+	if hasOneRow(r.node) {
 		return b.standIn(subquery{e, r.node, value}, value.Type)
 	}
-	return b.summary(e, r, "single_value")
+	return b.summary(e, r.node, singleValue, value)
 }
 
 // hasOneRow reports whether n is sure to yield exactly one row.
@@ -115,10 +121,11 @@ func (b *Binder) attachAll(node plan.Node, ids []int) plan.Node {
 			value = expr.NewCoalesce(right.Columns()[0].Ref(), expr.Bool(false))
 		}
 		result := plan.Output{Column: plan.Column{ID: id, Name: "subquery", Type: value.Type}, Expr: value}
-		node = &plan.Project{
+		joined := &plan.Project{
 			Input:   b.dependentJoin(sub.at, kind, node, right, expr.Bool(true)),
 			Outputs: append(plan.Keep(node.Columns()), result),
 		}
+		b.origins[joined], node = node, joined
 	}
 	return node
 }
@@ -133,7 +140,7 @@ func (b *Binder) filter(node plan.Node, terms []*expr.Expr) plan.Node {
 	plain, nested := b.splitSubqueries(terms)
 	node = plan.NewFilter(node, plain...)
 	for _, term := range nested {
-		kind, operand := plan.Semi, term
+		kind, operand, before := plan.Semi, term, node
 		if term.IsCall("not") {
 			kind, operand = plan.Anti, term.Args[0]
 		}
@@ -142,6 +149,7 @@ func (b *Binder) filter(node plan.Node, terms []*expr.Expr) plan.Node {
 		} else {
 			node = plan.NewFilter(b.attach(node, term), term)
 		}
+		b.origins[node] = before
 	}
 	return node
 }
