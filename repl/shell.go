@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync"
 	"syscall"
 
 	"github.com/c-bata/go-prompt"
@@ -48,7 +49,7 @@ func Shell(ctx context.Context, config session.Config, version string) error {
 	if err != nil {
 		return err
 	}
-	defer terminal.TearDown()
+	defer terminal.tty.Close()
 	sh := &shell{ctx: ctx, console: config.Console, terminal: terminal}
 	config.Interactive, config.Commands = true, sh.commands()
 	sh.session = session.New(config)
@@ -59,7 +60,9 @@ func Shell(ctx context.Context, config session.Config, version string) error {
 	defer sh.history.close()
 
 	sh.prompt = prompt.New(sh.execute, sh.complete, sh.options()...)
-	sh.prompt.Run()
+	var prompting sync.WaitGroup
+	prompting.Go(sh.prompt.Run) // on a goroutine that terminal.TearDown may end
+	prompting.Wait()
 	_, release := onInterrupt(ctx, func(os.Signal) { sh.session.Abort() }, sh.session.Abort)
 	defer release()
 	return sh.session.Close()

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"runtime"
+	"sync/atomic"
 
 	"github.com/c-bata/go-prompt"
 	"golang.org/x/sys/unix"
@@ -28,7 +30,7 @@ type terminal struct {
 	saved *term.State // nil unless the terminal is raw
 	typed []byte
 	// entered holds back what follows Enter, until the line has run.
-	entered bool
+	entered atomic.Bool
 }
 
 func newTerminal() (*terminal, error) {
@@ -40,7 +42,7 @@ func newTerminal() (*terminal, error) {
 }
 
 func (t *terminal) Setup() (err error) {
-	t.entered = false
+	t.entered.Store(false)
 	if t.saved, err = term.MakeRaw(t.fd); err != nil {
 		return err
 	}
@@ -54,7 +56,17 @@ func (t *terminal) Setup() (err error) {
 	return errors.Join(err, unix.IoctlSetTermios(t.fd, setTermios, mode))
 }
 
+// TearDown is called before a line runs, and when the prompt ends. If a signal ends it, go-prompt
+// would go on to os.Exit with jobs still running, so its goroutine is ended here instead.
 func (t *terminal) TearDown() error {
+	err := t.restore()
+	if !t.entered.Load() {
+		runtime.Goexit()
+	}
+	return err
+}
+
+func (t *terminal) restore() error {
 	saved := t.saved
 	if t.saved = nil; saved == nil {
 		return nil
@@ -74,7 +86,7 @@ func (t *terminal) GetWinSize() *prompt.WinSize {
 
 // Read returns one key, or errNoKey after a short wait.
 func (t *terminal) Read() ([]byte, error) {
-	if t.entered {
+	if t.entered.Load() {
 		return nil, errNoKey
 	}
 	key, used := nextKey(t.typed, false)
@@ -89,7 +101,7 @@ func (t *terminal) Read() ([]byte, error) {
 	if t.typed = t.typed[used:]; len(key) == 0 {
 		return nil, errNoKey
 	}
-	t.entered = key[0] == '\r' || key[0] == '\n'
+	t.entered.Store(key[0] == '\r' || key[0] == '\n')
 	return key, nil
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/diff"
 
+	"github.com/streamsql/streamsql/connectors"
 	"github.com/streamsql/streamsql/engine/scheduler"
 	"github.com/streamsql/streamsql/parser"
 	"github.com/streamsql/streamsql/parser/ast"
@@ -108,7 +109,7 @@ func (r Runner) output(ctx context.Context, script string) ([]byte, error) {
 	})
 	var fatal []error // what no golden file may accept
 	show := func(err error) error {
-		if errors.Is(err, session.ErrAborted) {
+		if errors.Is(err, connectors.ErrOffline) {
 			fatal = append(fatal, err)
 		}
 		console.Notef("%v", err)

@@ -56,6 +56,9 @@ func (s *Session) call(call bind.SourceCall, schema connectors.Schema) (connecto
 		schema.Columns, options = bind.StoredFields(columns), slices.Delete(options, i, i+1)
 	}
 	t, err := s.registry.Call(s.connectorEnv(), call.Name, schema, allGiven(slices.Concat(call.Args, options)))
+	if fault, ok := errors.AsType[*option.Error](err); ok && fault.Known != nil {
+		fault.Known = slices.Concat(fault.Known, bind.EngineOptions(), []string{"columns"})
+	}
 	return t, placed(err, call.Span, options)
 }
 
