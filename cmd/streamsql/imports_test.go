@@ -1,0 +1,43 @@
+package main
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// mayImport gives, for each top-level folder, the others that its packages may import.
+var mayImport = map[string][]string{
+	"cmd":        {"repl"},
+	"repl":       {"planner", "parser", "connectors", "engine"},
+	"planner":    {"parser", "engine"},
+	"connectors": {"engine"},
+	"engine":     {},
+	"parser":     {},
+}
+
+func TestImportsRunOneWay(t *testing.T) {
+	const module = "github.com/streamsql/streamsql/"
+	listing, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, module+"...").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	folder := func(path string) string { return strings.Split(strings.TrimPrefix(path, module), "/")[0] }
+	for line := range strings.Lines(string(listing)) {
+		paths := strings.Fields(line)
+		from := paths[0]
+		allowed, known := mayImport[folder(from)]
+		if !known {
+			t.Errorf("%s is outside the top-level folders", from)
+		}
+		for _, to := range paths[1:] {
+			ours := strings.HasPrefix(to, module)
+			if ours && folder(to) != folder(from) && !slices.Contains(allowed, folder(to)) ||
+				ours && from == module+"engine/column" ||
+				strings.Contains(to, "pingcap") && folder(from) != "parser" {
+				t.Errorf("%s may not import %s", from, to)
+			}
+		}
+	}
+}
