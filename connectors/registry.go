@@ -27,7 +27,7 @@ func (e *UnknownError) Error() string {
 // Define returns the table of CREATE TABLE name (schema) WITH (options).
 func (r Registry) Define(env Env, name string, schema Schema, options []option.Given) (Table, error) {
 	names := r.list(connectorName)
-	which := option.Enum(option.Spec{Name: "connector", Required: true, Doc: "one of " + strings.Join(names, ", ")}, names...)
+	which := option.Enum(option.Spec{Name: "connector", Required: true, Doc: "One of " + strings.Join(names, ", ") + "."}, names...)
 	var naming, rest []option.Given
 	for _, g := range options {
 		if strings.EqualFold(g.Name, which.Name) {

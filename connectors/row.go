@@ -1,6 +1,7 @@
 package connectors
 
 import (
+	"strconv"
 	"time"
 
 	"github.com/streamsql/streamsql/engine/column"
@@ -14,9 +15,12 @@ func AppendRow(dst []byte, columns []*column.Vector, row int, zone *time.Locatio
 		if i > 0 {
 			dst = append(dst, ", "...)
 		}
-		if v.IsNull(row) {
+		switch {
+		case v.IsNull(row):
 			dst = append(dst, "null"...)
-		} else {
+		case v.Type.Kind == column.Boolean:
+			dst = strconv.AppendBool(dst, v.Bools[row])
+		default:
 			dst = text.Append(dst, v, row, zone)
 		}
 	}

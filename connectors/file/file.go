@@ -15,20 +15,20 @@ import (
 )
 
 var (
-	pathOption = option.Text(option.Spec{Name: "path", Required: true, Doc: "a file, a folder or a glob"})
-	overwrite  = option.Bool(option.Spec{Name: "overwrite", Default: "false", Doc: "whether a result may replace what is at the path"})
+	pathOption = option.Text(option.Spec{Name: "path", Required: true, Doc: "A file, a folder or a glob."})
+	overwrite  = option.Bool(option.Spec{Name: "overwrite", Default: "false", Doc: "Whether a result may replace what is at the path."})
 	rollSize   = option.Size(option.Spec{
 		Name: "sink.rolling-policy.file-size", Aliases: []string{"roll_size"}, Default: "128MiB",
-		Doc: "a part ends with the batch that brings it to this size",
+		Doc: "A part ends with the batch that brings it to this size.",
 	})
 	rollAge = option.Duration(option.Spec{
 		Name: "sink.rolling-policy.rollover-interval", Aliases: []string{"roll_interval"}, Default: "1m",
-		Doc: "an endless query's part ends at this age",
+		Doc: "An endless query's part ends at this age.",
 	})
 )
 
 func fileOptions() []option.Spec {
-	format := records.FormatOption("taken from the extension unless given, and else `raw`")
+	format := records.FormatOption("Taken from the extension unless given, and else `raw`.")
 	return []option.Spec{pathOption.Spec, format.Spec, overwrite.Spec, rollSize.Spec, rollAge.Spec}
 }
 
@@ -80,6 +80,9 @@ func newTable(req connectors.Request, p *pipes) (connectors.Table, error) {
 func usualFormat(at location, req connectors.Request) (string, error) {
 	if name := records.FormatOf(filepath.Ext(at.path)); name != "" {
 		return name, nil
+	}
+	if err := records.CheckName(at.path); err != nil {
+		return "", at.errorf("%w", err)
 	}
 	var usual string
 	files, _ := at.list() // a path that cannot be listed may yet be written, and reading it reports the error

@@ -68,9 +68,10 @@ func (l location) list() ([]*input, error) {
 		return nil, l.errorf("no such file or folder; check the name, which starts from the working folder unless it starts with /")
 	}
 	var files []*input
+	visited := map[string]bool{}
 	for _, root := range roots {
 		var err error
-		if files, err = root.walk(files, nil); err != nil {
+		if files, err = root.walk(files, visited); err != nil {
 			return nil, err
 		}
 	}
@@ -106,8 +107,8 @@ func hidden(path string) bool {
 	return path != "." && (strings.Contains("/"+path, "/.") || strings.Contains("/"+path, "/_"))
 }
 
-// walk appends the files at or below l. It follows links, except to the folders above.
-func (l location) walk(files []*input, above []fs.FileInfo) ([]*input, error) {
+// walk appends the files at or below l. It follows links, but enters no folder twice.
+func (l location) walk(files []*input, visited map[string]bool) ([]*input, error) {
 	info, err := os.Stat(l.path)
 	switch {
 	case err != nil:
@@ -116,9 +117,14 @@ func (l location) walk(files []*input, above []fs.FileInfo) ([]*input, error) {
 		return append(files, newInput(l, info)), nil
 	case !info.IsDir():
 		return nil, l.errorf("is neither a file nor a folder; a pipe must be read on its own")
-	case slices.ContainsFunc(above, func(folder fs.FileInfo) bool { return os.SameFile(folder, info) }):
+	}
+	resolved, err := filepath.EvalSymlinks(l.path)
+	if err != nil {
+		return nil, l.failed("list", err)
+	} else if visited[resolved] {
 		return files, nil
 	}
+	visited[resolved] = true
 	entries, err := os.ReadDir(l.path)
 	if err != nil {
 		return nil, l.failed("list", err)
@@ -127,7 +133,7 @@ func (l location) walk(files []*input, above []fs.FileInfo) ([]*input, error) {
 		if hidden(entry.Name()) {
 			continue
 		}
-		if files, err = l.join(entry.Name()).walk(files, append(above, info)); err != nil {
+		if files, err = l.join(entry.Name()).walk(files, visited); err != nil {
 			return nil, err
 		}
 	}

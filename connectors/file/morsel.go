@@ -81,12 +81,12 @@ func (m *morsel) find(p *records.Projection, w *window) (extent, error) {
 		return m.frame(p, w, guess)
 	}
 	// A guess reads no further, since a wrong one may see a quote that never closes.
-	guessed, held := m.frameHeld(p, w, guess)
+	guessed := measure(p, w, guess, m.reach(p, w, guess))
 	truth, err := m.before.next(p)
 	if err != nil {
 		return extent{}, err
 	}
-	if !held || guess != truth.start {
+	if guessed.end < m.to || guess != truth.start {
 		guessed, err = m.frame(p, w, truth.start)
 	}
 	guessed.line = truth.line
@@ -106,35 +106,35 @@ func (m *morsel) guess(w *window) int64 {
 
 // frame returns the morsel's records, given the start of the first.
 func (m *morsel) frame(p *records.Projection, w *window, start int64) (extent, error) {
-	e, held := m.frameHeld(p, w, start)
-	if held {
-		return e, nil
-	}
-	end, err := w.recordEnd(p, e.end)
-	if err != nil {
-		return extent{}, err
+	end := m.reach(p, w, start)
+	for end < m.to {
+		past, err := w.recordEnd(p, end)
+		if err != nil {
+			return extent{}, err
+		}
+		end = m.reach(p, w, past)
 	}
 	return measure(p, w, start, end), nil
 }
 
-// frameHeld is frame without reading on. If that is not enough, it leaves out the last record.
-func (m *morsel) frameHeld(p *records.Projection, w *window, start int64) (e extent, held bool) {
-	if start >= m.to {
-		return extent{start: start, end: start}, true
+// reach returns the end of the morsel's records from an offset on, or of as many as w holds.
+func (m *morsel) reach(p *records.Projection, w *window, at int64) int64 {
+	for at < m.to {
+		if at += int64(p.Whole(w.slice(at, m.to))); at == m.to {
+			break
+		}
+		end, held := w.heldEnd(p, at)
+		if !held {
+			break
+		}
+		at = end // short of m.to only if later bytes showed that a quote opened nothing
 	}
-	whole := start + int64(p.Whole(w.slice(start, m.to)))
-	if whole == m.to {
-		return measure(p, w, start, whole), true
-	}
-	if end, ok := w.heldEnd(p, whole); ok {
-		return measure(p, w, start, end), true
-	}
-	return extent{start: start, end: whole}, false
+	return at
 }
 
 func measure(p *records.Projection, w *window, start, end int64) extent {
 	e := extent{start: start, end: end}
-	if p.NeedsLines() {
+	if p.NeedsLines() && start < end {
 		e.lines = records.Lines(w.slice(start, end))
 	}
 	return e

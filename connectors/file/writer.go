@@ -15,7 +15,7 @@ func (t *table) writer() (connectors.Writer, error) {
 	if strings.ContainsAny(t.at.written, "*?") {
 		return connectors.Writer{}, t.at.errorf("a glob cannot be written to; name one file or folder")
 	}
-	if err := records.CheckTarget(t.at.path); err != nil {
+	if err := records.CheckName(t.at.path); err != nil {
 		return connectors.Writer{}, t.at.errorf("%w", err)
 	}
 	if t.guessed {

@@ -15,8 +15,8 @@ import (
 const unbounded = math.MaxInt64
 
 var (
-	rate = option.Float(option.Spec{Name: "rate", Doc: "rows a second; full speed unless given"}, 1e-6, 1e9)
-	rows = option.Int(option.Spec{Name: "rows", Doc: "how many rows; endless unless given"}, 0, math.MaxInt64)
+	rate = option.Float(option.Spec{Name: "rate", Doc: "Rows a second; full speed unless given."}, 1e-6, 1e9)
+	rows = option.Int(option.Spec{Name: "rows", Doc: "How many rows; endless unless given."}, 0, math.MaxInt64)
 )
 
 // Connector declares generate().

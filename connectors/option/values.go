@@ -47,7 +47,7 @@ func Bind(owner string, specs []Spec, given []Given) (Values, error) {
 	}
 	for _, s := range specs {
 		if s.Required && !s.In(v) {
-			return Values{}, &Error{Name: s.Name, Message: fmt.Sprintf("%s needs the option %q: %s", owner, s.Name, s.Doc)}
+			return Values{}, &Error{Name: s.Name, Message: fmt.Sprintf("%s needs the option %q. %s", owner, s.Name, s.Doc)}
 		}
 	}
 	return v, nil

@@ -13,7 +13,7 @@ import (
 	"github.com/streamsql/streamsql/engine/column"
 )
 
-var identifier = option.Text(option.Spec{Name: "print-identifier", Doc: "text to put before each line"})
+var identifier = option.Text(option.Spec{Name: "print-identifier", Doc: "Text to put before each line."})
 
 // Connector declares the print connector.
 func Connector() connectors.Connector {

@@ -1,12 +1,12 @@
 package records
 
 import (
-	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
 
 	"github.com/streamsql/streamsql/connectors/format"
+	"github.com/streamsql/streamsql/engine/column"
 )
 
 // MaxBytes is the length of the longest record that is read.
@@ -21,8 +21,10 @@ func TooLong(framing format.Framing) error {
 	return fmt.Errorf("the record is longer than the limit of %d MiB; %s", MaxBytes>>20, advice)
 }
 
+type kind struct{ magic, extension, name, remedy string }
+
 // foreign lists kinds of data that no format reads, so that they are never taken for text.
-var foreign = [...]struct{ magic, extension, name, remedy string }{
+var foreign = [...]kind{
 	{"\x1f\x8b", ".gz", "gzip", "pipe it through gzip -dc and read stdin"},
 	{"\x28\xb5\x2f\xfd", ".zst", "zstd", "pipe it through zstd -dc and read stdin"},
 	{"BZh91AY&SY", ".bz2", "bzip2", "pipe it through bzip2 -dc and read stdin"},
@@ -34,21 +36,25 @@ var foreign = [...]struct{ magic, extension, name, remedy string }{
 	{"\xfe\xff", "", "UTF-16", "convert it with iconv -f UTF-16 -t UTF-8"},
 }
 
+func (k kind) refusal() error {
+	return fmt.Errorf("%s data is not supported; to read it, %s", k.name, k.remedy)
+}
+
 // CheckStart refuses input whose first bytes show that it is not text.
 func CheckStart(start []byte) error {
-	for _, f := range foreign {
-		if len(start) >= len(f.magic) && string(start[:len(f.magic)]) == f.magic {
-			return fmt.Errorf("%s data is not supported; %s", f.name, f.remedy)
+	for _, k := range foreign {
+		if strings.HasPrefix(column.AsString(start), k.magic) {
+			return k.refusal()
 		}
 	}
 	return nil
 }
 
-// CheckTarget refuses to write text under a name that promises something else.
-func CheckTarget(path string) error {
-	for _, f := range foreign {
-		if f.extension != "" && strings.EqualFold(filepath.Ext(path), f.extension) {
-			return errors.New("writing " + f.name + " is not supported; use a name that ends in .csv or .jsonl")
+// CheckName refuses a path whose extension promises something other than text.
+func CheckName(path string) error {
+	for _, k := range foreign {
+		if k.extension != "" && strings.EqualFold(filepath.Ext(path), k.extension) {
+			return k.refusal()
 		}
 	}
 	return nil

@@ -22,9 +22,9 @@ import (
 const dialTimeout = 10 * time.Second
 
 var (
-	address  = option.New(option.Spec{Name: "address", Doc: "the server, in place of `hostname` and `port`"}, "host:port", parseAddress)
-	hostname = option.Text(option.Spec{Name: "hostname", Default: "localhost", Doc: "the server's name or IP address"})
-	port     = option.Int(option.Spec{Name: "port", Doc: "the server's port"}, 1, math.MaxUint16)
+	address  = option.New(option.Spec{Name: "address", Doc: "The server, in place of `hostname` and `port`."}, "host:port", parseAddress)
+	hostname = option.Text(option.Spec{Name: "hostname", Default: "localhost", Doc: "The server's name or IP address."})
+	port     = option.Int(option.Spec{Name: "port", Doc: "The server's port."}, 1, math.MaxUint16)
 )
 
 func parseAddress(text string) (string, bool) {
@@ -37,7 +37,7 @@ func parseAddress(text string) (string, bool) {
 func Connector() connectors.Connector {
 	return connectors.Connector{
 		Name: "socket", Function: "socket", Positional: []string{address.Name}, New: newTable,
-		Options: []option.Spec{address.Spec, hostname.Spec, port.Spec, records.FormatOption("`raw` unless given").Spec},
+		Options: []option.Spec{address.Spec, hostname.Spec, port.Spec, records.FormatOption("`raw` unless given.").Spec},
 	}
 }
 

@@ -1,0 +1,73 @@
+package builtin
+
+import (
+	"cmp"
+	"flag"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/streamsql/streamsql/connectors"
+	"github.com/streamsql/streamsql/connectors/option"
+	"github.com/streamsql/streamsql/connectors/records"
+	st "github.com/streamsql/streamsql/connectors/sourcetest"
+)
+
+var update = flag.Bool("update", false, "rewrite the option tables in docs/connectors.md")
+
+func TestManualListsEveryOption(t *testing.T) {
+	const path = "../../docs/connectors.md"
+	generated := map[string]string{}
+	for _, c := range Registry() {
+		if len(c.Options) > 0 {
+			generated[cmp.Or(c.Name, c.Function)] = option.Markdown(c.Options)
+		}
+	}
+	for _, f := range records.Formats() {
+		if generated[f.Name] = f.Doc + "\n"; len(f.Options) > 0 {
+			generated[f.Name] += "\n" + option.Markdown(f.Options)
+		}
+	}
+	manual := string(st.Must(os.ReadFile(path)))
+	want := manual
+	for name, text := range generated {
+		begin, end := "<!-- options: "+name+" -->\n", "<!-- end -->"
+		section := regexp.MustCompile("(?s)" + begin + ".*?" + end)
+		if !section.MatchString(want) {
+			t.Errorf("the manual lacks %s%s", begin, end)
+		}
+		want = section.ReplaceAllLiteralString(want, begin+text+end)
+	}
+	if *update {
+		st.WantError(t, os.WriteFile(path, []byte(want), 0o666), "")
+	} else if manual != want {
+		t.Error("docs/connectors.md is out of date; run go test ./connectors/builtin -update")
+	}
+}
+
+func TestDefine(t *testing.T) {
+	for options, want := range map[string]string{
+		"":                         `WITH needs the option "connector"`,
+		"connector=kafak":          `must be one of blackhole, datagen, filesystem, print, socket, stdin, not "kafak"`,
+		"connector=blackhole x=1":  `connector 'blackhole' has no option "x" (it takes none)`,
+		"connector=blackhole":      "connector 'blackhole' can be written to, but not read",
+		"connector=socket port=80": "as in 'format' = 'csv'",
+		"Connector=DataGen":        "",
+	} {
+		_, err := st.Readable(Registry().Define(connectors.Env{}, "t", st.Schema(2), st.Options(strings.Fields(options)...)))
+		st.WantError(t, err, want)
+	}
+	schema := connectors.Schema{Metadata: []connectors.Metadata{{Name: "x", Key: "offset"}}}
+	_, err := Registry().Define(connectors.Env{}, "t", schema, st.Options("connector=filesystem", "path=a"))
+	st.WantError(t, err, `there is no metadata key "offset" (known: file.path, `)
+}
+
+func TestCall(t *testing.T) {
+	_, err := Registry().Call(connectors.Env{}, "fiel", connectors.Schema{}, nil)
+	st.WantError(t, err, `there is no table function "fiel" (known: file, generate, socket, stdin)`)
+	_, err = Registry().Call(connectors.Env{}, "FILE", connectors.Schema{}, st.Options("a", "b"))
+	st.WantError(t, err, "argument 2 of file() needs a name")
+	_, err = st.Must(Registry().Call(connectors.Env{}, "generate", connectors.Schema{}, nil)).Writer()
+	st.WantError(t, err, "generate() can be read, but not written to")
+}
