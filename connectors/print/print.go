@@ -29,9 +29,8 @@ func newTable(req connectors.Request) (connectors.Table, error) {
 	if id := identifier.Of(values); id != "" {
 		s.prefix = append(appendEscaped(nil, []byte(id)), "> "...)
 	}
-	open := func(connectors.Write) (engine.Sink, error) { return s, nil }
 	return connectors.Table{Writer: func() (connectors.Writer, error) {
-		return connectors.Writer{Label: "print", TakesRemovals: true, Open: open}, nil
+		return connectors.Writer{Label: "print", TakesRemovals: true, Open: func(connectors.Write) (engine.Sink, error) { return s, nil }}, nil
 	}}, nil
 }
 
