@@ -21,7 +21,8 @@ func ReadInt(w scan.Window, p int) (n int64, end int) {
 		return 0, p
 	}
 	value := scan.DigitsValue(word, count)
-	if word = w.Word(end + count); byte(word)-'0' <= 9 {
+	if count == 8 && w.At(end+8)-'0' <= 9 {
+		word = w.Word(end + 8)
 		more := scan.CountDigits(word)
 		value, count = value*powersOfTen[more]+scan.DigitsValue(word, more), count+more
 	}

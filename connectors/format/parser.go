@@ -9,8 +9,11 @@ import (
 	"github.com/streamsql/streamsql/engine/text"
 )
 
-// NewParser is text.NewParser for formats, which hold BYTES as base64.
+// NewParser is text.NewParser for one decoder. Formats hold BYTES as base64.
 func NewParser(t column.Type, zone *time.Location, arena *column.Arena) text.Parser {
+	if t.Kind.IsTimestamp() {
+		return text.NewSeriesParser(t, zone)
+	}
 	if t.Kind != column.Bytes {
 		return text.NewParser(t, zone)
 	}

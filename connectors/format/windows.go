@@ -20,11 +20,12 @@ type Window struct {
 	scan.Window
 	// Offset is where the window starts in the input, and Len its length.
 	Offset, Len int
-	valid       bool
+	// Valid is set if all of it is UTF-8.
+	Valid bool
 }
 
 // IsUTF8 reports whether the bytes from p up to end are.
-func (w *Window) IsUTF8(p, end int) bool { return w.valid || w.validate(p, end) }
+func (w *Window) IsUTF8(p, end int) bool { return w.Valid || w.validate(p, end) }
 
 func (w *Window) validate(p, end int) bool { return utf8.Valid(column.AsBytes(w.Text(p, end))) }
 

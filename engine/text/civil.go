@@ -1,6 +1,10 @@
 package text
 
-import "time"
+import (
+	"time"
+
+	"github.com/streamsql/streamsql/engine/column"
+)
 
 // The lengths of units of time, in the microseconds that columns hold.
 const (
@@ -91,13 +95,10 @@ func offsetAt(instant int64, zone *time.Location) int64 {
 
 // Truncate rounds microseconds down to so many digits of a second's fraction.
 func Truncate(micros int64, precision int) int64 {
-	switch precision {
-	case 6:
-		return micros
-	case 3: // common enough to deserve a division by a constant
-		millis, _ := FloorDiv(micros, 1000)
-		return millis * 1000
+	excess := micros % 1000 // milliseconds are common enough to deserve a division by a constant
+	unit := int64(powersOfTen[column.MaxFractionDigits-precision])
+	if precision != 3 {
+		excess = micros % unit
 	}
-	_, excess := FloorDiv(micros, int64(powersOfTen[6-precision]))
-	return micros - excess
+	return micros - excess - unit&(excess>>63)
 }

@@ -113,7 +113,6 @@ func AppendJSONString(dst []byte, s string) []byte {
 
 // plainPrefix counts the leading bytes of s that are ASCII and need no escape.
 func plainPrefix(s string) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	n := 0
 	for ; n+8 <= len(s); n += 8 {
 		w := word(s[n:])
@@ -125,13 +124,6 @@ func plainPrefix(s string) int {
 		n++
 	}
 	return n
-}
-
-// word loads the first eight bytes of s, lowest first.
-func word(s string) uint64 {
-	_ = s[7]
-	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
-		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
 }
 
 func appendJSONRune(dst []byte, r rune) []byte {

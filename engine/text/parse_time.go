@@ -52,13 +52,21 @@ type moment struct {
 }
 
 func scanMoment(s string) (m moment, ok bool) {
-	c := cursor{rest: trim(s)}
-	m.wall = c.date() * Day
-	if c.accept(' ') || c.accept('T') || c.accept('t') {
-		m.wall += c.clock()
-		if m.zoned = c.rest != ""; m.zoned {
-			m.offset = c.offset()
+	var c cursor
+	if m.wall, c.rest, ok = fullTimestamp(s); ok && (c.rest == "" || c.rest == "Z") {
+		m.zoned = c.rest != ""
+		return m, true
+	}
+	if !ok {
+		c.rest = trim(s)
+		m.wall = c.date() * Day
+		if !c.accept(' ') && !c.accept('T') && !c.accept('t') {
+			return m, c.finished()
 		}
+		m.wall += c.clock()
+	}
+	if m.zoned = c.rest != ""; m.zoned {
+		m.offset = c.offset()
 	}
 	return m, c.finished()
 }

@@ -7,7 +7,8 @@ import (
 	"github.com/streamsql/streamsql/engine/text"
 )
 
-// decoder hops from one separator to the next. It leaves whatever is unusual to readSlowly.
+// decoder first indexes the separators of a window, and then reads runs of regular records
+// a column at a time, which leaves few branches to mispredict. It reads any other record alone.
 type decoder struct {
 	*settings
 	rows    *format.Rows
@@ -19,15 +20,16 @@ type decoder struct {
 	separatorMarker, quoteMarker scan.Marker
 	window                       format.Window
 	separators, quotes           scan.Marks
+	index                        index
+	spans                        []span
 	cells                        []cell
 }
 
-// field is a declared column. If it is not wanted, its kind is Null and it has no vector.
+// field is a declared column. If it is not wanted it has no vector.
 type field struct {
-	kind      column.Kind
-	separator byte // what must follow it
-	vector    *column.Vector
-	parse     text.Parser
+	kind   column.Kind
+	vector *column.Vector
+	parse  text.Parser
 }
 
 func (s *settings) NewDecoder() format.Decoder {
@@ -43,10 +45,6 @@ func (s *settings) NewDecoder() format.Decoder {
 		v := d.rows.Columns[i]
 		d.fields[c] = field{kind: v.Type.Kind, vector: v, parse: format.NewParser(v.Type, s.schema.Zone, &d.rows.Arena)}
 	}
-	for i := range d.fields {
-		d.fields[i].separator = s.delimiter
-	}
-	d.fields[len(d.fields)-1].separator = '\n'
 	return d
 }
 
@@ -62,77 +60,33 @@ func (d *decoder) Decode(in format.Input, emit func(*column.Chunk) error) error 
 func (d *decoder) readWindow(w format.Window) (err error) {
 	d.window = w
 	d.separators, d.quotes = d.separatorMarker.Mark(w.Window, w.Len), d.quoteMarker.Mark(w.Window, w.Len)
-	for p, next := 0, 0; p < w.Len && err == nil; p = next {
-		if c := w.At(p); c == '\n' || c == '\r' && w.At(p+1) == '\n' {
-			next = p + 1
-			continue
+	ends := d.indexWindow()
+	for p := 0; p < w.Len && err == nil; {
+		for len(ends) > 0 && int(ends[0]) < p-1 {
+			ends = ends[1:]
 		}
-		if next = d.readRecord(p); next == p || d.atHeader || !w.IsUTF8(p, next) {
-			next, err = d.readSlowly(p)
-		} else if d.rows.Keep(w.Offset + p) {
-			err = d.rows.Flush()
+		if n := d.readRun(ends); n > 0 {
+			ends, err = ends[n*len(d.fields):], d.keep(ends, n)
+			p = int(ends[0]) + 1
+		} else if d.isBlank(p) {
+			p = d.separators.Next(p) + 1
+		} else {
+			p, err = d.readRecord(p)
 		}
 	}
 	return err
 }
 
-// readRecord is the hot loop. It returns the offset of the next record, or else start.
-func (d *decoder) readRecord(start int) int {
-	w, p, row := d.window.Window, start, d.rows.Len
-	for i := range d.fields {
-		f := &d.fields[i]
-		var s string
-		var end int
-		if w.At(p) == d.quote && d.quoting {
-			if s, end = d.readQuoted(p); end == p || w.At(end) != f.separator {
-				return start
-			}
-			if f.vector != nil && d.put(f, row, cell{s, true}) != nil {
-				return start
-			}
-			p = end + 1
-			continue
-		}
-		if end = d.separators.Next(p); w.At(end) != f.separator {
-			return start
-		}
-		if f.vector != nil {
-			stop := end
-			if f.separator == '\n' && w.At(end-1) == '\r' {
-				stop--
-			}
-			stored := false
-			switch {
-			case stop == p || stop-p == len(d.null):
-			case f.kind == column.String:
-				f.vector.Strings[row], stored = w.Text(p, stop), true
-			case f.kind.IsInteger():
-				n, after := format.ReadInt(w, p)
-				f.vector.Ints[row], stored = n, after == stop && f.kind.Holds(n)
-			case f.kind == column.Double:
-				x, after := format.ReadDouble(w, p)
-				f.vector.Floats[row], stored = x, after == stop
-			default:
-				stored = f.parse(f.vector, row, w.Text(p, stop)) == nil
-			}
-			if !stored && d.put(f, row, cell{w.Text(p, stop), false}) != nil {
-				return start
-			}
-		}
-		p = end + 1
-	}
-	return p
+func (d *decoder) isBlank(p int) bool {
+	return d.window.At(p) == '\n' || d.window.Text(p, p+2) == "\r\n"
 }
 
-// readQuoted returns a quoted field's text and the offset of the separator after it, or else p.
-func (d *decoder) readQuoted(p int) (string, int) {
-	w := &d.window
-	if q := d.quotes.Next(p + 1); q < w.Len && q-p < longestQuoted && d.separates(w.At(q+1)) {
-		return w.Text(p+1, q), q + 1
+// keep adds the rows of a run.
+func (d *decoder) keep(ends []int32, n int) error {
+	for i := range n {
+		if d.rows.Keep(d.window.Offset + int(ends[i*len(d.fields)]) + 1) {
+			return d.rows.Flush() // a run ends where its chunk does
+		}
 	}
-	end, how := d.closeQuote(w.Text(0, w.Len), p)
-	if how != closed {
-		return "", p
-	}
-	return d.unquote(w.Text(p, end), &d.rows.Arena), end
+	return nil
 }

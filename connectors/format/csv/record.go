@@ -29,14 +29,14 @@ func (d *decoder) put(f *field, row int, c cell) error {
 	return err
 }
 
-// readSlowly reads a record that may be a header or bad, and returns the offset of the next.
-func (d *decoder) readSlowly(p int) (int, error) {
+// readRecord reads any one record, which may be a header or bad, and returns the offset of the next.
+func (d *decoder) readRecord(p int) (int, error) {
 	next, cause := d.split(p)
 	offset := d.window.Offset + p
 	if d.atHeader {
 		d.atHeader = false
 		if d.header || cause == nil && d.spellsNames() {
-			return next, d.rows.Flush() // to forget what readRecord wrote
+			return next, nil
 		}
 	}
 	if !d.window.IsUTF8(p, next) {
@@ -76,6 +76,19 @@ func (d *decoder) split(p int) (_ int, cause error) {
 			return p, cause
 		}
 	}
+}
+
+// readQuoted returns a quoted field's text and the offset of the separator after it, or else p.
+func (d *decoder) readQuoted(p int) (string, int) {
+	w := &d.window
+	if q := d.quotes.Next(p + 1); q < w.Len && q-p < longestQuoted && d.separates(w.At(q+1)) {
+		return w.Text(p+1, q), q + 1
+	}
+	end, how := d.closeQuote(w.Text(0, w.Len), p)
+	if how != closed {
+		return "", p
+	}
+	return d.unquote(w.Text(p, end), &d.rows.Arena), end
 }
 
 func (d *decoder) spellsNames() bool {

@@ -1,7 +1,6 @@
 package json
 
 import (
-	"math/bits"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -17,7 +16,7 @@ import (
 type key struct {
 	words, masks [spellingWords]uint64
 	length       int
-	next         *key
+	next         *key   // the one that followed it last
 	field        *field // nil if the value is not wanted
 	exact        bool   // unset if the field's name has another letter case
 }
@@ -28,11 +27,7 @@ const (
 )
 
 // unspelled matches no text.
-func unspelled() *key {
-	k := &key{words: [spellingWords]uint64{1}}
-	k.next = k
-	return k
-}
+func unspelled() *key { return &key{words: [spellingWords]uint64{1}} }
 
 // startsAt compares the first two words of the spelling, which is all of most.
 func (k *key) startsAt(w scan.Window, p int) bool {
@@ -73,10 +68,9 @@ func (ks *keys) declare(name string, f *field) {
 // find returns the key at p. It is valid until the object's next key is looked for.
 func (ks *keys) find(r *reader, p int) (*key, error) {
 	length := r.stops.Next(p+2) - p // up to the closing quote, with or without a space before the opening one
-	hash := r.Word(p) << (-min(length, 8) * 8 & 63)
-	if length > 8 {
-		hash ^= bits.RotateLeft64(r.Word(p+length-8), 29)
-	}
+	// The first and last eight bytes, found without a branch, since the order of keys is unpredictable here.
+	short := (length - 8) >> 63 & (length - 8)
+	hash := (r.Word(p)*31 + r.Word(p+length-8-short)) << (-short * 8 & 63)
 	slot := &ks.slots[hash*0x9e3779b97f4a7c15>>(64-slotBits)]
 	for _, k := range slot {
 		if k != nil && k.startsAt(r.Window, p) && k.endsAt(r.Window, p) {

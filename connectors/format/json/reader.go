@@ -1,9 +1,8 @@
 package json
 
 import (
+	"encoding/hex"
 	"fmt"
-	"strconv"
-	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -69,22 +68,37 @@ func (r *reader) skipNested(p, depth int, closer byte) (_ int, err error) {
 	if depth >= deepest {
 		return p, expected(fmt.Sprintf("at most %d levels of nesting", deepest), p)
 	}
-	for p, more := r.open(p, closer); ; {
-		if !more {
-			return p, nil
-		}
+	p, more := r.open(p, closer)
+	for more {
 		if closer == '}' {
-			if _, p, err = r.key(p); err != nil {
+			if end := r.plainString(p); end > p && r.At(end) == ':' {
+				p = r.space(end + 1)
+			} else if _, p, err = r.key(p); err != nil {
 				return p, err
 			}
 		}
-		if p, err = r.skip(p, depth+1); err != nil {
+		if end := r.plainString(p); end > p {
+			p = end
+		} else if p, err = r.skip(p, depth+1); err != nil {
 			return p, err
 		}
-		if p, more, err = r.separator(p, closer); err != nil {
+		if r.At(p) == ',' {
+			p = r.space(p + 1)
+		} else if p, more, err = r.separator(p, closer); err != nil {
 			return p, err
 		}
 	}
+	return p, nil
+}
+
+// plainString passes a string that has no escapes, and nothing else.
+func (r *reader) plainString(p int) int {
+	if r.At(p) == '"' {
+		if stop := r.stops.Next(p + 1); r.At(stop) == '"' {
+			return stop + 1
+		}
+	}
+	return p
 }
 
 // open passes an opening bracket and reports whether anything is inside. If not, it passes the closing one too.
@@ -181,16 +195,15 @@ func (r *reader) readString(p int) (_ string, _ int, err error) {
 	return r.arena.Keep(append(built, r.Text(p, stop)...)), stop + 1, nil
 }
 
+var escaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
+
 // escape reads what interrupts a string's plain text. Half of a surrogate pair is not a valid rune.
 func (r *reader) escape(p int) (rune, int, error) {
 	if r.At(p) != '\\' {
 		return 0, p, expected("a closing quote", p)
 	}
-	switch c := r.At(p + 1); c {
-	case '"', '\\', '/':
+	if c := escaped[r.At(p+1)]; c != 0 {
 		return rune(c), p + 2, nil
-	case 'b', 'f', 'n', 'r', 't':
-		return rune("\b\f\n\r\t"[strings.IndexByte("bfnrt", c)]), p + 2, nil
 	}
 	const size = len(`\u0000`)
 	first, ok := r.codeUnit(p)
@@ -211,6 +224,7 @@ func (r *reader) codeUnit(p int) (rune, bool) {
 	if r.Text(p, p+2) != `\u` {
 		return 0, false
 	}
-	n, err := strconv.ParseUint(r.Text(p+2, p+6), 16, 16)
-	return rune(n), err == nil
+	var unit [2]byte
+	_, err := hex.Decode(unit[:], column.AsBytes(r.Text(p+2, p+6)))
+	return rune(unit[0])<<8 | rune(unit[1]), err == nil
 }

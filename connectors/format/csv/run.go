@@ -1,0 +1,140 @@
+package csv
+
+import (
+	"github.com/streamsql/streamsql/connectors/format"
+	"github.com/streamsql/streamsql/engine/column"
+)
+
+// longestRun bounds the work that one bad value wastes.
+const longestRun = 256
+
+// readRun reads the records that follow the line break at ends[0], up to the first
+// that needs attention, into the next rows. It returns how many it has read.
+func (d *decoder) readRun(ends []int32) int {
+	if d.atHeader || ends == nil {
+		return 0
+	}
+	n := d.countRegular(ends, min(longestRun, column.ChunkRows-d.rows.Len))
+	for i := 0; i < len(d.fields) && n > 0; i++ {
+		if f := &d.fields[i]; f.vector != nil {
+			n = d.readColumn(f, d.cut(ends[i:], n, i == len(d.fields)-1))
+		}
+	}
+	return n
+}
+
+// countRegular counts the leading records that are UTF-8 and have the right number of fields, up to a limit.
+func (d *decoder) countRegular(ends []int32, limit int) int {
+	w, width := &d.window, len(d.fields)
+	if d.index.regular {
+		return min(limit, (len(ends)-1)/width)
+	}
+	for n := range limit {
+		if len(ends) <= width {
+			return n
+		}
+		start, end := int(ends[0])+1, int(ends[width])
+		if w.At(end) != '\n' || width == 1 && d.isBlank(start) || !w.IsUTF8(start, end) {
+			return n
+		}
+		for _, end := range ends[1:width] {
+			if w.At(int(end)) == '\n' {
+				return n
+			}
+		}
+		ends = ends[width:]
+	}
+	return limit
+}
+
+// span is where a field's text lies in the window, without its quotes.
+type span struct{ start, end int32 }
+
+// cut returns a column's spans in n records. The first starts after ends[0].
+func (d *decoder) cut(ends []int32, n int, last bool) []span {
+	d.spans = column.Resized(d.spans, n)
+	w, width, spans := d.window.Window, len(d.fields), d.spans
+	quote := int(d.quote)
+	if !d.quoting {
+		quote = -1
+	}
+	for i := range spans {
+		pair := ends[i*width:][:2]
+		start, end := pair[0]+1, pair[1]
+		quoted := oneIf(int(w.At(int(start))) == quote)
+		spans[i] = span{start + quoted, end - quoted}
+	}
+	if last {
+		for i := range spans {
+			spans[i].end -= oneIf(w.At(int(ends[i*width+1]-1)) == '\r')
+		}
+	}
+	return spans
+}
+
+// oneIf compiles to no branch.
+func oneIf(condition bool) int32 {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
+// readColumn reads spans into a field's next rows, and returns how many fit.
+func (d *decoder) readColumn(f *field, spans []span) int {
+	for i := 0; ; i++ {
+		if i += d.readPlain(f, spans[i:], d.rows.Len+i); i == len(spans) {
+			return i
+		}
+		start, end := int(spans[i].start), int(spans[i].end)
+		c := cell{text: d.window.Text(start, end)}
+		if c.quoted = d.quoting && d.window.At(end) == d.quote; c.quoted {
+			c.text, _ = d.readQuoted(start - 1)
+		}
+		if d.put(f, d.rows.Len+i, c) != nil {
+			return i
+		}
+	}
+}
+
+// readPlain has the hot loops. It stops at a span that may be NULL or is unusually spelled.
+func (d *decoder) readPlain(f *field, spans []span, row int) int {
+	w, null := d.window.Window, int32(len(d.null))
+	switch {
+	case f.kind.IsInteger():
+		values := f.vector.Ints[row:][:len(spans)]
+		for i, s := range spans {
+			n, end := format.ReadInt(w, int(s.start))
+			if values[i] = n; s.mayBeNull(null) || end != int(s.end) || !f.kind.Holds(n) {
+				return i
+			}
+		}
+	case f.kind == column.Double:
+		values := f.vector.Floats[row:][:len(spans)]
+		for i, s := range spans {
+			x, end := format.ReadDouble(w, int(s.start))
+			if values[i] = x; s.mayBeNull(null) || end != int(s.end) {
+				return i
+			}
+		}
+	case f.kind == column.String:
+		values := f.vector.Strings[row:][:len(spans)]
+		for i, s := range spans {
+			if s.mayBeNull(null) || d.index.doubled && d.quotes.Next(int(s.start)) < int(s.end) {
+				return i
+			}
+			values[i] = w.Text(int(s.start), int(s.end))
+		}
+	default:
+		for i, s := range spans {
+			if s.mayBeNull(null) || f.parse(f.vector, row+i, w.Text(int(s.start), int(s.end))) != nil {
+				return i
+			}
+		}
+	}
+	return len(spans)
+}
+
+func (s span) mayBeNull(literalLength int32) bool {
+	return s.end == s.start || s.end-s.start == literalLength
+}
