@@ -81,6 +81,9 @@ func (d *dumper) describe(n Node) string {
 		return "Union " + join(n.Branches, func(b Branch) string { return "(" + d.ids(b.Columns) + ")" }) + clause("AS", d.columns(n.Outputs))
 	case *Limit:
 		return fmt.Sprintf("Limit %d", n.Count) + flag(fmt.Sprint("offset ", n.Offset), n.Offset > 0) + d.order(n.Order)
+	case *Top:
+		return fmt.Sprintf("Top %d %s", n.Count, n.Kind) + flag(fmt.Sprint("offset ", n.Offset), n.Offset > 0) + clause("AS", d.labels[n.Rank.ID]) +
+			clause("by", d.ids(n.Partition)) + d.order(slices.Concat(n.Order, n.Ties))
 	case *Aggregate:
 		return "Aggregate" + clause("", join(n.Calls, func(c Call) string { return d.call(c.Function.Name, c) })) + clause("by", d.ids(n.Keys))
 	case *Join:
@@ -93,7 +96,7 @@ func (d *dumper) describe(n Node) string {
 	case *Session:
 		return fmt.Sprintf("Session %s gap %s", d.labels[n.Time], formatMicros(n.Gap)) + clause("by", d.ids(n.Partition))
 	case *Over:
-		return "Over " + join(n.Calls, d.overCall) + clause("by", d.ids(n.Partition)) + d.order(n.Order)
+		return "Over " + join(n.Calls, d.overCall) + clause("by", d.ids(n.Partition)) + d.order(slices.Concat(n.Order, n.Ties))
 	}
 	return d.match(n.(*Match))
 }

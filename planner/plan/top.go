@@ -31,3 +31,10 @@ func (n *Top) with(m *mapper) Node {
 	c.Order, c.Ties = mapped(n.Order, m.key), mapped(n.Ties, m.key)
 	return &c
 }
+
+// Reversed returns the opposite of an order.
+func Reversed(order []SortKey) []SortKey {
+	return mapped(order, func(key SortKey) SortKey {
+		return SortKey{Column: key.Column, Descending: !key.Descending, NullsFirst: !key.NullsFirst}
+	})
+}

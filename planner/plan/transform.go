@@ -126,3 +126,12 @@ func (n *Limit) Columns() []Column { return n.Input.Columns() }
 func (n *Limit) with(m *mapper) Node {
 	return &Limit{m.input(n.Input), mapped(n.Order, m.key), n.Count, n.Offset}
 }
+
+// Definitions maps the ID of each output to its expression, for Substitute.
+func Definitions(outputs []Output) map[int]*expr.Expr {
+	by := make(map[int]*expr.Expr, len(outputs))
+	for _, o := range outputs {
+		by[o.ID] = o.Expr
+	}
+	return by
+}

@@ -69,7 +69,7 @@ func (c orderCarrier) carry(n plan.Node) (plan.Node, []plan.SortKey) {
 			return n, then(input, rising(n.Bounds.End.ID))
 		}
 	case *plan.Aggregate:
-		return orderCalls(*n, input), rising(n.Keys...)
+		return orderCalls(*n, without(input, rising(n.Keys...))), rising(n.Keys...)
 	case *plan.Over:
 		over := *n
 		over.Ties = without(input, n.Order)

@@ -41,15 +41,6 @@ func columnOf(n plan.Node, id int) plan.Column {
 	return columns[plan.IndexOf(columns, id)]
 }
 
-// definitions maps the ID of each output to its expression, for plan.Substitute.
-func definitions(outputs []plan.Output) map[int]*expr.Expr {
-	by := make(map[int]*expr.Expr, len(outputs))
-	for _, o := range outputs {
-		by[o.ID] = o.Expr
-	}
-	return by
-}
-
 // extension adds outputs to a projection.
 type extension struct {
 	ids *plan.IDs

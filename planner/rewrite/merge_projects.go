@@ -30,7 +30,7 @@ func mergeProjects(f forest) forest {
 func drawsAfresh(o plan.Output) bool { return o.Expr.Volatility() == expr.PerRow }
 
 func merge(upper, lower *plan.Project) *plan.Project {
-	by, outputs := definitions(lower.Outputs), slices.Clone(upper.Outputs)
+	by, outputs := plan.Definitions(lower.Outputs), slices.Clone(upper.Outputs)
 	for i, o := range outputs {
 		outputs[i].Expr = plan.Substitute(o.Expr, by)
 	}

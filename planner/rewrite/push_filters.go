@@ -105,7 +105,7 @@ func (p pusher) intoProject(n *plan.Project, terms []*expr.Expr) plan.Node {
 		steady[o.ID] = o.Expr.Volatility() == expr.Immutable
 	}
 	below, above := split(terms, way{columns: steady})
-	input := p.push(n.Input, translate(below, definitions(n.Outputs)))
+	input := p.push(n.Input, translate(below, plan.Definitions(n.Outputs)))
 	return plan.NewFilter(plan.WithInputs(n, input), above...)
 }
 

@@ -43,7 +43,7 @@ func historyOf(ids *plan.IDs, table plan.Node) (history, bool) {
 		if !keepsLast || len(n.Partition) == 0 {
 			return history{}, false
 		}
-		versions := plan.Versions{Key: n.Partition, Time: n.Order[0].Column, Ties: reversed(n.Order[1:])}
+		versions := plan.Versions{Key: n.Partition, Time: n.Order[0].Column, Ties: plan.Reversed(n.Order[1:])}
 		return history{n.Input, versions, expr.Bool(true)}, true
 	case *plan.Filter:
 		h, ok := historyOf(ids, n.Input)
@@ -89,12 +89,4 @@ func (h history) project(ids *plan.IDs, outputs []plan.Output) history {
 	}
 	h.rows, h.Time, h.Ties = &x.Project, x.carry(h.Time), x.carryKeys(h.Ties)
 	return h
-}
-
-func reversed(order []plan.SortKey) []plan.SortKey {
-	keys := make([]plan.SortKey, len(order))
-	for i, key := range order {
-		keys[i] = plan.SortKey{Column: key.Column, Descending: !key.Descending, NullsFirst: !key.NullsFirst}
-	}
-	return keys
 }

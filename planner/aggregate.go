@@ -1,0 +1,132 @@
+package planner
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/streamsql/streamsql/engine/aggregate"
+	"github.com/streamsql/streamsql/engine/operator"
+	"github.com/streamsql/streamsql/engine/window"
+	"github.com/streamsql/streamsql/planner/plan"
+)
+
+func (b *builder) aggregate(n *plan.Aggregate) relation {
+	if w, ok := n.Input.(*plan.Window); ok && b.uses[w] == 1 && b.hasPanes(n, w) {
+		return b.groupPanes(n, w)
+	}
+	return b.group(b.relationFor(n.Input, plan.Reads(n)), n.Keys, n.Calls)
+}
+
+// group aggregates by keys. If one is the bound of a window that closes, so do the groups.
+func (b *builder) group(r relation, keys []int, calls []plan.Call) relation {
+	keys, closes := closingFirst(r, keys)
+	if closes {
+		r = b.punctual(r, keys[0])
+	}
+	spec := aggregateSpec(r, keys, calls)
+	f := r.picked(spec.Keys, nil)
+	f.addKey(span(0, len(keys)))
+	var state string
+	switch {
+	case closes:
+		spec.Retention = f.closeOn(0, b.EarlyResults)
+		spec.InOrder = spec.InOrder || !b.EarlyResults
+		state = until("each group", r.time(keys[0]), r.names(keys[0]))
+	case len(keys) == 0:
+		f.revise()
+		f.driven, state = false, "keeps one group"
+	default:
+		f.revise()
+		f.updating = r.updating || len(calls) > 0 // a group with no calls never changes
+		spec.TTL, state = b.StateTTL, b.untilUnused("each group", f)
+	}
+	if !closes && holdsValues(spec) {
+		state += "; a group holds its values"
+	}
+	return b.add(blueprint{
+		facts: f, columns: append(mapped(keys, r.column), callColumns(calls)...), state: state,
+		operator: operator.NewAggregate(spec), identity: []any{spec.Keys, identifyCalls(spec.Calls)},
+		label: aggregateText(r, r.names(keys...), calls),
+	}, r)
+}
+
+// hasPanes reports whether an aggregate can take in each row once, however many windows hold it.
+func (b *builder) hasPanes(n *plan.Aggregate, w *plan.Window) bool {
+	bounds := plan.IDsOf(w.Bounds.Columns())
+	read := plan.Reads(&plan.Aggregate{Input: w, Calls: n.Calls})
+	namesWindow := func(id int) bool {
+		return slices.Contains(bounds, id) && (id != w.Bounds.Start.ID || w.Spec.Kind != window.Cumulate)
+	}
+	return !b.EarlyResults && b.relation(w.Input).time(w.Time).frontier != nil &&
+		slices.ContainsFunc(n.Keys, namesWindow) && !slices.ContainsFunc(bounds, func(id int) bool { return slices.Contains(read, id) })
+}
+
+func (b *builder) groupPanes(n *plan.Aggregate, w *plan.Window) relation {
+	r, wall := b.windowInput(w)
+	bounds, t := plan.IDsOf(w.Bounds.Columns()), r.time(wall)
+	keys := slices.DeleteFunc(slices.Clone(n.Keys), func(id int) bool { return slices.Contains(bounds, id) })
+	spec := aggregateSpec(r, append([]int{wall}, keys...), n.Calls)
+	spec.Panes, spec.Frontier = &w.Spec, t.watch()
+	f := r.picked(append([]int{-1, -1, -1}, spec.Keys[1:]...), b.boundTimes(w.Spec, t, 0))
+	f.keys = nil
+	f.addKey(append(span(len(bounds), len(keys)), int(window.End)))
+	f.closeOn(int(window.End), false)
+	return b.withWindowTime(w.Bounds, func(bounds []plan.Column) relation {
+		return b.add(blueprint{
+			facts: f, columns: slices.Concat(bounds, mapped(keys, r.column), callColumns(n.Calls)),
+			operator: operator.NewAggregate(spec), identity: []any{spec.Keys, identifyCalls(spec.Calls), w.Spec},
+			label: aggregateText(r, windowText(w)+prefixed(", ", r.names(keys...)), n.Calls),
+			state: until("each group", t, "its last window"),
+		}, r)
+	})
+}
+
+func aggregateSpec(r relation, keys []int, calls []plan.Call) operator.Aggregate {
+	spec := operator.Aggregate{Input: r.types(), Keys: r.positions(keys), Calls: mapped(calls, r.call), Updating: r.updating}
+	spec.InOrder = !r.updating && r.sequence == serial && !slices.ContainsFunc(spec.Calls, func(c aggregate.Call) bool {
+		return len(c.Order) > 0 && (c.Order[0].Descending || !slices.Contains(r.places, c.Order[0].Column))
+	})
+	return spec
+}
+
+// holdsValues reports whether a group's state is sure to grow with its rows.
+func holdsValues(spec operator.Aggregate) bool {
+	return slices.ContainsFunc(spec.Calls, func(c aggregate.Call) bool { return c.Distinct })
+}
+
+func (r relation) call(c plan.Call) aggregate.Call {
+	call := aggregate.Call{Function: c.Function, Args: r.positions(c.Args), Distinct: c.Distinct, Filter: aggregate.NoFilter, Order: r.sortKeys(c.Order)}
+	if c.Filter != plan.None {
+		call.Filter = r.position(c.Filter)
+	}
+	return call
+}
+
+func callColumns(calls []plan.Call) []plan.Column {
+	return mapped(calls, func(c plan.Call) plan.Column { return c.Output })
+}
+
+func identifyCalls(calls []aggregate.Call) []string { return mapped(calls, identifyCall) }
+
+func identifyCall(c aggregate.Call) string {
+	var function string
+	if c.Function != nil {
+		function = c.Function.Name + " " + c.Function.Type.String()
+	}
+	return fmt.Sprint(function, c.Args, c.Distinct, c.Filter, c.Order)
+}
+
+func aggregateText(r relation, keys string, calls []plan.Call) string {
+	texts := mapped(calls, func(c plan.Call) string { return r.callText(c.Function.Name, c) })
+	return "Aggregate" + prefixed(" by ", keys) + prefixed(": ", strings.Join(texts, ", "))
+}
+
+func (r relation) callText(name string, c plan.Call) string {
+	args := when(c.Distinct, "DISTINCT ") + r.names(c.Args...) + when(name == "count" && len(c.Args) == 0, "*")
+	text := fmt.Sprintf("%s(%s%s)", strings.ToUpper(name), args, prefixed(" ORDER BY ", r.orderText(c.Order)))
+	if c.Filter != plan.None {
+		text += " FILTER (WHERE " + r.names(c.Filter) + ")"
+	}
+	return text
+}

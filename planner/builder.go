@@ -1,0 +1,168 @@
+package planner
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/planner/plan"
+)
+
+// builder turns logical nodes into steps. It goes on after an error, and keeps the first.
+type builder struct {
+	Settings
+	ids    *plan.IDs
+	uses   map[plan.Node]int // counts parents
+	inputs map[*plan.Table]*input
+
+	built   map[plan.Node]relation
+	steps   map[string]relation // by what they compute
+	exprs   expr.Identities
+	anchors int
+	err     error
+}
+
+// step is a DStream with what EXPLAIN says of it.
+type step struct {
+	stream  *engine.DStream
+	parents []*step
+	number  int
+	updates bool
+	// state says what the step keeps and what bounds that. It is empty if the step keeps nothing.
+	state string
+}
+
+func newBuilder(settings Settings, queries []plan.Query) (*builder, error) {
+	b := &builder{
+		Settings: settings, ids: queries[0].IDs,
+		uses: map[plan.Node]int{}, built: map[plan.Node]relation{}, steps: map[string]relation{},
+	}
+	var scans []*plan.Scan
+	var survey func(plan.Node)
+	survey = func(n plan.Node) {
+		if b.uses[n]++; b.uses[n] > 1 {
+			return
+		}
+		if scan, ok := n.(*plan.Scan); ok {
+			scans = append(scans, scan)
+		}
+		for _, input := range n.Inputs() {
+			survey(input)
+		}
+	}
+	for _, q := range queries {
+		survey(q.Root)
+	}
+	return b, b.open(scans)
+}
+
+// relation returns the step that computes a node. It has the node's columns, in any order, and maybe others.
+func (b *builder) relation(n plan.Node) relation {
+	if _, ok := b.built[n]; !ok {
+		b.built[n] = b.build(n)
+	}
+	return b.built[n]
+}
+
+// relationFor is relation for a parent that reads only some columns. A step that repeats rows then copies no others.
+func (b *builder) relationFor(n plan.Node, reads []int) relation {
+	kept := func(input plan.Node) []plan.Column {
+		return slices.DeleteFunc(slices.Clone(input.Columns()), func(c plan.Column) bool { return !slices.Contains(reads, c.ID) })
+	}
+	if b.uses[n] == 1 {
+		switch n := n.(type) {
+		case *plan.Unnest:
+			return b.unnest(n, kept(n.Input))
+		case *plan.Window:
+			return b.window(n, kept(n.Input))
+		}
+	}
+	return b.relation(n)
+}
+
+func (b *builder) build(n plan.Node) relation {
+	switch n := n.(type) {
+	case *plan.Scan:
+		return b.scan(n)
+	case *plan.Values:
+		return b.values(n)
+	case *plan.Filter:
+		return b.filter(n, plan.Keep(n.Columns()))
+	case *plan.Project:
+		if filter, ok := n.Input.(*plan.Filter); ok && b.uses[filter] == 1 {
+			return b.filter(filter, n.Outputs)
+		}
+		return b.calc(b.relationFor(n.Input, plan.Reads(n)), nil, n.Outputs)
+	case *plan.Unnest:
+		return b.unnest(n, n.Input.Columns())
+	case *plan.Union:
+		return b.union(n)
+	case *plan.Window:
+		return b.window(n, n.Input.Columns())
+	case *plan.Aggregate:
+		return b.aggregate(n)
+	case *plan.Join:
+		return b.join(n)
+	case *plan.Top:
+		return b.top(n)
+	}
+	b.fail(fmt.Errorf("%T is not planned yet", n))
+	return b.values(&plan.Values{Outputs: n.Columns()})
+}
+
+// blueprint is a step that may exist already.
+type blueprint struct {
+	facts
+	label, state string
+	operator     engine.Operator
+	columns      []plan.Column
+	// identity is all that the operator does with its parents' columns, by position, as fmt prints it.
+	identity []any
+}
+
+// add makes a step, unless there is one that does the same with the same parents.
+func (b *builder) add(bp blueprint, parents ...relation) relation {
+	s := &step{updates: bp.updating, state: bp.state, number: len(b.steps), stream: engine.NewDStream(bp.label, bp.operator)}
+	identity := fmt.Sprintf("%T %#v", bp.operator, bp.identity)
+	for _, parent := range parents {
+		s.parents, s.stream.Parents = append(s.parents, parent.step), append(s.stream.Parents, parent.stream)
+		identity += fmt.Sprint(" ", parent.number)
+	}
+	if first, ok := b.steps[identity]; ok {
+		return relation{first.step, first.facts, bp.columns}
+	}
+	b.steps[identity] = relation{s, bp.facts, bp.columns}
+	return b.steps[identity]
+}
+
+// identify returns, for an identity, a number for each expression.
+func (b *builder) identify(exprs ...*expr.Expr) []int {
+	return mapped(exprs, func(e *expr.Expr) int { return b.exprs.Of(expr.NewAnd(e)) })
+}
+
+func (b *builder) fail(err error) { b.err = cmp.Or(b.err, err) }
+
+// cast converts between types that are known to allow it.
+func (b *builder) cast(e *expr.Expr, to column.Type) *expr.Expr {
+	converted, err := b.Env.Cast(e, to, false)
+	b.fail(err)
+	return cmp.Or(converted, expr.Null(to))
+}
+
+// call applies a function to arguments that it is known to take.
+func (b *builder) call(name string, args ...*expr.Expr) *expr.Expr {
+	result, err := b.Env.Call(name, args...)
+	b.fail(err)
+	return cmp.Or(result, args[0])
+}
+
+func mapped[T, U any](items []T, f func(T) U) []U {
+	result := make([]U, len(items))
+	for i, item := range items {
+		result[i] = f(item)
+	}
+	return result
+}

@@ -1,0 +1,96 @@
+package planner
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/operator"
+	"github.com/streamsql/streamsql/planner/plan"
+)
+
+// filter computes outputs over the rows that a Filter keeps.
+func (b *builder) filter(n *plan.Filter, outputs []plan.Output) relation {
+	r := b.relation(n.Input)
+	terms := n.Condition.Terms(expr.And)
+	if !slices.ContainsFunc(terms, readsClock) || b.finite() && !r.updating {
+		return b.calc(r, n.Condition, outputs)
+	}
+	return b.calc(b.followClock(b.narrow(n.Input), terms), nil, outputs)
+}
+
+// calc filters and projects in one step. condition may be nil.
+func (b *builder) calc(r relation, condition *expr.Expr, outputs []plan.Output) relation {
+	if r.updating {
+		r, condition, outputs = b.remember(r, condition, outputs)
+	}
+	return b.evaluate(r, condition, outputs)
+}
+
+func (b *builder) evaluate(r relation, condition *expr.Expr, outputs []plan.Output) relation {
+	columns := mapped(outputs, func(o plan.Output) plan.Column { return o.Column })
+	// One tree keeps a call of RAND that several outputs share one call.
+	all := positional(&expr.Expr{Op: expr.Coalesce, Args: append(mapped(outputs, exprOf), expr.NewAnd(condition))}, r.columns).Args
+	exprs, filter := all[:len(outputs)], all[len(outputs)]
+	from, computed := make([]int, len(exprs)), map[int]timeColumn{}
+	for i, e := range exprs {
+		if from[i] = -1; e.Op == expr.Column {
+			from[i] = e.Index
+		} else if t := b.timeOf(e, r.facts); t.anchor != 0 {
+			computed[i] = t
+		}
+	}
+	if filter.IsBool(true) {
+		if filter = nil; slices.Equal(from, span(0, len(r.columns))) {
+			return relation{r.step, r.facts, columns}
+		}
+	}
+	label := "Calc: " + outputsText(outputs)
+	if filter != nil {
+		label += " WHERE " + plan.Format(filter)
+	}
+	return b.add(blueprint{
+		facts: r.picked(from, computed), label: label, columns: columns,
+		operator: operator.NewCalc(filter, exprs, uint64(len(b.steps))), identity: []any{"calc", b.identify(all...)},
+	}, r)
+}
+
+func exprOf(o plan.Output) *expr.Expr { return o.Expr }
+
+func outputsText(outputs []plan.Output) string {
+	if len(outputs) == 0 {
+		return "no columns"
+	}
+	return strings.Join(mapped(outputs, func(o plan.Output) string { return as(plan.Format(o.Expr), o.Name) }), ", ")
+}
+
+// remember fixes the values of volatile calls for as long as a row exists, so that its removal matches
+// its addition. It returns the expressions with columns in place of those calls.
+func (b *builder) remember(r relation, condition *expr.Expr, outputs []plan.Output) (relation, *expr.Expr, []plan.Output) {
+	var drawn []plan.Output
+	pin := func(e *expr.Expr) *expr.Expr {
+		if e.Op != expr.Call || e.Impl.Volatility == expr.Immutable {
+			return e
+		}
+		e = plan.Substitute(e, plan.Definitions(drawn))
+		i := slices.IndexFunc(drawn, func(o plan.Output) bool { return o.Expr.Equal(e) })
+		if i < 0 {
+			i, drawn = len(drawn), append(drawn, plan.Output{Column: b.ids.New(plan.Label(e), e.Type), Expr: e})
+		}
+		return drawn[i].Ref()
+	}
+	condition = condition.Rewrite(pin)
+	outputs = mapped(outputs, func(o plan.Output) plan.Output { return plan.Output{Column: o.Column, Expr: o.Expr.Rewrite(pin)} })
+	if len(drawn) == 0 {
+		return r, condition, outputs
+	}
+	stable := len(r.columns)
+	r = b.evaluate(r, nil, append(plan.Keep(r.columns), drawn...))
+	f := r.facts
+	f.revise()
+	return b.add(blueprint{
+		facts: f, columns: r.columns, identity: []any{"remember", stable},
+		operator: operator.NewRemember(operator.Remember{Input: r.types(), Stable: stable}),
+		label:    "Remember: " + outputsText(drawn), state: forever("each row", f),
+	}, r), condition, outputs
+}

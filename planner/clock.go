@@ -1,0 +1,146 @@
+package planner
+
+import (
+	"slices"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/operator"
+	"github.com/streamsql/streamsql/planner/plan"
+)
+
+func isNow(e *expr.Expr) bool { return e.IsCall("now") }
+
+func readsClock(e *expr.Expr) bool {
+	return e.Volatility() == expr.PerBatch && slices.ContainsFunc(slices.Collect(e.Nodes()), isNow)
+}
+
+// finite reports whether all input ends, in which case the clock stands still for all that matters.
+func (b *builder) finite() bool {
+	for _, in := range b.inputs {
+		if !in.stream.Finite {
+			return false
+		}
+	}
+	return true
+}
+
+// followClock keeps a filter that reads NOW() true as time passes.
+func (b *builder) followClock(r relation, terms []*expr.Expr) relation {
+	var plain, timed, others, from, until []*expr.Expr
+	for _, term := range terms {
+		if !readsClock(term) {
+			plain = append(plain, term)
+		} else if first, end := b.moments(term); first != nil || end != nil {
+			timed, from, until = append(timed, term), append(from, first), append(until, end)
+		} else {
+			others = append(others, term)
+		}
+	}
+	r = b.calc(r, expr.NewAnd(plain...), plan.Keep(r.columns))
+	if len(timed) > 0 {
+		r = b.clockFilter(r, expr.NewAnd(timed...), b.extreme("greatest", from), b.extreme("least", until))
+	}
+	if len(others) > 0 {
+		r = b.joinClock(r, expr.NewAnd(others...))
+	}
+	return r
+}
+
+// moments solves a comparison of NOW() for the instant from which it is true, and the
+// one from which it no longer is. Either may be nil, and both are if it cannot be solved.
+func (b *builder) moments(term *expr.Expr) (from, until *expr.Expr) {
+	c, ok := plan.ComparisonOf(term)
+	if ok && readsClock(c.Right) {
+		c = c.Flipped()
+	}
+	if !ok || c.Right.Volatility() != expr.Immutable || !c.Right.Type.Kind.IsTimestamp() {
+		return nil, nil
+	}
+	now, by := b.splitShift(c.Left)
+	if !isNow(now) {
+		return nil, nil
+	}
+	moment := func(micros int64) *expr.Expr {
+		instant := c.Right
+		if instant.Type.Kind != column.TimestampLTZ {
+			instant = b.cast(instant, column.Type{Kind: column.TimestampLTZ, Precision: instant.Type.Precision})
+		}
+		return b.call("+", instant, expr.Const(column.Interval.Type(), micros-by))
+	}
+	switch c.Op {
+	case ">=":
+		return moment(0), nil
+	case ">":
+		return moment(1), nil
+	case "<=":
+		return nil, moment(1)
+	case "<":
+		return nil, moment(0)
+	}
+	return nil, nil
+}
+
+// extreme applies GREATEST or LEAST to the moments that are not nil. With none it returns nil.
+func (b *builder) extreme(name string, moments []*expr.Expr) *expr.Expr {
+	switch moments = slices.DeleteFunc(moments, func(e *expr.Expr) bool { return e == nil }); len(moments) {
+	case 0:
+		return nil
+	case 1:
+		return moments[0]
+	}
+	return b.call(name, moments...)
+}
+
+func (b *builder) clockFilter(r relation, condition, from, until *expr.Expr) relation {
+	bounds := []int{operator.Unbounded, operator.Unbounded}
+	outputs := plan.Keep(r.columns)
+	for i, moment := range []*expr.Expr{from, until} {
+		if moment != nil {
+			bounds[i] = len(outputs)
+			outputs = append(outputs, plan.Output{Column: b.ids.New([]string{"_from", "_until"}[i], moment.Type), Expr: moment})
+		}
+	}
+	r = b.calc(r, nil, outputs)
+	f := r.facts
+	f.revise()
+	f.updating, f.ticking, f.done = r.updating || until != nil, true, nil
+	return b.add(blueprint{
+		facts: f, columns: r.columns, identity: []any{bounds},
+		operator: operator.NewClockFilter(operator.ClockFilter{Input: r.types(), From: bounds[0], Until: bounds[1]}),
+		label:    "ClockFilter: " + plan.Format(condition), state: "keeps a row until the clock passes its last bound",
+	}, r)
+}
+
+// joinClock serves any condition, by a semi join with a table of one row that holds what the
+// condition makes of the clock. Each change in that row costs a pass over all the others.
+func (b *builder) joinClock(r relation, condition *expr.Expr) relation {
+	var readings []plan.Output
+	now := b.ids.New("NOW()", column.Type{Kind: column.TimestampLTZ, Precision: column.MaxFractionDigits})
+	read := func(e *expr.Expr) *expr.Expr {
+		if len(e.Columns()) > 0 || !readsClock(e) {
+			return e
+		}
+		value := e.Rewrite(func(e *expr.Expr) *expr.Expr {
+			if isNow(e) {
+				return b.cast(now.Ref(), e.Type)
+			}
+			return e
+		})
+		readings = append(readings, plan.Output{Column: b.ids.New(plan.Label(e), e.Type), Expr: value})
+		return readings[len(readings)-1].Ref()
+	}
+	condition = read(condition.Rewrite(func(e *expr.Expr) *expr.Expr {
+		if len(e.Columns()) == 0 {
+			return e
+		}
+		return e.WithArgs(mapped(e.Args, read))
+	}))
+	clock := b.add(blueprint{
+		facts: facts{updating: true, finite: true, ticking: true},
+		label: "Clock", operator: operator.Clock{}, columns: []plan.Column{now},
+	})
+	clock = b.calc(clock, nil, readings)
+	clock = b.group(clock, plan.IDsOf(clock.columns), nil) // which nets a reading that has not changed
+	return b.hashJoin(plan.Semi, r, clock, condition)
+}

@@ -1,0 +1,108 @@
+package planner
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/planner/plan"
+)
+
+// Explain draws the graph as a tree, with a label for each output. The text ends in a newline.
+// A step with several consumers is numbered and drawn once.
+func (p *Plan) Explain(labels ...string) string {
+	t := &tree{consumers: map[*step]int{}, marks: map[*step]int{}}
+	for _, last := range p.last {
+		t.survey(last.step)
+	}
+	for i, last := range p.last {
+		fmt.Fprintf(t, "%s [%s]\n", labels[i], p.Outputs[i].traits())
+		t.draw(last.step, "", true)
+	}
+	return t.String()
+}
+
+func (o Output) traits() string {
+	traits := []string{"endless", changeText(o.Updating)}
+	if o.Finite {
+		traits[0] = "finite"
+	}
+	if len(o.Keys) > 0 && len(o.Keys[0]) > 0 {
+		traits = append(traits, "key "+strings.Join(mapped(o.Keys[0], func(i int) string { return o.Columns[i].Name }), ", "))
+	} else if len(o.Keys) > 0 {
+		traits = append(traits, "at most one row")
+	}
+	return strings.Join(traits, "; ")
+}
+
+type tree struct {
+	strings.Builder
+	consumers, marks map[*step]int
+}
+
+func (t *tree) survey(s *step) {
+	if t.consumers[s]++; t.consumers[s] == 1 {
+		for _, parent := range s.parents {
+			t.survey(parent)
+		}
+	}
+}
+
+func (t *tree) draw(s *step, indent string, last bool) {
+	branch, below := "├─ ", "│  "
+	if last {
+		branch, below = "└─ ", "   "
+	}
+	t.WriteString(indent + branch)
+	if mark := t.marks[s]; mark > 0 {
+		fmt.Fprintf(t, "#%d, as above\n", mark)
+		return
+	}
+	if t.consumers[s] > 1 {
+		t.marks[s] = len(t.marks) + 1
+		fmt.Fprintf(t, "#%d ", t.marks[s])
+	}
+	fmt.Fprintf(t, "%s [%s]\n", s.stream.Label, s.traits())
+	for i, parent := range s.parents {
+		t.draw(parent, indent+below, i == len(s.parents)-1)
+	}
+}
+
+func (s *step) traits() string {
+	traits := changeText(s.updates) + prefixed("; ", s.state)
+	if in, ok := s.stream.Operator.(*engine.InputStream); ok {
+		traits += when(in.LoadFirst, "; loaded first")
+		if in.Watermark != nil {
+			traits += "; watermark " + plan.Format(in.Watermark)
+		}
+	}
+	return traits
+}
+
+func changeText(updating bool) string {
+	if updating {
+		return "updates"
+	}
+	return "appends"
+}
+
+// when returns text if a condition holds.
+func when(condition bool, text string) string {
+	if condition {
+		return text
+	}
+	return ""
+}
+
+// prefixed returns text after a prefix, or nothing if there is no text.
+func prefixed(prefix, text string) string { return when(text != "", prefix+text) }
+
+// as names a value, unless its text is its name.
+func as(value, name string) string {
+	if strings.EqualFold(value, name) || "("+value+")" == name {
+		return value
+	}
+	return value + " AS " + name
+}
+
+func count(n int64, noun string) string { return fmt.Sprintf("%d %s%s", n, noun, when(n != 1, "s")) }

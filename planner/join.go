@@ -1,0 +1,153 @@
+package planner
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/operator"
+	"github.com/streamsql/streamsql/planner/plan"
+)
+
+// The sides of a join.
+const left, right = 0, 1
+
+// pairing is a join with its condition taken apart.
+type pairing struct {
+	kind  plan.JoinKind
+	sides [2]relation
+	// terms is the whole condition, of which the keys and residual are parts.
+	terms      []*expr.Expr
+	keys       [2][]int
+	nullsMatch []bool
+	residual   *expr.Expr // by position, and nil if there is none
+}
+
+func newPairing(kind plan.JoinKind, l, r relation, condition *expr.Expr) pairing {
+	p := pairing{kind: kind, sides: [2]relation{l, r}, terms: condition.Terms(expr.And)}
+	var rest []*expr.Expr
+	for _, term := range p.terms {
+		c, ok := plan.ComparisonOf(term)
+		if ok = ok && c.IsEquality() && c.Left.Op == expr.Column && c.Right.Op == expr.Column; ok && l.position(c.Left.Index) < 0 {
+			c = c.Flipped()
+		}
+		if !ok || l.position(c.Left.Index) < 0 || r.position(c.Right.Index) < 0 {
+			rest = append(rest, term)
+			continue
+		}
+		p.keys[left], p.keys[right] = append(p.keys[left], l.position(c.Left.Index)), append(p.keys[right], r.position(c.Right.Index))
+		p.nullsMatch = append(p.nullsMatch, c.Op == plan.NotDistinct)
+	}
+	if len(rest) > 0 {
+		p.residual = positional(expr.NewAnd(rest...), slices.Concat(l.columns, r.columns))
+	}
+	return p
+}
+
+// emitsPairs reports whether the output has the right side's columns.
+func (p pairing) emitsPairs() bool { return p.kind != plan.Semi && p.kind != plan.Anti }
+
+// preserves reports whether a side's rows are in the output when they have no match.
+func (p pairing) preserves(side int) bool {
+	return p.kind == plan.Full || side == left && (p.kind == plan.Left || p.kind == plan.Anti) || side == right && p.kind == plan.Right
+}
+
+// blueprint returns what all ways to join have in common.
+func (p pairing) blueprint(b *builder, name string) blueprint {
+	l, r := p.sides[left], p.sides[right]
+	bp := blueprint{
+		facts: combined(l, r), columns: l.columns,
+		identity: []any{p.kind, p.keys, p.nullsMatch, b.identify(p.residual)},
+		label:    name + " " + p.kind.String() + when(len(p.terms) > 0, " on "+plan.Format(expr.NewAnd(p.terms...))),
+	}
+	bp.driven = l.driven && !p.preserves(right) || r.driven && !p.preserves(left) || l.driven && r.driven
+	bp.times, bp.keys = map[int]timeColumn{}, l.keys
+	anchors := anchors[[2]int]{b: b}
+	for side, first := range []int{0, len(l.columns)} {
+		for i, t := range p.sides[side].times {
+			if side == left || p.emitsPairs() {
+				t.anchor = anchors.of([2]int{side, t.anchor})
+				bp.times[first+i] = t.unbounded()
+			}
+		}
+	}
+	if p.emitsPairs() {
+		bp.columns, bp.keys = slices.Concat(l.columns, r.columns), nil
+		p.addKeys(&bp.facts)
+	}
+	return bp
+}
+
+// addKeys finds the keys of the pairs. A side's keys are enough if each of its rows has at most one match.
+func (p pairing) addKeys(f *facts) {
+	l, r := p.sides[left], p.sides[right]
+	rightKeys := mapped(r.keys, func(key []int) []int { return mapped(key, func(i int) int { return len(l.columns) + i }) })
+	for side, keys := range [][][]int{l.keys, rightKeys} {
+		if !p.preserves(1-side) && p.sides[1-side].unique(p.keys[1-side]) {
+			for _, key := range keys {
+				f.addKey(key)
+			}
+		}
+	}
+	if p.kind == plan.Full { // a key of NULLs may be padded from each side
+		return
+	}
+	for _, a := range l.keys {
+		for _, b := range rightKeys {
+			f.addKey(slices.Concat(a, b))
+		}
+	}
+}
+
+func (b *builder) join(n *plan.Join) relation {
+	l, r := b.narrow(n.Left), b.narrow(n.Right)
+	for _, sides := range [][2]relation{{l, r}, {r, l}} {
+		if sides[0].finite && !sides[1].finite {
+			sides[0].loadFirst()
+		}
+	}
+	return b.hashJoin(n.Kind, l, r, n.Condition)
+}
+
+// loadFirst makes the other inputs wait until those of r have been read.
+func (r relation) loadFirst() {
+	for _, in := range r.inputs {
+		in.stream.LoadFirst = true
+	}
+}
+
+var errVolatileJoin = errors.New("a join's condition draws a random number from columns of both sides, so no pair could be taken back; move that term to WHERE")
+
+func (b *builder) hashJoin(kind plan.JoinKind, l, r relation, condition *expr.Expr) relation {
+	if condition.Volatility() != expr.Immutable && (l.updating || r.updating) {
+		b.fail(errVolatileJoin)
+	}
+	p := newPairing(kind, l, r, condition)
+	expiries := b.expiries(&p)
+	bp := p.blueprint(b, "Join")
+	spec := operator.Join{Kind: operator.JoinKind(kind), NullsMatch: p.nullsMatch, Residual: p.residual, TTL: b.StateTTL, PadAtExpiry: !bp.updating}
+	var states []string
+	for side, in := range []*operator.JoinSide{&spec.Left, &spec.Right} {
+		rows, x := p.sides[side], expiries[side]
+		*in = operator.JoinSide{Input: rows.types(), Keys: p.keys[side], Updating: rows.updating}
+		what := "each " + []string{"left", "right"}[side] + " row"
+		if x.horizon.frontier == nil {
+			spec.PadAtExpiry = spec.PadAtExpiry && !p.preserves(side)
+			states = append(states, b.untilUnused(what, rows.facts))
+			continue
+		}
+		in.Expiry, in.Time = x.horizon.watch(), rows.position(x.column)
+		states = append(states, until(what, x.horizon, x.deadline(rows)))
+		if bp.ticking = bp.ticking || x.horizon.processing; p.preserves(side) {
+			bp.done = nil
+		}
+		if !p.preserves(1-side) && (side == left || p.emitsPairs()) {
+			x.holdBack(&bp.facts, rows, side*len(l.columns))
+		}
+	}
+	bp.updating = bp.updating || !spec.PadAtExpiry
+	bp.operator, bp.state = operator.NewJoin(spec), strings.Join(states, "; ")
+	bp.identity = append(bp.identity, spec.Left.Time, spec.Right.Time)
+	return b.add(bp, p.sides[:]...)
+}

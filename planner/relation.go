@@ -1,0 +1,95 @@
+package planner
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/tuple"
+	"github.com/streamsql/streamsql/planner/plan"
+)
+
+// relation is one use of a step. Operators know columns by position, and the plan knows them by ID.
+type relation struct {
+	*step
+	facts
+	columns []plan.Column
+}
+
+func (r relation) position(id int) int { return plan.IndexOf(r.columns, id) }
+
+func (r relation) positions(ids []int) []int { return mapped(ids, r.position) }
+
+func (r relation) column(id int) plan.Column { return r.columns[r.position(id)] }
+
+func (r relation) time(id int) timeColumn { return r.times[r.position(id)] }
+
+func (r relation) types() []column.Type { return typesOf(r.columns) }
+
+func typesOf(columns []plan.Column) []column.Type {
+	return mapped(columns, func(c plan.Column) column.Type { return c.Type })
+}
+
+func (r relation) sortKeys(keys []plan.SortKey) []tuple.SortKey {
+	return mapped(keys, func(key plan.SortKey) tuple.SortKey {
+		key.Column = r.position(key.Column)
+		return key
+	})
+}
+
+// positional returns e over the positions of columns, in place of their IDs.
+func positional(e *expr.Expr, columns []plan.Column) *expr.Expr {
+	return e.Rewrite(func(e *expr.Expr) *expr.Expr {
+		if e.Op != expr.Column {
+			return e
+		}
+		return expr.NewColumn(plan.IndexOf(columns, e.Index), e.Name, e.Type)
+	})
+}
+
+// names lists columns for a label.
+func (r relation) names(ids ...int) string {
+	return strings.Join(mapped(ids, func(id int) string { return r.column(id).Name }), ", ")
+}
+
+// orderText lists sort keys for a label.
+func (r relation) orderText(keys []plan.SortKey) string {
+	return strings.Join(mapped(keys, func(key plan.SortKey) string {
+		return r.names(key.Column) + when(key.Descending, " DESC") +
+			when(key.Descending && key.NullsFirst, " NULLS FIRST") + when(!key.Descending && !key.NullsFirst, " NULLS LAST")
+	}), ", ")
+}
+
+// arrange returns exactly the given columns of r, in that order.
+func (b *builder) arrange(r relation, columns []plan.Column) relation {
+	return b.calc(r, nil, plan.Keep(columns))
+}
+
+// narrow returns the columns of a node and no others, for an operator that stores or copies rows.
+func (b *builder) narrow(n plan.Node) relation {
+	r, wanted := b.relation(n), n.Columns()
+	return b.arrange(r, slices.DeleteFunc(slices.Clone(r.columns), func(c plan.Column) bool { return plan.IndexOf(wanted, c.ID) < 0 }))
+}
+
+// extend returns r with the values of expressions too, and the IDs of the columns that hold them.
+func (b *builder) extend(r relation, exprs ...*expr.Expr) (relation, []int) {
+	outputs := plan.Keep(r.columns)
+	ids := mapped(exprs, func(e *expr.Expr) int {
+		if e.Op == expr.Column {
+			return e.Index
+		}
+		outputs = append(outputs, plan.Output{Column: b.ids.New(plan.Label(e), e.Type), Expr: e})
+		return outputs[len(outputs)-1].ID
+	})
+	return b.calc(r, nil, outputs), ids
+}
+
+// span returns the n positions from the given one on.
+func span(from, n int) []int {
+	positions := make([]int, n)
+	for i := range positions {
+		positions[i] = from + i
+	}
+	return positions
+}

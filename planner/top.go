@@ -1,0 +1,146 @@
+package planner
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/operator"
+	"github.com/streamsql/streamsql/planner/plan"
+)
+
+func (b *builder) top(n *plan.Top) relation {
+	r := b.narrow(n.Input)
+	if len(n.Partition) == 0 && len(n.Order) == 0 && n.Kind == plan.RowNumber && n.Rank.ID == plan.None && !r.updating {
+		if r.finite && r.sequence != serial && !r.ticking {
+			return b.limitAtEnd(r, n)
+		}
+		return b.limit(r, n)
+	}
+	partition, closes := closingFirst(r, n.Partition)
+	if closes {
+		r = b.punctual(r, partition[0])
+	}
+	bp, spec := rank(r, n, partition)
+	what := "each row"
+	if !r.updating {
+		what = count(spec.Offset+min(spec.Count, math.MaxInt64-spec.Offset), "row") + when(len(partition) > 0, " of each partition")
+	}
+	switch {
+	case closes:
+		spec.Retention = bp.closeOn(spec.Partition[0], b.EarlyResults)
+		bp.state = until(what, r.time(partition[0]), r.names(partition[0]))
+	case len(partition) == 0 && !r.updating && n.Count != plan.Unlimited:
+		bp.state = "keeps " + what
+	case len(partition) == 0:
+		bp.state = forever(what, r.facts)
+	default:
+		spec.TTL, bp.state = b.StateTTL, b.untilUnused(what, r.facts)
+	}
+	if !closes && !keepsFirstComers(r, n) {
+		bp.revise()
+	}
+	bp.operator = operator.NewTopN(spec)
+	return b.add(bp, r)
+}
+
+// rank returns a top-N, less its retention and what follows from that.
+func rank(r relation, n *plan.Top, partition []int) (blueprint, operator.TopN) {
+	order := slices.Concat(n.Order, r.ties(n.Order, n.Ties))
+	spec := operator.TopN{
+		Input: r.types(), Partition: r.positions(partition), Order: r.sortKeys(order), Ranking: operator.Ranking(n.Kind),
+		Offset: n.Offset, Count: rowCount(n), WithRank: n.Rank.ID != plan.None, Updating: r.updating,
+	}
+	bp := blueprint{
+		facts: r.facts, columns: r.columns,
+		identity: []any{spec.Partition, spec.Order, n.Kind, n.Offset, n.Count, spec.WithRank},
+		label: "TopN: " + rangeText(n) + when(n.Kind != plan.RowNumber, " by "+strings.ToUpper(n.Kind.String())) +
+			prefixed(" PARTITION BY ", r.names(n.Partition...)) + prefixed(" ORDER BY ", r.orderText(order)),
+	}
+	bp.sequence = scrambled
+	if spec.WithRank {
+		bp.columns = append(slices.Clip(r.columns), n.Rank)
+	}
+	if n.Kind == plan.RowNumber && n.Count == 1 {
+		bp.addKey(spec.Partition)
+	} else if n.Kind == plan.RowNumber && spec.WithRank {
+		bp.addKey(append(slices.Clip(spec.Partition), len(r.columns)))
+	}
+	return bp, spec
+}
+
+// ties returns the order of rows that tie. The rows of a batch share their processing time,
+// so when that runs backwards, they do too.
+func (r relation) ties(order, ties []plan.SortKey) []plan.SortKey {
+	if len(order) > 0 && order[0].Descending && r.time(order[0].Column).processing {
+		return plan.Reversed(ties)
+	}
+	return ties
+}
+
+// keepsFirstComers reports whether rows arrive in the order of their ranks, so that none is ever displaced.
+func keepsFirstComers(r relation, n *plan.Top) bool {
+	if r.updating || r.sequence != serial || n.Kind != plan.RowNumber || len(n.Order) != 1 {
+		return false
+	}
+	t := r.time(n.Order[0].Column)
+	return t.processing && !t.bound && !n.Order[0].Descending
+}
+
+func (b *builder) limit(r relation, n *plan.Top) relation {
+	op, f := &operator.Limit{Offset: n.Offset, Count: rowCount(n)}, r.facts
+	if f.done = op.Done; r.done != nil {
+		f.done = func() bool { return op.Done() || r.done() }
+	}
+	return b.add(blueprint{facts: f, columns: r.columns, operator: op, identity: []any{n.Offset, n.Count}, label: "Limit: " + rangeText(n)}, r)
+}
+
+// limitAtEnd takes the first rows of finite input that arrives in another order. Which
+// they are is known only at its end, which is what closes a partition whose time is NULL.
+func (b *builder) limitAtEnd(r relation, n *plan.Top) relation {
+	r, never := b.extend(r, expr.Null(column.TimestampOf(0)))
+	bp, spec := rank(r, n, never)
+	spec.Frontier = engine.Earliest(mapped(r.inputs, func(in *input) engine.Frontier { return in.stream.Frontier })...)
+	bp.revise()
+	bp.updating, bp.operator, bp.state = false, operator.NewTopN(spec), "keeps its rows until the input ends"
+	if len(r.inputs) > 0 {
+		bp.done = nil
+	}
+	return b.add(bp, r)
+}
+
+// inTimeOrder returns r such that the rows of each batch sort after all before them, if that can be.
+func (b *builder) inTimeOrder(r relation, key plan.SortKey) (relation, bool) {
+	t := r.time(key.Column)
+	switch {
+	case r.updating || key.Descending || t.frontier == nil:
+		return r, false
+	case t.whole:
+		return r, true
+	case r.finite: // sorting it whole finds no row late
+		return r, false
+	}
+	r = b.dropLate(r, key.Column, nil, false)
+	bp, spec := rank(r, &plan.Top{Count: plan.Unlimited}, []int{key.Column})
+	spec.Retention = bp.closeOn(spec.Partition[0], false)
+	bp.operator, bp.label, bp.state = operator.NewTopN(spec), "Sort by "+r.names(key.Column), until("each row", t, r.names(key.Column))
+	return b.add(bp, r), true
+}
+
+func rowCount(n *plan.Top) int64 {
+	if n.Count == plan.Unlimited {
+		return math.MaxInt64
+	}
+	return n.Count
+}
+
+func rangeText(n *plan.Top) string {
+	if n.Count == plan.Unlimited {
+		return fmt.Sprint("all after ", n.Offset)
+	}
+	return fmt.Sprint("first ", n.Count) + when(n.Offset > 0, fmt.Sprint(" after ", n.Offset))
+}

@@ -1,0 +1,42 @@
+package planner
+
+import (
+	"fmt"
+
+	"github.com/streamsql/streamsql/engine/operator"
+	"github.com/streamsql/streamsql/planner/plan"
+)
+
+func (b *builder) union(n *plan.Union) relation {
+	branches := mapped(n.Branches, func(branch plan.Branch) relation {
+		r := b.relation(branch.Input)
+		return b.arrange(r, mapped(branch.Columns, r.column))
+	})
+	f := combined(branches...)
+	f.sequence, f.times = interleaved, map[int]timeColumn{}
+	for _, branch := range branches {
+		f.sequence = max(f.sequence, branch.sequence)
+	}
+	anchors := anchors[string]{b: b}
+	for i := range n.Outputs {
+		// Two columns rise together if they do so, and equally far apart, in each branch.
+		t, relation := branches[0].times[i], ""
+		for j, branch := range branches {
+			other := branch.times[i]
+			if other.anchor == 0 {
+				t = timeColumn{}
+				break
+			}
+			if j > 0 {
+				t = t.heldBy(other)
+			}
+			t.bound, t.processing, t.rigid = t.bound && other.bound, t.processing && other.processing, t.rigid && other.rigid
+			relation += fmt.Sprintln(other.anchor, other.offset-t.offset)
+		}
+		if t.anchor != 0 {
+			t.anchor = anchors.of(relation)
+			f.times[i] = t
+		}
+	}
+	return b.add(blueprint{facts: f, label: "Union", operator: operator.Union{}, columns: n.Outputs}, branches...)
+}

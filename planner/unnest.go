@@ -1,0 +1,48 @@
+package planner
+
+import (
+	"slices"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/function"
+	"github.com/streamsql/streamsql/engine/operator"
+	"github.com/streamsql/streamsql/planner/plan"
+)
+
+// unnest yields, of the input's columns, only those to keep.
+func (b *builder) unnest(n *plan.Unnest, keep []plan.Column) relation {
+	r, lists := b.extend(b.relation(n.Input), mapped(n.Lists, func(l plan.List) *expr.Expr { return l.Expr })...)
+	columns := slices.Clone(keep)
+	spec := operator.Unnest{
+		Input: r.types(), Keep: r.positions(plan.IDsOf(columns)), Lists: r.positions(lists),
+		Ordinality: n.Ordinality.ID != plan.None, Outer: n.Outer,
+	}
+	var fields []plan.Output // of the elements that are ROWs
+	for _, list := range n.Lists {
+		element := list.Expr.Type.Fields[0].Type
+		if list.Expr.Type.Kind == column.Map || element.Equal(list.Outputs[0].Type) {
+			columns = append(columns, list.Outputs...)
+			continue
+		}
+		row := b.ids.New("_element", element)
+		columns = append(columns, row)
+		for i, c := range list.Outputs {
+			fields = append(fields, plan.Output{Column: c, Expr: function.Field(row.Ref(), i)})
+		}
+	}
+	f := r.picked(spec.Keep, nil)
+	keys := f.keys
+	if f.keys = nil; spec.Ordinality {
+		for _, key := range keys {
+			f.addKey(append(slices.Clip(key), len(columns)))
+		}
+		columns = append(columns, n.Ordinality)
+	}
+	r = b.add(blueprint{
+		facts: f, columns: columns, operator: operator.NewUnnest(spec),
+		identity: []any{"unnest", spec.Keep, spec.Lists, spec.Ordinality, spec.Outer},
+		label:    "Unnest: " + r.names(lists...) + when(spec.Ordinality, " WITH ORDINALITY") + when(n.Outer, ", or NULL if empty"),
+	}, r)
+	return b.calc(r, nil, append(plan.Keep(columns), fields...))
+}

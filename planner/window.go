@@ -1,0 +1,79 @@
+package planner
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/streamsql/streamsql/engine/operator"
+	"github.com/streamsql/streamsql/engine/window"
+	"github.com/streamsql/streamsql/planner/plan"
+)
+
+// windowInput returns the rows that are in time for a window, and the
+// column that has their time on the wall clock, in the type of the bounds.
+func (b *builder) windowInput(n *plan.Window) (relation, int) {
+	r := b.relation(n.Input)
+	r, wall := b.extend(r, b.cast(r.column(n.Time).Ref(), n.Bounds.Start.Type))
+	if r.time(wall[0]).frontier != nil {
+		r = b.dropLate(r, wall[0], &n.Spec, false)
+	}
+	return r, wall[0]
+}
+
+// window yields, of the input's columns, only those to keep.
+func (b *builder) window(n *plan.Window, keep []plan.Column) relation {
+	r, wall := b.windowInput(n)
+	spec := operator.Window{
+		Input: r.types(), Keep: r.positions(plan.IDsOf(keep)), Time: r.position(wall),
+		Windows: n.Spec, Frontier: r.time(wall).watch(),
+	}
+	f := r.picked(spec.Keep, b.boundTimes(n.Spec, r.time(wall), len(keep)))
+	if keys := f.keys; n.Spec.Kind != window.Tumble {
+		f.keys = nil
+		for _, key := range keys {
+			f.addKey(append(slices.Clip(key), len(keep)+int(window.End)))
+		}
+	}
+	return b.withWindowTime(n.Bounds, func(bounds []plan.Column) relation {
+		return b.add(blueprint{
+			facts: f, columns: slices.Concat(keep, bounds), operator: operator.NewWindow(spec),
+			identity: []any{"window", spec.Keep, spec.Time, n.Spec}, label: "Window: " + windowText(n),
+		}, r)
+	})
+}
+
+// withWindowTime builds a step that yields all three bounds on the wall clock, and then
+// converts window_time, which is an instant if the time column is one.
+func (b *builder) withWindowTime(bounds plan.Bounds, build func([]plan.Column) relation) relation {
+	if bounds.Time.Type.Equal(bounds.End.Type) {
+		return build(bounds.Columns())
+	}
+	wall := b.ids.New(bounds.Time.Name, bounds.End.Type)
+	r := build([]plan.Column{bounds.Start, bounds.End, wall})
+	outputs := plan.Keep(r.columns)
+	outputs[r.position(wall.ID)] = plan.Output{Column: bounds.Time, Expr: b.cast(wall.Ref(), bounds.Time.Type)}
+	return b.calc(r, nil, outputs)
+}
+
+// boundTimes returns what holds of the three bounds, from a position on, given what holds of the time.
+func (b *builder) boundTimes(spec window.Spec, t timeColumn, first int) map[int]timeColumn {
+	anchor, sample := b.newAnchor(), spec.FirstOpen(0)
+	times := map[int]timeColumn{}
+	for _, which := range []window.Bound{window.Start, window.End, window.Time} {
+		bound := t.through(spec.Frontier(which))
+		bound.bound, bound.punctual, bound.anchor = true, t.frontier != nil, anchor
+		// The windows of a CUMULATE share their start, and a window_time is never before it.
+		bound.rigid = spec.Kind != window.Cumulate || which == window.End || which == window.Time && spec.Step >= 1000
+		bound.offset = which.Of(sample) - sample.End
+		times[first+int(which)] = bound
+	}
+	return times
+}
+
+func windowText(n *plan.Window) string {
+	return fmt.Sprintf("%s(%s%s, %s%s)", n.Spec.Kind, n.Input.Columns()[plan.IndexOf(n.Input.Columns(), n.Time)].Name,
+		when(n.Spec.Kind != window.Tumble, ", "+micros(n.Spec.Step)), micros(n.Spec.Size), when(n.Spec.Offset != 0, ", offset "+micros(n.Spec.Offset)))
+}
+
+func micros(n int64) string { return (time.Duration(n) * time.Microsecond).String() }
