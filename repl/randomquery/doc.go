@@ -1,0 +1,10 @@
+// Package randomquery has only a test. It runs random queries over random changes, cut into random
+// batches, and after each batch compares the result with a naive recomputation.
+//
+// Each piece of a random query holds both its SQL and a function that evaluates it by nested loops.
+// Only harness_test.go imports the product. A case follows from its seed alone:
+//
+//	go test ./repl/randomquery                 # the seeds that CI runs
+//	go test ./repl/randomquery -for 3m         # new seeds, for so long
+//	go test ./repl/randomquery -seed 1234 -v   # one case, with its plan
+package randomquery

@@ -1,0 +1,302 @@
+package randomquery
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+	"unsafe"
+
+	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/function"
+	"github.com/streamsql/streamsql/engine/scheduler"
+	"github.com/streamsql/streamsql/parser"
+	"github.com/streamsql/streamsql/parser/ast"
+	"github.com/streamsql/streamsql/planner"
+	"github.com/streamsql/streamsql/planner/bind"
+)
+
+// run is a scenario's query, running in the product.
+type run struct {
+	*result
+	clock     *scheduler.ManualClock
+	query     *scheduler.Query
+	stateRows int64
+}
+
+func start(s *scenario) (*run, error) {
+	p, err := planOf(s)
+	if err != nil {
+		return nil, err
+	}
+	r := &run{result: &result{claims: p.Outputs[0], counts: map[string]*change{}}, clock: scheduler.NewManualClock(time.Unix(0, 0))}
+	r.query = scheduler.NewQuery(p.Graph(planner.Target{Label: "result", Sink: r.result}), scheduler.Config{
+		Clock: r.clock, Workers: s.workers, Rejects: noRejects{},
+		Listeners: []scheduler.Listener{func(e scheduler.Event) {
+			if completed, ok := e.(scheduler.BatchCompleted); ok {
+				r.stateRows = completed.StateSize().Rows
+			}
+		}},
+	})
+	return r, r.query.Start(context.Background())
+}
+
+// tick runs a batch of whatever the tables have received.
+func (r *run) tick() error {
+	r.clock.Advance(time.Second)
+	return r.query.Tick()
+}
+
+func (r *run) stop() {
+	r.query.Stop()
+	<-r.query.Done()
+}
+
+func planOf(s *scenario) (p *planner.Plan, err error) {
+	tables := catalog{}
+	for _, t := range s.inputs {
+		declared, err := parse[*ast.CreateTable](t.declaration())
+		if err != nil {
+			return nil, err
+		}
+		tables[t.name] = &bind.Relation{
+			Name: t.name, Table: input{t, bind.StoredFields(declared.Columns), s.seed},
+			Columns: declared.Columns, Watermark: declared.Watermark, PrimaryKey: declared.PrimaryKey,
+		}
+	}
+	err = engine.Guard(func() error {
+		statement, err := parse[*ast.QueryStatement](s.query.sql)
+		if err != nil {
+			return err
+		}
+		query, err := bind.New(tables, function.Env{}).Query(statement.Query)
+		if err == nil {
+			p, err = planner.New(planner.Settings{EarlyResults: s.earlyResults}, query)
+		}
+		return err
+	})
+	return p, err
+}
+
+func explain(s *scenario) string {
+	p, err := planOf(s)
+	if err != nil {
+		return err.Error()
+	}
+	return p.Explain("result")
+}
+
+func parse[T ast.Statement](sql string) (statement T, err error) {
+	for parsed, err := range parser.Statements(&ast.Source{Name: "query", Text: sql}, parser.Variables{}) {
+		if err != nil {
+			return statement, err
+		}
+		statement = parsed.(T)
+	}
+	return statement, nil
+}
+
+type catalog map[string]*bind.Relation
+
+func (c catalog) Relation(name string) (*bind.Relation, error) { return c[name], nil }
+func (catalog) Source(bind.SourceCall) (engine.Table, error)   { return nil, errors.ErrUnsupported }
+func (catalog) Function(string) *ast.CreateFunction            { return nil }
+func (catalog) Aggregate(string) *ast.CreateAggregate          { return nil }
+func (catalog) Names() (relations, functions []string)         { return nil, nil }
+
+// noRejects fails the query: no scenario has a late row, or a bad one but for a window with no time.
+type noRejects struct{}
+
+func (noRejects) Bad(_ engine.Record, cause error) error {
+	if strings.HasPrefix(cause.Error(), "the row's time is NULL") {
+		return nil
+	}
+	return cause
+}
+
+func (noRejects) Late(_ engine.Record, by time.Duration) error {
+	return fmt.Errorf("a row is taken to be late by %s", by)
+}
+
+// input offers a table to the planner.
+type input struct {
+	*table
+	fields []column.Field
+	seed   uint64
+}
+
+func (in input) Describe() engine.TableInfo {
+	return engine.TableInfo{Label: in.name, Columns: in.fields, Finite: in.finite, Updating: in.updating}
+}
+
+func (in input) Open(columns []int) (engine.Source, error) {
+	return &reader{input: in, columns: columns}, nil
+}
+
+// reader cuts a table's changes into morsels, and those into chunks, at random.
+type reader struct {
+	input
+	columns []int
+	taken   int
+}
+
+func (*reader) Start(context.Context) error { return nil }
+func (*reader) Close() error                { return nil }
+
+func (r *reader) Partitions() ([]engine.Partition, error) {
+	state := engine.CaughtUp
+	if r.taken < len(r.arrived) {
+		state = engine.Ready
+	} else if r.ended || r.finite {
+		state = engine.Ended
+	}
+	return []engine.Partition{{Name: r.name, State: state}}, nil
+}
+
+func (r *reader) Cut(*engine.Batch, []int, engine.Limit) (engine.Range, error) {
+	random, end := rand.New(rand.NewPCG(r.seed, uint64(r.taken))), len(r.arrived)
+	if r.finite {
+		end -= random.IntN(end - r.taken)
+	}
+	var parts [][][2]int
+	for r.taken < end {
+		if len(parts) == 0 || random.IntN(3) > 0 {
+			parts = append(parts, nil)
+		}
+		next := end - random.IntN(end-r.taken)
+		parts[len(parts)-1], r.taken = append(parts[len(parts)-1], [2]int{r.taken, next}), next
+	}
+	return engine.Range{Partitions: make([]int, len(parts)), Delta: engine.Delta{Parts: len(parts), Read: func(t engine.Task, emit engine.Emit) error {
+		for _, chunk := range parts[t.Part] {
+			if err := r.send(chunk[0], chunk[1], emit); err != nil {
+				return err
+			}
+		}
+		return nil
+	}}}, nil
+}
+
+// send emits some changes, and then spoils their memory, as a decoder's next chunk would.
+func (r *reader) send(from, to int, emit engine.Emit) error {
+	c := column.NewChunk(mapped(r.columns, func(i int) column.Type { return r.fields[i].Type }))
+	c.Reset(to - from)
+	c.Origin = r
+	for i, change := range r.arrived[from:to] {
+		if c.Positions = append(c.Positions, int64(from+i)); r.updating {
+			c.Weights = append(c.Weights, int64(change.weight))
+		}
+		for j, field := range r.columns {
+			store(c.Columns[j], i, change.row[field])
+		}
+	}
+	err := emit(c)
+	for _, v := range c.Columns {
+		for _, s := range v.Strings {
+			clear(unsafe.Slice(unsafe.StringData(s), len(s)))
+		}
+		clear(v.Ints)
+		clear(v.Floats)
+	}
+	return err
+}
+
+func (r *reader) Locate(position int64) (place, text string) {
+	return r.name, r.arrived[position].row.String()
+}
+
+func store(v *column.Vector, i int, x value) {
+	switch x := x.(type) {
+	case nil:
+		if v.SetNull(i); len(v.Ints) > 0 {
+			v.Ints[i] = int64(i) // what lies under a NULL must not matter
+		}
+	case int64:
+		v.Ints[i] = x
+	case instant:
+		v.Ints[i] = int64(x) * 1000
+	case string:
+		v.Strings[i] = unsafe.String(unsafe.SliceData([]byte(x)), len(x))
+	case float64:
+		if v.Type.Kind == column.Decimal {
+			v.Decimals[i] = column.Int128Of(int64(x * math.Pow10(v.Type.Scale)))
+		} else {
+			v.Floats[i] = x
+		}
+	}
+}
+
+func load(v *column.Vector, i int) value {
+	switch kind := v.Type.Kind; {
+	case v.IsNull(i):
+		return nil
+	case kind == column.Boolean:
+		return v.Bools[i]
+	case kind == column.String:
+		return strings.Clone(v.Strings[i])
+	case kind == column.Double:
+		return v.Floats[i]
+	case kind == column.Decimal:
+		return function.DecimalToFloat(v.Decimals[i], v.Type.Scale)
+	case kind == column.Timestamp:
+		return instant(v.Ints[i] / 1000)
+	}
+	return v.Ints[i]
+}
+
+// result is a sink that sums weights, and holds the plan to what it claims.
+type result struct {
+	claims planner.Output
+	mu     sync.Mutex
+	counts map[string]*change
+}
+
+func (r *result) NewEncoder() engine.Encoder {
+	return func(dst []byte, c *column.Chunk) ([]byte, error) {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		for i := range c.Len {
+			values := row(mapped(c.Columns[:len(r.claims.Columns)], func(v *column.Vector) value { return load(v, i) }))
+			if c.Weight(i) < 0 && !r.claims.Updating {
+				return dst, fmt.Errorf("the plan claims to only add rows, but removes %s", values)
+			}
+			key := values.String()
+			if r.counts[key] == nil {
+				r.counts[key] = &change{row: values}
+			}
+			r.counts[key].weight += int(c.Weight(i))
+		}
+		return dst, nil
+	}
+}
+
+func (*result) Write(*engine.Batch, []byte) error { return nil }
+func (*result) Close(error) error                 { return nil }
+
+func (r *result) Commit(*engine.Batch) error {
+	for _, c := range r.counts {
+		if c.weight < 0 {
+			return fmt.Errorf("a row is removed more often than added: %s", c.row)
+		}
+	}
+	for _, key := range r.claims.Keys {
+		for _, same := range partition(r.rows(), func(r row) row { return mapped(key, func(i int) value { return r[i] }) }) {
+			if len(same) > 1 {
+				return fmt.Errorf("the plan claims the key %v, but has the rows %v", key, same)
+			}
+		}
+	}
+	return nil
+}
+
+func (r *result) rows() (rows []row) {
+	for _, c := range r.counts {
+		rows = append(rows, slices.Repeat([]row{c.row}, c.weight)...)
+	}
+	return rows
+}

@@ -1,0 +1,127 @@
+package randomquery
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+var (
+	onlySeed = flag.Uint64("seed", 0, "run only the case with this seed")
+	duration = flag.Duration("for", 0, "run new seeds for so long, in place of the fixed ones")
+)
+
+const (
+	fixedSeeds  = 3000
+	maxFailures = 200
+	maxReported = 5 // those with the shortest queries
+)
+
+func seeds(yield func(uint64) bool) {
+	switch {
+	case *onlySeed != 0:
+		yield(*onlySeed)
+	case *duration != 0:
+		for start := time.Now(); time.Since(start) < *duration && yield(uint64(rand.Uint32())); {
+		}
+	default:
+		for seed := uint64(1); seed <= fixedSeeds && yield(seed); seed++ {
+		}
+	}
+}
+
+func TestRandomQueries(t *testing.T) {
+	var failed []*scenario
+	var queries, batches, withRows, skipped int
+	for seed := range seeds {
+		s := newScenario(seed)
+		answers := s.answers()
+		if answers == nil {
+			skipped++
+			continue
+		}
+		queries, batches = queries+1, batches+len(answers)
+		if slices.ContainsFunc(answers, func(b bag) bool { return len(b) > 0 }) {
+			withRows++
+		}
+		if *onlySeed != 0 {
+			t.Log("\n", s, explain(s))
+		}
+		if err := check(s, answers); err != nil {
+			t.Errorf("seed %d: %.100s", seed, firstLine(err))
+			if failed = append(failed, s); len(failed) == maxFailures {
+				break
+			}
+		}
+	}
+	t.Logf("%d queries, %d of them with rows, in %d batches; %d more were too large to recompute", queries, withRows, batches, skipped)
+	slices.SortFunc(failed, func(a, b *scenario) int { return len(a.query.sql) - len(b.query.sql) })
+	for _, s := range failed[:min(len(failed), maxReported)] {
+		err := errors.New("the failure depends on timing, and did not recur")
+		fails := func() bool {
+			answers := s.answers()
+			if answers == nil {
+				return false
+			}
+			latest := check(s, answers)
+			if latest != nil {
+				err = latest
+			}
+			return latest != nil
+		}
+		fails()
+		s.shrink(fails)
+		t.Errorf("\n%s%v", s, err)
+	}
+}
+
+func firstLine(err error) string {
+	line, _, _ := strings.Cut(err.Error(), "\n")
+	return line
+}
+
+// check runs a scenario, and returns the first way in which it goes wrong.
+func check(s *scenario, answers []bag) error {
+	s.play(0)
+	r, err := start(s)
+	if err != nil {
+		return err
+	}
+	defer r.stop()
+	var emptyState int64
+	for n, want := range answers {
+		if n > 0 {
+			s.play(n)
+		}
+		if err := r.tick(); err != nil {
+			return fmt.Errorf("batch %d: %w", n, err)
+		}
+		if got := bagOf(r.rows()); want != nil && !maps.Equal(got, want) {
+			return fmt.Errorf("batch %d: wrong result%s", n, difference(got, want))
+		}
+		if n == 0 {
+			emptyState = r.stateRows // constants, and aggregates of nothing
+		}
+		if s.drained && n == len(s.batches)-1 && r.stateRows > emptyState {
+			return fmt.Errorf("batch %d: the tables are empty again, but state has grown from %d rows to %d", n, emptyState, r.stateRows)
+		}
+	}
+	return nil
+}
+
+func difference(got, want bag) (lines string) {
+	all := maps.Clone(got)
+	maps.Copy(all, want)
+	for _, r := range slices.Sorted(maps.Keys(all)) {
+		if got[r] != want[r] {
+			lines += fmt.Sprintf("\n%s: got %d, want %d", r, got[r], want[r])
+		}
+	}
+	return lines
+}

@@ -1,0 +1,140 @@
+package randomquery
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+)
+
+// scenario is one case: a query, and its input cut into batches.
+type scenario struct {
+	*generator
+	seed    uint64
+	query   relation
+	inputs  []*table
+	batches []batch // the first is empty, unless a table is finite
+	workers int
+	// prompt is set if the query gives the result after every batch. Otherwise a
+	// watermark may hold some of it back, and it is only known at the end.
+	prompt bool
+	// drained is set if the last batch removes every row.
+	drained bool
+}
+
+// batch has the changes to each input.
+type batch [][]change
+
+func newScenario(seed uint64) *scenario {
+	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0))}
+	g.watermarked = g.chance(40)
+	g.timely, g.earlyResults, g.favourite = g.watermarked || g.chance(20), g.chance(20), g.windowing()
+	s := &scenario{generator: g, seed: seed, workers: pick(g, 1, 2, 3, 8), prompt: !g.watermarked}
+	s.drained = !g.watermarked && g.chance(30)
+	g.tables, g.versioned = []*table{g.table("a"), g.table("b")}, g.table("versions")
+	g.versioned.keyed = true
+	for _, t := range g.tables {
+		t.updating, t.finite = t.updating || s.drained, t.finite && !s.drained
+	}
+	depth := pick(g, 0, 1, 1, 2, 2, 3)
+	if g.watermarked && g.chance(15) {
+		s.query, s.prompt = g.closedWindows(), true
+	} else {
+		s.query = g.statement(depth)
+	}
+	s.inputs = g.tables
+	if strings.Contains(s.query.sql, g.versioned.name) {
+		s.inputs = append(s.inputs, g.versioned)
+	}
+	size := pick(g, 6, 12, 24)
+	if depth <= 1 && g.chance(5) {
+		size = 400
+	}
+	s.cut(size)
+	return s
+}
+
+// cut makes up to size changes to each input, and deals them into batches.
+func (s *scenario) cut(size int) {
+	s.batches = repeat(s.between(2, 8), func() batch { return make(batch, len(s.inputs)) })
+	drain := make(batch, len(s.inputs))
+	for i, t := range s.inputs {
+		changes := s.changes(t, s.between(size/3, size))
+		places := repeat(len(changes), func() int { return s.between(1, len(s.batches)-1) })
+		slices.Sort(places)
+		for j, at := range places {
+			if t.finite {
+				at = 0
+			}
+			s.batches[at][i] = append(s.batches[at][i], changes[j])
+		}
+		drain[i] = mapped(t.contentsAfter(changes), func(r row) change { return change{r, -1} })
+	}
+	if s.drained {
+		s.batches = append(s.batches, drain)
+	}
+}
+
+// play gives the tables batch n. They start afresh at the first, and end after the last.
+func (s *scenario) play(n int) {
+	s.epoch, s.steps = s.epoch+1, 0
+	for i, t := range s.inputs {
+		if n == 0 {
+			t.arrived = nil
+		}
+		if t.ended = n == len(s.batches); !t.ended {
+			t.receive(s.batches[n][i])
+		}
+	}
+}
+
+// answers returns the result after each batch, where it is known, and then that at
+// the end of input. It returns nil if that is too much work.
+func (s *scenario) answers() (answers []bag) {
+	defer func() {
+		if r := recover(); r == (tooLarge{}) {
+			answers = nil
+		} else if r != nil {
+			panic(r)
+		}
+	}()
+	answers = make([]bag, len(s.batches)+1)
+	for n := range answers {
+		if s.play(n); s.prompt || n == len(s.batches) {
+			answers[n] = bagOf(s.query.rows())
+		}
+	}
+	return answers
+}
+
+// shrink takes out each change without which the scenario still fails.
+func (s *scenario) shrink(fails func() bool) {
+	s.drained = s.drained && !func() bool { s.drained = false; return fails() }()
+	for _, b := range slices.Backward(s.batches) {
+		for i := range b {
+			for j := len(b[i]) - 1; j >= 0 && !s.drained; j-- {
+				before := b[i]
+				if b[i] = slices.Delete(slices.Clone(before), j, j+1); !fails() {
+					b[i] = before
+				}
+			}
+		}
+	}
+}
+
+func (s *scenario) String() string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "-- seed %d, %d workers, early results %t\n", s.seed, s.workers, s.earlyResults)
+	for _, t := range s.inputs {
+		fmt.Fprintf(&out, "%s -- updating %t, finite %t\n", t.declaration(), t.updating, t.finite)
+	}
+	fmt.Fprintf(&out, "%s;\n", s.query.sql)
+	for n, b := range s.batches {
+		for i, changes := range b {
+			for _, c := range changes {
+				fmt.Fprintf(&out, "-- batch %d: %s %+d %s\n", n, s.inputs[i].name, c.weight, c.row)
+			}
+		}
+	}
+	return out.String()
+}
