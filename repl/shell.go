@@ -49,7 +49,7 @@ func Shell(ctx context.Context, config session.Config, version string) error {
 	if err != nil {
 		return err
 	}
-	defer terminal.tty.Close()
+	defer terminal.close()
 	sh := &shell{ctx: ctx, console: config.Console, terminal: terminal}
 	config.Interactive, config.Commands = true, sh.commands()
 	sh.session = session.New(config)

@@ -27,7 +27,7 @@ var errNoKey = errors.New("no key is ready")
 type terminal struct {
 	tty   *os.File
 	fd    int
-	saved *term.State // nil unless the terminal is raw
+	found unix.Termios // its mode before the shell
 	typed []byte
 	// entered holds back what follows Enter, until the line has run.
 	entered atomic.Bool
@@ -38,42 +38,49 @@ func newTerminal() (*terminal, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the shell needs a controlling terminal: %w; give statements with -e or -f", err)
 	}
-	return &terminal{tty: tty, fd: int(tty.Fd())}, nil
+	fd := int(tty.Fd())
+	found, err := unix.IoctlGetTermios(fd, getTermios)
+	if err != nil {
+		return nil, errors.Join(err, tty.Close())
+	}
+	return &terminal{tty: tty, fd: fd, found: *found}, nil
 }
 
-func (t *terminal) Setup() (err error) {
+func (t *terminal) Setup() error {
 	t.entered.Store(false)
-	if t.saved, err = term.MakeRaw(t.fd); err != nil {
+	if _, err := term.MakeRaw(t.fd); err != nil {
 		return err
 	}
-	// Jobs in the background may print, and their lines must still begin at the left.
-	mode, err := unix.IoctlGetTermios(t.fd, getTermios)
+	raw, err := unix.IoctlGetTermios(t.fd, getTermios)
 	if err != nil {
 		return err
 	}
-	mode.Oflag |= unix.OPOST
-	_, err = t.tty.WriteString(pastesOn)
-	return errors.Join(err, unix.IoctlSetTermios(t.fd, setTermios, mode))
+	raw.Oflag |= unix.OPOST // jobs in the background may print, and their lines must begin at the left
+	return t.setMode(*raw, pastesOn)
 }
 
 // TearDown is called before a line runs, and when the prompt ends. If a signal ends it, go-prompt
 // would go on to os.Exit with jobs still running, so its goroutine is ended here instead.
 func (t *terminal) TearDown() error {
-	err := t.restore()
+	silent := t.found
+	silent.Lflag &^= unix.ECHO // a key that moved the cursor would spoil a live view
+	err := t.setMode(silent, pastesOff)
 	if !t.entered.Load() {
 		runtime.Goexit()
 	}
 	return err
 }
 
-func (t *terminal) restore() error {
-	saved := t.saved
-	if t.saved = nil; saved == nil {
-		return nil
+func (t *terminal) setMode(mode unix.Termios, pastes string) error {
+	err := unix.IoctlSetTermios(t.fd, setTermios, &mode)
+	if err == nil {
+		_, err = t.tty.WriteString(pastes)
 	}
-	_, err := t.tty.WriteString(pastesOff)
-	return errors.Join(err, term.Restore(t.fd, saved))
+	return err
 }
+
+// close leaves the terminal as it was found.
+func (t *terminal) close() error { return errors.Join(t.setMode(t.found, pastesOff), t.tty.Close()) }
 
 // GetWinSize claims a tall window, since go-prompt refuses to draw in a short one.
 func (t *terminal) GetWinSize() *prompt.WinSize {
@@ -91,8 +98,8 @@ func (t *terminal) Read() ([]byte, error) {
 	}
 	key, used := nextKey(t.typed, false)
 	for quiet := false; used == 0 && !quiet; {
-		n, err := t.fill()
-		if err != nil { // the terminal is gone
+		n, open := t.fill()
+		if !open {
 			return []byte{endOfTransmission}, nil
 		}
 		quiet = n == 0
@@ -105,21 +112,18 @@ func (t *terminal) Read() ([]byte, error) {
 	return key, nil
 }
 
-// fill waits a moment for more to be typed.
-func (t *terminal) fill() (int, error) {
+// fill waits a moment for more to be typed, and reports whether the terminal is still there.
+func (t *terminal) fill() (n int, open bool) {
 	var readable unix.FdSet // poll does not work on macOS's /dev/tty
 	readable.Set(t.fd)
 	ready, err := unix.Select(t.fd+1, &readable, nil, nil, new(unix.NsecToTimeval(pollMillis*1e6)))
-	if errors.Is(err, unix.EINTR) {
-		return 0, nil
-	}
 	if err != nil || ready == 0 {
-		return 0, err
+		return 0, err == nil || errors.Is(err, unix.EINTR)
 	}
 	var buffer [4096]byte
-	n, err := t.tty.Read(buffer[:])
+	n, err = t.tty.Read(buffer[:])
 	t.typed = append(t.typed, buffer[:n]...)
-	return n, err
+	return n, err == nil
 }
 
 // dropTypedAhead forgets the keys that were waiting, as Ctrl-C does in other shells.

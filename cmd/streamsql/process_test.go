@@ -39,8 +39,8 @@ type transcript struct {
 	*bufio.Reader
 }
 
-// await reads up to and including some text, and returns all that it read.
-func (r transcript) await(text string) string {
+// await reads up to and including some text.
+func (r transcript) await(text string) {
 	r.t.Helper()
 	var seen strings.Builder
 	for !strings.HasSuffix(seen.String(), text) {
@@ -50,7 +50,6 @@ func (r transcript) await(text string) string {
 		}
 		seen.WriteByte(b)
 	}
-	return seen.String()
 }
 
 type process struct {

@@ -52,10 +52,11 @@ func (sh *shell) press(keys string) {
 }
 
 // enter types keys, and waits for some output and the next prompt.
-func (sh *shell) enter(keys, want string) string {
+func (sh *shell) enter(keys, want string) {
 	sh.t.Helper()
 	sh.press(keys)
-	return sh.await(want) + sh.await(ready)
+	sh.await(want)
+	sh.await(ready)
 }
 
 // exits checks that the shell ends well, and leaves the terminal as it found it.

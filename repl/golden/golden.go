@@ -107,19 +107,22 @@ func (r Runner) output(ctx context.Context, script string) ([]byte, error) {
 		Console: console, Dir: filepath.Dir(script), Variables: r.Variables, Settings: r.Settings,
 		TestClock: scheduler.NewManualClock(time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)),
 	})
-	var fatal []error // what no golden file may accept
+	var failures []error
 	show := func(err error) error {
-		if errors.Is(err, connectors.ErrOffline) {
-			fatal = append(fatal, err)
-		}
+		failures = append(failures, err)
 		console.Notef("%v", err)
 		return nil
 	}
-	fatal = append(fatal, s.RunEach(ctx, source, show))
+	crash := s.RunEach(ctx, source, show)
 	if err := s.Close(); err != nil {
 		_ = show(err)
 	}
-	return printed.Bytes(), errors.Join(append(fatal, s.UnusedMocks(), context.Cause(ctx))...)
+	// No golden file may accept these. An earlier failure may be what caused them.
+	failure, unused := errors.Join(failures...), s.UnusedMocks()
+	if crash != nil || unused != nil || errors.Is(failure, connectors.ErrOffline) {
+		return nil, errors.Join(failure, crash, unused)
+	}
+	return printed.Bytes(), context.Cause(ctx)
 }
 
 // Run runs the tests under some paths, reports on each to a console, and fails if any does.

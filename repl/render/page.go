@@ -17,7 +17,7 @@ type page interface {
 	full() bool
 	// commit ends a batch, whether or not it wrote anything.
 	commit(b *engine.Batch) error
-	close(failure error) error
+	close(failed bool) error
 }
 
 func newPage(console *Console, l layout, r Result, o Options) page {
@@ -61,8 +61,8 @@ func (p *linesPage) write(encoded []byte) error {
 
 func (p *linesPage) commit(*engine.Batch) error { return nil }
 
-func (p *linesPage) close(failure error) error {
-	if failure != nil || p.header == nil {
+func (p *linesPage) close(failed bool) error {
+	if failed || p.header == nil {
 		return nil
 	}
 	return p.write(nil)
@@ -117,8 +117,8 @@ func (p *tablesPage) commit(b *engine.Batch) error {
 	return table.close()
 }
 
-func (p *tablesPage) close(failure error) error {
-	if failure != nil || p.eachBatch && p.printed {
+func (p *tablesPage) close(failed bool) error {
+	if failed || p.eachBatch && p.printed {
 		return nil
 	}
 	if p.options.Title != "" {

@@ -195,9 +195,17 @@ func TestLongTableIsOneTable(t *testing.T) {
 	}
 }
 
+func TestLongTableWidensAndNeverCuts(t *testing.T) {
+	q := newQuery(t, Result{Order: AsTheyCome, Finite: true}, Options{Format: Table, Emit: Auto})
+	got := q.batch(numbered(5000, strings.Repeat("w", sampleBytes/4000))...).batch(row{"w", 1234567, 1}).close()
+	if !strings.Contains(got, "│ 1234567 │\n└") || !strings.HasSuffix(got, "┴─────────┘\n") {
+		t.Errorf("the table ends in %q", got[len(got)-40:])
+	}
+}
+
 func TestLiveViewFitsAndStays(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		q := newQuery(t, Result{Order: AsTheyCome}, Options{Format: Table, Emit: Auto, Live: true}, 30, 8)
+		q := newQuery(t, Result{Order: AsTheyCome}, Options{Format: Table, Emit: Auto, Live: true}, 34, 8)
 		for range 100 {
 			q.batch(numbered(30, strings.Repeat("世", 40))...)
 		}
@@ -207,13 +215,13 @@ func TestLiveViewFitsAndStays(t *testing.T) {
 			t.Errorf("100 batches within one period drew %d frames, not the first and the last", frames)
 		}
 		printed := q.close()
-		const want = "\x1b[7A\x1b[J\x1b[?7h" + `┌───────────────────────┬────┐
-│ s                     │  n │
-├───────────────────────┼────┤
-│ 世世世世世世世世世世… │ 28 │
-│ 世世世世世世世世世世… │ 29 │
-└───────────────────────┴────┘
-last 2 of 3,000 rows · Batch …
+		const want = "\x1b[7A\x1b[J\x1b[?7h" + `┌───────────────────────────┬────┐
+│ s                         │  n │
+├───────────────────────────┼────┤
+│ 世世世世世世世世世世世世… │ 28 │
+│ 世世世世世世世世世世世世… │ 29 │
+└───────────────────────────┴────┘
+last 2 of 3,000 rows · Batch 100 …
 `
 		if !strings.HasSuffix(printed, want) {
 			t.Errorf("got:\n%s", printed)

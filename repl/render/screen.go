@@ -17,7 +17,7 @@ const (
 	screenRows   = 1000 // the most rows of a table that a terminal is given
 	frameLines   = 5    // three rules, the header and the footer
 	cellMargin   = 3    // a bar and two spaces
-	narrowest    = 12   // a column is left out rather than cut to less
+	narrowest    = 23   // a column is left out rather than cut to less than a timestamp
 	hiddenAdvice = "; --format csv prints everything"
 )
 
@@ -66,13 +66,13 @@ func (p *screenPage) commit(b *engine.Batch) error {
 	return p.console.show(snapshot.drawScreenful)
 }
 
-func (p *screenPage) close(failure error) error {
+func (p *screenPage) close(failed bool) error {
 	if p.live {
 		if err := p.console.show(nil); err != nil {
 			return err
 		}
 	}
-	if failure != nil && (!p.live || p.total == 0) {
+	if failed && (!p.live || p.total == 0) {
 		return nil
 	}
 	columns, lines := p.console.size()

@@ -19,7 +19,7 @@ func (s *directSink) Write(_ *engine.Batch, encoded []byte) error { return s.pag
 
 func (s *directSink) Commit(b *engine.Batch) error { return s.page.commit(b) }
 
-func (s *directSink) Close(failure error) error { return s.page.close(failure) }
+func (s *directSink) Close(failure error) error { return s.page.close(failure != nil) }
 
 // heldRows is what the sinks share that must sort their rows before printing them.
 type heldRows struct {
@@ -29,7 +29,7 @@ type heldRows struct {
 
 func (h heldRows) NewEncoder() engine.Encoder { return h.keys.newEncoder() }
 
-func (h heldRows) Close(failure error) error { return h.page.close(failure) }
+func (h heldRows) Close(failure error) error { return h.page.close(failure != nil) }
 
 // show prints the rows behind some keys, until the page has no room for more.
 func (h heldRows) show(keys iter.Seq2[[]byte, int64]) error {
@@ -125,7 +125,7 @@ func (s *finalSink) Commit(*engine.Batch) error { return nil }
 
 func (s *finalSink) Close(failure error) error {
 	if failure != nil {
-		return s.page.close(failure)
+		return s.page.close(true)
 	}
 	net, rows := s.total.net(), int64(0)
 	for _, c := range net {
@@ -142,5 +142,5 @@ func (s *finalSink) Close(failure error) error {
 	if err != nil {
 		return err
 	}
-	return s.page.close(nil)
+	return s.page.close(false)
 }

@@ -89,6 +89,7 @@ type longTable struct {
 	widths  []int  // nil until the table's start is printed
 	pending []byte // printed text, not yet written
 	bottom  []byte
+	widened bool // since bottom was drawn
 }
 
 func newLongTable(out io.Writer, f frame, caption string) *longTable {
@@ -118,21 +119,28 @@ func (t *longTable) start() error {
 		}
 	}
 	widen(t.widths, t.frame.names)
+	text, err := t.draw(first)
+	if err != nil {
+		return err
+	}
+	t.pending = append(t.pending, text...)
+	return t.continueWith(sample[drawn:])
+}
+
+// draw returns the table of some rows at the present widths, and keeps its closing rule for later.
+func (t *longTable) draw(rows [][]string) ([]byte, error) {
 	padded := t.frame
 	padded.names = make([]string, len(t.widths))
 	for i, name := range t.frame.names {
 		padded.names[i] = string(appendPadded(nil, name, t.widths[i]-width(name), t.frame.aligns[i]))
 	}
-	text, err := padded.draw(first)
-	if err != nil {
-		return err
+	text, err := padded.draw(rows)
+	if err != nil || t.frame.markdown {
+		return text, err
 	}
-	if !t.frame.markdown {
-		last := bytes.LastIndexByte(text[:len(text)-1], '\n') + 1
-		text, t.bottom = text[:last], text[last:]
-	}
-	t.pending = append(t.pending, text...)
-	return t.continueWith(sample[drawn:])
+	last := bytes.LastIndexByte(text[:len(text)-1], '\n') + 1
+	t.bottom = text[last:]
+	return text[:last], nil
 }
 
 func widen(widths []int, cells []string) {
@@ -152,7 +160,9 @@ func (t *longTable) continueWith(rows string) error {
 			var cell string
 			cell, line, _ = strings.Cut(line, cellEnd)
 			n := width(cell)
-			t.widths[i] = max(t.widths[i], n)
+			if n > t.widths[i] {
+				t.widths[i], t.widened = n, true
+			}
 			t.pending = append(append(t.pending, bar...), ' ')
 			t.pending = append(appendPadded(t.pending, cell, t.widths[i]-n, align), ' ')
 		}
@@ -174,6 +184,11 @@ func (t *longTable) flush() error {
 func (t *longTable) close() error {
 	if t.widths == nil {
 		if err := t.start(); err != nil {
+			return err
+		}
+	}
+	if t.widened {
+		if _, err := t.draw(nil); err != nil {
 			return err
 		}
 	}

@@ -70,9 +70,9 @@ func (s *Session) command(ctx context.Context, st *ast.Command) error {
 
 func (s *Session) mode(_ context.Context, st *ast.Command) error {
 	if len(st.Args) == 0 {
-		return s.console.Text(format.Of(s.settings.values))
+		return s.console.Text(outputFormat.Of(s.settings.values))
 	}
-	return s.change(st.Span, option.Given{Name: format.Name, Value: st.Args[0]})
+	return s.change(st.Span, option.Given{Name: outputFormat.Name, Value: st.Args[0]})
 }
 
 func (s *Session) setTimer(_ context.Context, st *ast.Command) error {

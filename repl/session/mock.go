@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/streamsql/streamsql/connectors/memory"
-	"github.com/streamsql/streamsql/connectors/option"
 	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/text"
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/planner"
 	"github.com/streamsql/streamsql/planner/bind"
@@ -33,7 +33,7 @@ func (s *Session) tick(_ context.Context, st *ast.Command) error {
 	by := batchInterval.Of(s.settings.values)
 	if len(st.Args) > 0 {
 		var ok bool
-		if by, ok = option.ParseDuration(st.Args[0]); !ok {
+		if by, ok = text.ParseDuration(st.Args[0]); !ok {
 			return st.Errorf("%q is not a length of time; write one such as 5s or 1m", st.Args[0])
 		}
 	}
@@ -89,14 +89,14 @@ func (s *Session) applyMock(m *mock, o *object) error {
 	if err != nil {
 		return err
 	}
-	real, err := s.connect(o)
+	actual, err := s.connect(o)
 	if err != nil {
 		return err
 	}
 	o.rows, o.growing = memory.New(o.name, o.fields, key), key == nil
-	if table, err := real.Reader(); err == nil && table.Describe().Updating {
+	if table, err := actual.Reader(); err == nil && table.Describe().Updating {
 		o.growing = false
-	} else if w, err := real.Writer(); table == nil && err == nil && w.TakesRemovals {
+	} else if w, err := actual.Writer(); table == nil && err == nil && w.TakesRemovals {
 		o.growing = false
 	}
 	return nil
@@ -112,11 +112,11 @@ func isTestInput(st *ast.Insert) bool {
 func (s *Session) mockSink(stored output) (output, error) {
 	o, printed := stored.table, stored
 	if o.table().Options != nil {
-		real, err := s.writerOf(o)
+		actual, err := s.writerOf(o)
 		if err != nil {
 			return output{}, placed(err, stored.at, nil)
 		}
-		printed.label, printed.takesRemovals = real.Label, real.TakesRemovals
+		printed.label, printed.takesRemovals = actual.Label, actual.TakesRemovals
 	}
 	printed.open = func(planned planner.Output, _ bool) (engine.Sink, error) {
 		options := s.settings.rendering()

@@ -43,7 +43,7 @@ func (sc *scope) bindQuery(b *bind.Binder, st *ast.QueryStatement) ([]output, er
 	q.EmitChanges = st.EmitChanges
 	open := func(o planner.Output, finite bool) (engine.Sink, error) {
 		options := sc.settings.rendering()
-		if options.Live = true; sc.isTest() && !finite {
+		if options.Live = !sc.readsKeyboard(); sc.isTest() && !finite {
 			options.Title = sc.jobs.nextTitle()
 		}
 		return render.NewSink(sc.console, resultOf(o, finite), options)
@@ -155,7 +155,7 @@ func (sc *scope) bindCopy(b *bind.Binder, st *ast.Copy) ([]output, error) {
 	if err != nil {
 		return nil, placed(err, st.Path.Span, st.Options)
 	}
-	return []output{outputTo(w, q, st.Path.Span, true)}, nil
+	return []output{outputTo(w, q, st.Path.Span, false)}, nil
 }
 
 func (sc *scope) bindCreateAs(b *bind.Binder, st *ast.CreateTable) ([]output, error) {

@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/streamsql/streamsql/connectors/format"
 	"github.com/streamsql/streamsql/engine"
 )
 
@@ -63,7 +64,7 @@ func (s *Session) newRejects(finite bool) (*rejects, error) {
 }
 
 func (r *rejects) Bad(record engine.Record, cause error) error {
-	if !r.skipBad {
+	if _, ignored := errors.AsType[*format.Ignored](cause); !r.skipBad && !ignored {
 		return refusal(record, cause, "To skip such records, pass --on-error skip; --dead-letter FILE keeps them.")
 	}
 	r.skip(&r.bad, record, cause, 0)

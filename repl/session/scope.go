@@ -1,7 +1,11 @@
 package session
 
 import (
+	"maps"
+	"os"
 	"slices"
+
+	"golang.org/x/term"
 
 	"github.com/streamsql/streamsql/connectors"
 	"github.com/streamsql/streamsql/connectors/memory"
@@ -102,6 +106,13 @@ func (sc *scope) readsStream() bool {
 		}
 	}
 	return slices.ContainsFunc(sc.inMemory, func(o *object) bool { return o.mock != nil })
+}
+
+// readsKeyboard reports whether it reads lines as they are typed, which a redraw would wipe out.
+func (sc *scope) readsKeyboard() bool {
+	in, ok := sc.config.Stdin.(*os.File)
+	return ok && term.IsTerminal(int(in.Fd())) &&
+		slices.ContainsFunc(slices.Collect(maps.Values(sc.outside)), func(t engine.Table) bool { return t.Describe().Label == "stdin" })
 }
 
 // readsFed reports whether it reads a table in memory that a running job feeds from a stream.

@@ -9,6 +9,7 @@ import (
 	"github.com/streamsql/streamsql/connectors/option"
 	"github.com/streamsql/streamsql/engine/function"
 	"github.com/streamsql/streamsql/engine/scheduler"
+	"github.com/streamsql/streamsql/engine/text"
 	"github.com/streamsql/streamsql/planner"
 	"github.com/streamsql/streamsql/repl/render"
 )
@@ -17,7 +18,7 @@ const maxWorkers = 1024
 
 // The settings. Each is a flag and a key of SET; its aliases are Flink's names for it.
 var (
-	format = enum(option.Spec{Name: "format", Default: string(render.Table),
+	outputFormat = enum(option.Spec{Name: "format", Default: string(render.Table),
 		Doc: "how results print: table, csv, jsonl or markdown"}, render.Formats)
 	emit = enum(option.Spec{Name: "emit", Default: string(render.Auto),
 		Doc: "what prints of a changing result: auto, changes, complete or final"}, render.Emits)
@@ -56,7 +57,7 @@ const fail, skip = "fail", "skip"
 // SettingSpecs declares every setting, for flags and documentation.
 func SettingSpecs() []option.Spec {
 	return []option.Spec{
-		format.Spec, emit.Spec, batchInterval.Spec, batchRows.Spec, parallelism.Spec, concurrentJobs.Spec,
+		outputFormat.Spec, emit.Spec, batchInterval.Spec, batchRows.Spec, parallelism.Spec, concurrentJobs.Spec,
 		onError.Spec, onLate.Spec, deadLetter.Spec, once.Spec, timeZone.Spec,
 		stateTTL.Spec, idleTimeout.Spec, idleAdvance.Spec, earlyResults.Spec, integerDivision.Spec,
 	}
@@ -70,8 +71,8 @@ func enum[T ~string](spec option.Spec, values []T) option.Option[string] {
 	return option.Enum(spec, words...)
 }
 
-func parseInterval(text string) (time.Duration, bool) {
-	d, ok := option.ParseDuration(text)
+func parseInterval(s string) (time.Duration, bool) {
+	d, ok := text.ParseDuration(s)
 	return d, ok && d >= time.Millisecond
 }
 
@@ -152,5 +153,5 @@ func (s Settings) scheduling() scheduler.Config {
 }
 
 func (s Settings) rendering() render.Options {
-	return render.Options{Format: render.Format(format.Of(s.values)), Emit: render.Emit(emit.Of(s.values)), Zone: timeZone.Of(s.values)}
+	return render.Options{Format: render.Format(outputFormat.Of(s.values)), Emit: render.Emit(emit.Of(s.values)), Zone: timeZone.Of(s.values)}
 }
