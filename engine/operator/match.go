@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"slices"
 	"time"
 
 	"github.com/streamsql/streamsql/engine"
@@ -80,4 +81,8 @@ type Reference struct {
 }
 
 // NewMatch returns the operator that spec describes.
-func NewMatch(spec Match) engine.Operator { return nil }
+func NewMatch(spec Match) engine.Operator {
+	p := newMatchPlan(spec)
+	matches := newTimelineOperator(1, slices.Concat(p.keys, p.references), Retention{Frontier: spec.Frontier, TTL: spec.TTL}, p.newState, p.newReader)
+	return append(chain{matches}, p.measure()...)
+}

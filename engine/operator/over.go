@@ -91,5 +91,6 @@ func NewOver(spec Over) engine.Operator {
 	if slices.ContainsFunc(spec.Calls, OverCall.LooksAhead) {
 		spec.Frontier = nil
 	}
-	return nil
+	p := newOverPlan(spec)
+	return newTimelineOperator(1, p.output, Retention{Frontier: spec.Frontier, TTL: spec.TTL}, p.newState, p.newReader)
 }

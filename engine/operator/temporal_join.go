@@ -1,11 +1,14 @@
 package operator
 
 import (
+	"bytes"
+	"slices"
 	"time"
 
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/state"
 	"github.com/streamsql/streamsql/engine/tuple"
 )
 
@@ -37,4 +40,160 @@ type TemporalSide struct {
 }
 
 // NewTemporalJoin returns the operator that spec describes.
-func NewTemporalJoin(spec TemporalJoin) engine.Operator { return nil }
+func NewTemporalJoin(spec TemporalJoin) engine.Operator {
+	return newTimelineOperator(2, slices.Concat(spec.Left.Input, spec.Right.Input), Retention{Frontier: spec.Frontier, TTL: spec.TTL},
+		func() *temporalState { return new(temporalState) },
+		func() timelineReader[*temporalState] {
+			return &temporalReader{
+				TemporalJoin: spec, pairs: newPairer(spec.Kind, spec.Left.Input, spec.Right.Input, spec.Residual),
+				routers: [2]timelineRouter{newTimelineRouter(inTimeOrder(spec.Left.Time)), newTimelineRouter(inTimeOrder(spec.Right.Time))},
+				lefts:   newRowWriter(spec.Left.Input),
+			}
+		})
+}
+
+// temporalState has both sides in one timeline, where a left row follows the version that it meets.
+type temporalState struct {
+	timeline
+	current []int32 // by entry, the version that holds there or None, if the result updates
+}
+
+func (s *temporalState) size() engine.StateSize {
+	return s.timeline.size().Plus(engine.StateSize{Bytes: state.SliceBytes(s.current)})
+}
+
+// A row's ties begin with its side, and end with what it is.
+const (
+	isDeletion byte = iota
+	isVersion
+	isLeftRow
+)
+
+func roleOf(r timedRow) byte {
+	ties := r.ties()
+	return ties[len(ties)-1]
+}
+
+type temporalReader struct {
+	TemporalJoin
+	routers [2]timelineRouter
+	encoder tuple.Encoder
+	rows    []int32
+	ties    [][]byte
+	memory  column.Arena
+
+	lefts    *rowWriter
+	versions [][]byte // for each of lefts, or nil
+	pairs    *pairer
+}
+
+func (r *temporalReader) route(_ *engine.Batch, parent int, o *outbox, c *column.Chunk) error {
+	r.rows, r.ties = r.rows[:0], r.ties[:0]
+	r.memory.Reset()
+	if side(parent) == left {
+		r.routeLeft(o, c)
+	} else {
+		r.routeRight(o, c)
+	}
+	return nil
+}
+
+func (r *temporalReader) routeLeft(o *outbox, c *column.Chunk) {
+	ties := r.tie(isLeftRow, nil, isLeftRow)
+	for range c.Len {
+		r.ties = append(r.ties, ties)
+	}
+	r.routers[left].send(o, c, column.AllRows(c.Len), joinKeys(o, c, r.Left.Keys, left), r.ties)
+}
+
+func (r *temporalReader) routeRight(o *outbox, c *column.Chunk) {
+	keys, ties := joinKeys(o, c, r.Right.Keys, right), r.encoder.EncodeOrder(c.Columns, r.Ties, column.AllRows(c.Len))
+	for row, key := range keys {
+		role := isVersion
+		if c.Weight(row) < 0 {
+			role = isDeletion
+		}
+		next := row + 1
+		replaced := role == isDeletion && next < c.Len && c.Weight(next) > 0 && bytes.Equal(key, keys[next]) && bytes.Equal(ties[row], ties[next])
+		if !replaced && !bytes.Equal(key, unmatchable[right]) && !c.Columns[r.Right.Time].IsNull(row) {
+			keys[len(r.rows)] = key
+			r.rows, r.ties = append(r.rows, int32(row)), append(r.ties, r.tie(isVersion, ties[row], role))
+		}
+	}
+	history := *c
+	history.Weights = nil // a deletion is one more event
+	r.routers[right].send(o, &history, r.rows, keys, r.ties)
+}
+
+func (r *temporalReader) tie(first byte, ties []byte, last byte) []byte {
+	return column.AsBytes(r.memory.Keep(append(append(append(r.memory.Tail(), first), ties...), last)))
+}
+
+// reach runs on to the next version.
+func (r *temporalReader) reach(_ *temporalState, s *stretch, changed places) places {
+	for changed.to < s.kept.to && roleOf(s.at(changed.to)) == isLeftRow {
+		changed.to++
+	}
+	return changed
+}
+
+func (r *temporalReader) evaluate(b *engine.Batch, own *temporalState, stretches []stretch, emit engine.Emit) error {
+	r.start(b, emit)
+	own.current = state.Grown(own.current, own.rows.IDs())
+	for i := range stretches {
+		s, version := &stretches[i], state.None
+		if s.from > s.kept.from {
+			version = own.current[s.entry(s.from-1)]
+		}
+		for _, entry := range s.entries {
+			version = r.read(own, entry, version)
+			own.current[entry] = version
+		}
+	}
+	return r.lefts.flush()
+}
+
+func (r *temporalReader) release(b *engine.Batch, own *temporalState, due []stretch, _ int64, keep []keeping, emit engine.Emit) error {
+	r.start(b, emit)
+	for i := range due {
+		s, version := &due[i], state.None
+		for place := s.kept.from; place < s.to; place++ {
+			version = r.read(own, s.entry(place), version)
+		}
+		if keep[i] = (keeping{from: s.to, earlier: version, until: engine.EndOfTime}); version == state.None {
+			keep[i].until = engine.BeginningOfTime
+		}
+	}
+	return r.lefts.flush()
+}
+
+func (r *temporalReader) start(b *engine.Batch, emit engine.Emit) {
+	r.lefts.start(func(c *column.Chunk) error {
+		versions := r.versions
+		r.versions = r.versions[:0]
+		return r.pairs.join(b, c, emit, func(dst [][]byte, row int) [][]byte {
+			if versions[row] == nil {
+				return dst
+			}
+			return append(dst, versions[row])
+		})
+	})
+}
+
+// read takes the next entry of a key, given the version that held before it, and returns the one that holds now.
+func (r *temporalReader) read(own *temporalState, entry, version int32) int32 {
+	row := timedRow(own.rows.Value(entry))
+	switch roleOf(row) {
+	case isDeletion:
+		return state.None
+	case isVersion:
+		return entry
+	}
+	var met []byte
+	if version != state.None {
+		met = timedRow(own.rows.Value(version)).row()
+	}
+	r.versions = append(r.versions, met)
+	r.lefts.write(1, row.row())
+	return version
+}

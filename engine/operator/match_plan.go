@@ -1,0 +1,162 @@
+package operator
+
+import (
+	"slices"
+
+	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/aggregate"
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/state"
+)
+
+// matchPlan is a Match with what follows from its pattern worked out.
+type matchPlan struct {
+	Match
+	keys, references []column.Type
+	variables        []matchVariable
+	measured         []bool // by reference
+}
+
+type matchVariable struct {
+	Variable
+	// ofRow is the condition over the input's columns, if it reads only the row in question.
+	ofRow *expr.Expr
+	reads []int // the references of the condition
+	// possessive is set if the variable gives up no row that it could take.
+	possessive bool
+	// mayEnd is set if later variables need no rows, and want none.
+	mayEnd bool
+	// forgetful is set if it can take any number of rows, and neither its condition nor a later
+	// one reads earlier rows. All partial matches that have come to it then fare alike.
+	forgetful bool
+}
+
+func newMatchPlan(spec Match) *matchPlan {
+	p := &matchPlan{
+		Match: spec, keys: pickTypes(spec.Input, spec.Partition),
+		variables: make([]matchVariable, len(spec.Pattern)), measured: make([]bool, len(spec.References)),
+	}
+	for _, ref := range spec.References {
+		p.references = append(p.references, ref.resultType(spec.Input))
+	}
+	for _, measure := range spec.Measures {
+		for _, ref := range measure.Columns() {
+			p.measured[ref] = true
+		}
+	}
+	mayEnd, forgetful := true, true
+	for i, v := range slices.Backward(spec.Pattern) {
+		own := matchVariable{Variable: v, ofRow: p.overRow(i), reads: v.Condition.Columns(), mayEnd: mayEnd}
+		own.possessive = !v.Reluctant && v.Min != v.Max && v.Max != 1
+		mayEnd, forgetful = mayEnd && v.Min == 0 && !own.possessive, forgetful && own.ofRow != nil
+		own.forgetful = forgetful && v.Max < 0
+		p.variables[i] = own
+	}
+	return p
+}
+
+func (r Reference) resultType(input []column.Type) column.Type {
+	switch r.Kind {
+	case ReferSummary:
+		return r.Function.Type
+	case ReferClassifier:
+		return column.String.Type()
+	}
+	return input[r.Args[0]]
+}
+
+// overRow returns a variable's condition over the input's columns, or nil if it needs more than one row.
+func (p *matchPlan) overRow(variable int) *expr.Expr {
+	condition := p.Pattern[variable].Condition
+	needsMore := slices.ContainsFunc(condition.Columns(), func(i int) bool {
+		ref := p.References[i]
+		return ref.Kind != ReferLast || ref.Offset != 0 || ref.Variable != variable && ref.Variable != AllVariables
+	})
+	if needsMore || condition.Volatility() != expr.Immutable {
+		return nil
+	}
+	return renumbered(condition, func(ref int) int { return p.References[ref].Args[0] })
+}
+
+func renumbered(e *expr.Expr, index func(int) int) *expr.Expr {
+	return e.Rewrite(func(e *expr.Expr) *expr.Expr {
+		if e.Op != expr.Column {
+			return e
+		}
+		return expr.NewColumn(index(e.Index), e.Name, e.Type)
+	})
+}
+
+// measure returns the operators that turn each match's keys and references into the output.
+func (p *matchPlan) measure() []engine.Operator {
+	found := slices.Concat(p.keys, p.references)
+	var measures []*expr.Expr
+	types := slices.Clone(found)
+	for _, e := range p.Measures {
+		measures, types = append(measures, renumbered(e, func(ref int) int { return len(p.keys) + ref })), append(types, e.Type)
+	}
+	columns := make([]*expr.Expr, len(types))
+	for i, t := range types {
+		columns[i] = expr.NewColumn(i, "", t)
+	}
+	keys := columns[:len(p.keys)]
+	if p.Frontier != nil || !slices.ContainsFunc(measures, func(e *expr.Expr) bool { return e.Volatility() != expr.Immutable }) {
+		return []engine.Operator{NewCalc(nil, slices.Concat(keys, measures), 0)}
+	}
+	return []engine.Operator{
+		NewCalc(nil, slices.Concat(columns[:len(found)], measures), 0),
+		NewRemember(Remember{Input: types, Stable: len(found)}),
+		NewCalc(nil, slices.Concat(keys, columns[len(found):]), 0),
+	}
+}
+
+// matchState is one key group's rows, and how far matching has come through them.
+type matchState struct {
+	timeline
+	summaries []*slider // by reference, or nil
+	// With a frontier: by key, the partial matches of the attempt that starts at its first row.
+	pending state.Blobs
+	// Without one: by entry, the place before which lie all rows that earlier attempts saw,
+	// or noAttempt if none starts at the entry's first copy.
+	seen []int64
+}
+
+const noAttempt = engine.EndOfTime
+
+func (p *matchPlan) newState() *matchState {
+	s := &matchState{summaries: make([]*slider, len(p.References))}
+	for i, ref := range p.References {
+		if ref.Kind == ReferSummary {
+			ref.Order = slices.Concat(ref.Order, p.Order)
+			s.summaries[i] = newSlider([]aggregate.Call{ref.Call}, aggregate.Mode{Updating: true})
+		}
+	}
+	return s
+}
+
+func (s *matchState) eachSummary(yield func(*slider) bool) {
+	for _, a := range s.summaries {
+		if a != nil && !yield(a) {
+			return
+		}
+	}
+}
+
+func (s *matchState) forget(key int32) {
+	s.pending.Grow(s.keys.IDs())
+	s.pending.Set(key, nil)
+	s.timeline.forget(key)
+	for a := range s.eachSummary {
+		a.clear(key)
+	}
+}
+
+func (s *matchState) size() engine.StateSize {
+	size := s.timeline.size()
+	size.Bytes += s.pending.Bytes() + state.SliceBytes(s.seen)
+	for a := range s.eachSummary {
+		size.Bytes += a.bytes()
+	}
+	return size
+}

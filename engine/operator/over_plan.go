@@ -1,0 +1,118 @@
+package operator
+
+import (
+	"slices"
+
+	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/aggregate"
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/function"
+	"github.com/streamsql/streamsql/engine/state"
+)
+
+// overPlan is an Over with its aggregates sorted by frame.
+type overPlan struct {
+	Over
+	output []column.Type
+	frames []overFrame
+	// memory is for how long a row counts towards later ones, if time alone decides that.
+	memory int64
+}
+
+// overFrame is the calls that share a slider.
+type overFrame struct {
+	Frame
+	mode    aggregate.Mode
+	calls   []aggregate.Call
+	columns []int // of the output
+}
+
+func newOverPlan(spec Over) *overPlan {
+	p := &overPlan{Over: spec, output: slices.Clone(spec.Input)}
+	for _, call := range spec.Calls {
+		result := column.BigInt.Type()
+		switch call.Kind {
+		case OverPercentRank, OverCumeDist:
+			result = column.Double.Type()
+		case OverLag, OverLead:
+			result = spec.Input[call.Args[0]]
+		case OverFirstValue, OverLastValue, OverAggregate:
+			result = p.addAggregate(call)
+		}
+		p.output = append(p.output, result)
+		if reach := call.reach(); reach.Range && reach.From != UnboundedPreceding {
+			p.memory = max(p.memory, -reach.From)
+		} else {
+			p.memory = engine.EndOfTime
+		}
+	}
+	return p
+}
+
+// addAggregate gives the next column's call a frame, and returns its type.
+func (p *overPlan) addAggregate(c OverCall) column.Type {
+	// A running frame loses rows only to a change in its past. For a function
+	// that must then go through all the rest, starting again costs no more.
+	running := c.Frame.From == UnboundedPreceding && (p.Frontier != nil || c.Kind == OverAggregate && c.Function.Ordered)
+	mode := aggregate.Mode{Updating: !running, InOrder: running && len(c.Order) == 0}
+	if c.Kind != OverAggregate {
+		c.Call = aggregate.Call{Function: valueFunction(c.Kind, p.Input[c.Args[0]]), Args: c.Args, Filter: aggregate.NoFilter}
+	}
+	c.Order = slices.Concat(c.Order, p.Order, p.Ties)
+	at := slices.IndexFunc(p.frames, func(f overFrame) bool { return f.Frame == c.Frame && f.mode == mode })
+	if at < 0 {
+		at, p.frames = len(p.frames), append(p.frames, overFrame{Frame: c.Frame, mode: mode})
+	}
+	f := &p.frames[at]
+	f.calls, f.columns = append(f.calls, c.Call), append(f.columns, len(p.output))
+	return c.Function.Type
+}
+
+// valueFunction returns the aggregate FIRST_VALUE or LAST_VALUE.
+func valueFunction(kind OverKind, t column.Type) *aggregate.Bound {
+	name := "first_value"
+	if kind == OverLastValue {
+		name = "last_value"
+	}
+	f, _ := aggregate.Lookup(name)
+	bound, _ := f.Bind(function.Env{}, []*expr.Expr{expr.NewColumn(0, "", t)}) // both take any type
+	return bound
+}
+
+// overState is one key group's rows, and how far each function has come through them.
+type overState struct {
+	timeline
+	sliders []*slider // by frame
+	ranks   []denseRank
+}
+
+// denseRank counts the groups of peers up to a place at which one ends.
+type denseRank struct{ end, groups int64 }
+
+func (p *overPlan) newState() *overState {
+	s := new(overState)
+	for _, f := range p.frames {
+		s.sliders = append(s.sliders, newSlider(f.calls, f.mode))
+	}
+	return s
+}
+
+func (s *overState) forget(key int32) {
+	s.timeline.forget(key)
+	for _, a := range s.sliders {
+		a.clear(key)
+	}
+	if int(key) < len(s.ranks) {
+		s.ranks[key] = denseRank{}
+	}
+}
+
+func (s *overState) size() engine.StateSize {
+	size := s.timeline.size()
+	size.Bytes += state.SliceBytes(s.ranks)
+	for _, a := range s.sliders {
+		size.Bytes += a.bytes()
+	}
+	return size
+}

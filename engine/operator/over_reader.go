@@ -1,0 +1,182 @@
+package operator
+
+import (
+	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/state"
+	"github.com/streamsql/streamsql/engine/tuple"
+)
+
+// overReader computes the calls a chunk at a time. A chunk is made of pieces, each of one key.
+type overReader struct {
+	*overPlan
+	router timelineRouter
+	ties   tuple.Encoder
+
+	pieces  []piece
+	out     *column.Chunk
+	tuples  [][]byte
+	others  *column.Chunk // the rows that LAG or LEAD reads
+	missing []int32
+	framer
+}
+
+// piece is the places of a stretch that are in the chunk, from a row on.
+type piece struct {
+	places
+	s   *stretch
+	row int
+}
+
+func (p *overPlan) newReader() timelineReader[*overState] {
+	return &overReader{
+		overPlan: p, router: newTimelineRouter(p.Order), framer: newFramer(p),
+		out: column.NewChunk(p.output), others: column.NewChunk(p.Input),
+	}
+}
+
+func (r *overReader) route(_ *engine.Batch, _ int, o *outbox, c *column.Chunk) error {
+	rows := column.AllRows(c.Len)
+	r.router.send(o, c, rows, o.encodeKeys(c, r.Partition, rows), r.ties.EncodeOrder(c.Columns, r.Ties, rows))
+	return nil
+}
+
+// reach mirrors each call's own: a row sees a change ahead of it as far as it looks ahead. Distances
+// are taken from the rows next to the changes, which are there both before and after them.
+func (r *overReader) reach(_ *overState, s *stretch, changed places) places {
+	reach := changed
+	for _, call := range r.Calls {
+		f := call.reach()
+		ahead, behind := max(f.To, 0), min(f.From, 0)
+		switch {
+		case ahead == UnboundedFollowing:
+			reach.from = 0
+		case !f.Range:
+			reach.from = min(reach.from, changed.from-min(ahead, changed.from))
+		case changed.from > 0:
+			reach.from = min(reach.from, r.rangeEdge(s, changed.from-1, -ahead, frameStart, changed.from))
+		}
+		switch {
+		case behind == UnboundedPreceding:
+			reach.to = s.kept.to
+		case !f.Range:
+			reach.to = max(reach.to, changed.to+min(-behind, s.kept.to-changed.to))
+		case changed.to < s.kept.to:
+			reach.to = max(reach.to, r.rangeEdge(s, changed.to, -behind, frameEnd, changed.to))
+		}
+	}
+	return reach
+}
+
+func (r *overReader) rewind(own *overState, s *stretch, place int64) {
+	for _, a := range own.sliders {
+		r.mover.cut(a, s, place)
+	}
+	if int(s.key) < len(own.ranks) {
+		own.ranks[s.key].retreat(s, max(place-1, 0)) // the group just before may gain a peer
+	}
+}
+
+func (r *overReader) release(b *engine.Batch, own *overState, due []stretch, _ int64, keep []keeping, emit engine.Emit) error {
+	err := r.evaluate(b, own, due, emit)
+	for i := range due {
+		keep[i] = r.needs(own, &due[i])
+	}
+	return err
+}
+
+// needs returns what the rows after a stretch need of those up to its end.
+func (r *overReader) needs(own *overState, s *stretch) keeping {
+	keep := keeping{from: s.to, earlier: state.None, until: engine.EndOfTime}
+	for _, call := range r.Calls {
+		if call.Kind == OverLag {
+			keep.from = min(keep.from, s.to-call.N)
+		}
+	}
+	for _, a := range own.sliders {
+		if frame := a.frame(s.key); a.removes {
+			keep.from = min(keep.from, frame.from)
+		} else {
+			keep.from = min(keep.from, frame.to)
+		}
+	}
+	if r.memory != engine.EndOfTime && s.to > s.kept.from {
+		keep.until = difference(s.at(s.to-1).time(), -r.memory)
+	}
+	return keep
+}
+
+func (r *overReader) evaluate(_ *engine.Batch, own *overState, stretches []stretch, emit engine.Emit) error {
+	r.pieces, r.out.Len = r.pieces[:0], 0
+	for i := range stretches {
+		s := &stretches[i]
+		for from := s.from; from < s.to; {
+			to := min(s.to, from+int64(column.ChunkRows-r.out.Len))
+			r.pieces = append(r.pieces, piece{places{from, to}, s, r.out.Len})
+			if r.out.Len, from = r.out.Len+int(to-from), to; r.out.Len == column.ChunkRows {
+				if err := r.flush(own, emit); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return r.flush(own, emit)
+}
+
+func (r *overReader) flush(own *overState, emit engine.Emit) error {
+	if r.out.Len == 0 {
+		return nil
+	}
+	r.decode(r.out.Columns[:len(r.Input)], 0)
+	for i, call := range r.Calls {
+		switch out := r.out.Columns[len(r.Input)+i]; {
+		case call.Kind == OverLag:
+			r.neighbours(call.Args, -call.N, out)
+		case call.Kind == OverLead:
+			r.neighbours(call.Args, call.N, out)
+		case call.Kind < OverLag:
+			out.Reset(r.out.Len)
+			for _, p := range r.pieces {
+				number(own, call, p, out)
+			}
+		}
+	}
+	r.strings.Reset()
+	for i := range r.frames {
+		if err := r.aggregate(i, own.sliders[i], r.pieces, r.out); err != nil {
+			return err
+		}
+	}
+	err := emit(r.out)
+	r.pieces, r.out.Len = r.pieces[:0], 0
+	return err
+}
+
+// decode makes columns hold, for each row of the chunk, the row at a distance
+// from it. Where there is none it takes the row itself, and lists it as missing.
+func (r *overReader) decode(columns []*column.Vector, distance int64) {
+	r.tuples, r.missing = r.tuples[:0], r.missing[:0]
+	for _, p := range r.pieces {
+		for place := p.from; place < p.to; place++ {
+			other := place + min(distance, p.s.kept.to)
+			if !p.s.kept.holds(other) {
+				other, r.missing = place, append(r.missing, int32(len(r.tuples)))
+			}
+			r.tuples = append(r.tuples, p.s.at(other).row())
+		}
+	}
+	tuple.Decode(columns, r.tuples)
+}
+
+// neighbours computes LAG or LEAD.
+func (r *overReader) neighbours(args []int, distance int64, out *column.Vector) {
+	r.decode(r.others.Columns[:args[0]+1], distance)
+	out.Gather(r.others.Columns[args[0]], column.AllRows(r.out.Len))
+	if len(args) > 1 {
+		out.Scatter(r.missing, r.out.Columns[args[1]], r.missing)
+		return
+	}
+	for _, row := range r.missing {
+		out.SetNull(int(row))
+	}
+}
