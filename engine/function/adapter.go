@@ -141,3 +141,29 @@ func eachRow(f func(args []*column.Vector, row int, out *column.Vector) error) k
 func same(_ *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
 	out.Scatter(rows, args[0], rows)
 }
+
+// orNull turns a missing value into NULL.
+func orNull[T any](value T, ok bool) (T, error) {
+	if !ok {
+		return value, errNull
+	}
+	return value, nil
+}
+
+// listing is for functions that append the elements of an ARRAY to a vector.
+func listing(f func(args []*column.Vector, row int, elements *column.Vector) error) kernel {
+	return eachRow(func(args []*column.Vector, row int, out *column.Vector) error {
+		start := out.Children[0].Len
+		err := f(args, row, out.Children[0])
+		out.Spans[row] = column.Span{Start: int32(start), End: int32(out.Children[0].Len)}
+		return err
+	})
+}
+
+// pushString appends s, or NULL if it is not present.
+func pushString(v *column.Vector, s string, present bool) {
+	row := v.Extend()
+	if v.Strings[row] = s; !present {
+		v.SetNull(row)
+	}
+}

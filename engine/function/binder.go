@@ -101,13 +101,16 @@ func varyingPattern(arg int, compile func(string) (kernel, error)) kernel {
 		return k
 	}
 	return func(c *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
-		for patterns := args[arg].Strings; len(rows) > 0; {
-			pattern, n := patterns[rows[0]], 1
-			for n < len(rows) && patterns[rows[n]] == pattern {
+		for v, n := args[arg], 0; len(rows) > 0; rows = rows[n:] {
+			if n = 1; v.IsNull(int(rows[0])) {
+				out.SetNull(int(rows[0]))
+				continue
+			}
+			pattern := v.Strings[rows[0]]
+			for n < len(rows) && !v.IsNull(int(rows[n])) && v.Strings[rows[n]] == pattern {
 				n++
 			}
 			lookup(pattern)(c, args, rows[:n], out)
-			rows = rows[n:]
 		}
 	}
 }
@@ -117,5 +120,16 @@ func failing(err error) kernel {
 		for _, row := range rows {
 			c.Fail(row, err)
 		}
+	}
+}
+
+// alias is a form that another function serves.
+func alias(name string) rule { return func(c *call) *expr.Expr { return c.call(name, c.args...) } }
+
+// afterFirst gives k the arguments that follow a constant one, which binding has dealt with.
+// The constant stays in the call, whose identity it is part of.
+func afterFirst(k kernel) kernel {
+	return func(c *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
+		k(c, args[1:], rows, out)
 	}
 }

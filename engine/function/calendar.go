@@ -59,16 +59,30 @@ func monthsBetween(from, to int64) int64 {
 	return months - int64(bit(addMonths(from, months) > to))
 }
 
-// isoWeekday is 1 for Monday and 7 for Sunday.
+// The rest take days since 1970.
+
+func yearOf(days int64) int64 {
+	year, _, _ := text.Civil(days)
+	return int64(year)
+}
+
+func monthOfYear(days int64) int64 {
+	_, month, _ := text.Civil(days)
+	return int64(month)
+}
+
+func dayOfMonth(days int64) int64 {
+	_, _, day := text.Civil(days)
+	return int64(day)
+}
+
+func dayOfYear(days int64) int64 { return days - text.DaysOf(int(yearOf(days)), 1, 1) + 1 }
+
+// weekday is 1 for Sunday, and isoWeekday 1 for Monday.
+func weekday(days int64) int64    { return floorMod(days+4, 7) + 1 }
 func isoWeekday(days int64) int64 { return floorMod(days+3, 7) + 1 }
 
-func dayOfYear(days int64) int64 {
-	year, _, _ := text.Civil(days)
-	return days - text.DaysOf(year, 1, 1) + 1
-}
-
-// isoWeek numbers weeks from the one that holds the year's first Thursday.
-func isoWeek(days int64) (year, week int64) {
-	thursday := days - isoWeekday(days) + 4
-	return monthOf(thursday*text.Day) / 12, (dayOfYear(thursday) + 6) / 7
-}
+// A week has the year and the number of one of its days: Thursday by ISO, and Saturday in Java's patterns.
+func isoThursday(days int64) int64 { return days - isoWeekday(days) + 4 }
+func saturday(days int64) int64    { return days - weekday(days) + 7 }
+func weekOfYear(days int64) int64  { return (dayOfYear(days) + 6) / 7 }

@@ -103,7 +103,7 @@ func (c *call) choice(arg int, what string, words ...string) string {
 
 // fold computes an expression whose arguments are constants, if it has a value.
 func fold(e *expr.Expr) *expr.Expr {
-	if e.Op == expr.Column || e.Op == expr.Literal || !allConstant(e.Args) || e.Volatility() != expr.Immutable {
+	if e.Op == expr.Column || e.Op == expr.Literal || !allConstant(e.Args) || e.Volatility() != expr.Immutable || isJSON(e) {
 		return e
 	}
 	value, err := expr.Evaluate(e, 0)

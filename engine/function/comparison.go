@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
@@ -161,6 +162,14 @@ func bit(b bool) int {
 type comparer struct{ left, right []byte }
 
 func (c *comparer) compare(a *column.Vector, i int, b *column.Vector, j int) int {
+	if !a.IsNull(i) && !b.IsNull(j) {
+		switch a.Type.Kind.Layout() {
+		case column.Ints:
+			return cmp.Compare(a.Ints[i], b.Ints[j])
+		case column.Strings:
+			return strings.Compare(a.Strings[i], b.Strings[j])
+		}
+	}
 	c.left, c.right = tuple.AppendValue(c.left[:0], a, i), tuple.AppendValue(c.right[:0], b, j)
 	return bytes.Compare(c.left, c.right)
 }

@@ -43,11 +43,12 @@ func DivideDecimal(x, y column.Int128, shift int) (column.Int128, bool) {
 func DecimalToFloat(x column.Int128, scale int) float64 {
 	const exactInteger, exactPower = 1 << 53, 22
 	n, small := x.Int64()
-	if small && -exactInteger <= n && n <= exactInteger && scale <= exactPower {
+	if small && -exactInteger <= n && n <= exactInteger && 0 <= scale && scale <= exactPower {
 		return float64(n) / math.Pow10(scale)
 	}
 	var buffer [48]byte
-	f, _ := strconv.ParseFloat(column.AsString(text.AppendDecimal(buffer[:0], x, scale)), 64)
+	printed := strconv.AppendInt(append(text.AppendDecimal(buffer[:0], x, 0), 'e'), int64(-scale), 10)
+	f, _ := strconv.ParseFloat(string(printed), 64)
 	return f
 }
 

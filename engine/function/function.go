@@ -24,6 +24,9 @@ type Function struct {
 	Example, Want string
 
 	bind binder
+	// givesJSON marks a result that JSON constructors embed as it is. Its call is never
+	// folded, since they could not tell the constant from a string.
+	givesJSON bool
 }
 
 // Signatures returns each way to call the function, with its result.
@@ -67,6 +70,17 @@ func register() {
 		{"Comparison", comparisonFunctions()},
 		{"Logic and conditions", logicFunctions()},
 		{"Arithmetic", arithmeticFunctions()},
+		{"Mathematics", mathFunctions()},
+		{"Building strings", stringFunctions()},
+		{"Searching and splitting strings", searchFunctions()},
+		{"Patterns", patternFunctions()},
+		{"Encodings and hashes", encodingFunctions()},
+		{"URLs and addresses", networkFunctions()},
+		{"Dates and times", timeFunctions()},
+		{"Times as text and numbers", timeTextFunctions()},
+		{"Arrays", arrayFunctions()},
+		{"Maps and rows", mapFunctions()},
+		{"JSON", jsonFunctions()},
 	} {
 		for _, f := range family.functions {
 			f.Family = family.name

@@ -25,9 +25,7 @@ func shift(sign int64) rule {
 			t.Kind = column.Timestamp
 			c.args[0] = c.cast(c.args[0], t)
 		}
-		for text.Truncate(step, t.Precision) != step {
-			t.Precision++
-		}
+		t.Precision = max(t.Precision, precisionOf(step))
 		return c.as(t, shiftMicros(sign, t.Kind))
 	}
 }

@@ -1,0 +1,224 @@
+package function
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/text"
+)
+
+// datePattern is a pattern of Java's DateTimeFormatter, with English names.
+type datePattern []dateField
+
+// dateField is a letter written count times, or literal text if letter is 0.
+type dateField struct {
+	letter byte
+	count  int
+	text   string
+}
+
+// The letters, by how often their values change.
+const (
+	dayLetters   = "GyuYQMLwdDEe"
+	clockLetters = "aHkKhmsS"
+	zoneLetters  = "XxZzV"
+	maxLetters   = 9
+)
+
+func parseDatePattern(source string) (datePattern, error) {
+	var p datePattern
+	for quoted, rest := false, source; rest != ""; {
+		switch letter := rest[0]; {
+		case strings.HasPrefix(rest, "''"):
+			p, rest = append(p, dateField{text: "'"}), rest[2:]
+		case letter == '\'':
+			quoted, rest = !quoted, rest[1:]
+		case letter == '%' && !quoted:
+			return nil, fmt.Errorf("%s has %% codes; write it as in 'yyyy-MM-dd HH:mm:ss', or use STRFTIME or STRPTIME", text.Quote(source))
+		case quoted || (letter|0x20 < 'a' || letter|0x20 > 'z') && letter != '[' && letter != ']':
+			p, rest = append(p, dateField{text: rest[:1]}), rest[1:]
+		default:
+			count := len(rest) - len(strings.TrimLeft(rest, rest[:1]))
+			if !strings.Contains(dayLetters+clockLetters+zoneLetters, rest[:1]) || count > maxLetters {
+				return nil, fmt.Errorf("%s in the pattern %s is not a field; put literal text in single quotes", text.Quote(rest[:count]), text.Quote(source))
+			}
+			p, rest = append(p, dateField{letter: letter, count: count}), rest[count:]
+		}
+	}
+	return p, nil
+}
+
+// step returns the longest unit of time within which the pattern's text stays the same.
+func (p datePattern) step() int64 {
+	step := text.Day
+	for _, f := range p {
+		switch f.letter {
+		case 'a', 'H', 'k', 'K', 'h':
+			step = min(step, text.Hour)
+		case 'm':
+			step = min(step, text.Minute)
+		case 's':
+			step = min(step, text.Second)
+		case 'S':
+			step = min(step, pow10(max(column.MaxFractionDigits-f.count, 0)))
+		}
+	}
+	return step
+}
+
+// formatter shares one string among neighbouring rows within a step, as most rows of a stream are.
+func (p datePattern) formatter(zone *time.Location) kernel {
+	step := p.step()
+	if zone != time.UTC { // its offset is whole seconds, and may change at any of them
+		step = min(step, text.Second)
+	}
+	return func(c *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
+		var from, until int64
+		var formatted string
+		for _, row := range rows {
+			if t := args[0].Ints[row]; t < from || t >= until {
+				from = t - floorMod(t, step)
+				until, formatted = from+step, c.Arena.Keep(p.format(c.Arena.Tail(), t, zone))
+			}
+			out.Strings[row] = formatted
+		}
+	}
+}
+
+// moment is a time taken apart.
+type moment struct {
+	days, clock      int64
+	year, month, day int
+}
+
+func (p datePattern) format(dst []byte, instant int64, zone *time.Location) []byte {
+	wall := text.WallClock(instant, zone)
+	m := moment{days: dayOf(wall), clock: timeOfDay(wall)}
+	m.year, m.month, m.day = text.Civil(m.days)
+	for i := range p {
+		switch f := &p[i]; {
+		case f.letter == 0:
+			dst = append(dst, f.text[0])
+		case f.isNumber():
+			dst = appendPadded(dst, f.number(&m), f.count)
+		case f.letter == 'z':
+			abbreviation, _ := time.UnixMicro(instant).In(zone).Zone()
+			dst = append(dst, abbreviation...)
+		case f.letter == 'V':
+			dst = append(dst, zone.String()...)
+		case f.isOffset():
+			dst = f.appendOffset(dst, wall-instant)
+		default:
+			dst = append(dst, f.name(&m)...)
+		}
+	}
+	return dst
+}
+
+func (f *dateField) isOffset() bool { return f.letter == 'X' || f.letter == 'x' || f.letter == 'Z' }
+
+func (f *dateField) isNumber() bool {
+	switch f.letter {
+	case 'M', 'L', 'e', 'Q':
+		return f.count < 3
+	case 0, 'G', 'E', 'a', 'X', 'x', 'Z', 'z', 'V':
+		return false
+	}
+	return true
+}
+
+func (f *dateField) number(m *moment) int64 {
+	switch f.letter {
+	case 'y', 'u':
+		return f.shortened(int64(m.year))
+	case 'Y':
+		return f.shortened(yearOf(saturday(m.days)))
+	case 'Q':
+		return int64(m.month+2) / 3
+	case 'M', 'L':
+		return int64(m.month)
+	case 'w':
+		return weekOfYear(saturday(m.days))
+	case 'd':
+		return int64(m.day)
+	case 'D':
+		return dayOfYear(m.days)
+	case 'e':
+		return weekday(m.days)
+	case 'H':
+		return m.clock / text.Hour
+	case 'k':
+		return (m.clock/text.Hour+23)%24 + 1
+	case 'K':
+		return m.clock / text.Hour % 12
+	case 'h':
+		return (m.clock/text.Hour+11)%12 + 1
+	case 'm':
+		return m.clock / text.Minute % 60
+	case 's':
+		return m.clock / text.Second % 60
+	}
+	return m.clock % text.Second * pow10(f.count) / text.Second
+}
+
+func (f *dateField) shortened(year int64) int64 {
+	if f.count == 2 {
+		return year % 100
+	}
+	return year
+}
+
+func (f *dateField) name(m *moment) string {
+	var full string
+	switch f.letter {
+	case 'G':
+		return "AD"
+	case 'a':
+		return [...]string{"AM", "PM"}[m.clock/(12*text.Hour)]
+	case 'Q':
+		return [...]string{"Q1", "Q2", "Q3", "Q4"}[(m.month-1)/3]
+	case 'M', 'L':
+		full = time.Month(m.month).String()
+	default:
+		full = time.Weekday(weekday(m.days) - 1).String()
+	}
+	switch {
+	case f.count < 4:
+		return full[:3]
+	case f.count > 4:
+		return full[:1]
+	}
+	return full
+}
+
+func (f *dateField) appendOffset(dst []byte, offset int64) []byte {
+	if offset == 0 && (f.letter == 'X' || f.letter == 'Z' && f.count == 5) {
+		return append(dst, 'Z')
+	}
+	minutes := max(offset, -offset) / text.Minute
+	dst = appendPadded(append(dst, "+-"[bit(offset < 0)]), minutes/60, 2)
+	switch short := f.letter != 'Z'; {
+	case short && f.count == 1 && minutes%60 == 0:
+		return dst
+	case short && f.count == 3, f.count == 5:
+		dst = append(dst, ':')
+	}
+	return appendPadded(dst, minutes%60, 2)
+}
+
+func appendPadded(dst []byte, n int64, width int) []byte {
+	switch u := uint64(n); {
+	case width == 2 && u < 100:
+		return append(dst, byte('0'+u/10), byte('0'+u%10))
+	case width == 4 && u < 10000:
+		return append(dst, byte('0'+u/1000), byte('0'+u/100%10), byte('0'+u/10%10), byte('0'+u%10))
+	}
+	for ; width > 1 && n >= 0 && n < pow10(width-1); width-- {
+		dst = append(dst, '0')
+	}
+	return strconv.AppendInt(dst, n, 10)
+}

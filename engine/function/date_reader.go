@@ -1,0 +1,161 @@
+package function
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/text"
+)
+
+// parsedTime is a wall-clock time, with its offset from UTC if the text gave one.
+type parsedTime struct {
+	wall, offset int64
+	hasOffset    bool
+}
+
+func (t parsedTime) instant(zone *time.Location) int64 {
+	if t.hasOffset {
+		return t.wall - t.offset
+	}
+	return text.Instant(t.wall, zone)
+}
+
+// readStandardTime reads a timestamp as SQL writes it: with no offset.
+func readStandardTime(s string) (parsedTime, bool) {
+	const dateLength = len("2026-03-01")
+	if s = strings.TrimSpace(s); len(s) < dateLength || s[4] != '-' || strings.Trim(s[dateLength:], "0123456789:. T") != "" {
+		return parsedTime{}, false
+	}
+	wall, err := text.ParseTimestamp(s, column.Timestamp, time.UTC)
+	return parsedTime{wall: wall}, err == nil
+}
+
+func (p datePattern) readable() error {
+	for _, f := range p {
+		if strings.IndexByte("GQweV", f.letter) >= 0 {
+			return fmt.Errorf("the pattern letter %q can be printed but not read; use the year, month and day", f.letter)
+		}
+	}
+	return nil
+}
+
+// dateReader collects the fields of one time.
+type dateReader struct {
+	parsedTime
+	year, month, day, dayOfYear  int64
+	hour, minute, second, micros int64
+	afternoon                    bool
+}
+
+func (p datePattern) read(s string) (parsedTime, bool) {
+	r := dateReader{year: 1970, month: 1, day: 1}
+	for i := range p {
+		var ok bool
+		switch f := &p[i]; {
+		case f.letter == 0:
+			s, ok = strings.CutPrefix(s, f.text)
+		case f.isNumber():
+			s, ok = r.readNumber(f, s, i+1 < len(p) && p[i+1].isNumber())
+		case f.isOffset() || f.letter == 'z':
+			r.offset, s, ok = cutOffset(s)
+			r.hasOffset = true
+		default:
+			s, ok = r.readName(f, s)
+		}
+		if !ok {
+			return parsedTime{}, false
+		}
+	}
+	if s != "" || !r.isValid() {
+		return parsedTime{}, false
+	}
+	days := text.DaysOf(int(r.year), int(r.month), int(r.day)) + max(r.dayOfYear-1, 0)
+	if r.afternoon && r.hour < 12 {
+		r.hour += 12
+	}
+	r.wall = days*text.Day + r.hour*text.Hour + r.minute*text.Minute + r.second*text.Second + r.micros
+	return r.parsedTime, r.dayOfYear == 0 || yearOf(days) == r.year
+}
+
+func (r *dateReader) isValid() bool {
+	return 1 <= r.month && r.month <= 12 && 1 <= r.day && r.day <= int64(text.DaysIn(int(r.year), int(r.month))) &&
+		r.year <= 9999 && r.hour < 24 && r.minute < 60 && r.second < 60
+}
+
+// readNumber takes as many digits as there are, unless another number follows at once.
+func (r *dateReader) readNumber(f *dateField, s string, crowded bool) (rest string, ok bool) {
+	limit := maxLetters
+	if crowded {
+		limit = f.count
+	}
+	n, digits := cutDigits(s, limit)
+	switch f.letter {
+	case 'y', 'u', 'Y':
+		if r.year = n; f.count == 2 && digits == 2 {
+			r.year += 2000
+		}
+	case 'M', 'L':
+		r.month = n
+	case 'd':
+		r.day = n
+	case 'D':
+		r.dayOfYear = n
+	case 'H', 'K':
+		r.hour = n
+	case 'k':
+		r.hour = n * int64(bit(n != 24))
+	case 'h':
+		r.hour = n * int64(bit(n != 12))
+	case 'm':
+		r.minute = n
+	case 's':
+		r.second = n
+	case 'S':
+		r.micros = n * text.Second / pow10(digits)
+	}
+	return s[digits:], digits > 0
+}
+
+func cutDigits(s string, limit int) (n int64, digits int) {
+	for ; digits < min(len(s), limit) && s[digits]-'0' <= 9; digits++ {
+		n = n*10 + int64(s[digits]-'0')
+	}
+	return n, digits
+}
+
+// readName tries each name that the field can print.
+func (r *dateReader) readName(f *dateField, s string) (rest string, ok bool) {
+	for i := range int64(12) {
+		name := f.name(&moment{days: i, clock: i % 2 * 12 * text.Hour, month: int(i) + 1})
+		if len(s) < len(name) || !strings.EqualFold(s[:len(name)], name) {
+			continue
+		}
+		switch f.letter {
+		case 'M', 'L':
+			r.month = i + 1
+		case 'a':
+			r.afternoon = i == 1
+		}
+		return s[len(name):], true
+	}
+	return s, false
+}
+
+// cutOffset reads Z, UTC or GMT, or an offset such as +8, +0800 or +08:00, which may follow the last two.
+func cutOffset(s string) (offset int64, rest string, ok bool) {
+	const maxHours = 18
+	if rest, ok = strings.CutPrefix(s, "Z"); ok {
+		return 0, rest, true
+	}
+	if rest = strings.TrimPrefix(strings.TrimPrefix(s, "UTC"), "GMT"); rest == "" || rest[0] != '+' && rest[0] != '-' {
+		return 0, rest, rest != s
+	}
+	sign := 1 - 2*int64(bit(rest[0] == '-'))
+	hours, hourDigits := cutDigits(rest[1:], 2)
+	rest = strings.TrimPrefix(rest[1+hourDigits:], ":")
+	minutes, minuteDigits := cutDigits(rest, 2)
+	ok = hourDigits > 0 && minuteDigits != 1 && hours <= maxHours && minutes < 60
+	return sign * (hours*text.Hour + minutes*text.Minute), rest[minuteDigits:], ok
+}

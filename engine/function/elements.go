@@ -1,0 +1,102 @@
+package function
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/tuple"
+)
+
+// elements picks and orders those of one array, in memory that it reuses.
+type elements struct {
+	children []*column.Vector // the first holds the elements
+	span     column.Span
+	picked   []int32 // indexes into children
+
+	encoder tuple.Encoder
+	keys    [][]byte
+	order   comparer
+	other   *elements
+}
+
+// load picks every element.
+func (e *elements) load(v *column.Vector, row int) {
+	e.children, e.span = v.Children[:1], v.Spans[row]
+	e.picked = append(e.picked[:0], indexes(e.span)...)
+}
+
+// picking gives some of the first argument's elements.
+func picking(pick func(e *elements, args []*column.Vector, row int)) perWorker {
+	return func() kernel {
+		e := &elements{other: &elements{}}
+		return listing(func(args []*column.Vector, row int, result *column.Vector) error {
+			if args[0].IsNull(row) {
+				return errNull
+			}
+			e.load(args[0], row)
+			pick(e, args, row)
+			result.Append(e.children[0], e.picked)
+			return nil
+		})
+	}
+}
+
+func (e *elements) key(i int32) []byte { return e.keys[i-e.span.Start] }
+
+// sort keeps equal elements in their order.
+func (e *elements) sort(descending, nullsFirst bool) {
+	e.keys = e.encoder.EncodeOrder(e.children, []tuple.SortKey{{Descending: descending, NullsFirst: nullsFirst}}, indexes(e.span))
+	slices.SortFunc(e.picked, func(a, b int32) int { return cmp.Or(bytes.Compare(e.key(a), e.key(b)), cmp.Compare(a, b)) })
+}
+
+func (e *elements) distinct() {
+	e.sort(false, true)
+	e.picked = slices.CompactFunc(e.picked, func(a, b int32) bool { return bytes.Equal(e.key(a), e.key(b)) })
+	slices.Sort(e.picked)
+}
+
+// last returns the last of the sorted elements that have a key, if any does.
+func (e *elements) last(key []byte) (int32, bool) {
+	after, _ := slices.BinarySearchFunc(e.picked, key, func(i int32, key []byte) int { return cmp.Or(bytes.Compare(e.key(i), key), -1) })
+	if after == 0 || !bytes.Equal(e.key(e.picked[after-1]), key) {
+		return 0, false
+	}
+	return e.picked[after-1], true
+}
+
+func (e *elements) slice(args []*column.Vector, row int) {
+	n := int64(len(e.picked))
+	position := func(p int64) int64 {
+		if p < 0 {
+			return p + n + 1
+		}
+		return max(p, 1)
+	}
+	to := max(min(position(args[2].Ints[row]), n), 0)
+	from := min(max(position(args[1].Ints[row]), 1)-1, to)
+	e.picked = append(e.picked[:0], e.picked[from:to]...)
+}
+
+// filteredBy keeps the distinct elements that are in the second argument, or those that are not.
+func filteredBy(present bool) rule {
+	return unified(picking(func(e *elements, args []*column.Vector, row int) {
+		e.distinct()
+		e.other.load(args[1], row)
+		e.other.sort(false, true)
+		e.picked = slices.DeleteFunc(e.picked, func(i int32) bool {
+			_, found := e.other.last(e.key(i))
+			return found != present
+		})
+	}))
+}
+
+func bindRemove(c *call) *expr.Expr {
+	t := c.result
+	c.matchElement()
+	return c.cast(c.as(c.args[0].Type, seeingNulls(picking(func(e *elements, args []*column.Vector, row int) {
+		e.picked = slices.DeleteFunc(e.picked, func(i int32) bool { return e.order.compare(e.children[0], int(i), args[1], row) == 0 })
+	}))), t)
+}

@@ -1,0 +1,232 @@
+package function
+
+import (
+	"crypto/md5"
+	"crypto/sha1"
+	"crypto/sha256"
+	"crypto/sha512"
+	"encoding/base64"
+	"encoding/hex"
+	"fmt"
+	"hash"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"github.com/google/uuid"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/text"
+)
+
+func encodingFunctions() []*Function {
+	const ofData = "s STRING -> STRING | b BYTES -> STRING"
+	digest := func(name string, algorithm func() hash.Hash, title, want string) *Function {
+		return &Function{
+			Name: name, Signature: ofData, bind: hashing(algorithm), Doc: "The " + title + " digest, in hexadecimal.",
+			Example: "LEFT(" + strings.ToUpper(name) + "('abc'), 8)", Want: want,
+		}
+	}
+	return []*Function{{
+		Name: "to_base64", Signature: ofData,
+		Doc:     "Encodes in Base64.",
+		Example: "TO_BASE64('hi')", Want: "aGk=",
+		bind: building1(func(dst []byte, s string) ([]byte, error) {
+			return base64.StdEncoding.AppendEncode(dst, column.AsBytes(s)), nil
+		}),
+	}, {
+		Name: "from_base64", Signature: "s STRING -> STRING", bind: building1(fromBase64),
+		Doc:     "Decodes Base64, with or without its padding.",
+		Example: "FROM_BASE64('aGk=')", Want: "hi",
+	}, {
+		Name: "hex", Signature: "n INT -> STRING | " + ofData,
+		Doc:     "A number or some bytes in hexadecimal.",
+		Example: "HEX(255)", Want: "FF",
+		bind: forms{
+			building1(func(dst []byte, n int64) ([]byte, error) { return appendUpperHex(dst, uint64(n)), nil }),
+			building1(bytesToHex), building1(bytesToHex),
+		},
+	}, {
+		Name: "unhex", Signature: "s STRING -> BYTES", bind: building1(unhex),
+		Doc:     "The bytes that hexadecimal digits spell, or NULL.",
+		Example: "DECODE(UNHEX('6869'), 'UTF-8')", Want: "hi",
+	}, {
+		Name: "bin", Signature: "n INT -> STRING",
+		Doc:     "A number in binary.",
+		Example: "BIN(12)", Want: "1100",
+		bind: building1(func(dst []byte, n int64) ([]byte, error) { return strconv.AppendUint(dst, uint64(n), 2), nil }),
+	}, {
+		Name: "encode", Signature: "s STRING, charset STRING -> BYTES", bind: byCharset(charset.encode),
+		Doc:     "Encodes in US-ASCII, ISO-8859-1, UTF-8, UTF-16BE, UTF-16LE or UTF-16. A character that the set lacks becomes `?`.",
+		Example: "HEX(ENCODE('é', 'UTF-16BE'))", Want: "00E9",
+	}, {
+		Name: "decode", Signature: "b BYTES, charset STRING -> STRING", bind: byCharset(charset.decode),
+		Doc:     "The reverse of ENCODE.",
+		Example: "DECODE(x'E9', 'ISO-8859-1')", Want: "é",
+	},
+		digest("md5", md5.New, "MD5", "90015098"),
+		digest("sha1", sha1.New, "SHA-1", "a9993e36"),
+		digest("sha224", sha256.New224, "SHA-224", "23097d22"),
+		digest("sha256", sha256.New, "SHA-256", "ba7816bf"),
+		digest("sha384", sha512.New384, "SHA-384", "cb00753f"),
+		digest("sha512", sha512.New, "SHA-512", "ddaf35a1"),
+		{
+			Name: "sha2", Signature: "s STRING, bits INT -> STRING | b BYTES, bits INT -> STRING", bind: rule(bindSHA2),
+			Doc:     "The SHA-2 digest of 224, 256, 384 or 512 bits, in hexadecimal.",
+			Example: "LEFT(SHA2('abc', 256), 8)", Want: "ba7816bf",
+		}, {
+			Name: "uuid", Signature: "-> STRING", bind: volatile(expr.PerRow, randomUUID),
+			Doc:     "A random UUID. It is an identifier, not a secret: a batch that is run again draws the same.",
+			Example: "CHAR_LENGTH(UUID())", Want: "36",
+		}}
+}
+
+func fromBase64(dst []byte, s string) ([]byte, error) {
+	dst, err := base64.RawStdEncoding.AppendDecode(dst, column.AsBytes(strings.TrimRight(s, "=")))
+	if err != nil {
+		return nil, fmt.Errorf("%s is not Base64; if it is the URL-safe kind, TRANSLATE(s, '-_', '+/') first", text.Quote(s))
+	}
+	return dst, nil
+}
+
+func upperHex(digits []byte) {
+	for i, digit := range digits {
+		digits[i] = digit &^ (byte(bit(digit >= 'a')) << 5)
+	}
+}
+
+func appendUpperHex(dst []byte, n uint64) []byte {
+	longer := strconv.AppendUint(dst, n, 16)
+	upperHex(longer[len(dst):])
+	return longer
+}
+
+func bytesToHex(dst []byte, s string) ([]byte, error) {
+	dst = hex.AppendEncode(dst, column.AsBytes(s))
+	upperHex(dst)
+	return dst, nil
+}
+
+func unhex(dst []byte, s string) ([]byte, error) {
+	if len(s)%2 == 1 { // Flink gives a zero byte for the odd digit
+		dst, s = append(dst, 0), s[1:]
+	}
+	dst, err := hex.AppendDecode(dst, column.AsBytes(s))
+	return orNull(dst, err == nil)
+}
+
+func hashing(algorithm func() hash.Hash) perWorker {
+	return func() kernel {
+		h := algorithm()
+		var sum []byte
+		return building1(func(dst []byte, s string) ([]byte, error) {
+			h.Reset()
+			h.Write(column.AsBytes(s))
+			sum = h.Sum(sum[:0])
+			return hex.AppendEncode(dst, sum), nil
+		})
+	}
+}
+
+func bindSHA2(c *call) *expr.Expr {
+	bits := constant[int64](c, 1, "length")
+	if bits != 224 && bits != 256 && bits != 384 && bits != 512 {
+		return c.fail("SHA2 has no length of %d bits; use 224, 256, 384 or 512", bits)
+	}
+	return c.call(fmt.Sprint("sha", bits), c.args[0])
+}
+
+// randomBytes reads from a batch's generator.
+type randomBytes struct{ *expr.Context }
+
+func (r randomBytes) Read(p []byte) (int, error) {
+	for i := range p {
+		p[i] = byte(r.Rand.Uint32())
+	}
+	return len(p), nil
+}
+
+func randomUUID(c *expr.Context, _ []*column.Vector, rows []int32, out *column.Vector) {
+	for _, row := range rows {
+		id, _ := uuid.NewRandomFromReader(randomBytes{c})
+		out.Strings[row] = id.String()
+	}
+}
+
+// charset is UTF-8 if it is zero.
+type charset struct {
+	below              rune // of a set with one byte a character
+	wide, little, mark bool // of UTF-16
+}
+
+func byCharset(convert func(charset, []byte, string) []byte) rule {
+	return byPattern(1, func(name string) (kernel, error) {
+		set, ok := map[string]charset{
+			"US-ASCII": {below: 128}, "ISO-8859-1": {below: 256}, "UTF-8": {},
+			"UTF-16BE": {wide: true}, "UTF-16LE": {wide: true, little: true}, "UTF-16": {wide: true, mark: true},
+		}[strings.ToUpper(name)]
+		if !ok {
+			return nil, fmt.Errorf("there is no charset %s; use US-ASCII, ISO-8859-1, UTF-8, UTF-16BE, UTF-16LE or UTF-16", text.Quote(name))
+		}
+		return building1(func(dst []byte, s string) ([]byte, error) { return convert(set, dst, s), nil }), nil
+	})
+}
+
+func (c charset) encode(dst []byte, s string) []byte {
+	if c.mark && s != "" {
+		dst = append(dst, 0xFE, 0xFF)
+	}
+	for _, r := range s {
+		switch {
+		case c.wide:
+			var units [2]uint16
+			for _, u := range utf16.AppendRune(units[:0], r) {
+				dst = append(dst, byte(u>>(8*bit(!c.little))), byte(u>>(8*bit(c.little))))
+			}
+		case c.below == 0:
+			dst = utf8.AppendRune(dst, r)
+		case r < c.below:
+			dst = append(dst, byte(r))
+		default:
+			dst = append(dst, '?')
+		}
+	}
+	return dst
+}
+
+func (c charset) decode(dst []byte, s string) []byte {
+	switch {
+	case c.wide:
+		return c.decodeWide(dst, s)
+	case c.below == 0:
+		return c.encode(dst, s)
+	}
+	for i := range len(s) {
+		r := rune(s[i])
+		if r >= c.below {
+			r = utf8.RuneError
+		}
+		dst = utf8.AppendRune(dst, r)
+	}
+	return dst
+}
+
+func (c charset) decodeWide(dst []byte, s string) []byte {
+	if c.mark && (strings.HasPrefix(s, "\xFE\xFF") || strings.HasPrefix(s, "\xFF\xFE")) {
+		c.little, s = s[0] == 0xFF, s[2:]
+	}
+	unit := func(s string) rune { return rune(s[bit(c.little)])<<8 | rune(s[bit(!c.little)]) }
+	for ; len(s) >= 2; s = s[2:] {
+		r := unit(s)
+		if len(s) >= 4 && utf16.DecodeRune(r, unit(s[2:])) != utf8.RuneError {
+			r, s = utf16.DecodeRune(r, unit(s[2:])), s[2:]
+		}
+		dst = utf8.AppendRune(dst, r)
+	}
+	if s != "" {
+		dst = utf8.AppendRune(dst, utf8.RuneError)
+	}
+	return dst
+}

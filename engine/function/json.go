@@ -1,0 +1,270 @@
+package function
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/text"
+)
+
+func jsonFunctions() []*Function {
+	const located = "json STRING, path STRING, "
+	return []*Function{{
+		Name: "json_value", bind: rule(bindJSONValue),
+		Signature: located + "on_empty STRING = 'null', if_empty ANY = NULL, on_error STRING = 'null', if_error ANY = NULL -> STRING",
+		Doc: "The string, number or boolean at a path. Write `JSON_VALUE(json, path [RETURNING type] [how ON EMPTY] [how ON ERROR])`, " +
+			"where how is `NULL`, `ERROR` or `DEFAULT value`.",
+		Example: `JSON_VALUE('{"n": [3, 4]}', '$.n[1]' RETURNING INT)`, Want: "4",
+	}, {
+		Name: "json_query", bind: rule(bindJSONQuery),
+		Signature: located + "wrapper STRING = 'without', on_empty STRING = 'null', on_error STRING = 'null' -> STRING",
+		Doc: "The object or array at a path. Write `JSON_QUERY(json, path [WITH [CONDITIONAL] ARRAY WRAPPER] [how ON EMPTY] [how ON ERROR])`, " +
+			"where how is `NULL`, `ERROR`, `EMPTY ARRAY` or `EMPTY OBJECT`.",
+		Example: `JSON_QUERY('{"a": [{"n": 1}, {"n": 2}]}', '$.a[*].n')`, Want: "[1,2]",
+	}, {
+		Name: "json_exists", Signature: located + "on_error STRING = 'false' -> BOOLEAN", bind: rule(bindJSONExists),
+		Doc:     "Whether a path leads to a value other than null. `TRUE`, `FALSE`, `UNKNOWN` or `ERROR ON ERROR` may follow the path.",
+		Example: `JSON_EXISTS('{"a": 1}', '$.b')`, Want: "false",
+	}, {
+		Name: "is json", Signature: "s STRING, kind STRING = 'value' -> BOOLEAN", bind: rule(bindIsJSON),
+		Doc:     "Whether text is JSON, or with `SCALAR`, `ARRAY` or `OBJECT` JSON of that kind.",
+		Example: "'[1]' IS JSON ARRAY", Want: "true",
+	}, {
+		Name: "json_object", Signature: "on_null STRING, keys_and_values ANY... -> STRING", bind: rule(bindJSONObject), givesJSON: true,
+		Doc:     "Makes an object, with its keys sorted. Write `JSON_OBJECT(key VALUE value, … [ABSENT ON NULL])`.",
+		Example: "JSON_OBJECT('id' VALUE 7, 'tags' VALUE JSON_ARRAY('a'))", Want: `{"id":7,"tags":["a"]}`,
+	}, {
+		Name: "json_array", Signature: "on_null STRING, values ANY... -> STRING", bind: rule(bindJSONArray), givesJSON: true,
+		Doc:     "Makes an array. Write `JSON_ARRAY(value, … [NULL ON NULL])`; by default NULLs are left out.",
+		Example: "JSON_ARRAY(1, NULL, 'a')", Want: `[1,"a"]`,
+	}, {
+		Name: "json", Signature: "s STRING -> STRING", bind: building1(checkedJSON), givesJSON: true,
+		Doc:     "Marks text as JSON, so that JSON_OBJECT and JSON_ARRAY embed it rather than quote it.",
+		Example: `JSON_ARRAY(JSON('{"a": 1}'))`, Want: `[{"a":1}]`,
+	}, {
+		Name: "json_string", Aliases: []string{"to_json"}, Signature: "x ANY -> STRING",
+		Doc:     "Any value as JSON.",
+		Example: "JSON_STRING(MAP['a', ARRAY[1, 2]])", Want: `{"a":[1,2]}`,
+		bind: rule(func(c *call) *expr.Expr {
+			w := c.jsonWriter()
+			return buildingRow(func(dst []byte, args []*column.Vector, row int) ([]byte, error) {
+				return w.append(dst, args, 0, row), nil
+			}).bind(c)
+		}),
+	}, {
+		Name: "json_quote", Signature: "s STRING -> STRING",
+		Doc:     "Text as a JSON string.",
+		Example: `JSON_QUOTE('a"b')`, Want: `"a\"b"`,
+		bind: building1(func(dst []byte, s string) ([]byte, error) { return text.AppendJSONString(dst, s), nil }),
+	}, {
+		Name: "json_unquote", Signature: "s STRING -> STRING", bind: unary(jsonUnquote),
+		Doc:     "The text of a JSON string. Anything else is left as it is.",
+		Example: `JSON_UNQUOTE('"a\"b"')`, Want: `a"b`,
+	}}
+}
+
+func byJSONPath(build func(*jsonPath) kernel) rule {
+	return byPattern(1, func(source string) (kernel, error) {
+		p, err := parseJSONPath(source)
+		if err != nil {
+			return nil, err
+		}
+		return build(p), nil
+	})
+}
+
+func bindJSONValue(c *call) *expr.Expr {
+	const emptyClause, errorClause = 2, 4
+	onEmpty := c.choice(emptyClause, "ON EMPTY clause", "null", "error", "default")
+	onError := c.choice(errorClause, "ON ERROR clause", "null", "error", "default")
+	return ofStrings(seeingNulls(byJSONPath(func(p *jsonPath) kernel {
+		how, fallback := onError, errorClause+1
+		if p.lax {
+			how, fallback = onEmpty, emptyClause+1
+		}
+		return eachRow(func(args []*column.Vector, row int, out *column.Vector) error {
+			if args[0].IsNull(row) {
+				return errNull
+			}
+			switch value := p.find(args[0].Strings[row]); {
+			case value.Type == gjson.String:
+				out.Strings[row] = value.Str
+			case value.Type != gjson.Null && value.Type != gjson.JSON:
+				out.Strings[row] = value.Raw
+			case how == "error":
+				return p.missing("string, number or boolean", args[0].Strings[row])
+			default:
+				out.Set(row, args[fallback], row)
+			}
+			return nil
+		})
+	})))(c)
+}
+
+func bindJSONQuery(c *call) *expr.Expr {
+	wrapper := c.choice(2, "wrapper", "without", "conditional", "unconditional")
+	onEmpty := c.choice(3, "ON EMPTY clause", "null", "error", "empty array", "empty object")
+	onError := c.choice(4, "ON ERROR clause", "null", "error", "empty array", "empty object")
+	return byJSONPath(func(p *jsonPath) kernel {
+		how := onError
+		if p.lax {
+			how = onEmpty
+		}
+		return building1(func(dst []byte, document string) ([]byte, error) {
+			switch value := p.find(document); {
+			case value.Type != gjson.Null && (wrapper == "unconditional" || wrapper == "conditional" && !value.IsArray()):
+				return append(appendCompact(append(dst, '['), value.Raw), ']'), nil
+			case value.Type == gjson.JSON:
+				return appendCompact(dst, value.Raw), nil
+			case how == "empty array":
+				return append(dst, "[]"...), nil
+			case how == "empty object":
+				return append(dst, "{}"...), nil
+			case how == "error":
+				return nil, p.missing("object or array", document)
+			}
+			return nil, errNull
+		})
+	})(c)
+}
+
+func appendCompact(dst []byte, valid string) []byte {
+	buffer := bytes.NewBuffer(dst)
+	_ = json.Compact(buffer, column.AsBytes(valid))
+	return buffer.Bytes()
+}
+
+func bindJSONExists(c *call) *expr.Expr {
+	onError := c.choice(2, "ON ERROR clause", "true", "false", "unknown", "error")
+	return byJSONPath(func(p *jsonPath) kernel {
+		return fallible1(func(document string) (bool, error) {
+			switch found := p.find(document).Type != gjson.Null; {
+			case found || p.lax:
+				return found, nil
+			case onError == "error":
+				return false, fmt.Errorf("%s has no value at %s; leave out ERROR ON ERROR to get FALSE", text.Quote(document), text.Quote(p.source))
+			}
+			return orNull(onError == "true", onError != "unknown")
+		})
+	})(c)
+}
+
+func bindIsJSON(c *call) *expr.Expr {
+	kind := c.choice(1, "kind", "value", "scalar", "array", "object")
+	return c.call("is true", fold(unary(func(s string) bool {
+		if !isValidJSON(s) {
+			return false
+		}
+		switch strings.TrimSpace(s)[0] {
+		case '[':
+			return kind == "value" || kind == "array"
+		case '{':
+			return kind == "value" || kind == "object"
+		}
+		return kind == "value" || kind == "scalar"
+	}).bind(c)))
+}
+
+func jsonUnquote(s string) string {
+	if strings.HasPrefix(s, `"`) && isValidJSON(s) {
+		return gjson.Parse(s).Str
+	}
+	return s
+}
+
+func checkedJSON(dst []byte, s string) ([]byte, error) {
+	switch {
+	case strings.TrimSpace(s) == "":
+		return nil, errNull
+	case !isValidJSON(s):
+		return nil, fmt.Errorf("%s is not JSON; test it first with IS JSON", text.Quote(s))
+	}
+	return appendCompact(dst, s), nil
+}
+
+func isJSON(e *expr.Expr) bool {
+	f, ok := Lookup(e.Name)
+	return e.Op == expr.Call && ok && f.givesJSON
+}
+
+// jsonWriter spells the arguments of a call as JSON.
+type jsonWriter struct {
+	spelling text.JSON
+	embedded []bool
+}
+
+func (c *call) jsonWriter() jsonWriter {
+	w := jsonWriter{spelling: text.JSON{Zone: c.zone(), ISO: true}}
+	for _, arg := range c.args {
+		w.embedded = append(w.embedded, isJSON(arg))
+	}
+	return w
+}
+
+func (w jsonWriter) append(dst []byte, args []*column.Vector, arg, row int) []byte {
+	if w.embedded[arg] && !args[arg].IsNull(row) {
+		return append(dst, args[arg].Strings[row]...)
+	}
+	return w.spelling.Append(dst, args[arg], row)
+}
+
+// separate appends a comma unless dst holds only its opening bracket.
+func separate(dst []byte) []byte {
+	if len(dst) > 1 {
+		return append(dst, ',')
+	}
+	return dst
+}
+
+func bindJSONArray(c *call) *expr.Expr {
+	w, keepNulls := c.jsonWriter(), c.choice(0, "ON NULL clause", "null", "absent") == "null"
+	return seeingNulls(buildingRow(func(dst []byte, args []*column.Vector, row int) ([]byte, error) {
+		dst = append(dst, '[')
+		for i := 1; i < len(args); i++ {
+			if keepNulls || !args[i].IsNull(row) {
+				dst = w.append(separate(dst), args, i, row)
+			}
+		}
+		return append(dst, ']'), nil
+	}))(c)
+}
+
+var errNullKey = errors.New("a key of JSON_OBJECT is NULL; COALESCE can give it a name")
+
+func bindJSONObject(c *call) *expr.Expr {
+	w, keepNulls := c.jsonWriter(), c.choice(0, "ON NULL clause", "null", "absent") == "null"
+	if len(c.args)%2 == 0 {
+		return c.fail("JSON_OBJECT needs a value for each key, as in JSON_OBJECT('a' VALUE 1)")
+	}
+	for i := 1; i < len(c.args); i += 2 {
+		c.args[i] = c.cast(c.args[i], column.String.Type())
+	}
+	return seeingNulls(perWorker(func() kernel {
+		var keys []int // the arguments that hold them, the last first so that it wins
+		return buildingRow(func(dst []byte, args []*column.Vector, row int) ([]byte, error) {
+			keys = keys[:0]
+			for i := len(args) - 2; i > 0; i -= 2 {
+				if args[i].IsNull(row) {
+					return nil, errNullKey
+				}
+				if keepNulls || !args[i+1].IsNull(row) {
+					keys = append(keys, i)
+				}
+			}
+			slices.SortStableFunc(keys, func(a, b int) int { return strings.Compare(args[a].Strings[row], args[b].Strings[row]) })
+			dst = append(dst, '{')
+			for _, key := range slices.CompactFunc(keys, func(a, b int) bool { return args[a].Strings[row] == args[b].Strings[row] }) {
+				dst = w.append(append(text.AppendJSONString(separate(dst), args[key].Strings[row]), ':'), args, key+1, row)
+			}
+			return append(dst, '}'), nil
+		})
+	}))(c)
+}

@@ -1,0 +1,141 @@
+package function
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/theory/jsonpath"
+	"github.com/theory/jsonpath/spec"
+	"github.com/tidwall/gjson"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/text"
+)
+
+// jsonPath finds a value in a document. A path of names and indexes alone is followed
+// through the text. Any other needs the document decoded, and gives an array of its matches.
+type jsonPath struct {
+	source string
+	lax    bool // what is missing is empty, rather than an error
+	steps  []jsonStep
+	query  *jsonpath.Path // nil if steps say it all
+}
+
+// jsonStep is a name, or an index if key is the digits of one.
+type jsonStep struct {
+	key     string // as gjson spells it
+	index   int
+	inArray bool
+}
+
+func parseJSONPath(source string) (*jsonPath, error) {
+	p := &jsonPath{source: source}
+	path := strings.TrimSpace(source)
+	if mode, rest, ok := strings.Cut(path, " "); ok && (strings.EqualFold(mode, "lax") || strings.EqualFold(mode, "strict")) {
+		p.lax, path = strings.EqualFold(mode, "lax"), strings.TrimSpace(rest)
+	}
+	query, err := jsonpath.Parse(standardPath(path))
+	if err != nil {
+		return nil, fmt.Errorf("%s is not a JSON path; write one as '$.items[0].name'", text.Quote(source))
+	}
+	if query.Query().Singular() == nil {
+		p.query = query
+		return p, nil
+	}
+	for _, segment := range query.Query().Segments() {
+		switch selector := segment.Selectors()[0].(type) {
+		case spec.Name:
+			p.steps = append(p.steps, jsonStep{key: gjson.Escape(string(selector))})
+		case spec.Index:
+			p.steps = append(p.steps, jsonStep{strconv.Itoa(int(selector)), int(selector), true})
+		}
+	}
+	return p, nil
+}
+
+// standardPath rewrites what Flink allows and RFC 9535 does not, up to any filter:
+// no leading $, a dot before a bracket, and any characters in a name after a dot.
+func standardPath(path string) string {
+	if !strings.HasPrefix(path, "$") {
+		path = "$." + path
+	}
+	standard := []byte("$")
+	for path = path[1:]; path != "" && !strings.HasPrefix(path, "[?"); {
+		end := 1 + strings.IndexAny(path[1:]+".", ".[")
+		switch name := path[1:end]; {
+		case path[0] == '[':
+			end = 1 + strings.IndexByte(path[1:]+"]", ']')
+			end = min(end+1, len(path))
+			standard = append(standard, path[:end]...)
+		case strings.HasPrefix(path, "..") || path[0] != '.':
+			return string(standard) + path
+		case name == "*":
+			standard = append(standard, "[*]"...)
+		case len(name) > 1 && name[0] == '"' && name[len(name)-1] == '"':
+			standard = append(standard, "["+name+"]"...)
+		case name != "" || end == len(path):
+			standard = append(text.AppendJSONString(append(standard, '['), name), ']')
+		}
+		path = path[end:]
+	}
+	return string(standard) + path
+}
+
+// isValidJSON refuses nesting that is deep enough to threaten the stack, as encoding/json does.
+func isValidJSON(s string) bool {
+	const tooShortToBeTooDeep = 20_000
+	if len(s) <= tooShortToBeTooDeep {
+		return gjson.Valid(s)
+	}
+	return json.Valid(column.AsBytes(s))
+}
+
+// find returns a result of type Null if the document is not JSON, or has no value or null there.
+func (p *jsonPath) find(document string) gjson.Result {
+	switch {
+	case !isValidJSON(document):
+		return gjson.Result{}
+	case p.query != nil:
+		return p.search(document)
+	}
+	value := gjson.Parse(document)
+	for _, step := range p.steps {
+		if value.Type != gjson.JSON || value.IsArray() != step.inArray {
+			return gjson.Result{}
+		}
+		if step.index < 0 {
+			step.key = strconv.Itoa(int(value.Get("#").Int()) + step.index)
+		}
+		value = value.Get(step.key)
+	}
+	return value
+}
+
+func (p *jsonPath) search(document string) gjson.Result {
+	var root any
+	decoder := json.NewDecoder(strings.NewReader(document))
+	decoder.UseNumber()
+	if decoder.Decode(&root) != nil {
+		return gjson.Result{}
+	}
+	found := p.query.SelectLocated(root)
+	found.Sort() // an object's members come in random order
+	matches := make([]any, len(found))
+	for i, match := range found {
+		matches[i] = match.Node
+	}
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	if encoder.Encode(matches) != nil {
+		return gjson.Result{}
+	}
+	return gjson.Parse(encoded.String())
+}
+
+func (p *jsonPath) missing(what, document string) error {
+	return fmt.Errorf("%s has no %s at %s; NULL ON EMPTY and NULL ON ERROR give NULL instead", text.Quote(document), what, text.Quote(p.source))
+}

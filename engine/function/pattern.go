@@ -1,0 +1,243 @@
+package function
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/function/regex"
+)
+
+func patternFunctions() []*Function {
+	const escaped = `s STRING, pattern STRING, escape STRING = '\' -> BOOLEAN`
+	return []*Function{{
+		Name: "like", Signature: escaped, bind: withEscape(compileLike),
+		Doc:     "Whether all of s fits a pattern in which `%` is any characters and `_` is one. The escape makes them literal.",
+		Example: "'50% off' LIKE '%!%%' ESCAPE '!'", Want: "true",
+	}, {
+		Name: "ilike", Signature: escaped,
+		Doc:     "LIKE without regard to case.",
+		Example: "'Timeout' ILIKE 'time%'", Want: "true",
+		bind: rule(func(c *call) *expr.Expr {
+			return c.call("like", c.call("lower", c.args[0]), c.call("lower", c.args[1]), c.call("lower", c.args[2]))
+		}),
+	}, {
+		Name: "similar to", Signature: "s STRING, pattern STRING, escape STRING = '' -> BOOLEAN", bind: withEscape(compileSimilar),
+		Doc:     "Whether all of s fits a regular expression in which `%` and `_` mean what they do in LIKE.",
+		Example: "'abc' SIMILAR TO '(a|b)_c'", Want: "true",
+	}, {
+		Name: "regexp", Aliases: []string{"regexp_matches", "regexp_like"}, Signature: "s STRING, pattern STRING -> BOOLEAN",
+		Doc:     "Whether a regular expression matches anywhere in s.",
+		Example: `REGEXP('error 503', '5\d\d')`, Want: "true",
+		bind: byRegex(func(m *regex.Matcher) kernel { return unary(m.Find) }),
+	}, {
+		Name: "regexp_extract", Aliases: []string{"regexp_substr"}, Signature: "s STRING, pattern STRING, group INT = 0 -> STRING",
+		Doc:     "What a group takes in the first match, or NULL. Group 0 is the whole match.",
+		Example: "REGEXP_EXTRACT('a=1&b=2', 'b=([^&]*)', 1)", Want: "2",
+		bind: byRegex(regexpExtract),
+	}, {
+		Name: "regexp_extract_all", Signature: "s STRING, pattern STRING, group INT = 1 -> ARRAY<STRING>",
+		Doc:     "What a group takes in each match, or NULL if the pattern has no such group. Group 0 is the whole match.",
+		Example: `REGEXP_EXTRACT_ALL('a1 b22', '(\d+)')`, Want: "[1, 22]",
+		bind: byRegex(regexpExtractAll),
+	}, {
+		Name: "regexp_replace", Signature: "s STRING, pattern STRING, new STRING -> STRING", bind: byRegex(regexpReplace),
+		Doc:     "Replaces every match. The new string is taken as it is: `$1` is not a group.",
+		Example: `REGEXP_REPLACE('/users/42', '\d+', ':id')`, Want: "/users/:id",
+	}, {
+		Name: "regexp_count", Signature: "s STRING, pattern STRING -> INT", bind: byRegex(regexpCount),
+		Doc:     "The number of matches.",
+		Example: `REGEXP_COUNT('a1 b22', '\d')`, Want: "3",
+	}, {
+		Name: "regexp_instr", Signature: "s STRING, pattern STRING -> INT", bind: byRegex(regexpPosition),
+		Doc:     "Where the first match starts, counted from 1, or 0 if there is none.",
+		Example: `REGEXP_INSTR('ab12', '\d')`, Want: "3",
+	}, {
+		Name: "regexp_split_to_array", Signature: "s STRING, pattern STRING -> ARRAY<STRING>", bind: byRegex(regexpSplit),
+		Doc:     "The pieces between matches.",
+		Example: `REGEXP_SPLIT_TO_ARRAY('to be,  or', '\W+')`, Want: "[to, be, or]",
+	}}
+}
+
+func byRegex(build func(*regex.Matcher) kernel) rule {
+	return byPattern(1, func(pattern string) (kernel, error) { return compileRegex(pattern, build) })
+}
+
+func compileRegex(pattern string, build func(*regex.Matcher) kernel) (kernel, error) {
+	m, err := regex.Compile(pattern)
+	if err != nil {
+		return nil, err
+	}
+	return build(m), nil
+}
+
+func regexpExtract(m *regex.Matcher) kernel {
+	return fallible3(func(s, _ string, group int64) (string, error) {
+		if 0 <= group && group <= int64(m.Groups()) && m.Find(s) {
+			if taken, ok := m.Group(int(group)); ok {
+				return taken, nil
+			}
+		}
+		return "", errNull
+	})
+}
+
+func regexpExtractAll(m *regex.Matcher) kernel {
+	return listing(func(args []*column.Vector, row int, matches *column.Vector) error {
+		group := args[2].Ints[row]
+		if group < 0 || group > int64(m.Groups()) {
+			return errNull
+		}
+		for found := m.Find(args[0].Strings[row]); found; found = m.Next() {
+			taken, ok := m.Group(int(group))
+			pushString(matches, taken, ok)
+		}
+		return nil
+	})
+}
+
+func regexpReplace(m *regex.Matcher) kernel {
+	return building3(func(dst []byte, s, _, replacement string) ([]byte, error) {
+		copied := 0
+		for found := m.Find(s); found; found = m.Next() {
+			start, end := m.Bounds()
+			if dst, copied = append(append(dst, s[copied:start]...), replacement...), end; tooLong(dst, s) {
+				return nil, errTooLong
+			}
+		}
+		return append(dst, s[copied:]...), nil
+	})
+}
+
+func regexpCount(m *regex.Matcher) kernel {
+	return unary(func(s string) (n int64) {
+		for found := m.Find(s); found; found = m.Next() {
+			n++
+		}
+		return n
+	})
+}
+
+func regexpPosition(m *regex.Matcher) kernel {
+	return unary(func(s string) int64 {
+		if !m.Find(s) {
+			return 0
+		}
+		start, _ := m.Bounds()
+		return charCount(s[:start]) + 1
+	})
+}
+
+func regexpSplit(m *regex.Matcher) kernel {
+	return listing(func(args []*column.Vector, row int, pieces *column.Vector) error {
+		s, taken := args[0].Strings[row], 0
+		for found := m.Find(s); found; found = m.Next() {
+			if start, end := m.Bounds(); start < end || taken < start && end < len(s) {
+				pushString(pieces, s[taken:start], true)
+				taken = end
+			}
+		}
+		pushString(pieces, s[taken:], true)
+		return nil
+	})
+}
+
+func withEscape(compile func(pattern string, escape rune) (kernel, error)) rule {
+	return func(c *call) *expr.Expr {
+		written := constant[string](c, 2, "escape")
+		escape, width := utf8.DecodeRuneInString(written)
+		switch {
+		case width < len(written):
+			return c.fail("the escape of %s must be one character, not %q", c.function.title(), written)
+		case width == 0:
+			escape = -1
+		}
+		return byPattern(1, func(pattern string) (kernel, error) { return compile(pattern, escape) })(c)
+	}
+}
+
+// unescape calls f with each character of a pattern, and whether it follows the escape.
+// An escape before anything but itself or one of special stands for itself.
+func unescape(pattern string, escape rune, special string, f func(char string, escaped bool)) {
+	for pattern != "" {
+		r, width := utf8.DecodeRuneInString(pattern)
+		next, nextWidth := utf8.DecodeRuneInString(pattern[width:])
+		if r == escape && (next == escape || strings.ContainsRune(special, next)) {
+			pattern, width = pattern[width:], nextWidth
+		}
+		f(pattern[:width], r == escape)
+		pattern = pattern[width:]
+	}
+}
+
+func compileLike(pattern string, escape rune) (kernel, error) {
+	var piece, source strings.Builder
+	var pieces []string
+	plain := true
+	unescape(pattern, escape, "%_", func(char string, escaped bool) {
+		switch {
+		case char == "%" && !escaped:
+			pieces = append(pieces, piece.String())
+			piece.Reset()
+			source.WriteString(".*?")
+		case char == "_" && !escaped:
+			plain = false
+			source.WriteString(".")
+		default:
+			piece.WriteString(char)
+			source.WriteString(regexp.QuoteMeta(char))
+		}
+	})
+	if !plain {
+		return matchingWhole(source.String())
+	}
+	return matchingPieces(append(pieces, piece.String())), nil
+}
+
+// matchingPieces matches the literals between a pattern's percent signs.
+func matchingPieces(pieces []string) kernel {
+	if len(pieces) == 1 {
+		return unary(func(s string) bool { return s == pieces[0] })
+	}
+	prefix, inner, suffix := pieces[0], pieces[1:len(pieces)-1], pieces[len(pieces)-1]
+	return unary(func(s string) bool {
+		s, ok := strings.CutPrefix(s, prefix)
+		if ok {
+			s, ok = strings.CutSuffix(s, suffix)
+		}
+		for i := 0; ok && i < len(inner); i++ {
+			_, s, ok = strings.Cut(s, inner[i])
+		}
+		return ok
+	})
+}
+
+func matchingWhole(source string) (kernel, error) {
+	return compileRegex(fmt.Sprintf(`(?s)\A(?:%s)\z`, source), func(m *regex.Matcher) kernel { return unary(m.Find) })
+}
+
+func compileSimilar(pattern string, escape rune) (kernel, error) {
+	var source strings.Builder
+	brackets := 0
+	unescape(pattern, escape, `%_[]()|^-+*?{}.$`, func(char string, escaped bool) {
+		switch {
+		case escaped && char == "-":
+			char = `\-`
+		case escaped:
+			char = regexp.QuoteMeta(char)
+		case char == "[":
+			brackets++
+		case char == "]" && brackets > 0:
+			brackets--
+		case char == "%" && brackets == 0:
+			char = ".*"
+		case char == "_" && brackets == 0:
+			char = "."
+		}
+		source.WriteString(char)
+	})
+	return matchingWhole(source.String())
+}

@@ -1,0 +1,188 @@
+package function
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/text"
+)
+
+// directive is some text, then "%[index$][flags][width][.precision]verb" unless verb is 0.
+type directive struct {
+	text             string
+	arg              int
+	flags            string
+	width, precision int
+	verb             byte
+}
+
+const maxPrintfWidth = 10_000
+
+func bindPrintf(c *call) *expr.Expr {
+	args, zone := c.args, c.zone()
+	return seeingNulls(byPattern(0, func(format string) (kernel, error) {
+		directives, err := parsePrintf(format, args)
+		return buildingRow(func(dst []byte, args []*column.Vector, row int) ([]byte, error) {
+			for _, d := range directives {
+				if dst = append(dst, d.text...); d.verb != 0 {
+					dst = d.pad(d.value(dst, args[d.arg], row, zone), len(dst))
+				}
+				if tooLong(dst, format) {
+					return nil, errTooLong
+				}
+			}
+			return dst, nil
+		}), err
+	}))(c)
+}
+
+func parsePrintf(format string, args []*expr.Expr) (directives []directive, err error) {
+	for next := 1; ; {
+		before, rest, found := strings.Cut(format, "%")
+		if !found {
+			return append(directives, directive{text: before}), nil
+		}
+		var d directive
+		switch d, format = parseDirective(rest); d.verb {
+		case '%':
+			d = directive{text: before + "%"}
+		case 'n':
+			d = directive{text: before + "\n"}
+		default:
+			if d.text = before; d.arg == 0 {
+				d.arg, next = next, next+1
+			}
+			if err := d.check(args); err != nil {
+				return nil, fmt.Errorf("%s in the format %w", text.Quote("%"+rest[:len(rest)-len(format)]), err)
+			}
+		}
+		directives = append(directives, d)
+	}
+}
+
+func parseDirective(s string) (d directive, rest string) {
+	if index, after := leadingNumber(s); strings.HasPrefix(after, "$") {
+		d.arg, s = index, after[1:]
+	}
+	rest = strings.TrimLeft(s, "-+0,")
+	d.flags, d.precision = s[:len(s)-len(rest)], -1
+	if d.width, rest = leadingNumber(rest); strings.HasPrefix(rest, ".") {
+		d.precision, rest = leadingNumber(rest[1:])
+	}
+	if rest != "" {
+		d.verb, rest = rest[0], rest[1:]
+	}
+	return d, rest
+}
+
+// leadingNumber reads any digits at the start of s. Too many give the greatest int.
+func leadingNumber(s string) (n int, rest string) {
+	if rest = strings.TrimLeft(s, "0123456789"); rest != s {
+		n, _ = strconv.Atoi(s[:len(s)-len(rest)])
+	}
+	return n, rest
+}
+
+func (d directive) check(args []*expr.Expr) error {
+	switch {
+	case !strings.ContainsRune("sbdxXofe", rune(d.verb)):
+		return fmt.Errorf("is unknown; use %%s, %%d, %%f, %%e, %%x, %%o, %%b, or %%%% for a percent sign")
+	case max(d.width, d.precision) > maxPrintfWidth:
+		return fmt.Errorf("is wider than %d characters", maxPrintfWidth)
+	case d.arg >= len(args):
+		return fmt.Errorf("needs value %d, which is not given", d.arg)
+	}
+	t := args[d.arg].Type
+	if d.isNumeric() && t.Kind != column.Null && !t.Kind.IsInteger() && (!t.Kind.IsNumeric() || d.verb != 'f' && d.verb != 'e') {
+		return fmt.Errorf("cannot print %s; use %%s", t)
+	}
+	return nil
+}
+
+func (d directive) isNumeric() bool    { return d.verb != 's' && d.verb != 'b' }
+func (d directive) has(flag rune) bool { return strings.ContainsRune(d.flags, flag) }
+
+func (d directive) value(dst []byte, v *column.Vector, row int, zone *time.Location) []byte {
+	start := len(dst)
+	switch isBoolean := v.Type.Kind == column.Boolean; {
+	case d.verb == 'b' || isBoolean && !v.IsNull(row):
+		return strconv.AppendBool(dst, !v.IsNull(row) && (!isBoolean || v.Bools[row]))
+	case v.IsNull(row):
+		return append(dst, "null"...)
+	case d.verb == 's':
+		if dst = text.Append(dst, v, row, zone); d.precision >= 0 {
+			dst = dst[:start+len(left(column.AsString(dst[start:]), int64(d.precision)))]
+		}
+		return dst
+	}
+	dst = d.number(dst, v, row)
+	if d.has('+') && dst[start] != '-' {
+		dst = slices.Insert(dst, start, '+')
+	}
+	if d.has(',') {
+		digits := bytes.TrimLeft(dst[start:], "+-")
+		first, end := len(dst)-len(digits), len(dst)-len(bytes.TrimLeft(digits, "0123456789"))
+		for at := end - 3; at > first; at -= 3 {
+			dst = slices.Insert(dst, at, ',')
+		}
+	}
+	return dst
+}
+
+func (d directive) number(dst []byte, v *column.Vector, row int) []byte {
+	spare := spareBits(v.Type.Kind)
+	switch d.verb {
+	case 'd':
+		return strconv.AppendInt(dst, v.Ints[row], 10)
+	case 'o':
+		return strconv.AppendUint(dst, uint64(v.Ints[row])<<spare>>spare, 8)
+	case 'x':
+		return strconv.AppendUint(dst, uint64(v.Ints[row])<<spare>>spare, 16)
+	case 'X':
+		return appendUpperHex(dst, uint64(v.Ints[row])<<spare>>spare)
+	}
+	digits := d.precision
+	if digits < 0 {
+		digits = 6
+	}
+	var f float64
+	switch v.Type.Kind.Layout() {
+	case column.Ints:
+		f = float64(v.Ints[row])
+	case column.Floats:
+		f = v.Floats[row]
+	default:
+		if x, ok := rescale(v.Decimals[row], digits-v.Type.Scale); ok && d.verb == 'f' && digits <= column.MaxDecimalDigits {
+			return text.AppendDecimal(dst, x, digits)
+		}
+		f = DecimalToFloat(v.Decimals[row], v.Type.Scale)
+	}
+	if d.verb == 'f' {
+		f = halfUp.float(f, int64(digits), column.Double)
+	}
+	return strconv.AppendFloat(dst, f, d.verb, digits, 64)
+}
+
+// pad widens the value at dst[start:].
+func (d directive) pad(dst []byte, start int) []byte {
+	missing := max(d.width-int(charCount(column.AsString(dst[start:]))), 0)
+	at, filler := start, byte(' ')
+	switch {
+	case d.has('-'):
+		at = len(dst)
+	case d.has('0') && d.isNumeric():
+		at, filler = len(dst)-len(bytes.TrimLeft(dst[start:], "+-")), '0'
+	}
+	dst = append(dst, make([]byte, missing)...)
+	copy(dst[at+missing:], dst[at:])
+	for i := range missing {
+		dst[at+i] = filler
+	}
+	return dst
+}

@@ -1,0 +1,132 @@
+package regex
+
+import (
+	"regexp/syntax"
+	"strings"
+	"unicode/utf8"
+)
+
+// A search may take so many steps, and so many more for each byte that it gets to.
+const (
+	baseSteps    = 256
+	stepsPerByte = 24
+	maxDepth     = 2000
+)
+
+// backtracker tries a pattern's choices in order of preference.
+type backtracker struct {
+	text   string
+	groups []int
+	// exhausted is set when the search is given up. It then unwinds as if it had matched.
+	exhausted       bool
+	steps, furthest int
+}
+
+func (b *backtracker) reset(from int) {
+	b.exhausted, b.steps, b.furthest = false, baseSteps, from
+	for i := range b.groups {
+		b.groups[i] = -1
+	}
+}
+
+func (b *backtracker) spend(steps, at int) {
+	if at > b.furthest {
+		b.steps, b.furthest = b.steps+stepsPerByte*(at-b.furthest), at
+	}
+	b.steps -= steps
+}
+
+func (b *backtracker) match(n *node, at, depth int) bool {
+	for s := b.text; ; n = n.next {
+		if b.spend(1, at); b.steps < 0 || depth > maxDepth {
+			b.exhausted = true
+			return true
+		}
+		switch n.op {
+		case accept:
+			b.groups[1] = at
+			return true
+		case literal:
+			if !strings.HasPrefix(s[at:], n.text) {
+				return false
+			}
+			at += len(n.text)
+		case assert:
+			if context(s, at)&n.holds == 0 {
+				return false
+			}
+		case mark:
+			previous := b.groups[n.slot]
+			if b.groups[n.slot] = at; b.match(n.next, at, depth+1) {
+				return true
+			}
+			b.groups[n.slot] = previous
+			return false
+		case fork:
+			return n.next.mayStart(s, at) && b.match(n.next, at, depth+1) ||
+				n.other.mayStart(s, at) && b.match(n.other, at, depth+1)
+		case run:
+			end, count := n.class.take(s, at, n.least)
+			if b.spend(count, end); count < n.least {
+				return false
+			}
+			if at = end; n.most > n.least {
+				return b.matchRest(n, at, depth+1)
+			}
+		}
+	}
+}
+
+// matchRest matches the optional part of a run, and all that follows it.
+func (b *backtracker) matchRest(n *node, at, depth int) bool {
+	s, spare := b.text, n.most-n.least
+	if n.lazy {
+		for taken := 1; taken == 1; spare-- {
+			if b.spend(1, at); n.next.mayStart(s, at) && b.match(n.next, at, depth) {
+				return true
+			}
+			at, taken = n.class.take(s, at, min(spare, 1))
+		}
+		return false
+	}
+	end, count := n.class.take(s, at, spare)
+	for b.spend(count, end); !n.next.mayStart(s, end) || !b.match(n.next, end, depth); {
+		if end == at {
+			return false
+		}
+		_, width := utf8.DecodeLastRuneInString(s[at:end])
+		end -= width
+	}
+	return true
+}
+
+// take passes over at most limit characters of the class.
+func (c *class) take(s string, at, limit int) (end, count int) {
+	for ; count < limit && at < len(s); count++ {
+		if c.ascii[s[at]] {
+			at++
+			continue
+		}
+		if s[at] < utf8.RuneSelf {
+			break
+		}
+		r, width := utf8.DecodeRuneInString(s[at:])
+		if !c.has(r) {
+			break
+		}
+		at += width
+	}
+	return at, count
+}
+
+// context needs only the bytes around a place, because every assertion is about ASCII.
+func context(s string, at int) syntax.EmptyOp {
+	before, after := rune(-1), rune(-1)
+	if at > 0 {
+		before = rune(s[at-1])
+	}
+	if at < len(s) {
+		after = rune(s[at])
+	}
+	return syntax.EmptyOpContext(before, after)
+}

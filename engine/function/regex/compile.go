@@ -1,0 +1,228 @@
+package regex
+
+import (
+	"regexp/syntax"
+	"slices"
+	"unicode"
+	"unicode/utf8"
+)
+
+const (
+	unbounded = 1 << 30
+	maxNodes  = 400 // keeps a pattern's size and nesting well within regexp's limits
+)
+
+type op uint8
+
+const (
+	accept  op = iota
+	literal    // text
+	run        // from least to most characters of class
+	fork       // next, or else other
+	mark       // records the place in slot
+	assert     // holds at the place
+)
+
+// node is a step of a pattern, linked to those that follow.
+type node struct {
+	op          op
+	next, other *node
+	// first has each byte with which a match from this node on may begin.
+	first byteSet
+
+	text        string
+	class       *class
+	least, most int
+	lazy        bool
+	slot        int
+	holds       syntax.EmptyOp
+}
+
+func (n *node) mayStart(s string, at int) bool { return at == len(s) || n.first.has(s[at]) }
+
+type byteSet [4]uint64
+
+var anyByte = byteSet{1<<64 - 1, 1<<64 - 1, 1<<64 - 1, 1<<64 - 1}
+
+func (s *byteSet) has(b byte) bool { return s[b>>6]>>(b&63)&1 != 0 }
+func (s *byteSet) add(b byte)      { s[b>>6] |= 1 << (b & 63) }
+
+func union(a, b byteSet) byteSet { return byteSet{a[0] | b[0], a[1] | b[1], a[2] | b[2], a[3] | b[3]} }
+
+// class is a set of characters.
+type class struct {
+	ascii  [256]bool
+	ranges []rune // pairs of bounds, in order
+}
+
+func (c *class) has(r rune) bool {
+	i, isBound := slices.BinarySearch(c.ranges, r)
+	return isBound || i%2 == 1
+}
+
+// rangesOf returns the characters of an expression that matches exactly one.
+func rangesOf(re *syntax.Regexp) ([]rune, bool) {
+	switch {
+	case re.Op == syntax.OpCharClass:
+		return re.Rune, true
+	case re.Op == syntax.OpAnyChar:
+		return []rune{0, unicode.MaxRune}, true
+	case re.Op == syntax.OpAnyCharNotNL:
+		return []rune{0, '\n' - 1, '\n' + 1, unicode.MaxRune}, true
+	case re.Op == syntax.OpLiteral && len(re.Rune) == 1:
+		return spellings(re.Rune[0], re.Flags), true
+	}
+	return nil, false
+}
+
+func spellings(r rune, flags syntax.Flags) []rune {
+	ranges := []rune{r, r}
+	for other := unicode.SimpleFold(r); flags&syntax.FoldCase != 0 && other != r; other = unicode.SimpleFold(other) {
+		ranges = append(ranges, other, other)
+	}
+	slices.Sort(ranges)
+	return ranges
+}
+
+// isExact reports whether re matches one sequence of bytes. U+FFFD also matches any invalid byte.
+func isExact(re *syntax.Regexp) bool {
+	return re.Op == syntax.OpLiteral && re.Flags&syntax.FoldCase == 0 &&
+		!slices.ContainsFunc(re.Rune, func(r rune) bool { return r == utf8.RuneError || !utf8.ValidRune(r) })
+}
+
+type compiler struct {
+	nodes  int
+	beyond bool
+}
+
+// compile returns nil for a pattern that is too large, or that repeats what may be empty.
+func compile(re *syntax.Regexp) *node {
+	var c compiler
+	if start := c.before(&node{op: accept, first: anyByte}, re); !c.beyond {
+		return start
+	}
+	return nil
+}
+
+// before returns the node that matches re and goes on to next.
+func (c *compiler) before(next *node, re *syntax.Regexp) *node {
+	if c.nodes++; c.nodes > maxNodes {
+		c.beyond = true
+		return next
+	}
+	if isExact(re) {
+		n := &node{op: literal, next: next, text: string(re.Rune)}
+		n.first.add(n.text[0])
+		return n
+	}
+	if ranges, ok := rangesOf(re); ok {
+		return newRun(next, ranges, 1, 1, false)
+	}
+	switch re.Op {
+	case syntax.OpEmptyMatch:
+	case syntax.OpNoMatch:
+		return newRun(next, nil, 1, 1, false)
+	case syntax.OpLiteral:
+		for _, r := range slices.Backward(re.Rune) {
+			next = c.before(next, &syntax.Regexp{Op: syntax.OpLiteral, Flags: re.Flags, Rune: []rune{r}})
+		}
+	case syntax.OpConcat:
+		for _, sub := range slices.Backward(re.Sub) {
+			next = c.before(next, sub)
+		}
+	case syntax.OpAlternate:
+		rest := c.before(next, re.Sub[len(re.Sub)-1])
+		for _, sub := range slices.Backward(re.Sub[:len(re.Sub)-1]) {
+			rest = newFork(c.before(next, sub), rest, false)
+		}
+		return rest
+	case syntax.OpCapture:
+		return newMark(c.before(newMark(next, 2*re.Cap+1), re.Sub[0]), 2*re.Cap)
+	case syntax.OpStar, syntax.OpPlus, syntax.OpQuest, syntax.OpRepeat:
+		return c.repetition(next, re)
+	default:
+		return &node{op: assert, next: next, first: next.first, holds: assertion(re.Op)}
+	}
+	return next
+}
+
+func assertion(op syntax.Op) syntax.EmptyOp {
+	switch op {
+	case syntax.OpBeginLine:
+		return syntax.EmptyBeginLine
+	case syntax.OpEndLine:
+		return syntax.EmptyEndLine
+	case syntax.OpBeginText:
+		return syntax.EmptyBeginText
+	case syntax.OpEndText:
+		return syntax.EmptyEndText
+	case syntax.OpWordBoundary:
+		return syntax.EmptyWordBoundary
+	}
+	return syntax.EmptyNoWordBoundary
+}
+
+func (c *compiler) repetition(next *node, re *syntax.Regexp) *node {
+	sub, lazy := re.Sub[0], re.Flags&syntax.NonGreedy != 0
+	least, most := counts(re)
+	if ranges, ok := rangesOf(sub); ok {
+		return newRun(next, ranges, least, most, lazy)
+	}
+	if shortest, _ := widths(sub); shortest == 0 && most > 1 {
+		c.beyond = true
+		return next
+	}
+	switch re.Op {
+	case syntax.OpRepeat:
+		return c.before(next, re.Simplify())
+	case syntax.OpQuest:
+		return newFork(c.before(next, sub), next, lazy)
+	}
+	loop := &node{first: anyByte}
+	body := c.before(loop, sub)
+	if *loop = *newFork(body, next, lazy); re.Op == syntax.OpPlus {
+		return body
+	}
+	return loop
+}
+
+func counts(re *syntax.Regexp) (least, most int) {
+	switch {
+	case re.Op == syntax.OpStar:
+		return 0, unbounded
+	case re.Op == syntax.OpPlus:
+		return 1, unbounded
+	case re.Op == syntax.OpQuest:
+		return 0, 1
+	case re.Max < 0:
+		return re.Min, unbounded
+	}
+	return re.Min, re.Max
+}
+
+func newMark(next *node, slot int) *node {
+	return &node{op: mark, next: next, first: next.first, slot: slot}
+}
+
+func newFork(more, enough *node, lazy bool) *node {
+	if lazy {
+		more, enough = enough, more
+	}
+	return &node{op: fork, next: more, other: enough, first: union(more.first, enough.first)}
+}
+
+func newRun(next *node, ranges []rune, least, most int, lazy bool) *node {
+	n := &node{op: run, next: next, class: &class{ranges: ranges}, least: least, most: most, lazy: lazy}
+	for b := range byte(utf8.RuneSelf) {
+		if n.class.ascii[b] = n.class.has(rune(b)); n.class.ascii[b] {
+			n.first.add(b)
+		}
+	}
+	if len(ranges) > 0 && ranges[len(ranges)-1] >= utf8.RuneSelf {
+		n.first[2], n.first[3] = anyByte[2], anyByte[3]
+	}
+	if least == 0 {
+		n.first = union(n.first, next.first)
+	}
+	return n
+}

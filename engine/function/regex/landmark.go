@@ -1,0 +1,88 @@
+package regex
+
+import (
+	"regexp/syntax"
+	"strings"
+	"unicode/utf8"
+)
+
+// landmark is a literal that every match holds, at most reach bytes from its start.
+type landmark struct {
+	text  string
+	reach int
+}
+
+// next returns the nearest range of places, from at on, where a match may start.
+func (l landmark) next(s string, at int) (first, last int, ok bool) {
+	if l.text == "" {
+		return at, len(s), true
+	}
+	i := strings.Index(s[at:], l.text)
+	if i < 0 {
+		return 0, 0, false
+	}
+	for first = at + max(i-l.reach, 0); first > at && !utf8.RuneStart(s[first]); {
+		first--
+	}
+	return first, at + i, true
+}
+
+// sequence appends the parts that every match of re matches in turn.
+func sequence(parts []*syntax.Regexp, re *syntax.Regexp) []*syntax.Regexp {
+	if re.Op != syntax.OpConcat && re.Op != syntax.OpCapture {
+		return append(parts, re)
+	}
+	for _, sub := range re.Sub {
+		parts = sequence(parts, sub)
+	}
+	return parts
+}
+
+// findLandmark prefers a long literal, and one whose distance from the start is bounded.
+func findLandmark(parts []*syntax.Regexp) (best landmark) {
+	reach, bestScore := 0, 0
+	for _, part := range parts {
+		if isExact(part) {
+			text := string(part.Rune)
+			score := len(text)
+			if reach < unbounded {
+				score *= 4
+			}
+			if score > bestScore {
+				best, bestScore = landmark{text, reach}, score
+			}
+		}
+		_, longest := widths(part)
+		reach = min(reach+longest, unbounded)
+	}
+	return best
+}
+
+// widths bounds the bytes that re matches.
+func widths(re *syntax.Regexp) (shortest, longest int) {
+	if isExact(re) {
+		return len(string(re.Rune)), len(string(re.Rune))
+	}
+	switch re.Op {
+	case syntax.OpLiteral:
+		return len(re.Rune), len(re.Rune) * utf8.UTFMax
+	case syntax.OpCharClass, syntax.OpAnyChar, syntax.OpAnyCharNotNL:
+		return 1, utf8.UTFMax
+	case syntax.OpStar, syntax.OpPlus, syntax.OpQuest, syntax.OpRepeat:
+		least, most := counts(re)
+		shortest, longest = widths(re.Sub[0])
+		return min(shortest*least, unbounded), min(longest*most, unbounded)
+	case syntax.OpAlternate:
+		shortest = unbounded
+		for _, sub := range re.Sub {
+			s, l := widths(sub)
+			shortest, longest = min(shortest, s), max(longest, l)
+		}
+		return shortest, longest
+	}
+	for _, sub := range re.Sub {
+		s, l := widths(sub)
+		shortest, longest = min(shortest+s, unbounded), min(longest+l, unbounded)
+	}
+	return shortest, longest
+}

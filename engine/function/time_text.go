@@ -1,0 +1,222 @@
+package function
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/itchyny/timefmt-go"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/text"
+)
+
+func timeTextFunctions() []*Function {
+	const pattern = "pattern STRING = 'yyyy-MM-dd HH:mm:ss'"
+	return []*Function{{
+		Name: "date_format", Signature: "time DATETIME, pattern STRING -> STRING | time TIMESTAMP, pattern STRING -> STRING",
+		Doc:     "Formats a time by one of Java's patterns.",
+		Example: "DATE_FORMAT(TIMESTAMP '2026-03-01 08:15:42', 'EEE d MMM, HH:mm')", Want: "Sun 1 Mar, 08:15",
+		bind: formatting(func(source string, zone *time.Location) (kernel, error) {
+			p, err := parseDatePattern(source)
+			return p.formatter(zone), err
+		}),
+	}, {
+		Name: "strftime", Signature: "time DATETIME, format STRING -> STRING", bind: formatting(strftime),
+		Doc:     "Formats a time by C's `%` codes.",
+		Example: "STRFTIME(TIMESTAMP '2026-03-01 08:15:42', '%d/%m/%Y %H:%M')", Want: "01/03/2026 08:15",
+	}, {
+		Name: "strptime", Signature: "s STRING, format STRING -> TIMESTAMP(6)", bind: rule(bindStrptime),
+		Doc:     "Reads a time by C's `%` codes. Text that does not fit is an error. A time with an offset is moved to `time-zone`.",
+		Example: "STRPTIME('01/Mar/2026:08:15', '%d/%b/%Y:%H:%M')", Want: "2026-03-01 08:15:00.000000",
+	}, {
+		Name: "to_timestamp", Signature: "s STRING, " + pattern + " -> TIMESTAMP(3) | seconds NUMBER -> TIMESTAMP_LTZ(3)",
+		Doc:     "Reads a time by one of Java's patterns, or gives NULL. An offset is ignored. A number is seconds since 1970.",
+		Example: "TO_TIMESTAMP('01.03.2026 10:00', 'dd.MM.yyyy HH:mm')", Want: "2026-03-01 10:00:00.000",
+		bind: forms{
+			reading(func(t parsedTime, _ *time.Location) int64 { return text.Truncate(t.wall, 3) }),
+			rule(func(c *call) *expr.Expr { return c.call("to_timestamp_ltz", c.args[0], intConst(0)) }),
+		},
+	}, {
+		Name: "to_date", Signature: "s STRING, pattern STRING = 'yyyy-MM-dd' -> DATE",
+		Doc:     "Reads a date by one of Java's patterns, or gives NULL.",
+		Example: "TO_DATE('20260301', 'yyyyMMdd')", Want: "2026-03-01",
+		bind: reading(func(t parsedTime, _ *time.Location) int64 { return dayOf(t.wall) }),
+	}, {
+		Name: "to_timestamp_ltz",
+		Signature: "n NUMBER, precision INT = 3 -> TIMESTAMP_LTZ(3) | s STRING, " + pattern + " -> TIMESTAMP_LTZ(3) | " +
+			"s STRING, pattern STRING, zone STRING -> TIMESTAMP_LTZ(3)",
+		Doc: "The instant that is n seconds (precision 0), milliseconds (3) or microseconds (6) after 1970, " +
+			"or that a string spells in a zone, by default `time-zone`. NULL if there is none.",
+		Example: "TO_TIMESTAMP_LTZ(1772352000, 0)", Want: "2026-03-01 08:00:00.000",
+		bind: forms{
+			rule(bindSinceEpoch),
+			reading(func(t parsedTime, zone *time.Location) int64 { return text.Truncate(t.instant(zone), 3) }),
+			rule(func(c *call) *expr.Expr {
+				return kernel(same).bind(c.over(c.call("to_utc_timestamp", c.call("to_timestamp", c.args[:2]...), c.args[2])))
+			}),
+		},
+	}, {
+		Name: "unix_timestamp", Signature: "-> BIGINT | s STRING, " + pattern + " -> BIGINT | time DATETIME -> BIGINT",
+		Doc:     "The seconds from 1970 to the batch's time, or to a time in `time-zone`. NULL if the text does not fit the pattern.",
+		Example: "UNIX_TIMESTAMP('2026-03-01 08:00:00')", Want: "1772352000",
+		bind: forms{
+			rule(func(c *call) *expr.Expr { return c.call("unix_timestamp", c.call("now")) }),
+			reading(func(t parsedTime, zone *time.Location) int64 { return floorDiv(t.instant(zone), text.Second) }),
+			rule(func(c *call) *expr.Expr {
+				return c.call("extract", stringConst("epoch"), c.cast(c.args[0], column.Type{Kind: column.TimestampLTZ, Precision: c.args[0].Type.Precision}))
+			}),
+		},
+	}, {
+		Name: "from_unixtime", Signature: "seconds NUMBER, " + pattern + " -> STRING",
+		Doc:     "Formats seconds since 1970 as a time in `time-zone`.",
+		Example: "FROM_UNIXTIME(86400)", Want: "1970-01-02 00:00:00",
+		bind: rule(func(c *call) *expr.Expr { return c.call("date_format", c.call("to_timestamp", c.args[0]), c.args[1]) }),
+	}, {
+		Name: "epoch", Signature: "time DATETIME -> DOUBLE | length INTERVAL -> DOUBLE",
+		Doc:     "The seconds since 1970, taking a TIMESTAMP to be in UTC, or the seconds in an interval.",
+		Example: "EPOCH(INTERVAL '90' MINUTE)", Want: "5400.0",
+		bind: ofMicros(unary(func(micros int64) float64 { return float64(micros) / float64(text.Second) })),
+	}, {
+		Name: "epoch_ms", Signature: "time DATETIME -> BIGINT | length INTERVAL -> BIGINT | milliseconds INT -> TIMESTAMP(3)",
+		Doc:     "As EPOCH, in whole milliseconds. Given a number, it does the reverse.",
+		Example: "EPOCH_MS(1500)", Want: "1970-01-01 00:00:01.500",
+		bind: forms{ofMicros(unary(wholeMillis)), ofMicros(unary(wholeMillis)), fallible1(func(n int64) (int64, error) {
+			if t, ok := sinceEpoch(n, millisecond); ok {
+				return t, nil
+			}
+			return 0, fmt.Errorf("%d milliseconds after 1970 is %w; if they are microseconds, use TO_TIMESTAMP_LTZ(n, 6)", n, errTimeRange)
+		})},
+	}, {
+		Name: "to_utc_timestamp", Signature: "time TIMESTAMP, zone STRING -> TIMESTAMP", bind: inZone(text.Instant),
+		Doc:     "The time in UTC when the clocks of a zone show the given time.",
+		Example: "TO_UTC_TIMESTAMP(TIMESTAMP '2026-03-01 09:00:00', 'Asia/Tokyo')", Want: "2026-03-01 00:00:00",
+	}, {
+		Name: "from_utc_timestamp", Signature: "time TIMESTAMP, zone STRING -> TIMESTAMP", bind: inZone(text.WallClock),
+		Doc:     "What the clocks of a zone show at a time in UTC.",
+		Example: "FROM_UTC_TIMESTAMP(TIMESTAMP '2026-03-01 00:00:00', '+05:30')", Want: "2026-03-01 05:30:00",
+	}, {
+		Name: "convert_tz", Signature: "time STRING, from STRING, to STRING -> STRING",
+		Doc:     "Moves a time, written as text, from one zone to another.",
+		Example: "CONVERT_TZ('2026-03-01 00:00:00', 'UTC', 'America/Los_Angeles')", Want: "2026-02-28 16:00:00",
+		bind: rule(func(c *call) *expr.Expr {
+			utc := c.call("to_utc_timestamp", c.call("to_timestamp", c.args[0]), c.args[1])
+			return c.cast(c.cast(c.call("from_utc_timestamp", utc, c.args[2]), column.TimestampOf(0)), c.result)
+		}),
+	}}
+}
+
+// formatting binds a time and a pattern.
+func formatting(compile func(pattern string, zone *time.Location) (kernel, error)) rule {
+	return func(c *call) *expr.Expr {
+		zone := c.zoneOf(c.args[0])
+		return ofMicros(byPattern(1, func(pattern string) (kernel, error) { return compile(pattern, zone) }))(c)
+	}
+}
+
+// ofMicros gives b a first argument that counts microseconds.
+func ofMicros(b binder) rule {
+	return func(c *call) *expr.Expr {
+		switch c.kind(0) {
+		case column.MonthInterval:
+			return c.fail("%s cannot take months, which have no fixed length", c.function.title())
+		case column.Date:
+			c.args[0] = c.onWallClock(c.args[0])
+		}
+		return b.bind(c)
+	}
+}
+
+func wholeMillis(micros int64) int64 { return floorDiv(micros, millisecond) }
+
+func strftime(format string, zone *time.Location) (kernel, error) {
+	return building1(func(dst []byte, t int64) ([]byte, error) {
+		return timefmt.AppendFormat(dst, time.UnixMicro(t).In(zone), format), nil
+	}), nil
+}
+
+func bindStrptime(c *call) *expr.Expr {
+	local := c.zone()
+	return byPattern(1, func(format string) (kernel, error) {
+		zone := time.UTC
+		for _, code := range []string{"%z", "%:z", "%Z", "%s"} {
+			if strings.Contains(format, code) {
+				zone = local
+			}
+		}
+		return fallible1(func(s string) (int64, error) {
+			t, err := timefmt.Parse(s, format)
+			if err != nil || !inTimeRange(t.UnixMicro()) {
+				return 0, fmt.Errorf("%s does not fit the format %s; TO_TIMESTAMP gives NULL instead", text.Quote(s), text.Quote(format))
+			}
+			return text.WallClock(t.UnixMicro(), zone), nil
+		}), nil
+	})(c)
+}
+
+// reading binds a string and a pattern. As in Flink, text in SQL's own form is read whatever the pattern.
+func reading(value func(parsedTime, *time.Location) int64) rule {
+	return func(c *call) *expr.Expr {
+		zone := c.zone()
+		return byPattern(1, func(source string) (kernel, error) {
+			p, err := parseDatePattern(source)
+			if err == nil {
+				err = p.readable()
+			}
+			return fallible1(func(s string) (int64, error) {
+				if t, ok := p.read(s); ok {
+					return value(t, zone), nil
+				}
+				if t, ok := readStandardTime(s); ok {
+					return value(t, zone), nil
+				}
+				return 0, errNull
+			}), err
+		})(c)
+	}
+}
+
+func sinceEpoch(n, unit int64) (int64, bool) {
+	t, fits := product(n, unit).Int64()
+	return t, fits && inTimeRange(t)
+}
+
+func bindSinceEpoch(c *call) *expr.Expr {
+	precision := constant[int64](c, 1, "precision")
+	if precision < 0 || precision > column.MaxFractionDigits {
+		return c.fail("the precision of TO_TIMESTAMP_LTZ is %d; use 0 for seconds, 3 for milliseconds or 6 for microseconds", precision)
+	}
+	c.result.Precision = max(c.result.Precision, int(precision))
+	unit, digits := pow10(column.MaxFractionDigits-int(precision)), c.result.Precision
+	if c.kind(0).IsInteger() {
+		return fallible1(func(n int64) (int64, error) { return orNull(sinceEpoch(n, unit)) }).bind(c)
+	}
+	return fallible1(func(n float64) (int64, error) {
+		t := math.Round(n * float64(unit))
+		return orNull(text.Truncate(int64(t), digits), fitsInt64(t) && inTimeRange(int64(t)))
+	}).bind(c.over(c.cast(c.args[0], column.Double.Type()), c.args[1]))
+}
+
+func inZone(move func(int64, *time.Location) int64) rule {
+	return byPattern(1, func(name string) (kernel, error) {
+		zone, err := LoadZone(name)
+		return unary(func(t int64) int64 { return move(t, zone) }), err
+	})
+}
+
+// LoadZone finds a time zone by a name such as Europe/Paris, or an offset such as +05:30 or GMT-8.
+func LoadZone(name string) (*time.Location, error) {
+	if offset, rest, ok := cutOffset(name); ok && rest == "" {
+		if offset == 0 {
+			return time.UTC, nil
+		}
+		return time.FixedZone(name, int(offset/text.Second)), nil
+	}
+	zone, err := time.LoadLocation(name)
+	if err != nil || name == "" {
+		return nil, fmt.Errorf("there is no time zone %s; use a name such as 'Europe/Paris' or an offset such as '+05:30'", text.Quote(name))
+	}
+	return zone, nil
+}
