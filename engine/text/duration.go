@@ -10,13 +10,13 @@ import (
 
 // ParseDuration reads a length of time that is not negative, as Go writes it
 // (1m30s) or as Flink does (90 s, 5 min, 1 day, or bare milliseconds).
-func ParseDuration(text string) (time.Duration, bool) {
-	text = strings.ToLower(strings.TrimSpace(text))
-	if d, err := time.ParseDuration(text); err == nil {
+func ParseDuration(s string) (time.Duration, bool) {
+	s = strings.ToLower(strings.TrimSpace(s))
+	if d, err := time.ParseDuration(s); err == nil {
 		return d, d >= 0
 	}
-	number := strings.TrimRightFunc(text, unicode.IsLetter)
-	unit := unitOf(text[len(number):])
+	number := strings.TrimRightFunc(s, unicode.IsLetter)
+	unit := unitOf(s[len(number):])
 	n, err := strconv.ParseInt(strings.TrimSpace(number), 10, 64)
 	if err != nil || unit == 0 || n < 0 || n > int64(math.MaxInt64/unit) {
 		return 0, false

@@ -2,7 +2,6 @@ package csv
 
 import (
 	"github.com/streamsql/streamsql/connectors/format"
-	"github.com/streamsql/streamsql/connectors/format/scan"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/text"
 )
@@ -17,12 +16,10 @@ type decoder struct {
 	// atHeader is set until the first record of a file has been read.
 	atHeader bool
 
-	separatorMarker, quoteMarker scan.Marker
-	window                       format.Window
-	separators, quotes           scan.Marks
-	index                        index
-	spans                        []span
-	cells                        []cell
+	window format.Window
+	index  index
+	spans  []span
+	cells  []cell
 }
 
 // field is a declared column. If it is not wanted it has no vector.
@@ -34,12 +31,10 @@ type field struct {
 
 func (s *settings) NewDecoder() format.Decoder {
 	d := &decoder{
-		settings:        s,
-		rows:            format.NewRows(s.schema.WantedTypes()),
-		windows:         format.Windows{Framing: s.dialect},
-		fields:          make([]field, len(s.schema.Columns)),
-		separatorMarker: scan.Marker{Class: scan.Class{A: s.delimiter, B: '\n'}},
-		quoteMarker:     scan.Marker{Class: scan.Class{A: s.quote, B: s.quote}},
+		settings: s,
+		rows:     format.NewRows(s.schema.WantedTypes()),
+		windows:  format.Windows{Framing: s.dialect},
+		fields:   make([]field, len(s.schema.Columns)),
 	}
 	for i, c := range s.schema.Wanted {
 		v := d.rows.Columns[i]
@@ -59,7 +54,6 @@ func (d *decoder) Decode(in format.Input, emit func(*column.Chunk) error) error 
 
 func (d *decoder) readWindow(w format.Window) (err error) {
 	d.window = w
-	d.separators, d.quotes = d.separatorMarker.Mark(w.Window, w.Len), d.quoteMarker.Mark(w.Window, w.Len)
 	ends := d.indexWindow()
 	for p := 0; p < w.Len && err == nil; {
 		for len(ends) > 0 && int(ends[0]) < p-1 {
@@ -69,7 +63,7 @@ func (d *decoder) readWindow(w format.Window) (err error) {
 			ends, err = ends[n*len(d.fields):], d.keep(ends, n)
 			p = int(ends[0]) + 1
 		} else if d.isBlank(p) {
-			p = d.separators.Next(p) + 1
+			p++
 		} else {
 			p, err = d.readRecord(p)
 		}

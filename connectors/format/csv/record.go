@@ -66,7 +66,9 @@ func (d *decoder) split(p int) (_ int, cause error) {
 			}
 		}
 		if end == p {
-			end = d.separators.Next(p)
+			for !d.separates(w.At(end)) {
+				end++
+			}
 			if c.text = w.Text(p, end); w.At(end) == '\n' {
 				c.text = strings.TrimSuffix(c.text, "\r")
 			}
@@ -81,9 +83,6 @@ func (d *decoder) split(p int) (_ int, cause error) {
 // readQuoted returns a quoted field's text and the offset of the separator after it, or else p.
 func (d *decoder) readQuoted(p int) (string, int) {
 	w := &d.window
-	if q := d.quotes.Next(p + 1); q < w.Len && q-p < longestQuoted && d.separates(w.At(q+1)) {
-		return w.Text(p+1, q), q + 1
-	}
 	end, how := d.closeQuote(w.Text(0, w.Len), p)
 	if how != closed {
 		return "", p

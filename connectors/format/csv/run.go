@@ -1,7 +1,10 @@
 package csv
 
 import (
+	"strings"
+
 	"github.com/streamsql/streamsql/connectors/format"
+	"github.com/streamsql/streamsql/connectors/format/scan"
 	"github.com/streamsql/streamsql/engine/column"
 )
 
@@ -23,7 +26,7 @@ func (d *decoder) readRun(ends []int32) int {
 	return n
 }
 
-// countRegular counts the leading records that are UTF-8 and have the right number of fields, up to a limit.
+// countRegular counts the leading records that have the right number of fields, up to a limit.
 func (d *decoder) countRegular(ends []int32, limit int) int {
 	w, width := &d.window, len(d.fields)
 	if d.index.regular {
@@ -34,7 +37,7 @@ func (d *decoder) countRegular(ends []int32, limit int) int {
 			return n
 		}
 		start, end := int(ends[0])+1, int(ends[width])
-		if w.At(end) != '\n' || width == 1 && d.isBlank(start) || !w.IsUTF8(start, end) {
+		if w.At(end) != '\n' || width == 1 && d.isBlank(start) {
 			return n
 		}
 		for _, end := range ends[1:width] {
@@ -54,22 +57,25 @@ type span struct{ start, end int32 }
 func (d *decoder) cut(ends []int32, n int, last bool) []span {
 	d.spans = column.Resized(d.spans, n)
 	w, width, spans := d.window.Window, len(d.fields), d.spans
-	quote := int(d.quote)
-	if !d.quoting {
-		quote = -1
-	}
-	for i := range spans {
-		pair := ends[i*width:][:2]
-		start, end := pair[0]+1, pair[1]
-		quoted := oneIf(int(w.At(int(start))) == quote)
-		spans[i] = span{start + quoted, end - quoted}
-	}
+	cutQuotes(w, spans, ends, width, d.indexedQuote())
 	if last {
 		for i := range spans {
 			spans[i].end -= oneIf(w.At(int(ends[i*width+1]-1)) == '\r')
 		}
 	}
 	return spans
+}
+
+// cutQuotes stands alone so that its loop keeps everything in registers.
+//
+//go:noinline
+func cutQuotes(w scan.Window, spans []span, ends []int32, width int, quote byte) {
+	k := 0
+	for i := range spans {
+		end, start := ends[k+1], ends[k]+1
+		quoted := oneIf(w.At(int(start)) == quote)
+		spans[i], k = span{start + quoted, end - quoted}, k+width
+	}
 }
 
 // oneIf compiles to no branch.
@@ -120,7 +126,7 @@ func (d *decoder) readPlain(f *field, spans []span, row int) int {
 	case f.kind == column.String:
 		values := f.vector.Strings[row:][:len(spans)]
 		for i, s := range spans {
-			if s.mayBeNull(null) || d.index.doubled && d.quotes.Next(int(s.start)) < int(s.end) {
+			if s.mayBeNull(null) || d.index.doubled && strings.IndexByte(w.Text(int(s.start), int(s.end)), d.quote) >= 0 {
 				return i
 			}
 			values[i] = w.Text(int(s.start), int(s.end))

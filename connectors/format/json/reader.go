@@ -211,8 +211,8 @@ func (r *reader) escape(p int) (rune, int, error) {
 		return 0, p, expected(`an escape such as \n or \u00e9`, p)
 	}
 	if utf16.IsSurrogate(first) {
-		second, _ := r.codeUnit(p + size)
-		if both := utf16.DecodeRune(first, second); both != utf8.RuneError {
+		second, ok := r.codeUnit(p + size)
+		if both := utf16.DecodeRune(first, second); ok && both != utf8.RuneError {
 			return both, p + 2*size, nil
 		}
 	}

@@ -21,9 +21,6 @@ func (m Marks) Next(p int) int {
 	}
 }
 
-// Block returns the marks of the 64 bytes from p, which is a multiple of 64.
-func (m Marks) Block(p int) uint64 { return m.bits.Word(p >> 3) }
-
 // Marker finds the bytes of one Class.
 type Marker struct {
 	Class

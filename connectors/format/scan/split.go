@@ -1,0 +1,69 @@
+package scan
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"unsafe"
+)
+
+// Split is what one pass learns of delimited text, in which a byte is
+// inside quotes if an odd number of them come before it.
+type Split struct {
+	// Separators counts the delimiters and line breaks outside quotes, and Lines the line breaks among them.
+	Separators, Lines int
+	// Doubled is set if a quote follows a closing one.
+	Doubled bool
+	// Misplaced is set if a quote opens or closes elsewhere than at the edge
+	// of a field, or never closes. Nothing else can then be trusted.
+	Misplaced bool
+}
+
+// SplitFields splits a window of n bytes, and writes the offset
+// of each separator to ends, which must have room for n+Padding.
+func SplitFields(ends []int32, w Window, n int, delimiter, quote byte) Split {
+	return split(ends[:n+Padding], w, n, delimiter, quote)
+}
+
+// splitWords is the portable form of split.
+func splitWords(ends []int32, w Window, n int, delimiter, quote byte) (s Split) {
+	// These carry the last bit of one block into the next.
+	var wasInside, wasClosing, wasReturn uint64
+	wasSeparator := uint64(1)
+	for p := 0; p < n; p += block {
+		within := ^uint64(0) >> max(p+block-n, 0)
+		lines, quotes := w.equal(p, '\n')&within, w.equal(p, quote)&within
+		separators := w.equal(p, delimiter)&within | lines
+		inside := prefixParity(quotes) ^ wasInside
+		closing := quotes &^ inside
+		afterClosing := closing<<1 | wasClosing
+		returns := afterClosing &^ (separators | quotes) // or so they must be, each before a line break
+		s.Misplaced = s.Misplaced || quotes&inside&^(separators<<1|wasSeparator|afterClosing) != 0 ||
+			returns != 0 && returns&^w.equal(p, '\r') != 0 || (returns<<1|wasReturn)&^lines != 0
+		s.Doubled = s.Doubled || afterClosing&quotes != 0
+		s.Lines += bits.OnesCount64(lines &^ inside)
+		for set := separators &^ inside; set != 0; set &= set - 1 {
+			ends[s.Separators] = int32(p + bits.TrailingZeros64(set))
+			s.Separators++
+		}
+		wasInside, wasClosing, wasReturn, wasSeparator = -(inside >> 63), closing>>63, returns>>63, separators>>63
+	}
+	s.Misplaced = s.Misplaced || wasInside != 0
+	return s
+}
+
+// equal marks one byte in the block at p.
+func (w Window) equal(p int, c byte) uint64 {
+	var bitmap [block / 8]byte
+	markWords(bitmap[:], Window{unsafe.Add(w.start, p)}, 1, Class{A: c, B: c})
+	return binary.LittleEndian.Uint64(bitmap[:])
+}
+
+// prefixParity sets each bit that has an odd number of set bits at or below it.
+func prefixParity(x uint64) uint64 {
+	x ^= x << 1
+	x ^= x << 2
+	x ^= x << 4
+	x ^= x << 8
+	x ^= x << 16
+	return x ^ x<<32
+}
