@@ -15,6 +15,9 @@ func (b *builder) aggregate(n *plan.Aggregate) relation {
 	if w, ok := n.Input.(*plan.Window); ok && b.uses[w] == 1 && b.hasPanes(n, w) {
 		return b.groupPanes(n, w)
 	}
+	if s, ok := n.Input.(*plan.Session); ok && b.uses[s] == 1 && b.groupsSessions(n, s) {
+		return b.groupSessions(n, s)
+	}
 	return b.group(b.relationFor(n.Input, plan.Reads(n)), n.Keys, n.Calls)
 }
 
@@ -41,8 +44,8 @@ func (b *builder) group(r relation, keys []int, calls []plan.Call) relation {
 		f.updating = r.updating || len(calls) > 0 // a group with no calls never changes
 		spec.TTL, state = b.StateTTL, b.untilUnused("each group", f)
 	}
-	if !closes && holdsValues(spec) {
-		state += "; a group holds its values"
+	if !closes && slices.ContainsFunc(calls, func(c plan.Call) bool { return c.Distinct }) {
+		state += "; a group holds its distinct values"
 	}
 	return b.add(blueprint{
 		facts: f, columns: append(mapped(keys, r.column), callColumns(calls)...), state: state,
@@ -53,26 +56,31 @@ func (b *builder) group(r relation, keys []int, calls []plan.Call) relation {
 
 // hasPanes reports whether an aggregate can take in each row once, however many windows hold it.
 func (b *builder) hasPanes(n *plan.Aggregate, w *plan.Window) bool {
-	bounds := plan.IDsOf(w.Bounds.Columns())
-	read := plan.Reads(&plan.Aggregate{Input: w, Calls: n.Calls})
 	namesWindow := func(id int) bool {
-		return slices.Contains(bounds, id) && (id != w.Bounds.Start.ID || w.Spec.Kind != window.Cumulate)
+		return id == w.Bounds.End.ID || id == w.Bounds.Time.ID || id == w.Bounds.Start.ID && w.Spec.Kind != window.Cumulate
 	}
-	return !b.EarlyResults && b.relation(w.Input).time(w.Time).frontier != nil &&
-		slices.ContainsFunc(n.Keys, namesWindow) && !slices.ContainsFunc(bounds, func(id int) bool { return slices.Contains(read, id) })
+	_, ok := keysBesideBounds(n, w.Bounds)
+	return ok && slices.ContainsFunc(n.Keys, namesWindow) && !b.EarlyResults && b.relation(w.Input).time(w.Time).frontier != nil
+}
+
+// keysBesideBounds returns an aggregate's keys that are not bounds, and whether no call reads a bound.
+func keysBesideBounds(n *plan.Aggregate, bounds plan.Bounds) ([]int, bool) {
+	isBound := func(id int) bool { return plan.IndexOf(bounds.Columns(), id) >= 0 }
+	read := plan.Reads(&plan.Aggregate{Input: n.Input, Calls: n.Calls})
+	return slices.DeleteFunc(slices.Clone(n.Keys), isBound), !slices.ContainsFunc(read, isBound)
 }
 
 func (b *builder) groupPanes(n *plan.Aggregate, w *plan.Window) relation {
 	r, wall := b.windowInput(w)
-	bounds, t := plan.IDsOf(w.Bounds.Columns()), r.time(wall)
-	keys := slices.DeleteFunc(slices.Clone(n.Keys), func(id int) bool { return slices.Contains(bounds, id) })
+	t := r.time(wall)
+	keys, _ := keysBesideBounds(n, w.Bounds)
 	spec := aggregateSpec(r, append([]int{wall}, keys...), n.Calls)
 	spec.Panes, spec.Frontier = &w.Spec, t.watch()
 	f := r.picked(append([]int{-1, -1, -1}, spec.Keys[1:]...), b.boundTimes(w.Spec, t, 0))
 	f.keys = nil
-	f.addKey(append(span(len(bounds), len(keys)), int(window.End)))
+	f.addKey(append(span(len(w.Bounds.Columns()), len(keys)), int(window.End)))
 	f.closeOn(int(window.End), false)
-	return b.withWindowTime(w.Bounds, func(bounds []plan.Column) relation {
+	return b.withBounds(w.Bounds, w.Bounds.Start.Type, func(bounds []plan.Column) relation {
 		return b.add(blueprint{
 			facts: f, columns: slices.Concat(bounds, mapped(keys, r.column), callColumns(n.Calls)),
 			operator: operator.NewAggregate(spec), identity: []any{spec.Keys, identifyCalls(spec.Calls), w.Spec},
@@ -88,11 +96,6 @@ func aggregateSpec(r relation, keys []int, calls []plan.Call) operator.Aggregate
 		return len(c.Order) > 0 && (c.Order[0].Descending || !slices.Contains(r.places, c.Order[0].Column))
 	})
 	return spec
-}
-
-// holdsValues reports whether a group's state is sure to grow with its rows.
-func holdsValues(spec operator.Aggregate) bool {
-	return slices.ContainsFunc(spec.Calls, func(c aggregate.Call) bool { return c.Distinct })
 }
 
 func (r relation) call(c plan.Call) aggregate.Call {

@@ -108,9 +108,14 @@ func (b *builder) build(n plan.Node) relation {
 		return b.join(n)
 	case *plan.Top:
 		return b.top(n)
+	case *plan.TemporalJoin:
+		return b.temporalJoin(n)
+	case *plan.Session:
+		return b.session(n)
+	case *plan.Over:
+		return b.over(n)
 	}
-	b.fail(fmt.Errorf("%T is not planned yet", n))
-	return b.values(&plan.Values{Outputs: n.Columns()})
+	return b.match(n.(*plan.Match))
 }
 
 // blueprint is a step that may exist already.

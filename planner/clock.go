@@ -62,11 +62,7 @@ func (b *builder) moments(term *expr.Expr) (from, until *expr.Expr) {
 		return nil, nil
 	}
 	moment := func(micros int64) *expr.Expr {
-		instant := c.Right
-		if instant.Type.Kind != column.TimestampLTZ {
-			instant = b.cast(instant, column.Type{Kind: column.TimestampLTZ, Precision: instant.Type.Precision})
-		}
-		return b.call("+", instant, expr.Const(column.Interval.Type(), micros-by))
+		return b.call("+", b.asKind(c.Right, column.TimestampLTZ), expr.Const(column.Interval.Type(), micros-by))
 	}
 	switch c.Op {
 	case ">=":

@@ -15,6 +15,7 @@ type facts struct {
 	driven bool
 	// ticking is set if rows may come or go because time passes.
 	ticking  bool
+	reloads  bool // draws on a lookup table
 	sequence sequence
 	// places are the columns that hold a row's position in its input.
 	places []int
@@ -44,7 +45,7 @@ func combined(parents ...relation) facts {
 	f := facts{finite: true, sequence: scrambled}
 	for _, p := range parents {
 		f.updating, f.finite, f.ticking = f.updating || p.updating, f.finite && p.finite, f.ticking || p.ticking
-		f.inputs = merged(f.inputs, p.inputs)
+		f.reloads, f.inputs = f.reloads || p.reloads, merged(f.inputs, p.inputs)
 	}
 	f.driven = !slices.ContainsFunc(parents, func(p relation) bool { return !p.driven })
 	if !slices.ContainsFunc(parents, func(p relation) bool { return p.done == nil }) {

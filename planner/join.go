@@ -24,15 +24,16 @@ type pairing struct {
 	residual   *expr.Expr // by position, and nil if there is none
 }
 
-func newPairing(kind plan.JoinKind, l, r relation, condition *expr.Expr) pairing {
+// newPairing takes as keys those comparisons of a left column with a right one that isKey accepts.
+func newPairing(kind plan.JoinKind, l, r relation, condition *expr.Expr, isKey func(plan.Comparison) bool) pairing {
 	p := pairing{kind: kind, sides: [2]relation{l, r}, terms: condition.Terms(expr.And)}
 	var rest []*expr.Expr
 	for _, term := range p.terms {
 		c, ok := plan.ComparisonOf(term)
-		if ok = ok && c.IsEquality() && c.Left.Op == expr.Column && c.Right.Op == expr.Column; ok && l.position(c.Left.Index) < 0 {
+		if ok = ok && c.Left.Op == expr.Column && c.Right.Op == expr.Column; ok && l.position(c.Left.Index) < 0 {
 			c = c.Flipped()
 		}
-		if !ok || l.position(c.Left.Index) < 0 || r.position(c.Right.Index) < 0 {
+		if !ok || l.position(c.Left.Index) < 0 || r.position(c.Right.Index) < 0 || !isKey(c) {
 			rest = append(rest, term)
 			continue
 		}
@@ -101,20 +102,27 @@ func (p pairing) addKeys(f *facts) {
 }
 
 func (b *builder) join(n *plan.Join) relation {
-	l, r := b.narrow(n.Left), b.narrow(n.Right)
-	for _, sides := range [][2]relation{{l, r}, {r, l}} {
-		if sides[0].finite && !sides[1].finite {
-			sides[0].loadFirst()
+	l, r, kind := b.narrow(n.Left), b.narrow(n.Right), n.Kind
+	if l.finite && !r.finite {
+		l.loadFirst()
+		if kind == plan.Right {
+			l, r, kind = r, l, plan.Left
+		} else if kind == plan.Inner {
+			l, r = r, l
+		}
+	} else if r.finite && !l.finite {
+		r.loadFirst()
+	}
+	if looksUp(l, r) && kind != plan.Right && kind != plan.Full {
+		p := newPairing(kind, l, r, n.Condition, plan.Comparison.IsEquality)
+		switch {
+		case p.emitsPairs() && !slices.Contains(p.nullsMatch, true) && (r.reloads || !l.updating):
+			return b.lookupJoin(kind, l, r, n.Condition)
+		case !l.updating:
+			return b.passingJoin(kind, l, r, n.Condition)
 		}
 	}
-	return b.hashJoin(n.Kind, l, r, n.Condition)
-}
-
-// loadFirst makes the other inputs wait until those of r have been read.
-func (r relation) loadFirst() {
-	for _, in := range r.inputs {
-		in.stream.LoadFirst = true
-	}
+	return b.hashJoin(kind, l, r, n.Condition)
 }
 
 var errVolatileJoin = errors.New("a join's condition draws a random number from columns of both sides, so no pair could be taken back; move that term to WHERE")
@@ -123,7 +131,7 @@ func (b *builder) hashJoin(kind plan.JoinKind, l, r relation, condition *expr.Ex
 	if condition.Volatility() != expr.Immutable && (l.updating || r.updating) {
 		b.fail(errVolatileJoin)
 	}
-	p := newPairing(kind, l, r, condition)
+	p := newPairing(kind, l, r, condition, plan.Comparison.IsEquality)
 	expiries := b.expiries(&p)
 	bp := p.blueprint(b, "Join")
 	spec := operator.Join{Kind: operator.JoinKind(kind), NullsMatch: p.nullsMatch, Residual: p.residual, TTL: b.StateTTL, PadAtExpiry: !bp.updating}

@@ -2,6 +2,7 @@ package planner
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -36,6 +37,9 @@ func (b *builder) open(scans []*plan.Scan) (err error) {
 		b.inputs[t].need(scan.Fields)
 	}
 	for _, in := range inputs {
+		if in.table.Refresh != 0 && !in.table.Info.Finite {
+			return fmt.Errorf("%s never ends, so it cannot be reloaded; remove refresh, or read a table that ends", in.stream.Name)
+		}
 		if in.stream.Source, err = in.table.Source.Open(in.fields); err != nil {
 			return err
 		}
@@ -97,7 +101,13 @@ func (b *builder) read(in *input, columns []plan.Column) relation {
 	f := facts{updating: info.Updating, finite: info.Finite, driven: !info.Finite, inputs: []*input{in}}
 	names := strings.Join(mapped(in.fields, func(field int) string { return info.Columns[field].Name }), ", ")
 	label := "Scan " + in.stream.Name + when(in.stream.Name != info.Label, " ("+info.Label+")") + ": " + cmp.Or(names, "no columns")
-	return b.add(blueprint{facts: f, label: label, operator: in.stream, columns: columns, identity: []any{in.number}})
+	bp := blueprint{facts: f, label: label, operator: in.stream, columns: columns, identity: []any{in.number}}
+	if every := in.table.Refresh; every != 0 && !b.finite() {
+		bp.facts = facts{updating: true, finite: true, reloads: true}
+		bp.operator = &operator.Reload{Table: in.table.Source, Columns: in.fields, Every: every}
+		bp.state = fmt.Sprint("keeps a copy, reloaded every ", every)
+	}
+	return b.add(bp)
 }
 
 // withEventTime returns r with the knowledge that a column follows an input's watermark.

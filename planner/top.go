@@ -59,7 +59,7 @@ func rank(r relation, n *plan.Top, partition []int) (blueprint, operator.TopN) {
 		facts: r.facts, columns: r.columns,
 		identity: []any{spec.Partition, spec.Order, n.Kind, n.Offset, n.Count, spec.WithRank},
 		label: "TopN: " + rangeText(n) + when(n.Kind != plan.RowNumber, " by "+strings.ToUpper(n.Kind.String())) +
-			prefixed(" PARTITION BY ", r.names(n.Partition...)) + prefixed(" ORDER BY ", r.orderText(order)),
+			r.partitionText(n.Partition, order),
 	}
 	bp.sequence = scrambled
 	if spec.WithRank {

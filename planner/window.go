@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/operator"
 	"github.com/streamsql/streamsql/engine/window"
 	"github.com/streamsql/streamsql/planner/plan"
@@ -35,7 +36,7 @@ func (b *builder) window(n *plan.Window, keep []plan.Column) relation {
 			f.addKey(append(slices.Clip(key), len(keep)+int(window.End)))
 		}
 	}
-	return b.withWindowTime(n.Bounds, func(bounds []plan.Column) relation {
+	return b.withBounds(n.Bounds, n.Bounds.Start.Type, func(bounds []plan.Column) relation {
 		return b.add(blueprint{
 			facts: f, columns: slices.Concat(keep, bounds), operator: operator.NewWindow(spec),
 			identity: []any{"window", spec.Keep, spec.Time, n.Spec}, label: "Window: " + windowText(n),
@@ -43,16 +44,20 @@ func (b *builder) window(n *plan.Window, keep []plan.Column) relation {
 	})
 }
 
-// withWindowTime builds a step that yields all three bounds on the wall clock, and then
-// converts window_time, which is an instant if the time column is one.
-func (b *builder) withWindowTime(bounds plan.Bounds, build func([]plan.Column) relation) relation {
-	if bounds.Time.Type.Equal(bounds.End.Type) {
-		return build(bounds.Columns())
-	}
-	wall := b.ids.New(bounds.Time.Name, bounds.End.Type)
-	r := build([]plan.Column{bounds.Start, bounds.End, wall})
+// withBounds builds a step that yields all three bounds in one type, and then converts them to their own.
+func (b *builder) withBounds(bounds plan.Bounds, t column.Type, build func([]plan.Column) relation) relation {
+	wanted := bounds.Columns()
+	yielded := mapped(wanted, func(c plan.Column) plan.Column {
+		if c.Type.Equal(t) {
+			return c
+		}
+		return b.ids.New(c.Name, t)
+	})
+	r := build(yielded)
 	outputs := plan.Keep(r.columns)
-	outputs[r.position(wall.ID)] = plan.Output{Column: bounds.Time, Expr: b.cast(wall.Ref(), bounds.Time.Type)}
+	for i, c := range yielded {
+		outputs[r.position(c.ID)] = plan.Output{Column: wanted[i], Expr: b.cast(c.Ref(), wanted[i].Type)}
+	}
 	return b.calc(r, nil, outputs)
 }
 

@@ -60,7 +60,7 @@ type TemporalJoin struct {
 // Versions says how to read a table's history: a row replaces, from its Time on, the last with its Key.
 type Versions struct {
 	Key  []int
-	Time int // None if the table has no event time
+	Time int
 	// Ties sorts the versions of one time so that the last holds.
 	Ties []SortKey
 }

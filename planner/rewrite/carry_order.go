@@ -64,6 +64,8 @@ func (c orderCarrier) carry(n plan.Node) (plan.Node, []plan.SortKey) {
 		if n.Kind != plan.Semi && n.Kind != plan.Anti {
 			return n, then(input, c.orders[n.Right])
 		}
+	case *plan.TemporalJoin:
+		return c.temporalJoin(*n, input)
 	case *plan.Window:
 		if n.Spec.Step != 0 {
 			return n, then(input, rising(n.Bounds.End.ID))
@@ -154,6 +156,16 @@ func (c orderCarrier) union(n plan.Union) (plan.Node, []plan.SortKey) {
 		n.Branches[i] = plan.Branch{Input: x.node(), Columns: columns}
 	}
 	return &n, order
+}
+
+func (c orderCarrier) temporalJoin(n plan.TemporalJoin, left []plan.SortKey) (plan.Node, []plan.SortKey) {
+	if n.Versions == nil {
+		return &n, then(left, c.orders[n.Right])
+	}
+	versions := *n.Versions
+	versions.Ties = then(versions.Ties, plan.Reversed(c.orders[n.Right]))
+	n.Versions = &versions
+	return &n, left
 }
 
 func orderCalls(n plan.Aggregate, input []plan.SortKey) plan.Node {

@@ -73,6 +73,14 @@ func (x *extension) carry(id int) int {
 	return x.compute(c.Name, c.Ref()).ID
 }
 
+func (x *extension) carryAll(ids []int) []int {
+	carried := make([]int, len(ids))
+	for i, id := range ids {
+		carried[i] = x.carry(id)
+	}
+	return carried
+}
+
 // carryKeys returns the same order, over the outputs.
 func (x *extension) carryKeys(keys []plan.SortKey) []plan.SortKey {
 	keys = slices.Clone(keys)

@@ -11,38 +11,45 @@ import (
 // computed once a row and not once a window, and the aggregate can assign the windows itself.
 func liftWindows(f forest) forest {
 	return f.rewrite(func(n plan.Node, u uses) plan.Node {
-		aggregate, ok := n.(*plan.Aggregate)
-		if !ok {
+		if _, ok := n.(*plan.Aggregate); !ok {
 			return n
 		}
-		project, ok := aggregate.Input.(*plan.Project)
-		if !ok || u.shared(project) {
+		project, ok := n.Inputs()[0].(*plan.Project)
+		if !ok || u.shared(project) || u.shared(project.Input) {
 			return n
 		}
-		if window, ok := project.Input.(*plan.Window); ok && !u.shared(window) {
-			return plan.WithInputs(n, lift(f.ids(), *window, project))
+		switch w := project.Input.(type) {
+		case *plan.Window:
+			if below, bounds, ok := lower(f.ids(), project.Outputs, w.Input, w.Bounds); ok {
+				time := below.carry(w.Time)
+				return plan.WithInputs(n, &plan.Window{Input: below.node(), Time: time, Spec: w.Spec, Bounds: bounds})
+			}
+		case *plan.Session:
+			if below, bounds, ok := lower(f.ids(), project.Outputs, w.Input, w.Bounds); ok {
+				time, partition := below.carry(w.Time), below.carryAll(w.Partition)
+				return plan.WithInputs(n, &plan.Session{Input: below.node(), Partition: partition, Time: time, Gap: w.Gap, Bounds: bounds})
+			}
 		}
 		return n
 	})
 }
 
-// lift returns the window above the projection, or just the projection if that computes with a bound.
-func lift(ids *plan.IDs, window plan.Window, project *plan.Project) plan.Node {
-	bounds := window.Bounds.Columns()
-	renamed := []*plan.Column{&window.Bounds.Start, &window.Bounds.End, &window.Bounds.Time}
-	below := extend(ids, &plan.Project{Input: window.Input})
-	for _, o := range project.Outputs {
-		if !setOf(plan.IDsOf(bounds)...).touches(o.Expr) && o.Expr.Volatility() != expr.PerRow {
+// lower computes outputs over a window's input, and gives the bounds the IDs under
+// which the outputs hand them on. It fails if an output computes with a bound.
+func lower(ids *plan.IDs, outputs []plan.Output, input plan.Node, bounds plan.Bounds) (*extension, plan.Bounds, bool) {
+	before := bounds.Columns()
+	after := []*plan.Column{&bounds.Start, &bounds.End, &bounds.Time}
+	below := extend(ids, &plan.Project{Input: input})
+	for _, o := range outputs {
+		if !setOf(plan.IDsOf(before)...).touches(o.Expr) && o.Expr.Volatility() != expr.PerRow {
 			below.Outputs = append(below.Outputs, o)
 			continue
 		}
-		i := slices.IndexFunc(bounds, func(c plan.Column) bool { return o.Expr.Equal(c.Ref()) })
-		if i < 0 || renamed[i] == nil {
-			return project
+		i := slices.IndexFunc(before, func(c plan.Column) bool { return o.Expr.Equal(c.Ref()) })
+		if i < 0 || after[i] == nil {
+			return nil, bounds, false
 		}
-		*renamed[i], renamed[i] = o.Column, nil
+		*after[i], after[i] = o.Column, nil
 	}
-	window.Time = below.carry(window.Time)
-	window.Input = below.node()
-	return &window
+	return below, bounds, true
 }

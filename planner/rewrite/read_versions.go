@@ -12,7 +12,7 @@ import (
 func readVersions(f forest) forest {
 	return f.rewrite(func(n plan.Node, _ uses) plan.Node {
 		join, ok := n.(*plan.TemporalJoin)
-		if !ok {
+		if !ok || isProcessingTime(join.Left, join.Time) {
 			return n
 		}
 		h, ok := historyOf(f.ids(), join.Right)
@@ -24,6 +24,19 @@ func readVersions(f forest) forest {
 		versioned.Condition = expr.NewAnd(h.visible, join.Condition)
 		return &versioned
 	})
+}
+
+// isProcessingTime reports whether a column is PROCTIME(), as of which a table is simply itself.
+func isProcessingTime(n plan.Node, id int) bool {
+	switch n := n.(type) {
+	case *plan.Project:
+		e := plan.Definitions(n.Outputs)[id]
+		return e.IsCall("proctime") || e.Op == expr.Column && isProcessingTime(n.Input, e.Index)
+	case *plan.Union:
+		at := plan.IndexOf(n.Outputs, id)
+		return !slices.ContainsFunc(n.Branches, func(b plan.Branch) bool { return !isProcessingTime(b.Input, b.Columns[at]) })
+	}
+	return slices.ContainsFunc(n.Inputs(), func(input plan.Node) bool { return yields(input)[id] && isProcessingTime(input, id) })
 }
 
 // history is every version of a table's rows.
@@ -40,7 +53,7 @@ func historyOf(ids *plan.IDs, table plan.Node) (history, bool) {
 		return scanHistory(ids, *n)
 	case *plan.Top:
 		keepsLast := n.Kind == plan.RowNumber && n.Count == 1 && n.Offset == 0 && len(n.Order) > 0 && n.Order[0].Descending
-		if !keepsLast || len(n.Partition) == 0 {
+		if !keepsLast || len(n.Partition) == 0 || !columnOf(n, n.Order[0].Column).Type.Kind.IsTimestamp() {
 			return history{}, false
 		}
 		versions := plan.Versions{Key: n.Partition, Time: n.Order[0].Column, Ties: plan.Reversed(n.Order[1:])}
@@ -83,10 +96,6 @@ func (h history) project(ids *plan.IDs, outputs []plan.Output) history {
 		}
 		h.visible = x.compute("_visible", h.visible).Ref()
 	}
-	h.Key = slices.Clone(h.Key)
-	for i, id := range h.Key {
-		h.Key[i] = x.carry(id)
-	}
-	h.rows, h.Time, h.Ties = &x.Project, x.carry(h.Time), x.carryKeys(h.Ties)
+	h.rows, h.Key, h.Time, h.Ties = &x.Project, x.carryAll(h.Key), x.carry(h.Time), x.carryKeys(h.Ties)
 	return h
 }

@@ -1,0 +1,68 @@
+package planner
+
+import (
+	"strings"
+
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/operator"
+	"github.com/streamsql/streamsql/planner/plan"
+)
+
+func (b *builder) match(n *plan.Match) relation {
+	r := b.narrow(n.Input)
+	spec, identity := b.matchSpec(r, n)
+	f := r.picked(spec.Partition, nil)
+	f.keys = nil
+	f.revise()
+	state := b.untilUnused("each row", f)
+	if r.followsTime(n.Order) {
+		time := n.Order[0].Column
+		r, spec.Frontier = b.released(r, time)
+		t := r.time(time)
+		f.updating, f.done, f.ticking = false, nil, f.ticking || t.processing
+		state = b.untilUnused("the rows of undecided matches", f)
+		if n.Within > 0 {
+			state = until("each row", t, r.names(time)+" + "+micros(n.Within))
+			b.measureTimes(&f, n, t.shifted(-n.Within))
+		}
+	}
+	pattern := mapped(n.Pattern, func(v plan.Variable) string { return v.Name })
+	return b.add(blueprint{
+		facts: f, columns: n.Columns(), operator: operator.NewMatch(spec), identity: identity, state: state,
+		label: "Match (" + strings.Join(pattern, " ") + ")" + r.partitionText(n.Partition, n.Order),
+	}, r)
+}
+
+func (b *builder) matchSpec(r relation, n *plan.Match) (operator.Match, []any) {
+	references := mapped(n.References, func(ref plan.Reference) plan.Column { return ref.Output })
+	spec := operator.Match{
+		Input: r.types(), Partition: r.positions(n.Partition), Order: r.sortKeys(n.Order),
+		Skip: operator.SkipKind(n.Skip), SkipTo: n.SkipTo, Within: n.Within, TTL: b.StateTTL,
+		Measures: mapped(n.Measures, func(o plan.Output) *expr.Expr { return positional(o.Expr, references) }),
+	}
+	identity := []any{spec.Partition, spec.Order, n.Skip, n.SkipTo, n.Within, b.identify(spec.Measures...)}
+	for _, v := range n.Pattern {
+		v.Condition = positional(v.Condition, references)
+		spec.Pattern = append(spec.Pattern, operator.Variable(v))
+		identity = append(identity, v.Name, b.identify(v.Condition), v.Min, v.Max, v.Reluctant)
+	}
+	for _, ref := range n.References {
+		call := r.call(ref.Call)
+		spec.References = append(spec.References, operator.Reference{Call: call, Kind: operator.ReferenceKind(ref.Kind), Variable: ref.Variable, Offset: ref.Offset})
+		identity = append(identity, identifyCall(call), ref.Kind, ref.Variable, ref.Offset)
+	}
+	return spec, identity
+}
+
+// measureTimes gives the measures that are the time of a matched row the frontier of the oldest row kept.
+func (b *builder) measureTimes(f *facts, n *plan.Match, oldest timeColumn) {
+	for i, measure := range n.Measures {
+		for _, ref := range n.References {
+			if ref.Kind <= plan.First && ref.Args[0] == n.Order[0].Column && measure.Expr.Equal(ref.Output.Ref()) {
+				t := oldest
+				t.anchor, t.rigid, t.punctual, t.whole, t.bound = b.newAnchor(), true, true, false, false
+				f.times[len(n.Partition)+i] = t
+			}
+		}
+	}
+}

@@ -1,0 +1,72 @@
+package planner
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/operator"
+	"github.com/streamsql/streamsql/planner/plan"
+)
+
+func (b *builder) over(n *plan.Over) relation {
+	r := b.narrow(n.Input)
+	spec := operator.Over{
+		Input: r.types(), Partition: r.positions(n.Partition), TTL: b.StateTTL,
+		Order: r.sortKeys(n.Order), Ties: r.sortKeys(r.ties(n.Order, n.Ties)),
+	}
+	identity, columns := []any{spec.Partition, spec.Order, spec.Ties}, slices.Clone(r.columns)
+	var texts []string
+	for _, c := range n.Calls {
+		call := operator.OverCall{Call: r.call(c.Call), Kind: operator.OverKind(c.Kind), N: c.N, Frame: operator.Frame(c.Frame)}
+		spec.Calls, columns = append(spec.Calls, call), append(columns, c.Output)
+		identity = append(identity, identifyCall(call.Call), c.Kind, c.N, c.Frame)
+		name := c.Kind.String()
+		if c.Kind == plan.Aggregated {
+			name = c.Function.Name
+		}
+		texts = append(texts, r.callText(name, c.Call))
+	}
+	f, state := r.facts, b.untilUnused("each row", r.facts)
+	if r.followsTime(n.Order) && !slices.ContainsFunc(spec.Calls, operator.OverCall.LooksAhead) {
+		time := n.Order[0].Column
+		r, spec.Frontier = b.released(r, time)
+		f.closeOn(r.position(time), false)
+		state = until("each row", r.time(time), r.names(time)) + "; " + b.perPartition("a frame", n.Partition, f)
+	} else {
+		f.revise()
+	}
+	return b.add(blueprint{
+		facts: f, columns: columns, operator: operator.NewOver(spec), identity: identity, state: state,
+		label: "Over" + r.partitionText(n.Partition, n.Order) + ": " + strings.Join(texts, ", "),
+	}, r)
+}
+
+// followsTime reports whether a frontier can release rows in a given order.
+func (r relation) followsTime(order []plan.SortKey) bool {
+	return !r.updating && len(order) > 0 && !order[0].Descending && r.time(order[0].Column).frontier != nil
+}
+
+// released returns the rows that have a time and are not late, and the frontier that releases them.
+func (b *builder) released(r relation, time int) (relation, engine.Frontier) {
+	t := r.time(time)
+	if !t.punctual {
+		r = b.dropLate(r, time, nil, false)
+	}
+	if t.processing && t.whole && !t.bound { // a batch need not wait for the clock to move on
+		return r, t.watch().Shift(1)
+	}
+	return r, t.watch()
+}
+
+// perPartition says what bounds the state of which each partition has a bounded amount.
+func (b *builder) perPartition(what string, partition []int, f facts) string {
+	if len(partition) == 0 {
+		return "keeps " + what
+	}
+	return b.untilUnused(what+" for each partition", f)
+}
+
+func (r relation) partitionText(partition []int, order []plan.SortKey) string {
+	return prefixed(" PARTITION BY ", r.names(partition...)) + prefixed(" ORDER BY ", r.orderText(order))
+}

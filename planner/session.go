@@ -1,0 +1,68 @@
+package planner
+
+import (
+	"slices"
+
+	"github.com/streamsql/streamsql/engine/operator"
+	"github.com/streamsql/streamsql/engine/window"
+	"github.com/streamsql/streamsql/planner/plan"
+)
+
+func (b *builder) session(n *plan.Session) relation {
+	r := b.narrow(n.Input)
+	r, spec, bp := b.sessions(r, n, span(0, len(r.columns)), "each row")
+	bp.operator, bp.label = operator.NewSession(spec), "Window: "+sessionText(r, n)+r.partitionText(n.Partition, nil)
+	return b.withBounds(n.Bounds, r.column(n.Time).Type, func(bounds []plan.Column) relation {
+		bp.columns = slices.Concat(r.columns, bounds)
+		return b.add(bp, r)
+	})
+}
+
+// groupsSessions reports whether an aggregate has one group for each session, and can do without the rows.
+func (b *builder) groupsSessions(n *plan.Aggregate, s *plan.Session) bool {
+	others, ok := keysBesideBounds(n, s.Bounds)
+	return ok && len(others) < len(n.Keys) && subset(others, s.Partition) && subset(s.Partition, others) && !b.relation(s.Input).updating
+}
+
+func (b *builder) groupSessions(n *plan.Aggregate, s *plan.Session) relation {
+	r := b.relation(s.Input)
+	r, session, bp := b.sessions(r, s, r.positions(s.Partition), "each session")
+	spec := operator.SessionAggregate{Session: session, Calls: mapped(n.Calls, r.call)}
+	bp.keys = nil
+	for _, bound := range []window.Bound{window.Start, window.End} {
+		bp.addKey(append(span(0, len(s.Partition)), len(s.Partition)+int(bound)))
+	}
+	bp.operator, bp.identity = operator.NewSessionAggregate(spec), append(bp.identity, identifyCalls(spec.Calls))
+	bp.label = aggregateText(r, sessionText(r, s)+prefixed(", ", r.names(s.Partition...)), n.Calls)
+	return b.withBounds(s.Bounds, r.column(s.Time).Type, func(bounds []plan.Column) relation {
+		bp.columns = slices.Concat(mapped(s.Partition, r.column), bounds, callColumns(n.Calls))
+		return b.add(bp, r)
+	})
+}
+
+// sessions plans a step that yields some columns of r and then the bounds. It returns the rows that are not late.
+func (b *builder) sessions(r relation, n *plan.Session, keep []int, what string) (relation, operator.Session, blueprint) {
+	spec := operator.Session{Input: r.types(), Partition: r.positions(n.Partition), Time: r.position(n.Time), Gap: n.Gap}
+	end := r.time(n.Time)
+	end.bound, end.anchor, end.rigid, end.offset = true, b.newAnchor(), true, 0
+	sample, first := window.Window{Start: -n.Gap}, len(keep)
+	bp := blueprint{identity: []any{spec.Partition, spec.Time, n.Gap}, facts: r.picked(keep, map[int]timeColumn{
+		first + int(window.Start): {bound: true, anchor: b.newAnchor(), rigid: true},
+		first + int(window.End):   end,
+		first + int(window.Time):  end.shifted(window.Time.Of(sample)),
+	})}
+	if end.frontier == nil || r.updating {
+		bp.revise()
+		spec.TTL, bp.state = b.StateTTL, b.untilUnused(what, r.facts)
+		return r, spec, bp
+	}
+	if !end.punctual {
+		r = b.dropLate(r, n.Time, nil, false)
+	}
+	spec.Retention, bp.state = bp.closeOn(first+int(window.End), b.EarlyResults), until(what, end, "its session's end")
+	return r, spec, bp
+}
+
+func sessionText(r relation, n *plan.Session) string {
+	return "SESSION(" + r.names(n.Time) + ", " + micros(n.Gap) + ")"
+}

@@ -1,0 +1,82 @@
+package planner
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/operator"
+	"github.com/streamsql/streamsql/planner/plan"
+)
+
+var errNoVersions = errors.New("FOR SYSTEM_TIME AS OF an event time needs a table with versions: one with a PRIMARY KEY and a WATERMARK, " +
+	"or a view that keeps each key's latest row of an append-only table; to read the table as it is now, join AS OF PROCTIME()")
+
+func (b *builder) temporalJoin(n *plan.TemporalJoin) relation {
+	l, r := b.narrow(n.Left), b.narrow(n.Right)
+	if n.Versions == nil {
+		if !l.time(n.Time).processing && !anyScan(n.Right, func(s *plan.Scan) bool { return s.Table.Refresh != 0 }) {
+			b.fail(errNoVersions)
+		}
+		if r.finite {
+			r.loadFirst()
+		}
+		return b.lookupJoin(n.Kind, l, r, n.Condition)
+	}
+	if r.updating && !anyScan(n.Right, func(s *plan.Scan) bool { return s.History }) {
+		b.fail(errNoVersions)
+	}
+	l, times := b.extend(l, b.asKind(l.column(n.Time).Ref(), r.column(n.Versions.Time).Type.Kind))
+	return b.versionJoin(n, l, r, times[0])
+}
+
+func anyScan(n plan.Node, test func(*plan.Scan) bool) bool {
+	for n := range plan.Nodes(n) {
+		if scan, ok := n.(*plan.Scan); ok && test(scan) {
+			return true
+		}
+	}
+	return false
+}
+
+func (b *builder) versionJoin(n *plan.TemporalJoin, l, r relation, time int) relation {
+	v, horizon, loaded := n.Versions, l.time(time), looksUp(l, r)
+	if loaded {
+		r.loadFirst()
+	} else {
+		horizon = horizon.heldBy(r.time(v.Time))
+	}
+	closes := horizon.frontier != nil && !l.updating
+	if closes {
+		// The removals in a changelog carry the times of the rows that they remove.
+		if l = b.punctual(l, time); !loaded && !r.updating {
+			r = b.punctual(r, v.Time)
+		}
+	}
+	p := newPairing(n.Kind, l, r, n.Condition, func(c plan.Comparison) bool { return c.Op == "=" && slices.Contains(v.Key, c.Right.Index) })
+	if !subset(r.positions(v.Key), p.keys[right]) {
+		b.fail(fmt.Errorf("a join FOR SYSTEM_TIME AS OF must find one version for each row; in ON, compare each column of the table's key (%s) with =", r.names(v.Key...)))
+	}
+	spec := operator.TemporalJoin{
+		Kind: operator.JoinKind(n.Kind), Ties: r.sortKeys(v.Ties), Residual: p.residual, TTL: b.StateTTL,
+		Left:  operator.TemporalSide{Input: l.types(), Keys: p.keys[left], Time: l.position(time)},
+		Right: operator.TemporalSide{Input: r.types(), Keys: p.keys[right], Time: r.position(v.Time)},
+	}
+	bp := p.blueprint(b, "TemporalJoin AS OF "+l.names(time))
+	bp.updating, bp.keys, bp.state = true, l.keys, b.untilUnused("each row and version", bp.facts)
+	if closes {
+		horizon.anchor = bp.times[spec.Left.Time].anchor
+		bp.times[spec.Left.Time] = horizon
+		spec.Frontier = bp.closeOn(spec.Left.Time, false).Frontier
+		bp.state = until("each left row", horizon, l.names(time)) + "; " + b.untilUnused("the latest version of each key", r.facts)
+	}
+	bp.operator, bp.identity = operator.NewTemporalJoin(spec), append(bp.identity, spec.Left.Time, spec.Right.Time, spec.Ties)
+	return b.add(bp, l, r)
+}
+
+// asKind converts a timestamp to the other kind, if it is not of the given one.
+func (b *builder) asKind(e *expr.Expr, kind column.Kind) *expr.Expr {
+	return b.cast(e, column.Type{Kind: kind, Precision: e.Type.Precision})
+}
