@@ -32,6 +32,27 @@ func (known freeColumns) of(n plan.Node) map[int]bool {
 	return free
 }
 
+// replaceFree is replace for all of a subquery's expressions. It spares the columns that the
+// subquery yields itself, such as those that stand for subqueries of its own.
+func replaceFree(root plan.Node, by func(*expr.Expr) *expr.Expr) plan.Node {
+	known := freeColumns{}
+	outer := known.of(root)
+	return plan.Rewrite(root, func(n plan.Node) plan.Node {
+		free := known.of(n)
+		if len(free) == 0 {
+			return n
+		}
+		return plan.MapExprs(n, func(e *expr.Expr) *expr.Expr {
+			return replace(e, func(e *expr.Expr) *expr.Expr {
+				if e.Op == expr.Column && (!outer[e.Index] || !free[e.Index]) {
+					return e
+				}
+				return by(e)
+			})
+		})
+	})
+}
+
 // correlation returns the columns of left that right reads.
 func correlation(left, right plan.Node) []plan.Column {
 	free := freeColumns{}.of(right)

@@ -183,8 +183,8 @@ func (b *Binder) withTotals(g *grouping, agg *plan.Aggregate) plan.Node {
 func (b *Binder) lifter(k *block) func(*expr.Expr) *expr.Expr {
 	g := &k.grouping
 	lifted := map[int]*expr.Expr{}
-	var lift func(*expr.Expr) *expr.Expr
-	part := func(e *expr.Expr) *expr.Expr {
+	var part func(*expr.Expr) *expr.Expr
+	part = func(e *expr.Expr) *expr.Expr {
 		if key := g.find(e); key != nil {
 			return key.column.Ref()
 		}
@@ -193,7 +193,7 @@ func (b *Binder) lifter(k *block) func(*expr.Expr) *expr.Expr {
 		}
 		if sub, ok := b.subqueries[e.Index]; ok {
 			if lifted[e.Index] == nil {
-				sub.node = plan.Rewrite(sub.node, func(n plan.Node) plan.Node { return plan.MapExprs(n, lift) })
+				sub.node = replaceFree(sub.node, part)
 				lifted[e.Index] = b.standIn(sub, e.Type)
 			}
 			return lifted[e.Index]
@@ -206,8 +206,7 @@ func (b *Binder) lifter(k *block) func(*expr.Expr) *expr.Expr {
 		}
 		return nil
 	}
-	lift = func(e *expr.Expr) *expr.Expr { return replace(e, part) }
-	return lift
+	return func(e *expr.Expr) *expr.Expr { return replace(e, part) }
 }
 
 // determines reports whether a key is a bound of a window that fixes the given other bound.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/text"
 	"github.com/streamsql/streamsql/parser"
 	"github.com/streamsql/streamsql/parser/ast"
 )
@@ -91,8 +92,8 @@ func (b *Binder) source(name string, call SourceCall) relation {
 
 // key is the same for calls that mean the same, and is no relation's name.
 func (c SourceCall) key() string {
-	text := func(o ast.Option) string { return o.Key + "=" + o.Value }
-	return fmt.Sprintf("\x00%s%q%q", c.Name, mapped(c.Args, text), slices.Sorted(slices.Values(mapped(c.Options, text))))
+	pair := func(o ast.Option) string { return o.Key + "=" + o.Value }
+	return fmt.Sprintf("\x00%s%q%q", c.Name, mapped(c.Args, pair), slices.Sorted(slices.Values(mapped(c.Options, pair))))
 }
 
 // configure applies the EngineOptions.
@@ -133,8 +134,8 @@ func (b *Binder) eventTime(t *table, o, delay *ast.Option) {
 }
 
 func optionDuration(o *ast.Option) time.Duration {
-	d, err := time.ParseDuration(o.Value)
-	if err != nil || d < 0 {
+	d, ok := text.ParseDuration(o.Value)
+	if !ok {
 		fail(o.ValueSpan, "%s must be a length of time, such as '5s' or '1h30m'", o.Key)
 	}
 	return d
