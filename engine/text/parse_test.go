@@ -38,9 +38,9 @@ func TestParse(t *testing.T) {
 		of    column.Type
 		cases map[string]string
 	}{
-		{column.Boolean.Type(), map[string]string{" True ": "TRUE", "n": "FALSE", "1": "TRUE", "2": `"2" is not a valid BOOLEAN`}},
+		{column.Boolean.Type(), map[string]string{"\t True\r\n": "TRUE", "n": "FALSE", "1": "TRUE", "2": `"2" is not a valid BOOLEAN`}},
 		{column.Int.Type(), map[string]string{
-			" +007 ": "7", "-2147483648": "-2147483648", "12.00": "12", "1.5e1": "15", "0e999999999999": "0",
+			"  +007  ": "7", "-2147483648": "-2147483648", "12.00": "12", "1.5e1": "15", "0e999999999999": "0",
 			"2147483648": `"2147483648" is out of range for INT`, "1e99": `"1e99" is out of range for INT`,
 			"1.5": `"1.5" is not a valid INT`, "-": `"-" is not a valid INT`, "1e": `"1e" is not a valid INT`,
 			"\x1b" + strings.Repeat("é", 40): `"\x1b` + strings.Repeat("é", 29) + `"... is not a valid INT`,
