@@ -3,6 +3,7 @@
 package connectors
 
 import (
+	"context"
 	"errors"
 	"io"
 	"time"
@@ -14,6 +15,8 @@ import (
 
 // Env is all that a connector may know of the process around it.
 type Env struct {
+	// Context is the statement's, and ends a wait for input whose columns are to be inferred.
+	Context context.Context
 	// Dir is what relative paths start from. Empty means the process's working folder.
 	Dir  string
 	Zone *time.Location
@@ -21,6 +24,9 @@ type Env struct {
 	Stdin io.Reader
 	// Stdout must be safe for concurrent use. Each Write holds whole lines.
 	Stdout io.Writer
+	// Notify tells the user, apart from the results, of something that stops nothing.
+	// It must be safe for concurrent use.
+	Notify func(message string)
 	// Offline forbids the network.
 	Offline bool
 }
@@ -35,6 +41,8 @@ type Schema struct {
 	Metadata []Metadata
 	// PrimaryKey indexes Columns.
 	PrimaryKey []int
+	// PartitionedBy indexes the Columns whose values are in the names of folders.
+	PartitionedBy []int
 }
 
 // Metadata is a METADATA column: the connector's fact called Key, under another name.
@@ -73,6 +81,8 @@ type Connector struct {
 	Positional []string
 	// Metadata lists the keys that METADATA columns may name.
 	Metadata []string
+	// Partitioned is set if it takes PARTITIONED BY.
+	Partitioned bool
 	// New checks a request. It leaves nil what the table cannot do.
 	New func(Request) (Table, error)
 }

@@ -2,6 +2,7 @@ package connectors
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -97,6 +98,13 @@ func (c Connector) table(req Request) (Table, error) {
 			return Table{}, &UnknownError{"metadata key", m.Key, c.Metadata}
 		}
 	}
+	if len(req.PartitionedBy) > 0 && !c.Partitioned {
+		return Table{}, fmt.Errorf("%s has no folders to be PARTITIONED BY; leave that out", req.Owner)
+	}
+	if req.Notify == nil {
+		req.Notify = func(string) {}
+	}
+	req.Context = cmp.Or(req.Context, context.Background())
 	req.Zone = cmp.Or(req.Zone, time.UTC)
 	t, err := c.New(req)
 	if err != nil {

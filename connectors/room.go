@@ -20,3 +20,6 @@ func (r *Room) Take(rows, bytes int64) { r.Rows, r.Bytes = r.Rows-rows, r.Bytes-
 
 // Spent reports whether the range is full.
 func (r Room) Spent() bool { return r.Rows <= 0 || r.Bytes <= 0 }
+
+// CountsRows reports whether rows may run out, so that a source has to count those that it takes.
+func (r Room) CountsRows() bool { return r.Rows < math.MaxInt64/2 }

@@ -25,7 +25,7 @@ func BenchmarkScan(b *testing.B) {
 		b.Run(format+"/file", func(b *testing.B) {
 			b.SetBytes(int64(len(content)))
 			for b.Loop() {
-				scan(b, st.Must(call("", 2, path, "format="+format)))
+				runQuery(b, st.Must(call("", 2, path, "format="+format)))
 			}
 		})
 		b.Run(format+"/pipe", func(b *testing.B) {
@@ -34,14 +34,14 @@ func BenchmarkScan(b *testing.B) {
 				cat := exec.Command("cat", path)
 				out := st.Must(cat.StdoutPipe())
 				st.WantError(b, cat.Start(), "")
-				scan(b, stdinOf(out.(*os.File), 2, "format="+format))
+				runQuery(b, stdinOf(out.(*os.File), 2, "format="+format))
 				st.WantError(b, cat.Wait(), "")
 			}
 		})
 	}
 }
 
-func scan(b *testing.B, table engine.Table) {
+func runQuery(b *testing.B, table engine.Table) {
 	discard := st.Must(st.Must(blackhole.Connector().New(connectors.Request{})).Writer())
 	in := &engine.InputStream{Source: st.Must(table.Open([]int{0, 1})), Finite: table.Describe().Finite}
 	out := &engine.OutputStream{Parent: engine.NewDStream("scan", in), Sink: st.Must(discard.Open(connectors.Write{}))}

@@ -6,7 +6,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 
 	"github.com/streamsql/streamsql/connectors"
 	"github.com/streamsql/streamsql/connectors/option"
@@ -38,8 +37,9 @@ func Connectors() (files, stdin connectors.Connector) {
 	p := &pipes{}
 	files = connectors.Connector{
 		Name: "filesystem", Function: "file", Positional: []string{pathOption.Name}, Options: fileOptions(),
-		Metadata: []string{records.Path.String(), records.Name.String(), records.Size.String(), records.Modified.String()},
-		New:      func(req connectors.Request) (connectors.Table, error) { return newTable(req, p) },
+		Metadata:    []string{records.Path.String(), records.Name.String(), records.Size.String(), records.Modified.String()},
+		Partitioned: true,
+		New:         func(req connectors.Request) (connectors.Table, error) { return newTable(req, p) },
 	}
 	stdin = connectors.Connector{
 		Name: "stdin", Function: "stdin", Options: stdinOptions(),
@@ -72,13 +72,13 @@ func newTable(req connectors.Request, p *pipes) (connectors.Table, error) {
 		}
 		t.guessed = usual == ""
 	}
-	t.codec, err = records.Bind(req, fileOptions(), usual)
+	t.codec, err = records.Bind(withoutKeys(req), fileOptions(), usual)
 	return connectors.Table{Reader: t.reader, Writer: t.writer}, err
 }
 
 // usualFormat goes by the path's extension, or else by that of every file there. It may find none.
 func usualFormat(at location, req connectors.Request) (string, error) {
-	if name := records.FormatOf(filepath.Ext(at.path)); name != "" {
+	if name := at.format(); name != "" {
 		return name, nil
 	}
 	if err := records.CheckName(at.path); err != nil {
@@ -87,7 +87,7 @@ func usualFormat(at location, req connectors.Request) (string, error) {
 	var usual string
 	files, _ := at.list() // a path that cannot be listed may yet be written, and reading it reports the error
 	for i, f := range files {
-		name := records.FormatOf(filepath.Ext(f.path))
+		name := f.format()
 		if i > 0 && cmp.Or(name, records.Raw) != cmp.Or(usual, records.Raw) {
 			return "", at.errorf("its files differ in format, as %s and %s do; choose some with a glob, or give %s",
 				files[0].shown, f.shown, records.Example(req, "format", cmp.Or(usual, name)))
@@ -99,21 +99,18 @@ func usualFormat(at location, req connectors.Request) (string, error) {
 
 func (t *table) reader() (engine.Table, error) {
 	if t.at.path == "/dev/stdin" {
-		return stdinTable(t.req.Stdin, t.codec, t.pipes)
+		return stdinTable(t.req, t.codec, t.pipes)
 	}
-	info, err := os.Stat(t.at.path)
-	if err != nil && t.req.Table == "" { // a declared table's files may be written before it is read
-		if _, err := t.at.list(); err != nil {
+	if info, err := os.Stat(t.at.path); err == nil && info.Mode()&(fs.ModeNamedPipe|fs.ModeCharDevice) != 0 {
+		return t.pipes.table(t.req.Context, t.at, t.codec, func() (io.ReadCloser, error) { return openPipe(t.at.path) })
+	}
+	k := declaredKeys(t.req)
+	if t.req.Table == "" { // a declared table's files may be written before it is read
+		files, err := t.at.list()
+		if err != nil {
 			return nil, err
 		}
+		k = inferKeys(t.req, files)
 	}
-	piped := err == nil && info.Mode()&(fs.ModeNamedPipe|fs.ModeCharDevice) != 0
-	layout, err := t.codec.Layout(records.File, records.Line)
-	switch {
-	case err != nil:
-		return nil, err
-	case piped:
-		return t.pipes.table(t.at, layout, func() (io.ReadCloser, error) { return openPipe(t.at.path) }), nil
-	}
-	return &finite{label: t.at.shown, layout: layout, list: t.at.list}, nil
+	return newFinite(t.at.shown, t.codec, k, t.at.list)
 }

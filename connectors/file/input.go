@@ -1,14 +1,11 @@
 package file
 
 import (
-	"errors"
 	"io"
 	"io/fs"
 	"os"
 
-	"github.com/streamsql/streamsql/connectors/format"
 	"github.com/streamsql/streamsql/connectors/records"
-	"github.com/streamsql/streamsql/engine/column"
 )
 
 // input is one file, as it was when it was listed. What is appended later is not read.
@@ -16,12 +13,10 @@ type input struct {
 	location
 	records.Provenance
 	info fs.FileInfo
-	// inherited is set for standard input, which is open already.
-	inherited io.ReaderAt
-
-	base int64   // the position of its first byte
-	cut  int64   // the offset up to which ranges have taken it
-	last *morsel // the one that ends at cut
+	// held is set for a file that someone else keeps open.
+	held io.ReaderAt
+	// base is the position of its first byte.
+	base int64
 }
 
 func newInput(at location, info fs.FileInfo) *input {
@@ -31,6 +26,9 @@ func newInput(at location, info fs.FileInfo) *input {
 
 // checkEmpty refuses a file that has no size and yet has content, as those in /proc do.
 func (in *input) checkEmpty() error {
+	if in.held != nil {
+		return nil
+	}
 	f, err := os.Open(in.path)
 	if err != nil {
 		return in.failed("read", err)
@@ -43,108 +41,41 @@ func (in *input) checkEmpty() error {
 	return nil
 }
 
-// keptBytes is the largest buffer that a window keeps, once a long record has passed.
-const keptBytes = 4 << 20
-
-// window holds a stretch of one file, which it keeps open until it is released.
-// Its zero value is ready to use.
-type window struct {
-	in     *input
-	reader io.ReaderAt
-	opened *os.File
-	from   int64
-	data   []byte
+// stored is an open input.
+type stored struct {
+	*io.SectionReader
+	opened *os.File // nil if the input is held
 }
 
-// load makes the window hold the bytes of in from one offset up to another, or to its end.
-func (w *window) load(in *input, from, to int64) error {
-	if w.in != in {
-		if err := w.open(in); err != nil {
-			return err
-		}
-	}
-	w.from, w.data = from, w.data[:0]
-	return w.extend(to)
-}
-
-func (w *window) open(in *input) error {
-	w.release()
-	if in.inherited != nil {
-		w.in, w.reader = in, in.inherited
-		return nil
+func (in *input) open() (stored, error) {
+	if in.held != nil {
+		return stored{SectionReader: io.NewSectionReader(in.held, 0, in.Size)}, nil
 	}
 	f, err := os.Open(in.path)
 	if err != nil {
-		return in.failed("read", err)
+		return stored{}, in.failed("read", err)
 	}
-	w.opened = f
-	if info, err := f.Stat(); err != nil {
-		return in.failed("read", err)
-	} else if !os.SameFile(info, in.info) {
-		return in.errorf("was replaced while it was being read; run the query again, or on a copy")
+	s := stored{io.NewSectionReader(f, 0, in.Size), f}
+	info, err := f.Stat()
+	if err == nil && os.SameFile(info, in.info) {
+		return s, nil
 	}
-	w.in, w.reader = in, f
-	return nil
+	s.close()
+	if err != nil {
+		return stored{}, in.failed("read", err)
+	}
+	return stored{}, in.errorf("was replaced while it was being read; run the query again, or on a copy")
 }
 
-// extend reads on, up to an offset or the end of the file.
-func (w *window) extend(to int64) error {
-	had, at := len(w.data), w.end()
-	if to = min(to, w.in.Size); to <= at {
-		return nil
-	}
-	w.data = column.Resized(w.data, int(to-w.from))
-	if _, err := w.reader.ReadAt(w.data[had:], at); errors.Is(err, io.EOF) {
-		return w.in.errorf("shrank while it was being read; run the query again, or on a copy")
-	} else if err != nil {
-		return w.in.failed("read", err)
-	}
-	if at == 0 {
-		if err := records.CheckStart(w.data); err != nil {
-			return w.in.errorf("%w", err)
-		}
-	}
-	return nil
-}
-
-func (w *window) release() {
-	if w.opened != nil {
-		_ = w.opened.Close() // it was only read
-	}
-	w.in, w.reader, w.opened = nil, nil, nil
-	if cap(w.data) > keptBytes {
-		w.data = nil
+func (s stored) close() {
+	if s.opened != nil {
+		_ = s.opened.Close() // it was only read
 	}
 }
 
-func (w *window) end() int64 { return w.from + int64(len(w.data)) }
-
-func (w *window) slice(from, to int64) []byte { return w.data[from-w.from : to-w.from] }
-
-// heldEnd returns the end of the record that starts at an offset, if the window holds it.
-func (w *window) heldEnd(framing format.Framing, start int64) (end int64, ok bool) {
-	if length, n := framing.First(w.slice(start, w.end()), 1); n == 1 {
-		return start + int64(length), true
-	}
-	return w.end(), w.end() == w.in.Size
-}
-
-// tooLong is the offset of a record past the limit.
-type tooLong int64
-
-func (tooLong) Error() string { return "the record is too long" }
-
-// recordEnd returns the end of the record that starts at an offset, and reads on to there.
-func (w *window) recordEnd(framing format.Framing, start int64) (int64, error) {
-	for {
-		end, ok := w.heldEnd(framing, start)
-		if end-start > records.MaxBytes {
-			return 0, tooLong(start)
-		} else if ok {
-			return end, nil
-		}
-		if err := w.extend(min(end+max(end-start, overhang), start+records.MaxBytes+1)); err != nil {
-			return 0, err
-		}
-	}
+// start returns up to so many of the first bytes. An error is left for whoever reads on.
+func (s stored) start(size int) []byte {
+	start := make([]byte, size)
+	n, _ := s.ReadAt(start, 0)
+	return start[:n]
 }

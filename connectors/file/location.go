@@ -13,6 +13,7 @@ import (
 
 	"github.com/streamsql/streamsql/connectors"
 	"github.com/streamsql/streamsql/connectors/option"
+	"github.com/streamsql/streamsql/connectors/records"
 )
 
 // location is a path, in the three ways that it is spelled.
@@ -46,6 +47,11 @@ func locate(dir string, given option.Given) (location, error) {
 
 func (l location) join(name string) location {
 	return location{filepath.Join(l.path, name), filepath.Join(l.written, name), filepath.Join(l.shown, name)}
+}
+
+// format returns the name of the format that the extension stands for, or "".
+func (l location) format() string {
+	return records.FormatOf(filepath.Ext(records.Uncompressed(l.path)))
 }
 
 func (l location) errorf(format string, args ...any) error {

@@ -11,9 +11,12 @@ import (
 )
 
 // pipes knows which pipes are being read, since two readers would each get only some of the bytes.
-type pipes struct{ busy sync.Map }
+type pipes struct {
+	busy   sync.Map
+	keeper stream.Keeper
+}
 
-func (p *pipes) table(at location, layout *records.Layout, open func() (io.ReadCloser, error)) engine.Table {
+func (p *pipes) table(ctx context.Context, at location, codec *records.Codec, open func() (io.ReadCloser, error)) (engine.Table, error) {
 	connect := func(context.Context) (io.ReadCloser, error) {
 		if _, taken := p.busy.LoadOrStore(at.path, true); taken {
 			return nil, at.errorf("a pipe cannot be read twice at once; read it in one WITH query, or save it to a file first")
@@ -28,7 +31,9 @@ func (p *pipes) table(at location, layout *records.Layout, open func() (io.ReadC
 			return r.Close()
 		}}, nil
 	}
-	return &stream.Table{Label: at.shown, Layout: layout, From: records.Provenance{File: at.written, Path: at.path}, Connect: connect}
+	from := records.Provenance{File: at.written, Path: at.path}
+	in := stream.Stream{Label: at.shown, Key: at.path, From: from, Connect: connect, Keeper: &p.keeper}
+	return in.Table(ctx, codec, records.File, records.Line)
 }
 
 type closing struct {

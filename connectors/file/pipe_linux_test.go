@@ -77,9 +77,9 @@ func TestPipeByteByByte(t *testing.T) {
 
 func TestPipeRefusals(t *testing.T) {
 	for want, in := range map[string]io.Reader{
-		"stdin: gzip data":              strings.NewReader("\x1f\x8b\x08\n"),
+		"stdin:1: the gzip data":        strings.NewReader("\x1f\x8b\x08\n"),
 		"stdin:2: the record is longer": strings.NewReader("a\n" + strings.Repeat("x", records.MaxBytes+1)),
-		"cannot read stdin: timeout":    iotest.ErrReader(iotest.ErrTimeout),
+		"stdin:1: timeout":              iotest.ErrReader(iotest.ErrTimeout),
 	} {
 		_, err := st.Read(t, stdinOf(in, 0), engine.Limit{})
 		st.WantError(t, err, want)

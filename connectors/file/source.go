@@ -2,8 +2,7 @@ package file
 
 import (
 	"context"
-	"errors"
-	"fmt"
+	"math"
 
 	"github.com/streamsql/streamsql/connectors"
 	"github.com/streamsql/streamsql/connectors/records"
@@ -14,7 +13,20 @@ import (
 type finite struct {
 	label  string
 	layout *records.Layout
+	keys   keys
 	list   func() ([]*input, error)
+}
+
+func newFinite(label string, codec *records.Codec, k keys, list func() ([]*input, error)) (engine.Table, error) {
+	codec, err := codec.Infer(sampleOf(label, list))
+	if err != nil {
+		return nil, err
+	}
+	layout, err := codec.Layout(k.columns, records.File, records.Line)
+	if err != nil {
+		return nil, err
+	}
+	return &finite{label, layout, k, list}, nil
 }
 
 func (t *finite) Describe() engine.TableInfo { return t.layout.Describe(t.label, true) }
@@ -24,132 +36,108 @@ func (t *finite) Open(columns []int) (engine.Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &source{list: t.list, projection: projection}
-	s.workers.New = func() *worker { return &worker{decoder: projection.NewDecoder()} }
-	return s, nil
+	return &source{finite: t, scan: newScan(projection)}, nil
 }
 
-// source has a partition for each file. Its positions count bytes through them all.
+// filesPerRange bounds the files that are open, and the buffers in use, for one range.
+const filesPerRange = 256
+
+// source has a partition for each file.
 type source struct {
-	list       func() ([]*input, error)
-	projection *records.Projection
+	*finite
+	scan       *scan
 	files      []*input
+	cursors    []cursor // of the files that have been begun, and are not closed
 	partitions []engine.Partition
-	locator    locator
-	workers    engine.PerWorker[worker]
-	counting   window
-}
+	finished   []int // by the last range
 
-type worker struct {
-	window  window
-	decoder *records.Decoder
+	done, total int64
 }
 
 func (s *source) Start(context.Context) (err error) {
 	if s.files, err = s.list(); err != nil {
 		return err
 	}
-	s.locator.files, s.locator.framing = s.files, s.projection
-	var base int64
-	for _, in := range s.files {
-		in.base, base = base, base+in.Size
-		s.partitions = append(s.partitions, in.partition())
-		if in.Size == 0 && in.inherited == nil {
+	s.cursors = make([]cursor, len(s.files))
+	for i, in := range s.files {
+		if in.Keys, err = s.keys.of(in); err != nil {
+			return err
+		}
+		// Each file has an equal share of positions, since its size may not tell how many it needs.
+		in.base = math.MaxInt64 / int64(len(s.files)) * int64(i)
+		s.total += in.Size
+		s.partitions = append(s.partitions, engine.Partition{Name: in.shown})
+		if in.Size == 0 {
 			if err := in.checkEmpty(); err != nil {
 				return err
 			}
+			s.partitions[i].State = engine.Ended
 		}
 	}
 	return nil
-}
-
-func (in *input) partition() engine.Partition {
-	if in.cut < in.Size {
-		return engine.Partition{Name: in.shown, State: engine.Ready}
-	}
-	return engine.Partition{Name: in.shown, State: engine.Ended}
 }
 
 func (s *source) Partitions() ([]engine.Partition, error) { return s.partitions, nil }
 
-func (s *source) Close() error {
-	s.locator.release()
-	return nil
-}
+func (s *source) Progress() (done, total int64) { return s.done, s.total }
 
 func (s *source) Cut(b *engine.Batch, partitions []int, limit engine.Limit) (engine.Range, error) {
-	s.locator.release()
-	defer s.counting.release()
-	var (
-		r       engine.Range
-		morsels []*morsel
-		room    = connectors.RoomOf(limit)
-	)
-	for _, partition := range partitions {
-		in := s.files[partition]
-		for in.cut < in.Size && !room.Spent() {
-			m := &morsel{in: in, from: in.cut, to: min(in.cut+min(morselBytes, room.Bytes), in.Size), before: in.last}
-			if limit.Rows > 0 {
-				if err := s.count(m, &room); err != nil {
-					return engine.Range{}, s.explain(in, err)
-				}
-			}
-			room.Take(0, m.to-m.from)
-			in.cut, in.last = m.to, m
-			morsels, r.Partitions = append(morsels, m), append(r.Partitions, partition)
-		}
-		s.partitions[partition] = in.partition()
+	s.scan.begin()
+	for _, i := range s.finished {
+		s.cursors[i].close()
+		s.cursors[i] = nil
 	}
-	s.workers.Prepare(b)
-	r.Delta = engine.Delta{Parts: len(morsels), Read: func(t engine.Task, emit engine.Emit) error {
-		return s.read(b, morsels[t.Part], s.workers.Of(t), emit)
-	}}
-	return r, nil
+	s.finished = s.finished[:0]
+	room, open := connectors.RoomOf(limit), 0
+	for len(partitions) > 0 && !room.Spent() && open < filesPerRange {
+		i := partitions[0]
+		c, err := s.cursor(i)
+		if err != nil {
+			s.scan.add(failing(err), i)
+			return s.scan.finish(b), nil
+		}
+		if _, closed := c.(*plain); !closed {
+			open++
+			s.readAhead(b, partitions)
+		}
+		before := c.done()
+		s.scan.take(b, c, i, &room)
+		if s.done += c.done() - before; !c.more() {
+			s.done += s.files[i].Size - c.done()
+			s.partitions[i].State, s.finished, partitions = engine.Ended, append(s.finished, i), partitions[1:]
+		}
+	}
+	s.readAhead(b, partitions)
+	return s.scan.finish(b), nil
 }
 
-// count settles a morsel as it is cut, with no more records than there is room for.
-func (s *source) count(m *morsel, room *connectors.Room) error {
-	p, w := s.projection, &s.counting
-	at, err := m.before.next(p)
-	if err != nil {
-		return err
+func (s *source) cursor(i int) (c cursor, err error) {
+	if s.cursors[i] == nil {
+		s.cursors[i], err = s.scan.newCursor(s.files[i])
 	}
-	const usualRecord = 1 << 10 // so that a few rows cost a short read
-	rows := min(room.Rows, morselBytes)
-	if err := w.load(m.in, at.start, at.start+min(m.to-m.from, rows*usualRecord)); err != nil {
-		return err
+	return s.cursors[i], err
+}
+
+// readAhead sets to work on the files that are likely to be cut next. One that cannot be opened fails in its turn.
+func (s *source) readAhead(b *engine.Batch, partitions []int) {
+	if s.scan.projection.Scanner != nil {
+		return
 	}
-	length, n := p.First(w.data, int(rows))
-	end := at.start + int64(length)
-	if n == 0 && end < m.in.Size {
-		if end, err = w.recordEnd(p, at.start); err != nil {
-			return err
+	shares := min(b.Workers, aheadFiles)
+	for _, i := range partitions[:min(shares, len(partitions))] {
+		c, _ := s.cursor(i)
+		if q, ok := c.(*sequential); ok {
+			q.readAhead(shares)
 		}
-		n = 1
 	}
-	room.Take(int64(n), 0)
-	m.to, m.before, m.settled, m.owned = end, nil, true, measure(p, w, at.start, end)
-	m.owned.line = at.line
+}
+
+func (s *source) Close() error {
+	s.scan.begin()
+	for _, c := range s.cursors {
+		if c != nil {
+			c.close()
+		}
+	}
 	return nil
-}
-
-func (s *source) read(b *engine.Batch, m *morsel, w *worker, emit engine.Emit) error {
-	defer w.window.release()
-	e, err := m.load(s.projection, &w.window)
-	if err != nil || e.start == e.end {
-		return s.explain(m.in, err)
-	}
-	return w.decoder.Decode(b, records.Run{
-		Data: w.window.slice(e.start, e.end), Position: m.in.base + e.start, Line: e.line + 1,
-		AtStart: e.start == 0, Origin: &s.locator, From: &m.in.Provenance,
-	}, emit)
-}
-
-// explain gives a record that is too long its place.
-func (s *source) explain(in *input, err error) error {
-	if offset, ok := errors.AsType[tooLong](err); ok {
-		place, _ := s.locator.Locate(in.base + int64(offset))
-		return fmt.Errorf("%s: %w", place, records.TooLong(s.projection))
-	}
-	return err
 }

@@ -93,7 +93,7 @@ func TestRefusals(t *testing.T) {
 		{2, "a.csv format=xml", "must be one of csv, debezium-json, json, raw"},
 		{2, "a.csv delimitr=;", `file() with format csv has no option "delimitr"`},
 		{0, "format=raw", `needs the option "path"`},
-		{0, "z.gz format=raw", "z.gz: gzip data is not supported"},
+		{0, "z.gz format=raw", "z.gz:1: the gzip data ends too soon"},
 		{0, "z.log", "zstd data"},
 		{2, "p.parquet", "Parquet data"},
 		{2, "p.parquet format=csv", "Parquet data"},

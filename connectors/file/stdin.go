@@ -20,23 +20,20 @@ func stdinOptions() []option.Spec {
 
 func newStdin(req connectors.Request, p *pipes) (connectors.Table, error) {
 	codec, err := records.Bind(req, stdinOptions(), "")
-	return connectors.Table{Reader: func() (engine.Table, error) { return stdinTable(req.Stdin, codec, p) }}, err
+	return connectors.Table{Reader: func() (engine.Table, error) { return stdinTable(req, codec, p) }}, err
 }
 
-func stdinTable(stdin io.Reader, codec *records.Codec, p *pipes) (engine.Table, error) {
+func stdinTable(req connectors.Request, codec *records.Codec, p *pipes) (engine.Table, error) {
+	stdin := req.Stdin
 	if stdin == nil {
 		return nil, errors.New("standard input holds the script, so it cannot be read as a table; give the script with -f or -e")
 	}
-	layout, err := codec.Layout(records.File, records.Line)
-	if err != nil {
-		return nil, err
-	}
 	if f, ok := stdin.(*os.File); ok {
 		if info, err := f.Stat(); err == nil && info.Mode().IsRegular() {
-			return &finite{label: stdinLocation.shown, layout: layout, list: func() ([]*input, error) { return redirected(f) }}, nil
+			return newFinite(stdinLocation.shown, codec, keys{}, func() ([]*input, error) { return redirected(f) })
 		}
 	}
-	return p.table(stdinLocation, layout, func() (io.ReadCloser, error) { return borrow(stdin), nil }), nil
+	return p.table(req.Context, stdinLocation, codec, func() (io.ReadCloser, error) { return borrow(stdin), nil })
 }
 
 // redirected returns the part of a file that has not been read yet. Reading it does not use it up.
@@ -48,6 +45,6 @@ func redirected(f *os.File) ([]*input, error) {
 	}
 	in := newInput(stdinLocation, info)
 	in.Size = max(0, in.Size-offset)
-	in.inherited = io.NewSectionReader(f, offset, in.Size)
+	in.held = io.NewSectionReader(f, offset, in.Size)
 	return []*input{in}, nil
 }

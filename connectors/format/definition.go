@@ -15,6 +15,8 @@ type Definition struct {
 	Updating bool
 	// Open returns the format for reading, or says why the schema or options do not suit it.
 	Open func(Schema, option.Values) (Format, error)
+	// Container is set, in place of Open, for a format that is not made of lines.
+	Container *Container
 	// Encode is like Open, for writing all of a schema's Columns.
 	Encode func(Schema, option.Values) (Encoding, error)
 }

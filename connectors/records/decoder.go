@@ -16,12 +16,15 @@ type Provenance struct {
 	Path     string // in full
 	Size     int64
 	Modified time.Time
+	// Keys has a vector of one row for each of the layout's keys.
+	Keys []*column.Vector
 }
 
 // Run is some whole records, and where they came from.
 type Run struct {
+	// Data is empty for a container's unit, whose positions and lines count rows.
 	Data []byte
-	// Position and Line are those of Data's first byte.
+	// Position and Line are those of the first record.
 	Position, Line int64
 	AtStart        bool
 	Origin         column.Origin
@@ -31,40 +34,62 @@ type Run struct {
 // Decoder turns runs into a projection's chunks, for one worker.
 type Decoder struct {
 	projection *Projection
-	decoder    format.Decoder
-	facts      []*column.Vector
+	decoder    format.Decoder   // nil for a container
+	added      []*column.Vector // for each column that the format does not decode
 	out        column.Chunk
+	zeros      []int32
 }
 
 // NewDecoder returns a decoder for one worker.
 func (p *Projection) NewDecoder() *Decoder {
-	d := &Decoder{projection: p, decoder: p.format.NewDecoder()}
-	for _, fact := range p.facts {
-		d.facts = append(d.facts, column.NewVector(facts[fact].Type, 0))
+	d := &Decoder{projection: p, added: make([]*column.Vector, len(p.columns))}
+	if p.format != nil {
+		d.decoder = p.format.NewDecoder()
+	}
+	for i, c := range p.columns {
+		if c.from != fromRecord {
+			d.added[i] = column.NewVector(c.Type, 0)
+		}
 	}
 	return d
 }
 
 // Decode emits a run's rows, and passes its bad records to the batch's Rejects.
 func (d *Decoder) Decode(b *engine.Batch, run Run, emit engine.Emit) error {
-	in := format.Input{
-		Data: run.Data, Position: run.Position, Origin: run.Origin, AtStart: run.AtStart,
+	return d.decoder.Decode(run.input(b), d.completing(run, emit))
+}
+
+// DecodeUnit is Decode for a container's unit.
+func (d *Decoder) DecodeUnit(b *engine.Batch, t engine.Task, u format.Unit, run Run, emit engine.Emit) error {
+	return u.Decode(t, run.input(b), d.completing(run, emit))
+}
+
+func (r Run) input(b *engine.Batch) format.Input {
+	return format.Input{
+		Data: r.Data, Position: r.Position, Origin: r.Origin, AtStart: r.AtStart,
 		Bad: func(position int64, cause error) error {
-			return b.Rejects.Bad(engine.Record{Origin: run.Origin, Position: position}, cause)
+			return b.Rejects.Bad(engine.Record{Origin: r.Origin, Position: position}, cause)
 		},
 	}
-	return d.decoder.Decode(in, func(c *column.Chunk) error {
-		for i, fact := range d.projection.facts {
-			d.facts[i].Reset(c.Len)
-			run.fill(d.facts[i], fact, c.Positions)
-		}
+}
+
+// completing returns what turns a format's chunks into the projection's.
+func (d *Decoder) completing(run Run, emit engine.Emit) engine.Emit {
+	return func(c *column.Chunk) error {
 		columns := d.out.Columns[:0]
-		for _, i := range d.projection.order {
-			if i < 0 {
-				columns = append(columns, d.facts[^i])
-			} else {
-				columns = append(columns, c.Columns[i])
+		for i, wanted := range d.projection.columns {
+			v := d.added[i]
+			switch wanted.from {
+			case fromRecord:
+				v = c.Columns[wanted.index]
+			case fromKey:
+				d.zeros = column.Resized(d.zeros, c.Len)
+				v.Gather(run.From.Keys[wanted.index], d.zeros)
+			case fromFact:
+				v.Reset(c.Len)
+				run.fill(v, Fact(wanted.index), c.Positions)
 			}
+			columns = append(columns, v)
 		}
 		if d.projection.NeedsLines() {
 			run.advance(c.Positions[c.Len-1])
@@ -72,7 +97,7 @@ func (d *Decoder) Decode(b *engine.Batch, run Run, emit engine.Emit) error {
 		d.out = *c
 		d.out.Columns = columns
 		return emit(&d.out)
-	})
+	}
 }
 
 // fill works on its own copy of the run, since a fact may be asked for twice.
@@ -99,7 +124,10 @@ func (r Run) fill(v *column.Vector, fact Fact, positions []int64) {
 // advance drops what lies before a position.
 func (r *Run) advance(position int64) {
 	n := position - r.Position
-	r.Data, r.Position, r.Line = r.Data[n:], position, r.Line+Lines(r.Data[:n])
+	if len(r.Data) > 0 {
+		n, r.Data = Lines(r.Data[:n]), r.Data[n:]
+	}
+	r.Position, r.Line = position, r.Line+n
 }
 
 // Lines counts line breaks.

@@ -1,7 +1,6 @@
 package records
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -35,28 +34,58 @@ var facts = [...]column.Field{
 // String returns the fact's metadata key, or the name of its hidden column.
 func (f Fact) String() string { return facts[f].Name }
 
-// Layout is the columns of a table of records: those that its format decodes, then facts.
-type Layout struct {
-	codec  *Codec
-	fields []column.Field
-	facts  []Fact // of the last fields
-	hidden int
+// Key is a column whose value is in the name of a folder.
+type Key struct {
+	column.Field
+	// At is its place among the table's columns. With none so far on, it comes last.
+	At int
 }
 
+// Layout is the columns of a table of records: those that its format decodes and its keys, then facts.
+type Layout struct {
+	codec   *Codec
+	columns []placed
+	hidden  int
+}
+
+// placed is a column, and where its values come from.
+type placed struct {
+	column.Field
+	from  supplier
+	index int // among the decoded columns, the keys or the facts
+}
+
+type supplier uint8
+
+const (
+	fromRecord supplier = iota
+	fromKey
+	fromFact
+)
+
 // Layout returns the table's columns, with the given hidden ones, if its format can read them.
-func (c *Codec) Layout(hidden ...Fact) (*Layout, error) {
-	if len(c.req.Columns) == 0 {
-		return nil, fmt.Errorf("reading %s needs its columns; declare them, as in %s", c.Format.Name, c.withColumns())
-	}
-	if _, err := c.Format.Open(c.schema(nil), c.Values); err != nil {
+// Keys must be in the order of their places.
+func (c *Codec) Layout(keys []Key, hidden ...Fact) (*Layout, error) {
+	l := &Layout{codec: c}
+	if _, err := l.Project(nil); err != nil {
 		return nil, err
 	}
-	l := &Layout{codec: c, fields: slices.Clone(c.req.Columns)}
+	for i, f := range c.req.Columns {
+		l.columns = append(l.columns, placed{f, fromRecord, i})
+	}
+	for i, k := range keys {
+		// A record may repeat what its folder says, and then the folder counts.
+		if same := l.find(k.Name); same >= 0 {
+			l.columns[same] = placed{k.Field, fromKey, i}
+		} else {
+			l.columns = slices.Insert(l.columns, min(k.At, len(l.columns)), placed{k.Field, fromKey, i})
+		}
+	}
 	for _, m := range c.req.Metadata {
 		l.add(m.Name, Fact(slices.IndexFunc(facts[:], func(f column.Field) bool { return f.Name == m.Key })))
 	}
 	for _, fact := range hidden {
-		if !slices.ContainsFunc(l.fields, func(f column.Field) bool { return strings.EqualFold(f.Name, fact.String()) }) {
+		if l.find(fact.String()) < 0 {
 			l.add(fact.String(), fact)
 			l.hidden++
 		}
@@ -64,49 +93,58 @@ func (c *Codec) Layout(hidden ...Fact) (*Layout, error) {
 	return l, nil
 }
 
-// withColumns shows a call that declares columns.
-func (c *Codec) withColumns() string {
-	return strings.TrimSuffix(c.req.Owner, "()") + "(..., columns => 'id BIGINT, name STRING')"
+func (l *Layout) find(name string) int {
+	return slices.IndexFunc(l.columns, func(c placed) bool { return strings.EqualFold(c.Name, name) })
 }
 
 func (l *Layout) add(name string, fact Fact) {
-	l.fields = append(l.fields, column.Field{Name: name, Type: facts[fact].Type})
-	l.facts = append(l.facts, fact)
+	l.columns = append(l.columns, placed{column.Field{Name: name, Type: facts[fact].Type}, fromFact, int(fact)})
 }
 
 // Describe returns what the planner knows of the table.
 func (l *Layout) Describe(label string, finite bool) engine.TableInfo {
-	return engine.TableInfo{Label: label, Columns: l.fields, Hidden: l.hidden, Finite: finite, Updating: l.codec.Format.Updating}
+	info := engine.TableInfo{Label: label, Hidden: l.hidden, Finite: finite, Updating: l.codec.Format.Updating}
+	for _, c := range l.columns {
+		info.Columns = append(info.Columns, c.Field)
+	}
+	return info
 }
 
 // Projection reads some of a layout's columns. It is safe for concurrent use.
 type Projection struct {
+	Codec *Codec
+	// A container has a Scanner, and any other format has a Framing.
 	format.Framing
-	format format.Format
-	facts  []Fact
-	// order gives each column's index among the decoded ones, or for fact i, ^i.
-	order []int
+	Scanner format.Scanner
+
+	format     format.Format
+	columns    []placed // whose index, if they are decoded, is among those wanted
+	needsLines bool
 }
 
 // Project returns the projection of the columns at the given indexes.
-func (l *Layout) Project(columns []int) (*Projection, error) {
-	p, physical := &Projection{}, len(l.codec.req.Columns)
+func (l *Layout) Project(columns []int) (p *Projection, err error) {
+	p = &Projection{Codec: l.codec}
 	var wanted []int
 	for _, i := range columns {
-		if i >= physical {
-			p.order = append(p.order, ^len(p.facts))
-			p.facts = append(p.facts, l.facts[i-physical])
-			continue
+		c := l.columns[i]
+		if c.from == fromRecord {
+			if !slices.Contains(wanted, c.index) {
+				wanted = append(wanted, c.index)
+			}
+			c.index = slices.Index(wanted, c.index)
 		}
-		if !slices.Contains(wanted, i) {
-			wanted = append(wanted, i)
-		}
-		p.order = append(p.order, slices.Index(wanted, i))
+		p.columns = append(p.columns, c)
+		p.needsLines = p.needsLines || c.from == fromFact && Fact(c.index) == Line
 	}
-	opened, err := l.codec.Format.Open(l.codec.schema(wanted), l.codec.Values)
-	p.Framing, p.format = opened, opened
+	if container := l.codec.Format.Container; container != nil {
+		p.Scanner, err = container.Open(l.codec.schema(wanted), l.codec.Values)
+	} else {
+		p.format, err = l.codec.Format.Open(l.codec.schema(wanted), l.codec.Values)
+		p.Framing = p.format
+	}
 	return p, err
 }
 
 // NeedsLines reports whether a Run must have its Line.
-func (p *Projection) NeedsLines() bool { return slices.Contains(p.facts, Line) }
+func (p *Projection) NeedsLines() bool { return p.needsLines }

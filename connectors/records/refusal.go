@@ -25,23 +25,18 @@ type kind struct{ magic, extension, name, remedy string }
 
 // foreign lists kinds of data that no format reads, so that they are never taken for text.
 var foreign = [...]kind{
-	{"\x1f\x8b", ".gz", "gzip", "pipe it through gzip -dc and read stdin"},
-	{"\x28\xb5\x2f\xfd", ".zst", "zstd", "pipe it through zstd -dc and read stdin"},
-	{"BZh91AY&SY", ".bz2", "bzip2", "pipe it through bzip2 -dc and read stdin"},
 	{"\xfd7zXZ\x00", ".xz", "xz", "pipe it through xz -dc and read stdin"},
 	{"PK\x03\x04", ".zip", "zip", "unpack it first"},
 	{"PAR1\x15", ".parquet", "Parquet", "convert it to JSON Lines or CSV"},
 	{"Obj\x01", ".avro", "Avro", "convert it to JSON Lines or CSV"},
-	{"\xff\xfe", "", "UTF-16", "convert it with iconv -f UTF-16 -t UTF-8"},
-	{"\xfe\xff", "", "UTF-16", "convert it with iconv -f UTF-16 -t UTF-8"},
 }
 
 func (k kind) refusal() error {
 	return fmt.Errorf("%s data is not supported; to read it, %s", k.name, k.remedy)
 }
 
-// CheckStart refuses input whose first bytes show that it is not text.
-func CheckStart(start []byte) error {
+// checkStart refuses input whose first bytes show that it is not text.
+func checkStart(start []byte) error {
 	for _, k := range foreign {
 		if strings.HasPrefix(column.AsString(start), k.magic) {
 			return k.refusal()
@@ -53,7 +48,7 @@ func CheckStart(start []byte) error {
 // CheckName refuses a path whose extension promises something other than text.
 func CheckName(path string) error {
 	for _, k := range foreign {
-		if k.extension != "" && strings.EqualFold(filepath.Ext(path), k.extension) {
+		if strings.EqualFold(filepath.Ext(path), k.extension) {
 			return k.refusal()
 		}
 	}

@@ -35,24 +35,26 @@ func parseAddress(text string) (string, bool) {
 
 // Connector declares the socket connector, and socket().
 func Connector() connectors.Connector {
+	keeper := &stream.Keeper{}
 	return connectors.Connector{
-		Name: "socket", Function: "socket", Positional: []string{address.Name}, New: newTable,
-		Options: []option.Spec{address.Spec, hostname.Spec, port.Spec, records.FormatOption("`raw` unless given.").Spec},
+		Name: "socket", Function: "socket", Positional: []string{address.Name}, Options: options(),
+		New: func(req connectors.Request) (connectors.Table, error) { return newTable(req, keeper) },
 	}
 }
 
-func newTable(req connectors.Request) (connectors.Table, error) {
-	codec, err := records.Bind(req, Connector().Options, "")
+func options() []option.Spec {
+	return []option.Spec{address.Spec, hostname.Spec, port.Spec, records.FormatOption("`raw` unless given.").Spec}
+}
+
+func newTable(req connectors.Request, keeper *stream.Keeper) (connectors.Table, error) {
+	codec, err := records.Bind(req, options(), "")
 	if err != nil {
 		return connectors.Table{}, err
 	}
 	s, err := serverOf(req, codec.Values)
 	return connectors.Table{Reader: func() (engine.Table, error) {
-		layout, err := codec.Layout(records.Line)
-		if err != nil {
-			return nil, err
-		}
-		return &stream.Table{Label: s.label(), Layout: layout, Connect: s.connect}, nil
+		in := stream.Stream{Label: s.label(), Key: s.address, Connect: s.connect, Keeper: keeper}
+		return in.Table(req.Context, codec, records.Line)
 	}}, err
 }
 

@@ -2,12 +2,9 @@
 package stream
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"sync"
 
 	"github.com/streamsql/streamsql/connectors"
@@ -15,38 +12,57 @@ import (
 	"github.com/streamsql/streamsql/engine"
 )
 
-// readBytes is about the most that one worker gets at a time.
-const readBytes = 256 << 10
-
-// Table is the endless table of a stream.
-type Table struct {
-	Label  string
-	Layout *records.Layout
-	From   records.Provenance
+// Stream is a way to some bytes.
+type Stream struct {
+	Label string
+	// Key is the same for streams that would share their bytes.
+	Key  string
+	From records.Provenance
 	// Connect opens the stream. Closing it must end a Read that is waiting.
 	Connect func(ctx context.Context) (io.ReadCloser, error)
+	Keeper  *Keeper
 }
 
-func (t *Table) Describe() engine.TableInfo { return t.Layout.Describe(t.Label, false) }
-
-func (t *Table) Open(columns []int) (engine.Source, error) {
-	projection, err := t.Layout.Project(columns)
+// Table returns the stream's endless table. If it has to look at the input, ctx ends the wait.
+func (s Stream) Table(ctx context.Context, codec *records.Codec, hidden ...records.Fact) (engine.Table, error) {
+	codec, err := codec.Infer(records.Sample{
+		Label:   s.Label,
+		Windows: func(c *records.Codec) ([]records.Window, error) { return s.sample(ctx, c) },
+	})
 	if err != nil {
 		return nil, err
 	}
-	return engine.NewReceiver(t.Label, &feed{table: t, projection: projection}), nil
+	layout, err := codec.Layout(nil, hidden...)
+	if err != nil {
+		return nil, err
+	}
+	return &table{s, layout}, nil
+}
+
+type table struct {
+	Stream
+	layout *records.Layout
+}
+
+func (t *table) Describe() engine.TableInfo { return t.layout.Describe(t.Label, false) }
+
+func (t *table) Open(columns []int) (engine.Source, error) {
+	projection, err := t.layout.Project(columns)
+	if err != nil {
+		return nil, err
+	}
+	return engine.NewReceiver(t.Label, &feed{Stream: t.Stream, projection: projection}), nil
 }
 
 type feed struct {
-	table      *Table
+	Stream
 	projection *records.Projection
 	input      io.Reader
 	close      func() error
-	lines      int64 // stored so far
 }
 
 func (f *feed) Start(ctx context.Context) error {
-	input, err := f.table.Connect(ctx)
+	input, err := f.take(ctx)
 	if err == nil {
 		f.input, f.close = input, sync.OnceValue(input.Close)
 	}
@@ -57,59 +73,33 @@ func (f *feed) Close() error { return f.close() }
 
 func (f *feed) Push(ctx context.Context, into *engine.Receiver) error {
 	defer context.AfterFunc(ctx, func() { _ = f.close() })() // Close reports its error
-	var pending []byte
-	for ctx.Err() == nil {
-		// The room grows with a long record, which is framed afresh after each read.
-		had := len(pending)
-		room := max(readBytes/2, readBytes-had, had)
-		pending = slices.Grow(pending, room)
-		n, readErr := f.input.Read(pending[had : had+room])
-		pending = pending[:had+n]
-
-		ended, whole := errors.Is(readErr, io.EOF), 0
-		if ended {
-			whole = len(pending)
-		} else if bytes.IndexByte(pending[had:], '\n') >= 0 {
-			whole = f.projection.Whole(pending)
-		}
-		if err := f.check(pending); err != nil {
-			return err
-		}
-		if whole > 0 {
-			into.Store(pending[:whole])
-			f.lines += records.Lines(pending[:whole])
-			pending = pending[:copy(pending, pending[whole:])]
-		}
-		if ended {
-			return nil
-		} else if readErr != nil {
-			return fmt.Errorf("cannot read %s: %w", f.table.Label, connectors.Cause(readErr))
-		}
+	text, err := f.projection.Codec.Text(f.input)
+	if err != nil {
+		return f.failed(0, err)
 	}
-	return ctx.Err()
+	var (
+		blocks = records.Blocks{Text: text, Framing: f.projection}
+		block  []byte
+		lines  int64
+	)
+	for err == nil {
+		block, err = blocks.Next(block)
+		into.Store(block)
+		lines += records.Lines(block)
+	}
+	if err == io.EOF {
+		return nil
+	}
+	return f.failed(lines, err)
 }
 
-// check refuses pending input that starts wrongly, or with too long a record.
-func (f *feed) check(pending []byte) error {
-	if f.lines == 0 {
-		if err := records.CheckStart(pending); err != nil {
-			return fmt.Errorf("%s: %w", f.table.Label, err)
-		}
-	}
-	if len(pending) > records.MaxBytes {
-		if length, _ := f.Split(pending, 1); length > records.MaxBytes {
-			return fmt.Errorf("%s:%d: %w", f.table.Label, f.lines+1, records.TooLong(f.projection))
-		}
-	}
-	return nil
+// failed words an error that was met after so many lines.
+func (s Stream) failed(lines int64, err error) error {
+	return fmt.Errorf("%s:%d: %w", s.Label, lines+1, connectors.Cause(err))
 }
 
 func (f *feed) Split(data []byte, most int64) (int, int64) {
-	length, n := f.projection.First(data, int(min(most, int64(len(data)))))
-	if int64(n) < most && length < len(data) { // the input's last record, with no line break
-		return len(data), int64(n) + 1
-	}
-	return length, int64(n)
+	return records.Split(f.projection, data, most)
 }
 
 func (f *feed) NewDecoder() engine.BlockDecoder {
@@ -117,7 +107,7 @@ func (f *feed) NewDecoder() engine.BlockDecoder {
 	return func(b *engine.Batch, block *engine.Block, emit engine.Emit) error {
 		return decoder.Decode(b, records.Run{
 			Data: block.Data, Position: block.Offset, Line: block.Line,
-			AtStart: block.Offset == 0, Origin: block, From: &f.table.From,
+			AtStart: block.Offset == 0, Origin: block, From: &f.From,
 		}, emit)
 	}
 }

@@ -1,0 +1,68 @@
+package file
+
+import (
+	"fmt"
+
+	"github.com/streamsql/streamsql/connectors"
+	"github.com/streamsql/streamsql/connectors/format"
+	"github.com/streamsql/streamsql/connectors/records"
+	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/column"
+)
+
+// container is the cursor of a file that its format cuts. Its positions count rows.
+type container struct {
+	in          *input
+	file        stored
+	units       format.Units
+	rows, bytes int64
+	ended       bool
+}
+
+func (s *scan) newContainer(in *input, f stored) (cursor, error) {
+	units, err := s.projection.Scanner(f.SectionReader)
+	if err != nil {
+		f.close()
+		return nil, in.errorf("%w", err)
+	}
+	return &container{in: in, file: f, units: units}, nil
+}
+
+func (c *container) more() bool  { return !c.ended }
+func (c *container) done() int64 { return c.bytes }
+func (c *container) close()      { c.file.close() }
+
+func (c *container) next(b *engine.Batch, room *connectors.Room) part {
+	unit, err := c.units.Next(b, engine.Limit(*room))
+	if c.ended = unit.Last || err != nil; err != nil {
+		return failing(c.in.errorf("%w", err))
+	}
+	run := records.Run{Position: c.in.base + c.rows, Line: c.rows + 1, AtStart: c.rows == 0, Origin: c, From: &c.in.Provenance}
+	room.Take(unit.Rows, unit.Bytes)
+	if c.rows, c.bytes = c.rows+unit.Rows, c.bytes+unit.Bytes; unit.Decode == nil {
+		return nil
+	}
+	return func(b *engine.Batch, t engine.Task, w *worker, emit engine.Emit) error {
+		return w.decoder.DecodeUnit(b, t, c.naming(unit), run, emit)
+	}
+}
+
+// naming returns a unit whose own errors name the file.
+func (c *container) naming(unit format.Unit) format.Unit {
+	decode := unit.Decode
+	unit.Decode = func(t engine.Task, in format.Input, emit func(*column.Chunk) error) error {
+		var passed error // through the format, from its caller
+		bad := in.Bad
+		in.Bad = func(position int64, cause error) error { passed = bad(position, cause); return passed }
+		err := decode(t, in, func(c *column.Chunk) error { passed = emit(c); return passed })
+		if err != nil && passed == nil {
+			return c.in.errorf("%w", err)
+		}
+		return err
+	}
+	return unit
+}
+
+func (c *container) Locate(position int64) (place, text string) {
+	return fmt.Sprintf("%s, row %d", c.in.shown, position-c.in.base+1), ""
+}

@@ -1,0 +1,102 @@
+package file
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+
+	"github.com/streamsql/streamsql/connectors"
+	"github.com/streamsql/streamsql/connectors/format"
+	"github.com/streamsql/streamsql/connectors/records"
+)
+
+const (
+	sampleWindows = 32
+	windowBytes   = 64 << 10
+)
+
+// sampleOf returns the sample of the files that list finds.
+func sampleOf(label string, list func() ([]*input, error)) records.Sample {
+	return records.Sample{
+		Label: label, Finite: true,
+		Windows: func(codec *records.Codec) (windows []records.Window, err error) {
+			err = eachSampled(list, func(in *input, f stored, share int64) error {
+				more, err := in.sample(codec, f, share)
+				windows = append(windows, more...)
+				return err
+			})
+			return windows, err
+		},
+		Files: func(each func(format.File) error) error {
+			return eachSampled(list, func(in *input, f stored, _ int64) error {
+				if err := each(f.SectionReader); err != nil {
+					return in.errorf("%w", err)
+				}
+				return nil
+			})
+		},
+	}
+}
+
+// eachSampled shares out the windows by position, and opens each file that gets some. Of a few files, all do.
+func eachSampled(list func() ([]*input, error), do func(in *input, f stored, share int64) error) error {
+	files, err := list()
+	if err != nil {
+		return err
+	}
+	var total, passed, given int64
+	for _, in := range files {
+		total += in.Size
+	}
+	for _, in := range files {
+		if passed += in.Size; in.Size == 0 {
+			continue
+		}
+		share := (passed*sampleWindows+total-1)/total - given
+		if given += share; share == 0 && len(files) > 2*sampleWindows {
+			continue
+		}
+		f, err := in.open()
+		if err != nil {
+			return err
+		}
+		err = do(in, f, max(share, 1))
+		if f.close(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// sample returns so many windows from start to end, or else as much from the start.
+func (in *input) sample(codec *records.Codec, f stored, share int64) ([]records.Window, error) {
+	spread := share > 1 && in.Size > share*windowBytes && codec.Plain(f.start(records.StartBytes))
+	size := share * windowBytes
+	if spread {
+		size = windowBytes
+	}
+	var head []byte
+	text, err := codec.Text(f)
+	if err == nil {
+		head, err = records.Head(text, int(size))
+	}
+	if len(head) == 0 && err == io.EOF {
+		return nil, nil
+	} else if len(head) == 0 { // otherwise the query meets any error again, after these lines
+		return nil, fmt.Errorf("%s:1: %w", in.shown, connectors.Cause(err))
+	}
+	windows := []records.Window{{Data: head, Name: in.shown, AtStart: true, AtEnd: err == io.EOF}}
+	for i := int64(1); spread && i < share; i++ {
+		data, from, last := make([]byte, windowBytes), (in.Size-windowBytes)*i/(share-1), i == share-1
+		if _, err := f.ReadAt(data, from); err != nil {
+			return nil, in.failed("read", err)
+		}
+		if _, data, _ = bytes.Cut(data, []byte{'\n'}); !last {
+			data = data[:format.Lines{}.Whole(data)]
+		}
+		if len(data) > 0 && from >= int64(len(head)) {
+			windows = append(windows, records.Window{Data: data, Name: in.shown, AtEnd: last})
+		}
+	}
+	return windows, nil
+}

@@ -1,0 +1,43 @@
+package format
+
+import (
+	"io"
+
+	"github.com/streamsql/streamsql/connectors/option"
+	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/column"
+)
+
+// Container reads a format whose files describe themselves and come in units of their own,
+// such as row groups. Its caller puts a file's name before each error.
+type Container struct {
+	// Magic is what every file begins with.
+	Magic string
+	// Columns returns those that a file holds.
+	Columns func(File, option.Values) ([]column.Field, error)
+	// Open returns the format for reading, or says why the schema or options do not suit it.
+	Open func(Schema, option.Values) (Scanner, error)
+}
+
+// File is the stored bytes of a container. It is safe for concurrent use.
+type File = *io.SectionReader
+
+// Scanner starts on a file, which stays open until all its units have been decoded.
+type Scanner func(File) (Units, error)
+
+// Units cuts one file. It is called between batches, and never after the Last unit.
+type Units interface {
+	// Next returns the rows that follow the last unit: no more than limit.Rows, which is
+	// positive, and about limit.Bytes at most. They depend on the file and limits alone.
+	Next(b *engine.Batch, limit engine.Limit) (Unit, error)
+}
+
+// Unit is some rows of a file, which one worker decodes while others decode their neighbours.
+type Unit struct {
+	// Rows counts any that Decode leaves out, too. Bytes is their share of the file.
+	Rows, Bytes int64
+	Last        bool
+	// Decode is like a Decoder's, and may be nil if there is nothing to decode. in has
+	// no Data, and a row's position is in.Position plus its index in the unit.
+	Decode func(t engine.Task, in Input, emit func(*column.Chunk) error) error
+}

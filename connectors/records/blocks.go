@@ -1,0 +1,88 @@
+package records
+
+import (
+	"bytes"
+	"io"
+	"slices"
+
+	"github.com/streamsql/streamsql/connectors/format"
+)
+
+// BlockBytes is about the most that one worker gets at a time.
+const BlockBytes = 256 << 10
+
+// Blocks cuts text that can only be read in order into runs of whole records.
+type Blocks struct {
+	Text    io.Reader
+	Framing format.Framing
+	// Full makes it wait until a block is full, so that its bounds do not depend on timing.
+	Full bool
+
+	rest []byte // follows the last block
+}
+
+// Next reads a block into a buffer, which may be nil. An error comes with the whole
+// records before it, and io.EOF with all that is left.
+func (b *Blocks) Next(buffer []byte) ([]byte, error) {
+	block := append(buffer[:0], b.rest...)
+	for {
+		// The room grows with a long record, which is framed afresh after each read.
+		had := len(block)
+		room := min(max(BlockBytes/2, BlockBytes-had, had), max(MaxBytes+1-had, 1))
+		block = slices.Grow(block, room)
+		n, err := b.read(block[had : had+room])
+		if block = block[:had+n]; err == io.EOF && len(block) <= MaxBytes {
+			b.rest = nil
+			return block, err
+		}
+		whole := 0
+		if bytes.IndexByte(block[had:], '\n') >= 0 {
+			whole = b.Framing.Whole(block)
+		}
+		if whole == 0 && len(block) > MaxBytes {
+			err = TooLong(b.Framing)
+		}
+		if whole > 0 || err != nil {
+			if b.rest = append(b.rest[:0], block[whole:]...); err == io.EOF {
+				err = nil // the next call meets it again
+			}
+			return block[:whole], err
+		}
+	}
+}
+
+func (b *Blocks) read(p []byte) (n int, err error) {
+	for {
+		var more int
+		more, err = b.Text.Read(p[n:])
+		if n += more; !b.Full || err != nil || n == len(p) {
+			return n, err
+		}
+	}
+}
+
+// Split returns the length and number of the first records in a block, at most so many.
+func Split(framing format.Framing, block []byte, most int64) (length int, records int64) {
+	length, n := framing.First(block, int(min(most, int64(len(block)))))
+	if int64(n) < most && length < len(block) { // the input's last record, with no line break
+		return len(block), int64(n) + 1
+	}
+	return length, int64(n)
+}
+
+// Head reads whole lines from the start of a text: at least one, and else no more than fit
+// in a size. An error comes with the whole lines before it, and io.EOF with all that is left.
+func Head(text io.Reader, size int) (head []byte, err error) {
+	lines := Blocks{Text: text, Framing: format.Lines{}, Full: true}
+	for len(head) < size && err == nil {
+		var block []byte
+		block, err = lines.Next(nil)
+		head = append(head, block...)
+	}
+	if len(head) > size {
+		if whole := (format.Lines{}).Whole(head[:size]); whole > 0 {
+			return head[:whole], nil
+		}
+	}
+	return head, err
+}

@@ -1,0 +1,27 @@
+package records
+
+import "github.com/streamsql/streamsql/connectors/format"
+
+// Sample gives inference a look at a table's input. Nothing is read until one of its
+// functions is called, and what they read is still there for the query.
+type Sample struct {
+	// Label names the input in messages.
+	Label  string
+	Finite bool
+	// Windows returns text, read through the codec's Text, in the order of the input. Files give
+	// about 2 MiB, spread over them by position. A stream waits for its first line, and gives
+	// what comes within a moment of it. There are none if the input is empty.
+	Windows func(*Codec) ([]Window, error)
+	// Files passes some of the files, spread likewise, as they are stored. It puts
+	// a file's name before an error from each. It is nil for a stream.
+	Files func(each func(format.File) error) error
+}
+
+// Window is whole lines of UTF-8 text. A record of several lines may be cut at either end.
+type Window struct {
+	Data []byte
+	// Name is its file's or stream's, for messages. A file's first window is always AtStart.
+	Name string
+	// AtStart is set if it begins its file or stream, and AtEnd if nothing can follow it there.
+	AtStart, AtEnd bool
+}
