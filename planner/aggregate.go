@@ -40,8 +40,9 @@ func (b *builder) group(r relation, keys []int, calls []plan.Call) relation {
 		f.revise()
 		f.driven, state = false, "keeps one group"
 	default:
-		f.revise()
-		f.updating = r.updating || len(calls) > 0 // a group with no calls never changes
+		if f.sequence = scrambled; r.updating || len(calls) > 0 { // else a group never changes
+			f.revise()
+		}
 		spec.TTL, state = b.StateTTL, b.untilUnused("each group", f)
 	}
 	if !closes && slices.ContainsFunc(calls, func(c plan.Call) bool { return c.Distinct }) {

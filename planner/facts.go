@@ -49,7 +49,11 @@ func combined(parents ...relation) facts {
 	}
 	f.driven = !slices.ContainsFunc(parents, func(p relation) bool { return !p.driven })
 	if !slices.ContainsFunc(parents, func(p relation) bool { return p.done == nil }) {
-		f.done = func() bool { return !slices.ContainsFunc(parents, func(p relation) bool { return !p.done() }) }
+		done := false // is remembered, since steps that are shared would be asked again and again
+		f.done = func() bool {
+			done = done || !slices.ContainsFunc(parents, func(p relation) bool { return !p.done() })
+			return done
+		}
 	}
 	return f
 }

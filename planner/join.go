@@ -13,6 +13,8 @@ import (
 // The sides of a join.
 const left, right = 0, 1
 
+func sideName(side int) string { return [...]string{"left", "right"}[side] }
+
 // pairing is a join with its condition taken apart.
 type pairing struct {
 	kind  plan.JoinKind
@@ -60,7 +62,7 @@ func (p pairing) blueprint(b *builder, name string) blueprint {
 	bp := blueprint{
 		facts: combined(l, r), columns: l.columns,
 		identity: []any{p.kind, p.keys, p.nullsMatch, b.identify(p.residual)},
-		label:    name + " " + p.kind.String() + when(len(p.terms) > 0, " on "+plan.Format(expr.NewAnd(p.terms...))),
+		label:    name + " " + p.kind.String() + when(len(p.terms) > 0, " on "+p.conditionText()),
 	}
 	bp.driven = l.driven && !p.preserves(right) || r.driven && !p.preserves(left) || l.driven && r.driven
 	bp.times, bp.keys = map[int]timeColumn{}, l.keys
@@ -78,6 +80,20 @@ func (p pairing) blueprint(b *builder, name string) blueprint {
 		p.addKeys(&bp.facts)
 	}
 	return bp
+}
+
+// conditionText says which side a column is of, if both have one of its name.
+func (p pairing) conditionText() string {
+	var columns []plan.Column
+	for side, own := range p.sides {
+		for _, c := range own.columns {
+			if slices.ContainsFunc(p.sides[1-side].columns, func(other plan.Column) bool { return other.Name == c.Name }) {
+				c.Name = sideName(side) + "." + c.Name
+			}
+			columns = append(columns, c)
+		}
+	}
+	return plan.Format(positional(expr.NewAnd(p.terms...), columns))
 }
 
 // addKeys finds the keys of the pairs. A side's keys are enough if each of its rows has at most one match.
@@ -139,7 +155,7 @@ func (b *builder) hashJoin(kind plan.JoinKind, l, r relation, condition *expr.Ex
 	for side, in := range []*operator.JoinSide{&spec.Left, &spec.Right} {
 		rows, x := p.sides[side], expiries[side]
 		*in = operator.JoinSide{Input: rows.types(), Keys: p.keys[side], Updating: rows.updating}
-		what := "each " + []string{"left", "right"}[side] + " row"
+		what := "each " + sideName(side) + " row"
 		if x.horizon.frontier == nil {
 			spec.PadAtExpiry = spec.PadAtExpiry && !p.preserves(side)
 			states = append(states, b.untilUnused(what, rows.facts))

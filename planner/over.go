@@ -44,7 +44,7 @@ func (b *builder) over(n *plan.Over) relation {
 
 // followsTime reports whether a frontier can release rows in a given order.
 func (r relation) followsTime(order []plan.SortKey) bool {
-	return !r.updating && len(order) > 0 && !order[0].Descending && r.time(order[0].Column).frontier != nil
+	return len(order) > 0 && !order[0].Descending && r.time(order[0].Column).frontier != nil
 }
 
 // released returns the rows that have a time and are not late, and the frontier that releases them.

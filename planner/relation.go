@@ -44,7 +44,8 @@ func positional(e *expr.Expr, columns []plan.Column) *expr.Expr {
 		if e.Op != expr.Column {
 			return e
 		}
-		return expr.NewColumn(plan.IndexOf(columns, e.Index), e.Name, e.Type)
+		at := plan.IndexOf(columns, e.Index)
+		return expr.NewColumn(at, columns[at].Name, e.Type)
 	})
 }
 

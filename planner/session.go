@@ -51,7 +51,7 @@ func (b *builder) sessions(r relation, n *plan.Session, keep []int, what string)
 		first + int(window.End):   end,
 		first + int(window.Time):  end.shifted(window.Time.Of(sample)),
 	})}
-	if end.frontier == nil || r.updating {
+	if end.frontier == nil {
 		bp.revise()
 		spec.TTL, bp.state = b.StateTTL, b.untilUnused(what, r.facts)
 		return r, spec, bp

@@ -48,7 +48,7 @@ func (b *builder) versionJoin(n *plan.TemporalJoin, l, r relation, time int) rel
 	} else {
 		horizon = horizon.heldBy(r.time(v.Time))
 	}
-	closes := horizon.frontier != nil && !l.updating
+	closes := horizon.frontier != nil
 	if closes {
 		// The removals in a changelog carry the times of the rows that they remove.
 		if l = b.punctual(l, time); !loaded && !r.updating {
