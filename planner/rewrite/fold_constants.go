@@ -10,7 +10,21 @@ import (
 
 // foldConstants computes what does not depend on the row, and simplifies logic.
 func foldConstants(f forest) forest {
-	return f.rewrite(func(n plan.Node, _ uses) plan.Node { return plan.MapExprs(n, simplify) })
+	return f.rewrite(func(n plan.Node, _ uses) plan.Node {
+		if _, ok := n.(*plan.TemporalJoin); ok {
+			return plan.MapExprs(n, simplifyTerms)
+		}
+		return plan.MapExprs(n, simplify)
+	})
+}
+
+// simplifyTerms lets no term that is FALSE take the others with it: a temporal join needs its key.
+func simplifyTerms(e *expr.Expr) *expr.Expr {
+	terms := slices.Clone(e.Terms(expr.And))
+	for i, term := range terms {
+		terms[i] = simplify(term)
+	}
+	return expr.NewAnd(terms...)
 }
 
 func simplify(e *expr.Expr) *expr.Expr {
