@@ -16,7 +16,9 @@ import (
 // come can alter it, and frees the rows before the earliest attempt that is still undecided.
 // The output has the partition's columns, then the measures.
 //
-// As in Flink, the match that starts first wins, and of those the one that ends first.
+// As in Flink, the match that starts first wins, of those the one that ends first, and of those the
+// one whose earlier variables take the most rows. An attempt that is undecided at the end of
+// the input holds back all later ones, unless Within ends it.
 type Match struct {
 	Input     []column.Type
 	Partition []int

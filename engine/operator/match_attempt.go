@@ -108,7 +108,7 @@ func (a *attempt) offer(m partialMatch, closed bool) {
 	longer := partialMatch{m.variable, m.starts, m.end + 1}
 	fits := !closed && (count != v.Max || v.possessive) && a.values.holds(longer)
 	takes := fits && count != v.Max
-	if takes && !v.Reluctant {
+	if takes && !v.yields {
 		a.take(longer)
 	}
 	switch {
@@ -119,7 +119,7 @@ func (a *attempt) offer(m partialMatch, closed bool) {
 		m.starts[m.variable+1] = m.end
 		a.offer(partialMatch{m.variable + 1, m.starts, m.end}, closed)
 	}
-	if takes && v.Reluctant {
+	if takes && v.yields {
 		a.take(longer)
 	}
 }

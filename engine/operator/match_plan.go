@@ -25,6 +25,9 @@ type matchVariable struct {
 	reads []int // the references of the condition
 	// possessive is set if the variable gives up no row that it could take.
 	possessive bool
+	// yields is set if, other things being equal, later variables get a row that it could take.
+	// Only a pattern with a greedy end, which Flink does not have, needs that.
+	yields bool
 	// mayEnd is set if later variables need no rows, and want none.
 	mayEnd bool
 	// forgetful is set if it can take any number of rows, and neither its condition nor a later
@@ -49,6 +52,7 @@ func newMatchPlan(spec Match) *matchPlan {
 	for i, v := range slices.Backward(spec.Pattern) {
 		own := matchVariable{Variable: v, ofRow: p.overRow(i), reads: v.Condition.Columns(), mayEnd: mayEnd}
 		own.possessive = !v.Reluctant && v.Min != v.Max && v.Max != 1
+		own.yields = v.Reluctant && p.variables[len(p.variables)-1].possessive
 		mayEnd, forgetful = mayEnd && v.Min == 0 && !own.possessive, forgetful && own.ofRow != nil
 		own.forgetful = forgetful && v.Max < 0
 		p.variables[i] = own

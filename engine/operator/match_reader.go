@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/streamsql/streamsql/engine"
@@ -160,33 +161,29 @@ func (r *matchReader) deadline(s *stretch, start int64) int64 {
 // the next attempt starts or, if rows from the frontier on have yet to decide this one, where it did.
 func (r *matchReader) pursue(s *stretch, frontier int64) (next int64, decided bool, err error) {
 	a := &r.attempt
-	deadline, timedOut := r.deadline(s, a.start), false
+	deadline, closed := r.deadline(s, a.start), false
 	for a.alive() && r.values.err == nil {
-		ended := a.place == s.to
-		if ended {
-			timedOut = frontier > deadline && frontier != engine.EndOfTime
-			if !timedOut && frontier != engine.EndOfTime {
-				return a.start, false, nil
-			}
-		} else {
-			timedOut = r.Within > 0 && s.at(a.place).time() > deadline
+		if a.place == s.to && frontier <= min(deadline, engine.EndOfTime-1) {
+			return a.start, false, nil
 		}
-		if a.step(ended || timedOut); a.partials() > maxPartialMatches {
+		closed = a.place == s.to || r.Within > 0 && s.at(a.place).time() > deadline
+		if a.step(closed); a.partials() > maxPartialMatches {
 			return 0, false, errTooManyMatches
 		}
 	}
-	if a.found.variable == noVariable {
-		if !timedOut {
-			a.giveUp()
-		}
-		return a.start + 1, true, r.values.err
-	}
-	r.write(s, a.found)
-	if r.values.err != nil {
+	switch {
+	case r.values.err != nil:
 		return 0, false, r.values.err
+	case a.found.variable != noVariable:
+		r.write(s, a.found)
+		next, err = r.skip(a.found)
+		return next, true, cmp.Or(r.values.err, err)
+	case !closed:
+		a.giveUp()
+	case r.Within == 0: // it outlives the input, and so no later one has its turn
+		return s.to, true, nil
 	}
-	next, err = r.skip(a.found)
-	return next, true, err
+	return a.start + 1, true, nil
 }
 
 func (r *matchReader) write(s *stretch, m partialMatch) {

@@ -17,6 +17,7 @@ type patternCase struct {
 	operator.Match
 	conditions []func(taken [][]event) bool
 	references []func(taken [][]event) int64
+	ranOut     bool // a search has used up its rows
 }
 
 func (c *patternCase) refer(r *eventRun, kind operator.ReferenceKind, variable, offset int) (*expr.Expr, func([][]event) int64) {
@@ -133,19 +134,22 @@ func (c *patternCase) search(taken [][]event, variable int, rows []event, found 
 	if len(rows) > 0 {
 		longer[variable] = append(slices.Clip(taken[variable]), rows[0])
 		fits = c.conditions[variable](longer)
+	} else {
+		c.ranOut = true
 	}
 	take := func() {
 		if fits && count != v.Max {
 			c.search(longer, variable, rows[1:], found)
 		}
 	}
-	if !v.Reluctant {
+	yields := v.Reluctant && possessive(c.Pattern[len(c.Pattern)-1])
+	if !yields {
 		take()
 	}
 	if count >= v.Min && (!fits || !possessive(v) || c.sated(taken, variable)) {
 		c.search(taken, variable+1, rows, found)
 	}
-	if v.Reluctant {
+	if yields {
 		take()
 	}
 }
@@ -159,11 +163,15 @@ func (c *patternCase) recompute(table []event) tally {
 				reachable = rows[:late]
 			}
 			var best [][]event
+			c.ranOut = false
 			c.search(make([][]event, len(c.Pattern)), 0, reachable, func(taken [][]event) {
 				if best == nil || c.rowsToKnow(taken) < c.rowsToKnow(best) {
 					best = taken
 				}
 			})
+			if best == nil && c.ranOut && c.Within == 0 {
+				break
+			}
 			if best == nil {
 				rows = rows[1:]
 				continue

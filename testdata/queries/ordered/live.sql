@@ -1,0 +1,21 @@
+-- With a watermark, each result is emitted once, when no row to come can change it.
+CREATE TABLE pings (host STRING, ms INT, ts TIMESTAMP(0), WATERMARK FOR ts AS ts - INTERVAL '1' SECOND);
+
+SELECT ts, ms, SUM(ms) OVER (PARTITION BY host ORDER BY ts) AS total FROM pings EMIT CHANGES;
+
+SELECT window_start, window_end, COUNT(*) AS n
+FROM TABLE(SESSION(TABLE pings PARTITION BY host, DESCRIPTOR(ts), INTERVAL '5' SECOND))
+GROUP BY host, window_start, window_end EMIT CHANGES;
+
+SELECT * FROM pings MATCH_RECOGNIZE (
+  PARTITION BY host ORDER BY ts
+  MEASURES COUNT(*) AS slow_pings, CLASSIFIER() AS ended_in
+  AFTER MATCH SKIP PAST LAST ROW
+  PATTERN (SLOW{2,}) WITHIN INTERVAL '10' SECOND DEFINE SLOW AS ms > 100) EMIT CHANGES;
+
+INSERT INTO pings VALUES ('a', 200, TIMESTAMP '2026-01-01 00:00:01'), ('a', 300, TIMESTAMP '2026-01-01 00:00:04');
+.tick
+INSERT INTO pings VALUES ('a', 150, TIMESTAMP '2026-01-01 00:00:03');
+.tick
+INSERT INTO pings VALUES ('b', 10, TIMESTAMP '2026-01-01 00:00:20');
+.tick
