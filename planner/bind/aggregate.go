@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/streamsql/streamsql/engine/aggregate"
@@ -19,10 +20,17 @@ type application struct {
 	order    []sortTerm
 }
 
-// same reports whether two applications of aggregates have the same value.
-func (a application) same(other application) bool {
-	return a.function.Name == other.function.Name && a.distinct == other.distinct && a.filter.Equal(other.filter) &&
-		slices.EqualFunc(a.args, other.args, (*expr.Expr).Equal) && slices.EqualFunc(a.order, other.order, sortTerm.equal)
+// identity is the same for applications that have the same value.
+func (a application) identity(ids *expr.Identities) string {
+	name, filter := "", -1
+	if a.function != nil {
+		name = a.function.Name
+	}
+	if a.filter != nil {
+		filter = ids.Of(a.filter)
+	}
+	order := mapped(a.order, func(t sortTerm) plan.SortKey { return t.key(ids.Of(t.value)) })
+	return fmt.Sprint(mapped(a.args, ids.Of), a.distinct, filter, order, name)
 }
 
 // mapExprs returns a with f applied to each of its expressions.
@@ -103,12 +111,12 @@ func (b *Binder) aggregateCall(e *ast.Call, s *scope) *expr.Expr {
 		}
 	}
 	owner.require(e, aggregates, "an aggregate")
-	g := &owner.block.grouping
-	if i := slices.IndexFunc(g.calls, a.same); i >= 0 {
-		return g.calls[i].output.Ref()
+	k := owner.block
+	result, isNew := k.standIn(a.identity(&k.grouping.ids), a.output, aggregates)
+	if isNew {
+		k.grouping.calls = append(k.grouping.calls, a)
 	}
-	g.calls, owner.block.features[a.output.ID] = append(g.calls, a), aggregates
-	return a.output.Ref()
+	return result
 }
 
 // withGroups returns agg such that it has a group for each row of seeds, even if no input falls in

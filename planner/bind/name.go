@@ -36,7 +36,7 @@ func (b *Binder) resolve(parts []ast.Ident, s *scope) (c binding, fields []ast.I
 				return c, parts[2:]
 			}
 		}
-		columns := unqualified(level.columns)
+		columns := filtered(level.columns, func(c binding) bool { return !c.merged && strings.EqualFold(c.name, parts[0].Name) })
 		if level == s {
 			if c, ok := b.alias(parts[0], columns, s); ok {
 				return c, parts[1:]

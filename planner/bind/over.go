@@ -2,6 +2,7 @@ package bind
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
@@ -25,16 +26,6 @@ type overCall struct {
 	kind  plan.OverKind
 	n     int64
 	frame plan.Frame
-}
-
-func (c overCall) same(other overCall) bool {
-	if c.kind != other.kind || c.n != other.n || c.frame != other.frame {
-		return false
-	}
-	if c.kind == plan.Aggregated {
-		return c.application.same(other.application)
-	}
-	return slices.EqualFunc(c.args, other.args, (*expr.Expr).Equal)
 }
 
 func (o *overStep) mapExprs(f func(*expr.Expr) *expr.Expr) {
@@ -86,12 +77,12 @@ func (b *Binder) overCall(e *ast.Call, s *scope) *expr.Expr {
 	if at < 0 {
 		at, k.overs = len(k.overs), append(k.overs, &overStep{partition: partition, order: order})
 	}
-	step := k.overs[at]
-	if i := slices.IndexFunc(step.calls, call.same); i >= 0 {
-		return step.calls[i].output.Ref()
+	identity := fmt.Sprintln(at, call.kind, call.n, call.frame, call.identity(&k.grouping.ids))
+	result, isNew := k.standIn(identity, call.output, windowFunctions)
+	if isNew {
+		k.overs[at].calls = append(k.overs[at].calls, call)
 	}
-	step.calls, k.features[call.output.ID] = append(step.calls, call), windowFunctions
-	return call.output.Ref()
+	return result
 }
 
 func (b *Binder) overFunction(e *ast.Call, s *scope) overCall {

@@ -17,6 +17,7 @@ type block struct {
 	overs    []*overStep
 	// features says, of the columns that stand for aggregates and window functions, which each is.
 	features map[int]feature
+	standIns map[string]plan.Column // those columns, by the identity of each call
 
 	// What is computed from the groups, if there are any.
 	values          []*expr.Expr
@@ -26,7 +27,7 @@ type block struct {
 
 // selectFrom binds a SELECT over its input, with the ORDER BY that follows it.
 func (b *Binder) selectFrom(sel *ast.Select, input relation, orderBy []ast.OrderItem, outer *scope) relation {
-	k := &block{Select: sel, features: map[int]feature{}}
+	k := &block{Select: sel, features: map[int]feature{}, standIns: map[string]plan.Column{}}
 	k.scope = &scope{outer: outer, columns: input.columns, block: k}
 	b.listItems(k)
 	checkWindows(sel.Windows)
@@ -48,6 +49,15 @@ func (b *Binder) selectFrom(sel *ast.Select, input relation, orderBy []ast.Order
 		node = over.build(b.project(node))
 	}
 	return b.result(k, b.filter(node, k.qualify), orderBy)
+}
+
+// standIn returns the column that stands for a call: that of an equal call before it, or else output.
+func (k *block) standIn(identity string, output plan.Column, f feature) (result *expr.Expr, isNew bool) {
+	if earlier, ok := k.standIns[identity]; ok {
+		return earlier.Ref(), false
+	}
+	k.standIns[identity], k.features[output.ID] = output, f
+	return output.Ref(), true
 }
 
 func (k *block) isGrouped() bool {
