@@ -47,16 +47,20 @@ func arithmeticFunctions() []*Function {
 	}}
 }
 
-// operator is one of the operations of arithmetic, by its symbol.
-type operator byte
+// operator is one of the operations of arithmetic.
+type operator uint8
 
 const (
-	add       operator = '+'
-	subtract  operator = '-'
-	multiply  operator = '*'
-	divide    operator = '/'
-	remainder operator = '%'
+	add operator = iota
+	subtract
+	multiply
+	divide
+	wholeDivide
+	remainder
 )
+
+func (op operator) String() string { return [...]string{"+", "-", "*", "/", "DIV", "%"}[op] }
+func (op operator) divides() bool  { return op >= divide }
 
 var errDivisionByZero = errors.New("division by zero; to get NULL instead, divide by NULLIF(divisor, 0)")
 
@@ -108,10 +112,9 @@ func bindDivision(c *call) *expr.Expr {
 func bindWholeDivision(c *call) *expr.Expr {
 	switch t, _ := commonType(c.args[0].Type, c.args[1].Type); {
 	case t.Kind.IsInteger():
-		return arithmetic(divide)(c)
-	case t.Kind == column.Decimal: // without its remainder the dividend divides exactly, so nothing is rounded up
-		whole := c.call("-", c.args[0], c.call("%", c.args...))
-		return c.cast(c.call("/", whole, c.args[1]), column.DecimalOf(column.MaxDecimalDigits, 0))
+		return arithmetic(wholeDivide)(c)
+	case t.Kind == column.Decimal:
+		return decimalArithmetic(c, wholeDivide)
 	}
 	return c.call("truncate", c.call("/", c.args...))
 }
@@ -180,7 +183,7 @@ func (op operator) divideIntegers(c *expr.Context, a, b []int64, rows []int32, o
 	for _, row := range rows {
 		var quotient, rest int64
 		switch x, y := a[row], b[row]; {
-		case y == 0, y == -1 && x == least && op == divide:
+		case y == 0, y == -1 && x == least && op != remainder:
 			c.Fail(row, op.integerFault(x, y, out.Type))
 		case (x|y)>>32 == 0: // much quicker on many processors
 			quotient, rest = int64(uint32(x)/uint32(y)), int64(uint32(x)%uint32(y))
@@ -195,11 +198,11 @@ func (op operator) divideIntegers(c *expr.Context, a, b []int64, rows []int32, o
 }
 
 func (op operator) integerFault(x, y int64, t column.Type) error {
-	return op.fault(fmt.Sprintf("%d %c %d", x, op, y), y == 0, t)
+	return op.fault(fmt.Sprintf("%d %s %d", x, op, y), y == 0, t)
 }
 
 func (op operator) fault(calculation string, byZero bool, t column.Type) error {
-	if byZero && (op == divide || op == remainder) {
+	if byZero && op.divides() {
 		return fmt.Errorf("%s: %w", calculation, errDivisionByZero)
 	}
 	return overflow(calculation, t)

@@ -33,7 +33,7 @@ func arrayFunctions() []*Function {
 	}, {
 		Name: "array_contains", Signature: element + "BOOLEAN",
 		Doc:     "Whether an array holds a value, which may be NULL.",
-		Example: "ARRAY_CONTAINS(ARRAY[1, 2], 2)", Want: "true",
+		Example: "ARRAY_CONTAINS(ARRAY[1, 2], 2)", Want: "TRUE",
 		bind: seeingNulls(searching(func(position int, out *column.Vector, row int) { out.Bools[row] = position > 0 })),
 	}, {
 		Name: "array_position", Signature: element + "INT",

@@ -16,53 +16,53 @@ func comparisonFunctions() []*Function {
 	return []*Function{{
 		Name: "=", Signature: pair, bind: comparison(equal),
 		Doc:     "Whether two values are equal. NaN equals itself, and a string literal may stand for a number or a time.",
-		Example: "1 = 1.0", Want: "true",
+		Example: "1 = 1.0", Want: "TRUE",
 	}, {
 		Name: "<>", Signature: pair, bind: comparison(less | greater),
 		Doc:     "Whether two values differ.",
-		Example: "'a' <> 'A'", Want: "true",
+		Example: "'a' <> 'A'", Want: "TRUE",
 	}, {
 		Name: "<", Signature: pair, bind: comparison(less),
 		Doc:     "Whether a sorts before b. Strings sort by code point, and NaN sorts last.",
-		Example: "DATE '2026-03-01' < '2026-03-02'", Want: "true",
+		Example: "DATE '2026-03-01' < '2026-03-02'", Want: "TRUE",
 	}, {
 		Name: "<=", Signature: pair, bind: comparison(less | equal),
 		Doc:     "Whether a sorts before b or equals it.",
-		Example: "2 <= 2", Want: "true",
+		Example: "2 <= 2", Want: "TRUE",
 	}, {
 		Name: ">", Signature: pair, bind: comparison(greater),
 		Doc:     "Whether a sorts after b.",
-		Example: "'b' > 'ab'", Want: "true",
+		Example: "'b' > 'ab'", Want: "TRUE",
 	}, {
 		Name: ">=", Signature: pair, bind: comparison(greater | equal),
 		Doc:     "Whether a sorts after b or equals it.",
-		Example: "1.5 >= 2", Want: "false",
+		Example: "1.5 >= 2", Want: "FALSE",
 	}, {
 		Name: "is distinct from", Signature: pair, bind: distinction(less | greater),
 		Doc:     "Whether two values differ, taking NULL as a value.",
-		Example: "1 IS DISTINCT FROM NULL", Want: "true",
+		Example: "1 IS DISTINCT FROM NULL", Want: "TRUE",
 	}, {
 		Name: "is not distinct from", Signature: pair, bind: distinction(equal),
 		Doc:     "Whether two values are equal, taking NULL as a value.",
-		Example: "NULL IS NOT DISTINCT FROM NULL", Want: "true",
+		Example: "NULL IS NOT DISTINCT FROM NULL", Want: "TRUE",
 	}, {
 		Name: "between", Signature: bounded,
 		Doc:     "Whether x is at least low and at most high.",
-		Example: "5 BETWEEN 1 AND 5", Want: "true",
+		Example: "5 BETWEEN 1 AND 5", Want: "TRUE",
 		bind: rule(func(c *call) *expr.Expr {
 			return c.call("and", c.call(">=", c.args[0], c.args[1]), c.call("<=", c.args[0], c.args[2]))
 		}),
 	}, {
 		Name: "between symmetric", Signature: bounded,
 		Doc:     "Whether x is between two bounds, given in either order.",
-		Example: "3 BETWEEN SYMMETRIC 5 AND 1", Want: "true",
+		Example: "3 BETWEEN SYMMETRIC 5 AND 1", Want: "TRUE",
 		bind: rule(func(c *call) *expr.Expr {
 			return c.call("or", c.call("between", c.args...), c.call("between", c.args[0], c.args[2], c.args[1]))
 		}),
 	}, {
 		Name: "in", Signature: "x ANY, first ANY, more ANY... -> BOOLEAN", bind: rule(bindIn),
 		Doc:     "Whether x equals one of a list. If it does not and the list has a NULL, the result is NULL.",
-		Example: "'ID' IN ('OR', 'ID', 'CA')", Want: "true",
+		Example: "'ID' IN ('OR', 'ID', 'CA')", Want: "TRUE",
 	}, {
 		Name: "greatest", Signature: "first T, more T... -> T", bind: extreme(greater),
 		Doc:     "The greatest argument, or NULL if any is NULL.",

@@ -106,6 +106,8 @@ func (op operator) decimalType(a, b column.Type) column.Type {
 		whole, scale = wholeA+wholeB+1, a.Scale+b.Scale
 	case divide:
 		whole, scale = wholeA+b.Scale, max(keptScale, a.Scale+b.Precision+1)
+	case wholeDivide:
+		whole, scale = wholeA+b.Scale, 0
 	case remainder:
 		whole = min(wholeA, wholeB)
 	}
@@ -168,7 +170,7 @@ func (d decimalOperation) general(c *expr.Context, args []*column.Vector, rows [
 		x, y := args[0].Decimals[row], args[1].Decimals[row]
 		z, ok := d.apply(x, y)
 		if out.Decimals[row] = z; !ok || !z.Fits(d.result.Precision) {
-			calculation := fmt.Sprintf("%s %c %s", show(args[0], row), d.op, show(args[1], row))
+			calculation := fmt.Sprintf("%s %s %s", show(args[0], row), d.op, show(args[1], row))
 			c.Fail(row, d.op.fault(calculation, y == column.Int128{}, d.result))
 		}
 	}
@@ -176,7 +178,7 @@ func (d decimalOperation) general(c *expr.Context, args []*column.Vector, rows [
 
 func (d decimalOperation) apply(x, y column.Int128) (column.Int128, bool) {
 	switch {
-	case (d.op == divide || d.op == remainder) && y == column.Int128{}:
+	case d.op.divides() && y == column.Int128{}:
 		return y, false
 	case d.op == divide:
 		return DivideDecimal(x, y, d.result.Scale-d.left+d.right)
@@ -184,8 +186,11 @@ func (d decimalOperation) apply(x, y column.Int128) (column.Int128, bool) {
 	// The exact result has this scale once each side is raised by its share.
 	scale := max(d.left, d.right)
 	raiseX, raiseY := scale-d.left, scale-d.right
-	if d.op == multiply {
+	switch d.op {
+	case multiply:
 		scale, raiseX, raiseY = d.left+d.right, 0, 0
+	case wholeDivide:
+		scale = 0
 	}
 	a, okA := scaleUp(x, raiseX)
 	b, okB := scaleUp(y, raiseY)
@@ -209,7 +214,9 @@ func (op operator) exact(x, y column.Int128) (z column.Int128, ok bool) {
 	default:
 		a, smallX := x.Int64()
 		b, smallY := y.Int64()
-		if ok = smallX && smallY; ok {
+		if ok = smallX && smallY && a != math.MinInt64; ok && op == wholeDivide {
+			z = column.Int128Of(a / b)
+		} else if ok {
 			z = column.Int128Of(a % b)
 		}
 	}
@@ -224,6 +231,8 @@ func (op operator) exactBig(x, y *big.Int) *big.Int {
 		return x.Sub(x, y)
 	case multiply:
 		return x.Mul(x, y)
+	case wholeDivide:
+		return x.Quo(x, y)
 	}
 	return x.Rem(x, y)
 }

@@ -110,7 +110,7 @@ func scaleInterval(op operator) rule {
 				scaled = float64(length) / n
 			}
 			if !fitsInt64(scaled) {
-				return 0, op.fault(fmt.Sprintf("interval %c %v", op, n), n == 0, t)
+				return 0, op.fault(fmt.Sprintf("interval %s %v", op, n), n == 0, t)
 			}
 			return int64(math.Round(scaled)), nil
 		}).bind(c.over(c.args[0], c.cast(c.args[1], column.Double.Type())))

@@ -32,11 +32,11 @@ func jsonFunctions() []*Function {
 	}, {
 		Name: "json_exists", Signature: located + "on_error STRING = 'false' -> BOOLEAN", bind: rule(bindJSONExists),
 		Doc:     "Whether a path leads to a value other than null. `TRUE`, `FALSE`, `UNKNOWN` or `ERROR ON ERROR` may follow the path.",
-		Example: `JSON_EXISTS('{"a": 1}', '$.b')`, Want: "false",
+		Example: `JSON_EXISTS('{"a": 1}', '$.b')`, Want: "FALSE",
 	}, {
 		Name: "is json", Signature: "s STRING, kind STRING = 'value' -> BOOLEAN", bind: rule(bindIsJSON),
 		Doc:     "Whether text is JSON, or with `SCALAR`, `ARRAY` or `OBJECT` JSON of that kind.",
-		Example: "'[1]' IS JSON ARRAY", Want: "true",
+		Example: "'[1]' IS JSON ARRAY", Want: "TRUE",
 	}, {
 		Name: "json_object", Signature: "on_null STRING, keys_and_values ANY... -> STRING", bind: rule(bindJSONObject), givesJSON: true,
 		Doc:     "Makes an object, with its keys sorted. Write `JSON_OBJECT(key VALUE value, … [ABSENT ON NULL])`.",

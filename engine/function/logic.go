@@ -11,27 +11,27 @@ func logicFunctions() []*Function {
 	return []*Function{{
 		Name: "and", Signature: terms, bind: rule(func(c *call) *expr.Expr { return expr.NewAnd(c.args...) }),
 		Doc:     "FALSE if any term is FALSE, else NULL if any is NULL, else TRUE.",
-		Example: "FALSE AND NULL", Want: "false",
+		Example: "FALSE AND NULL", Want: "FALSE",
 	}, {
 		Name: "or", Signature: terms, bind: rule(func(c *call) *expr.Expr { return expr.NewOr(c.args...) }),
 		Doc:     "TRUE if any term is TRUE, else NULL if any is NULL, else FALSE.",
-		Example: "TRUE OR NULL", Want: "true",
+		Example: "TRUE OR NULL", Want: "TRUE",
 	}, {
 		Name: "not", Signature: test, bind: unary(func(x bool) bool { return !x }),
 		Doc:     "The opposite of x, or NULL if x is NULL.",
-		Example: "NOT TRUE", Want: "false",
+		Example: "NOT TRUE", Want: "FALSE",
 	}, {
 		Name: "is null", Signature: "x ANY -> BOOLEAN", bind: seeingNulls(kernel(isNull)),
 		Doc:     "Whether x is NULL.",
-		Example: "'' IS NULL", Want: "false",
+		Example: "'' IS NULL", Want: "FALSE",
 	}, {
 		Name: "is true", Signature: test, bind: is(true),
 		Doc:     "Whether x is TRUE. The result is never NULL.",
-		Example: "(1 = NULL) IS TRUE", Want: "false",
+		Example: "(1 = NULL) IS TRUE", Want: "FALSE",
 	}, {
 		Name: "is false", Signature: test, bind: is(false),
 		Doc:     "Whether x is FALSE. The result is never NULL.",
-		Example: "(1 = 2) IS FALSE", Want: "true",
+		Example: "(1 = 2) IS FALSE", Want: "TRUE",
 	}, {
 		Name: "coalesce", Signature: "first T, more T... -> T", bind: coalesce,
 		Doc:     "The first argument that is not NULL. Later ones are not computed.",

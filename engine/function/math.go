@@ -83,11 +83,11 @@ func mathFunctions() []*Function {
 		}, {
 			Name: "isnan", Signature: "x DOUBLE -> BOOLEAN", bind: unary(math.IsNaN),
 			Doc:     "Whether x is NaN.",
-			Example: "ISNAN(SQRT(-1))", Want: "true",
+			Example: "ISNAN(SQRT(-1))", Want: "TRUE",
 		}, {
 			Name: "rand", Aliases: []string{"random"}, Signature: "-> DOUBLE | seed INT -> DOUBLE",
 			Doc:     "A random number from 0 up to 1. A seed must come from the row, and equal seeds give equal numbers.",
-			Example: "RAND() < 1", Want: "true",
+			Example: "RAND() < 1", Want: "TRUE",
 			bind: forms{volatile(expr.PerRow, random), seeded(unary(seededFraction))},
 		}, {
 			Name: "rand_integer", Signature: "bound INT -> INT | seed INT, bound INT -> INT", bind: rule(bindRandomInteger),

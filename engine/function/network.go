@@ -31,7 +31,7 @@ func networkFunctions() []*Function {
 	}, {
 		Name: "ip_in_cidr", Signature: "address STRING, range STRING -> BOOLEAN", bind: byPattern(1, inRange),
 		Doc:     "Whether an IPv4 or IPv6 address is in a range. NULL if the text is not an address.",
-		Example: "IP_IN_CIDR('10.1.2.3', '10.0.0.0/8')", Want: "true",
+		Example: "IP_IN_CIDR('10.1.2.3', '10.0.0.0/8')", Want: "TRUE",
 	}}
 }
 

@@ -16,22 +16,22 @@ func patternFunctions() []*Function {
 	return []*Function{{
 		Name: "like", Signature: escaped, bind: withEscape(compileLike),
 		Doc:     "Whether all of s fits a pattern in which `%` is any characters and `_` is one. The escape makes them literal.",
-		Example: "'50% off' LIKE '%!%%' ESCAPE '!'", Want: "true",
+		Example: "'50% off' LIKE '%!%%' ESCAPE '!'", Want: "TRUE",
 	}, {
 		Name: "ilike", Signature: escaped,
 		Doc:     "LIKE without regard to case.",
-		Example: "'Timeout' ILIKE 'time%'", Want: "true",
+		Example: "'Timeout' ILIKE 'time%'", Want: "TRUE",
 		bind: rule(func(c *call) *expr.Expr {
 			return c.call("like", c.call("lower", c.args[0]), c.call("lower", c.args[1]), c.call("lower", c.args[2]))
 		}),
 	}, {
 		Name: "similar to", Signature: "s STRING, pattern STRING, escape STRING = '' -> BOOLEAN", bind: withEscape(compileSimilar),
 		Doc:     "Whether all of s fits a regular expression in which `%` and `_` mean what they do in LIKE.",
-		Example: "'abc' SIMILAR TO '(a|b)_c'", Want: "true",
+		Example: "'abc' SIMILAR TO '(a|b)_c'", Want: "TRUE",
 	}, {
 		Name: "regexp", Aliases: []string{"regexp_matches", "regexp_like"}, Signature: "s STRING, pattern STRING -> BOOLEAN",
 		Doc:     "Whether a regular expression matches anywhere in s.",
-		Example: `REGEXP('error 503', '5\d\d')`, Want: "true",
+		Example: `REGEXP('error 503', '5\d\d')`, Want: "TRUE",
 		bind: byRegex(func(m *regex.Matcher) kernel { return unary(m.Find) }),
 	}, {
 		Name: "regexp_extract", Aliases: []string{"regexp_substr"}, Signature: "s STRING, pattern STRING, group INT = 0 -> STRING",

@@ -38,16 +38,16 @@ func searchFunctions() []*Function {
 	}, {
 		Name: "contains", Signature: "s STRING, part STRING -> BOOLEAN | a ARRAY, element ANY -> BOOLEAN",
 		Doc:     "Whether a string holds another, or an array an element.",
-		Example: "CONTAINS('timeout after 5s', 'timeout')", Want: "true",
+		Example: "CONTAINS('timeout after 5s', 'timeout')", Want: "TRUE",
 		bind: forms{binary(strings.Contains), alias("array_contains")},
 	}, {
 		Name: "startswith", Aliases: []string{"starts_with"}, Signature: affix, bind: binary(strings.HasPrefix),
 		Doc:     "Whether s starts with a string.",
-		Example: "STARTS_WITH('/api/users', '/api')", Want: "true",
+		Example: "STARTS_WITH('/api/users', '/api')", Want: "TRUE",
 	}, {
 		Name: "endswith", Aliases: []string{"ends_with"}, Signature: affix, bind: binary(strings.HasSuffix),
 		Doc:     "Whether s ends with a string.",
-		Example: "ENDS_WITH('app.log', '.gz')", Want: "false",
+		Example: "ENDS_WITH('app.log', '.gz')", Want: "FALSE",
 	}, {
 		Name: "split", Aliases: []string{"string_split"}, Signature: "s STRING, separator STRING -> ARRAY<STRING>", bind: kernel(split),
 		Doc:     "The pieces between separators, empty ones included. An empty separator gives the characters, and an empty s no pieces.",
@@ -71,15 +71,15 @@ func searchFunctions() []*Function {
 	}, {
 		Name: "is_alpha", Signature: "s STRING -> BOOLEAN", bind: consistsOf(unicode.IsLetter),
 		Doc:     "Whether s is one or more letters.",
-		Example: "IS_ALPHA('café')", Want: "true",
+		Example: "IS_ALPHA('café')", Want: "TRUE",
 	}, {
 		Name: "is_digit", Signature: "s STRING -> BOOLEAN", bind: consistsOf(unicode.IsDigit),
 		Doc:     "Whether s is one or more digits.",
-		Example: "IS_DIGIT('-1')", Want: "false",
+		Example: "IS_DIGIT('-1')", Want: "FALSE",
 	}, {
 		Name: "is_decimal", Signature: "s STRING -> BOOLEAN",
 		Doc:     "Whether s spells a number.",
-		Example: "IS_DECIMAL('-1.5e3')", Want: "true",
+		Example: "IS_DECIMAL('-1.5e3')", Want: "TRUE",
 		bind: rule(func(c *call) *expr.Expr {
 			return c.call("not", c.call("is null", c.convert(c.args[0], column.Double.Type(), true)))
 		}),

@@ -19,10 +19,10 @@ func stringFunctions() []*Function {
 		padded  = "s STRING, length INT, pad STRING = ' ' -> STRING"
 	)
 	return []*Function{{
-		Name: "||", Signature: "a ARRAY, b ARRAY -> ARRAY | a BYTES, b BYTES -> BYTES | a ANY, b ANY -> STRING",
+		Name: "||", Signature: "a STRING, b STRING -> STRING | a BYTES, b BYTES -> BYTES | a ARRAY, b ARRAY -> ARRAY | a ANY, b ANY -> STRING",
 		Doc:     "Joins two strings, or two arrays. Other values are cast to STRING.",
 		Example: "'stream' || 'sql'", Want: "streamsql",
-		bind: forms{alias("array_concat"), buildingRow(concat), ofStrings(buildingRow(concat))},
+		bind: forms{buildingRow(concat), buildingRow(concat), alias("array_concat"), ofStrings(buildingRow(concat))},
 	}, {
 		Name: "concat", Signature: "first ANY, more ANY... -> STRING", bind: ofStrings(buildingRow(concat)),
 		Doc:     "Joins its arguments, or gives NULL if any is NULL.",

@@ -13,7 +13,7 @@ import (
 func timeFunctions() []*Function {
 	present := func(name string, t column.Type, doc string) *Function {
 		return &Function{
-			Name: name, Signature: "-> " + t.String(), Doc: doc, Example: strings.ToUpper(name) + " IS NULL", Want: "false",
+			Name: name, Signature: "-> " + t.String(), Doc: doc, Example: strings.ToUpper(name) + " IS NULL", Want: "FALSE",
 			bind: rule(func(c *call) *expr.Expr { return c.cast(c.call("now"), t) }),
 		}
 	}
@@ -27,12 +27,12 @@ func timeFunctions() []*Function {
 	return []*Function{{
 		Name: "now", Aliases: []string{"current_timestamp", "current_row_timestamp"}, Signature: "-> TIMESTAMP_LTZ(3)",
 		Doc:     "The time of the batch.",
-		Example: "NOW() = CURRENT_TIMESTAMP", Want: "true",
+		Example: "NOW() = CURRENT_TIMESTAMP", Want: "TRUE",
 		bind: volatile(expr.PerBatch, batchTime),
 	}, {
 		Name: "proctime", Signature: "-> TIMESTAMP_LTZ(3)", bind: volatile(expr.PerBatch, batchTime),
 		Doc:     "The time of the batch, as a column by which to window or join in processing time.",
-		Example: "PROCTIME() IS NULL", Want: "false",
+		Example: "PROCTIME() IS NULL", Want: "FALSE",
 	},
 		present("localtimestamp", column.TimestampOf(3), "The time of the batch on the clock of `time-zone`."),
 		present("current_date", column.Date.Type(), "The date of the batch in `time-zone`."),
@@ -82,7 +82,7 @@ func timeFunctions() []*Function {
 		}, {
 			Name: "overlaps", Signature: "start1 DATETIME, end1 ANY, start2 DATETIME, end2 ANY -> BOOLEAN", bind: rule(bindOverlaps),
 			Doc:     "Whether two periods share an instant, their ends included. An end may be given as an interval.",
-			Example: "(TIME '02:55:00', INTERVAL '1' HOUR) OVERLAPS (TIME '03:30:00', INTERVAL '2' HOUR)", Want: "true",
+			Example: "(TIME '02:55:00', INTERVAL '1' HOUR) OVERLAPS (TIME '03:30:00', INTERVAL '2' HOUR)", Want: "TRUE",
 		}}
 }
 

@@ -1,0 +1,4 @@
+// Package reference has only tests. They run the example of every function and the cases in
+// testdata as SQL, and check that docs/functions.md says what the declarations do.
+// After changing a declaration, run: go test ./repl/reference -update
+package reference
