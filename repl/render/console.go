@@ -36,7 +36,8 @@ type Console struct {
 	overdue *time.Timer // draws a view that came too soon after the last
 }
 
-// NewConsole returns a console that prints results to out and all else to messages.
+// NewConsole returns a console that prints results to out and all else to messages,
+// which is either the same writer or one that is safe for concurrent use.
 func NewConsole(out, messages io.Writer) *Console {
 	c := &Console{out: out, messages: messages}
 	if f, ok := out.(*os.File); ok && term.IsTerminal(int(f.Fd())) {
@@ -91,7 +92,12 @@ func (c *Console) Text(text string) error {
 
 // Notef prints a message, with its control characters escaped.
 func (c *Console) Notef(format string, args ...any) {
-	_, _ = c.writeAbove(c.messages, escapedLines(fmt.Sprintf(format, args...))) // nowhere is left to report to
+	// A failure has nowhere left to be reported.
+	if text := escapedLines(fmt.Sprintf(format, args...)); c.IsTerminal() || c.messages == c.out {
+		_, _ = c.writeAbove(c.messages, text)
+	} else { // without the lock, which a result may hold for as long as its pipe is full
+		_, _ = c.messages.Write(text)
+	}
 }
 
 func escapedLines(text string) []byte {

@@ -43,7 +43,7 @@ func (s *Session) edit(ctx context.Context, name ast.Ident, bindEdit func(*bind.
 		}
 		rows := engine.NewDStream(o.name, &engine.InputStream{Name: o.name, Source: source, Finite: true})
 		changes := engine.NewDStream("edit", editor{edit, column.TypesOf(o.fields)}, rows)
-		return engine.NewGraph(&engine.OutputStream{Label: o.name, Parent: changes, Sink: o.rows.Transaction()}), nil
+		return engine.NewGraph(&engine.OutputStream{Label: o.name, Parent: changes, Sink: o.enforcingNotNull(o.rows.Transaction(), o.fields)}), nil
 	})
 	return placed(err, name.Span, nil)
 }

@@ -19,6 +19,8 @@ import (
 type mock struct {
 	name ast.Ident
 	used bool
+	// endless is set if the real table is an endless source.
+	endless bool
 }
 
 func (s *Session) testCommands() []Command {
@@ -94,10 +96,11 @@ func (s *Session) applyMock(m *mock, o *object) error {
 		return err
 	}
 	o.rows, o.growing = memory.New(o.name, o.fields, key), key == nil
-	if table, err := actual.Reader(); err == nil && table.Describe().Updating {
-		o.growing = false
-	} else if w, err := actual.Writer(); table == nil && err == nil && w.TakesRemovals {
-		o.growing = false
+	if table, err := actual.Reader(); err == nil {
+		info := table.Describe()
+		o.growing, m.endless = o.growing && !info.Updating, !info.Finite
+	} else if w, err := actual.Writer(); err == nil {
+		o.growing = o.growing && !w.TakesRemovals
 	}
 	return nil
 }

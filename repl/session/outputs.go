@@ -66,13 +66,10 @@ func (sc *scope) bindInserts(b *bind.Binder, inserts ...*ast.Insert) ([]output, 
 		if err != nil {
 			return nil, err
 		}
-		fields := o.fields
-		if o.rows == nil {
-			fields = o.physicalFields()
-		} else if o.mock != nil && !isTestInput(st) {
+		if o.mock != nil && !isTestInput(st) {
 			st = withColumns(st, o.physicalFields())
 		}
-		q, err := b.Insert(st, fields)
+		q, err := b.Insert(st, o.writtenFields())
 		if err != nil {
 			return nil, err
 		}
@@ -92,6 +89,14 @@ func (s *Session) writable(name ast.Ident) (*object, error) {
 		return nil, name.Errorf("%s is a %s, which cannot be written to; write to a table that it reads", o.name, o.kind)
 	}
 	return o, err
+}
+
+// writtenFields returns the columns that an INSERT fills. In memory, a test may give METADATA too.
+func (o *object) writtenFields() []column.Field {
+	if o.rows != nil {
+		return o.fields
+	}
+	return o.physicalFields()
 }
 
 // withColumns returns an INSERT that names its columns.
@@ -115,6 +120,11 @@ func (sc *scope) outputsInto(o *object, q *plan.Query, at ast.Span, overwrite, a
 		w = o.rows.Writer()
 	} else if w, err = sc.writerOf(o); err != nil {
 		return nil, placed(err, at, nil)
+	}
+	open := w.Open
+	w.Open = func(how connectors.Write) (engine.Sink, error) {
+		sink, err := open(how)
+		return o.enforcingNotNull(sink, o.writtenFields()), err
 	}
 	out := outputTo(w, q, at, overwrite)
 	if out.table = o; o.mock == nil || !asSink {

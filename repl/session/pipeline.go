@@ -45,6 +45,8 @@ func (s *Session) runPipeline(ctx context.Context, st ast.Statement) error {
 // The statement is first bound to the present contents of tables in memory, which tells what
 // it reads. If that makes it continuous, it is bound again to follow their changes.
 func (sc *scope) plan(st ast.Statement) (*pipeline, error) {
+	query, isQuery := st.(*ast.QueryStatement)
+	sc.inspecting = isQuery && sc.reading == 0
 	outputs, err := sc.bindOutputs(st)
 	if outputs == nil {
 		return nil, err
@@ -52,7 +54,6 @@ func (sc *scope) plan(st ast.Statement) (*pipeline, error) {
 	if len(sc.inMemory) == 0 || !sc.continuous(st) {
 		return sc.planOutputs(outputs)
 	}
-	query, isQuery := st.(*ast.QueryStatement)
 	blocking := isQuery && !sc.isTest()
 	following := func(assumeGrowing bool) (*pipeline, error) {
 		sc.read = func(o *object) engine.Table {

@@ -22,6 +22,8 @@ type scope struct {
 	read     func(*object) engine.Table
 	inMemory []*object
 	outside  map[ast.Span]engine.Table // by the place of their declaration or call
+	// inspecting is set for a test's own SELECT, which looks at what a mocked sink or file holds now.
+	inspecting bool
 	// standIns are read in place of the objects.
 	standIns map[*object]*bind.Relation
 }
@@ -105,7 +107,7 @@ func (sc *scope) readsStream() bool {
 			return true
 		}
 	}
-	return slices.ContainsFunc(sc.inMemory, func(o *object) bool { return o.mock != nil })
+	return slices.ContainsFunc(sc.inMemory, func(o *object) bool { return o.mock != nil && (o.mock.endless || !sc.inspecting) })
 }
 
 // readsKeyboard reports whether it reads lines as they are typed, which a redraw would wipe out.

@@ -2,7 +2,6 @@ package session
 
 import (
 	"slices"
-	"strings"
 	"time"
 	_ "time/tzdata" // so that time-zone works on a machine with no zone files
 
@@ -77,13 +76,8 @@ func parseInterval(s string) (time.Duration, bool) {
 }
 
 func parseZone(name string) (*time.Location, bool) {
-	offset := strings.TrimPrefix(strings.TrimPrefix(name, "GMT"), "UTC")
-	if t, err := time.Parse("-07:00", offset); err == nil {
-		_, seconds := t.Zone()
-		return time.FixedZone(name, seconds), true
-	}
-	zone, err := time.LoadLocation(name)
-	return zone, err == nil && name != ""
+	zone, err := function.LoadZone(name)
+	return zone, err == nil
 }
 
 // Settings holds a value for each setting, and never changes. Its zero value has the defaults.
