@@ -77,8 +77,11 @@ func (b *builder) untilUnused(what string, f facts) string {
 }
 
 func forever(what string, f facts) string {
-	if f.finite {
-		return "keeps " + what + " until the input ends"
+	switch {
+	case len(f.inputs) == 0:
+		return "keeps " + what
+	case f.finite:
+		return "keeps " + what + ", of finite input"
 	}
 	return "keeps " + what + ", without bound"
 }

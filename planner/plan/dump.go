@@ -89,7 +89,7 @@ func (d *dumper) describe(n Node) string {
 	case *Join:
 		return fmt.Sprintf("Join %s on %s", n.Kind, d.expr(n.Condition))
 	case *TemporalJoin:
-		return fmt.Sprintf("TemporalJoin %s as of %s on %s", n.Kind, d.labels[n.Time], d.expr(n.Condition))
+		return fmt.Sprintf("TemporalJoin %s as of %s on %s", n.Kind, d.labels[n.Time], d.expr(n.Condition)) + d.versions(n.Versions)
 	case *Window:
 		return fmt.Sprintf("Window %s %s size %s", n.Spec.Kind, d.labels[n.Time], formatMicros(n.Spec.Size)) +
 			flag("step "+formatMicros(n.Spec.Step), n.Spec.Kind != window.Tumble) + flag("offset "+formatMicros(n.Spec.Offset), n.Spec.Offset != 0)
@@ -99,6 +99,13 @@ func (d *dumper) describe(n Node) string {
 		return "Over " + join(n.Calls, d.overCall) + clause("by", d.ids(n.Partition)) + d.order(slices.Concat(n.Order, n.Ties))
 	}
 	return d.match(n.(*Match))
+}
+
+func (d *dumper) versions(v *Versions) string {
+	if v == nil {
+		return ""
+	}
+	return " versions of " + d.ids(v.Key) + " from " + d.labels[v.Time] + d.order(v.Ties)
 }
 
 // project writes * for a run of all the input's columns.

@@ -21,7 +21,8 @@ func isTotal(call *expr.Expr) bool {
 	switch call.Name {
 	case "=", "<>", "<", "<=", ">", ">=", "in", "is distinct from", "is not distinct from",
 		"not", "is null", "is true", "is false", "greatest", "least", "field", "cardinality",
-		"lower", "upper", "trim", "ltrim", "rtrim", "char_length", "||", "concat", "extract":
+		"lower", "upper", "trim", "ltrim", "rtrim", "char_length", "||", "concat", "extract",
+		"[]", "array_contains", "split", "split_index", "startswith", "endswith":
 		return true
 	case "like", "ilike", "regexp", "similar to": // a constant pattern was checked when it was bound
 		return call.Args[1].Op == expr.Literal

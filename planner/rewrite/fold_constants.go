@@ -11,20 +11,26 @@ import (
 // foldConstants computes what does not depend on the row, and simplifies logic.
 func foldConstants(f forest) forest {
 	return f.rewrite(func(n plan.Node, _ uses) plan.Node {
-		if _, ok := n.(*plan.TemporalJoin); ok {
-			return plan.MapExprs(n, simplifyTerms)
+		switch n.(type) {
+		case *plan.Filter, *plan.TemporalJoin:
+			return plan.MapExprs(n, simplifyCondition)
 		}
 		return plan.MapExprs(n, simplify)
 	})
 }
 
-// simplifyTerms lets no term that is FALSE take the others with it: a temporal join needs its key.
-func simplifyTerms(e *expr.Expr) *expr.Expr {
-	terms := slices.Clone(e.Terms(expr.And))
-	for i, term := range terms {
-		terms[i] = simplify(term)
+// simplifyCondition lets no term that is FALSE take the others with it, since a temporal
+// join needs its key, and the bound on a rank that makes a view one of versions.
+func simplifyCondition(e *expr.Expr) *expr.Expr {
+	var never, rest []*expr.Expr
+	for _, term := range e.Terms(expr.And) {
+		if term = simplify(term); term.IsBool(false) {
+			never = []*expr.Expr{term}
+		} else {
+			rest = append(rest, term)
+		}
 	}
-	return expr.NewAnd(terms...)
+	return expr.NewAnd(append(never, connect(expr.And, rest))...)
 }
 
 func simplify(e *expr.Expr) *expr.Expr {

@@ -123,7 +123,7 @@ func (p pusher) intoUnion(n *plan.Union, terms []*expr.Expr) plan.Node {
 }
 
 func translate(terms []*expr.Expr, by map[int]*expr.Expr) []*expr.Expr {
-	return simplify(plan.Substitute(expr.NewAnd(terms...), by)).Terms(expr.And)
+	return simplifyCondition(plan.Substitute(expr.NewAnd(terms...), by)).Terms(expr.And)
 }
 
 // intoJoin sorts the terms of WHERE and ON into those of each side, of the join, and of a filter above it.

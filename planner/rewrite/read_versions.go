@@ -19,11 +19,29 @@ func readVersions(f forest) forest {
 		if !ok {
 			return n
 		}
-		versioned := *join
-		versioned.Right, versioned.Versions = h.rows, &h.Versions
-		versioned.Condition = expr.NewAnd(h.visible, join.Condition)
-		return &versioned
+		left, key := extend(f.ids(), keepAll(join.Left)), setOf(h.Key...)
+		terms := slices.Clone(join.Condition.Terms(expr.And))
+		for i, term := range terms {
+			terms[i] = seekKey(term, key, left)
+		}
+		return &plan.TemporalJoin{
+			Kind: join.Kind, Left: left.node(), Right: h.rows, Time: join.Time, Versions: &h.Versions,
+			Condition: expr.NewAnd(h.visible, expr.NewAnd(terms...)),
+		}
 	})
+}
+
+// seekKey computes on the left whatever a term equates with a column of the
+// table's key, even a constant, since the join cannot do without any of them.
+func seekKey(term *expr.Expr, key idSet, left *extension) *expr.Expr {
+	c, ok := plan.ComparisonOf(term)
+	if ok && key.touches(c.Left) {
+		c = c.Flipped()
+	}
+	if !ok || c.Op != "=" || c.Right.Op != expr.Column || !key[c.Right.Index] || !yields(left.Input).covers(c.Left) {
+		return term
+	}
+	return withOperands(term, left.compute("_key", c.Left).Ref(), c.Right)
 }
 
 // isProcessingTime reports whether a column is PROCTIME(), as of which a table is simply itself.
