@@ -57,6 +57,8 @@ type Mode struct {
 	InOrder bool
 	// Partial is set if the accumulator is only ever merged into others.
 	Partial bool
+	// Lasting is set if a group is never merged into another, nor cleared while it has rows.
+	Lasting bool
 	// Distinct asks an Ordered function to use only the first row with each value.
 	Distinct bool
 }

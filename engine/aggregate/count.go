@@ -30,12 +30,8 @@ func countFunctions() []*Function {
 			if len(args) != 1 {
 				return nil, nil
 			}
-			return &Bound{Args: args, Type: column.BigInt.Type(), new: func(mode Mode) Accumulator {
-				if mode.Updating {
-					return newDistinct(counting(args...), mode)
-				}
-				return new(approxDistinct)
-			}}, nil
+			sketch := func(Mode) Accumulator { return new(approxDistinct) }
+			return &Bound{Args: args, Type: column.BigInt.Type(), new: sketch, exact: counting(args...)}, nil
 		},
 	}}
 }
@@ -47,9 +43,15 @@ func counting(args ...*expr.Expr) *Bound {
 type count struct{ cells[int64] }
 
 func (a *count) Add(in Input) {
-	counts := a.of
+	counts, groups := a.of, in.Groups
+	if len(in.Weights) == 0 {
+		for _, row := range in.Rows {
+			counts[groups[row]]++
+		}
+		return
+	}
 	for _, row := range in.Rows {
-		counts[in.Groups[row]] += in.weight(row)
+		counts[groups[row]] += in.Weights[row]
 	}
 }
 

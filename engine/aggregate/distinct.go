@@ -1,145 +1,209 @@
 package aggregate
 
 import (
-	"encoding/binary"
 	"slices"
+	"sync"
 
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/state"
 	"github.com/streamsql/streamsql/engine/tuple"
 )
 
-// distinct counts each value of each group, and passes a value on to the function
-// when it first appears and when its last copy is removed.
-type distinct struct {
-	inner   Accumulator // nil if partial, since only the counts are merged
-	values  state.Table // a group's id, then a tuple of the arguments
-	counts  []int64
+// distinctValues serves the DISTINCT calls that share their arguments. For each value of each
+// group it counts the rows that pass each call's filter, and it tells a call's accumulator
+// when its first such row comes and when its last one goes.
+type distinctValues struct {
+	args     []int
+	nullable int           // as in Bound
+	values   *column.Chunk // of the arguments, for the accumulators
+	calls    []distinctCall
+	// partial is set if only the counts matter, since they are to be merged.
+	partial bool
+
+	entries state.Table // a group's id, then the arguments
+	counts  []int64     // for each entry, one for each call
 	byGroup state.Lists
-
-	// The changes that wait for apply.
-	memory  []byte
-	keys    [][]byte
-	weights []int64
-
-	encoder tuple.Encoder
-	ids     []int32
-	passed  Input
+	// listed is set if byGroup is kept, which only merging from here or clearing needs.
+	listed bool
 }
 
-const groupBytes = 4
+type distinctCall struct {
+	filter      int
+	accumulator Accumulator
+}
 
-func newDistinct(function *Bound, mode Mode) *distinct {
-	a := new(distinct)
-	if !mode.Partial {
-		a.inner = function.new(mode)
-		for _, arg := range function.Args {
-			a.passed.Args = append(a.passed.Args, column.NewVector(arg.Type, 0))
+// distinctScratch is the room that a change of distinctValues needs.
+type distinctScratch struct {
+	keys    state.Keys
+	groups  []int32 // by key
+	weights []int64 // for each key, one for each call
+
+	source          state.Keys
+	memory          []byte
+	columns         []*column.Vector
+	ids, members    []int32
+	emptied, owners []int32
+	values          [][]byte
+	passed          []Input // by call
+}
+
+// scratches is shared by all Groups, of which an operator has one for each key group.
+var scratches = sync.Pool{New: func() any {
+	return &distinctScratch{columns: []*column.Vector{column.NewVector(column.Int.Type(), 0)}}
+}}
+
+func (d *distinctValues) add(c *column.Chunk, rows, groups []int32) {
+	if len(rows) == 0 {
+		return
+	}
+	s := scratches.Get().(*distinctScratch)
+	defer scratches.Put(s)
+	ids := s.columns[0]
+	ids.Resize(c.Len)
+	s.groups = column.Resized(s.groups, len(rows))
+	for i, row := range rows {
+		ids.Ints[row], s.groups[i] = int64(groups[row]), groups[row]
+	}
+	s.columns = c.Pick(s.columns[:1], d.args)
+	s.keys.Encode(s.columns, rows)
+	s.weights = column.Resized(s.weights, len(rows)*len(d.calls))
+	for k, call := range d.calls {
+		d.weigh(s.weights[k:], c, rows, call.filter)
+	}
+	d.apply(s)
+}
+
+// weigh sets one call's weight for each of rows.
+func (d *distinctValues) weigh(weights []int64, c *column.Chunk, rows []int32, filter int) {
+	stride := len(d.calls)
+	for i, row := range rows {
+		weights[i*stride] = c.Weight(int(row))
+	}
+	if filter == NoFilter {
+		return
+	}
+	v := c.Columns[filter]
+	for i, row := range rows {
+		var passes int64
+		if v.Bools[row] {
+			passes = 1
+		}
+		if v.IsNull(int(row)) {
+			passes = 0
+		}
+		weights[i*stride] *= passes
+	}
+}
+
+func (d *distinctValues) merge(into []int32, other *distinctValues, from []int32) {
+	s := scratches.Get().(*distinctScratch)
+	defer scratches.Put(s)
+	s.members, s.owners = other.byGroup.Gather(s.members[:0], s.owners[:0], from)
+	stride := len(d.calls)
+	for start := 0; start < len(s.members); start += column.ChunkRows {
+		members := s.members[start:min(start+column.ChunkRows, len(s.members))]
+		s.source.Reset()
+		s.source.AddFrom(&other.entries, members)
+		s.keys.Reset()
+		s.groups, s.weights, s.memory = s.groups[:0], s.weights[:0], s.memory[:0]
+		for _, entry := range members {
+			for _, count := range other.counts[int(entry)*stride:][:stride] {
+				s.weights = append(s.weights, count)
+			}
+		}
+		for i, entry := range members {
+			group := into[s.owners[start+i]]
+			s.groups = append(s.groups, group)
+			if key := s.source.Short(i).WithFirstInt(int64(group)); key != tuple.Long {
+				s.keys.AddShort(key)
+				continue
+			}
+			_, value := tuple.ReadInt(other.entries.Key(entry))
+			at := len(s.memory)
+			s.memory = append(tuple.AppendInt(s.memory, int64(group)), value...)
+			s.keys.Add(s.memory[at:])
+		}
+		d.apply(s)
+	}
+}
+
+// apply adds s.weights to the counts of s.keys.
+func (d *distinctValues) apply(s *distinctScratch) {
+	stride := len(d.calls)
+	s.ids, s.emptied = d.entries.InternKeys(s.ids[:0], &s.keys), s.emptied[:0]
+	d.counts = state.Grown(d.counts, d.entries.IDs()*stride)
+	s.passed = column.Resized(s.passed, stride)
+	for k := range d.calls {
+		s.passed[k].Rows, s.passed[k].Weights = s.passed[k].Rows[:0], s.passed[k].Weights[:0]
+	}
+	for i, entry := range s.ids {
+		counts, weights := d.counts[int(entry)*stride:][:stride], s.weights[i*stride:][:stride]
+		var was, is int64
+		for k, before := range counts {
+			after := before + weights[k]
+			counts[k], was, is = after, was|before, is|after
+			if !d.partial && before > 0 != (after > 0) {
+				in := &s.passed[k]
+				in.Rows, in.Weights = append(in.Rows, int32(i)), append(in.Weights, weights[k]>>63|1)
+			}
+		}
+		switch {
+		case is == 0:
+			if s.emptied = append(s.emptied, entry); was != 0 && d.listed {
+				d.byGroup.Remove(s.groups[i], entry)
+			}
+		case was == 0 && d.listed:
+			d.byGroup.Add(s.groups[i], entry)
 		}
 	}
-	return a
-}
-
-func (a *distinct) Add(in Input) {
-	for i, value := range a.encoder.Encode(in.Args, in.Rows) {
-		a.change(in.Groups[in.Rows[i]], value, in.weight(in.Rows[i]))
+	for k, call := range d.calls {
+		d.pass(s, call.accumulator, &s.passed[k])
 	}
-	a.apply()
-}
-
-func (a *distinct) Merge(into []int32, other Accumulator, from []int32) {
-	theirs := other.(*distinct)
-	for i, group := range into {
-		for id := range theirs.byGroup.Members(from[i]) {
-			a.change(group, theirs.values.Key(id)[groupBytes:], theirs.counts[id])
+	slices.Sort(s.emptied)
+	for _, entry := range slices.Compact(s.emptied) {
+		if !slices.ContainsFunc(d.counts[int(entry)*stride:][:stride], func(count int64) bool { return count != 0 }) {
+			d.entries.Remove(entry)
 		}
 	}
-	a.apply()
 }
 
-func (a *distinct) change(group int32, value []byte, weight int64) {
-	start := len(a.memory)
-	a.memory = append(binary.LittleEndian.AppendUint32(a.memory, uint32(group)), value...)
-	a.keys, a.weights = append(a.keys, a.memory[start:]), append(a.weights, weight)
-	if len(a.keys) == column.ChunkRows/4 {
-		a.apply()
+// pass gives an accumulator the values of the keys that in.Rows lists.
+func (d *distinctValues) pass(s *distinctScratch, a Accumulator, in *Input) {
+	if len(in.Rows) == 0 {
+		return
 	}
+	in.Groups, s.values = in.Groups[:0], s.values[:0]
+	for _, i := range in.Rows {
+		in.Groups = append(in.Groups, s.groups[i])
+	}
+	if _, counts := a.(*count); !counts { // COUNT never looks at the values
+		for _, i := range in.Rows {
+			_, value := tuple.ReadInt(d.entries.Key(s.ids[i]))
+			s.values = append(s.values, value)
+		}
+		tuple.Decode(d.values.Columns, s.values)
+	}
+	passed := *in
+	passed.Rows, passed.Args = column.AllRows(len(in.Rows)), d.values.Columns
+	a.Add(passed)
 }
 
-func (a *distinct) apply() {
-	a.ids = a.values.InternAll(a.ids[:0], a.keys)
-	a.counts = state.Grown(a.counts, a.values.IDs())
-	in, values := &a.passed, a.keys[:0]
-	in.Groups, in.Weights = in.Groups[:0], in.Weights[:0]
-	var emptied []int32
-	for i, id := range a.ids {
-		before, after := a.counts[id], a.counts[id]+a.weights[i]
-		if a.counts[id] = after; before > 0 && after > 0 {
-			continue
-		}
-		group := int32(binary.LittleEndian.Uint32(a.keys[i]))
-		if before == 0 {
-			a.byGroup.Add(group, id)
-		}
-		if after == 0 {
-			a.byGroup.Remove(group, id)
-			emptied = append(emptied, id)
-		}
-		if a.inner != nil && (before > 0 || after > 0) {
-			values = append(values, a.keys[i][groupBytes:])
-			in.Groups, in.Weights = append(in.Groups, group), append(in.Weights, (after-before)>>63|1)
-		}
-	}
-	if len(values) > 0 {
-		tuple.Decode(in.Args, values)
-		in.Rows = column.AllRows(len(values))
-		a.inner.Add(*in)
-	}
-	slices.Sort(emptied)
-	for _, id := range slices.Compact(emptied) {
-		if a.counts[id] == 0 {
-			a.values.Remove(id)
-		}
-	}
-	a.memory, a.keys, a.weights = a.memory[:0], a.keys[:0], a.weights[:0]
-}
-
-func (a *distinct) Result(groups []int32, out *column.Vector) error {
-	return a.inner.Result(groups, out)
-}
-
-func (a *distinct) Grow(n int) {
-	if a.inner != nil {
-		a.inner.Grow(n)
-	}
-}
-
-func (a *distinct) Clear(groups []int32) {
+func (d *distinctValues) clear(groups []int32) {
 	for _, group := range groups {
-		for id := range a.byGroup.Members(group) {
-			a.byGroup.Remove(group, id)
-			a.values.Remove(id)
-			a.counts[id] = 0
+		for entry := range d.byGroup.Members(group) {
+			d.byGroup.Remove(group, entry)
+			d.entries.Remove(entry)
+			clear(d.counts[int(entry)*len(d.calls):][:len(d.calls)])
 		}
 	}
-	if a.inner != nil {
-		a.inner.Clear(groups)
-	}
 }
 
-func (a *distinct) Reset() {
-	a.values.Reset()
-	a.byGroup.Reset()
-	a.counts = a.counts[:0]
-	if a.inner != nil {
-		a.inner.Reset()
-	}
+func (d *distinctValues) reset() {
+	d.entries.Reset()
+	d.byGroup.Reset()
+	d.counts = d.counts[:0]
 }
 
-func (a *distinct) Bytes() int64 {
-	size := a.values.Bytes() + a.byGroup.Bytes() + state.SliceBytes(a.counts)
-	if a.inner != nil {
-		size += a.inner.Bytes()
-	}
-	return size
+func (d *distinctValues) bytes() int64 {
+	return d.entries.Bytes() + d.byGroup.Bytes() + state.SliceBytes(d.counts)
 }

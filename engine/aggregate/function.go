@@ -39,6 +39,8 @@ type Bound struct {
 	// nullable counts the leading arguments that may be NULL. A NULL in any other skips the row.
 	nullable int
 	new      func(Mode) Accumulator
+	// exact, if set, is applied to the distinct values instead, when rows may be removed.
+	exact *Bound
 }
 
 // Bind checks and converts a call's arguments. COUNT(*) has none.

@@ -1,6 +1,8 @@
 package aggregate
 
 import (
+	"slices"
+
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/tuple"
 )
@@ -8,9 +10,11 @@ import (
 // Groups holds the accumulators of a list of calls, and counts each group's rows.
 // Its methods mean what Accumulator's do.
 type Groups struct {
-	calls        []Call
-	accumulators []Accumulator // nil for COUNT(*), which reads rows
 	rows         count
+	accumulators []Accumulator // nil for COUNT(*), which reads rows
+	// direct lists the calls whose accumulators take rows. The others' take distinct values.
+	direct   []directCall
+	distinct []*distinctValues
 
 	args     []*column.Vector
 	selected []int32
@@ -18,25 +22,49 @@ type Groups struct {
 	order    [][]byte
 }
 
+type directCall struct {
+	Call
+	Accumulator
+}
+
 // NewGroups returns the state of no groups.
 func NewGroups(calls []Call, mode Mode) *Groups {
-	g := &Groups{calls: calls, accumulators: make([]Accumulator, len(calls))}
+	g := &Groups{accumulators: make([]Accumulator, len(calls))}
 	for i, call := range calls {
+		if len(call.Args) == 0 && call.Filter == NoFilter && call.Function.Name == "count" {
+			continue
+		}
+		if exact := call.Function.exact; exact != nil && mode.Updating {
+			call.Function, call.Distinct = exact, true
+		}
 		mode.Distinct = call.Distinct && call.Function.Ordered
-		switch {
-		case len(call.Args) == 0 && call.Filter == NoFilter && call.Function.Name == "count":
-		case call.Distinct && !call.Function.Ordered:
-			g.accumulators[i] = newDistinct(call.Function, mode)
-		default:
-			g.accumulators[i] = call.Function.new(mode)
+		if g.accumulators[i] = call.Function.new(mode); call.Distinct && !call.Function.Ordered {
+			d := g.distinctFor(call, mode)
+			d.calls = append(d.calls, distinctCall{call.Filter, g.accumulators[i]})
+		} else {
+			g.direct = append(g.direct, directCall{call, g.accumulators[i]})
 		}
 	}
 	return g
 }
 
-func (g *Groups) each(yield func(int, Accumulator) bool) {
-	for i, a := range g.accumulators {
-		if a != nil && !yield(i, a) {
+func (g *Groups) distinctFor(call Call, mode Mode) *distinctValues {
+	for _, d := range g.distinct {
+		if slices.Equal(d.args, call.Args) && d.nullable == call.Function.nullable {
+			return d
+		}
+	}
+	d := &distinctValues{
+		args: call.Args, nullable: call.Function.nullable, values: column.NewChunk(typesOf(call.Function.Args)),
+		partial: mode.Partial, listed: !mode.Lasting,
+	}
+	g.distinct = append(g.distinct, d)
+	return d
+}
+
+func (g *Groups) each(yield func(Accumulator) bool) {
+	for _, a := range g.accumulators {
+		if a != nil && !yield(a) {
 			return
 		}
 	}
@@ -49,26 +77,27 @@ func (g *Groups) Rows(group int32) int64 { return g.rows.of[group] }
 func (g *Groups) Add(c *column.Chunk, rows, groups []int32) {
 	in := Input{Rows: rows, Groups: groups, Weights: c.Weights}
 	g.rows.Add(in)
-	for i, a := range g.each {
-		call := g.calls[i]
-		g.args = c.Pick(g.args[:0], call.Args)
-		in.Args, in.Rows = g.args, g.rowsFor(call, c, rows)
-		if call.Function.Ordered {
-			in.Order = g.orderOf(call, c, in.Rows)
+	for _, call := range g.direct {
+		if in.Rows = rows; call.Filter != NoFilter {
+			g.selected = c.Columns[call.Filter].True(g.selected, rows)
+			in.Rows = g.selected
 		}
-		a.Add(in)
+		g.args = c.Pick(g.args[:0], call.Args)
+		in.Args, in.Rows = g.args, g.withoutNulls(c, call.Args[call.Function.nullable:], in.Rows)
+		if call.Function.Ordered {
+			in.Order = g.orderOf(call.Call, c, in.Rows)
+		}
+		call.Add(in)
+	}
+	for _, d := range g.distinct {
+		d.add(c, g.withoutNulls(c, d.args[d.nullable:], rows), groups)
 	}
 }
 
-// rowsFor leaves out the rows that a call's filter or NULL arguments rule out.
-func (g *Groups) rowsFor(call Call, c *column.Chunk, rows []int32) []int32 {
-	if call.Filter != NoFilter {
-		g.selected = c.Columns[call.Filter].True(g.selected, rows)
-		rows = g.selected
-	}
-	for _, arg := range g.args[min(call.Function.nullable, len(g.args)):] {
-		if len(arg.Nulls) > 0 {
-			g.selected = arg.NotNull(g.selected[:0], rows)
+func (g *Groups) withoutNulls(c *column.Chunk, columns []int, rows []int32) []int32 {
+	for _, i := range columns {
+		if v := c.Columns[i]; len(v.Nulls) > 0 {
+			g.selected = v.NotNull(g.selected[:0], rows)
 			rows = g.selected
 		}
 	}
@@ -87,8 +116,11 @@ func (g *Groups) orderOf(call Call, c *column.Chunk, rows []int32) [][]byte {
 // Merge adds group from[i] of other, which has the same calls, to group into[i].
 func (g *Groups) Merge(into []int32, other *Groups, from []int32) {
 	g.rows.Merge(into, &other.rows, from)
-	for i, a := range g.each {
-		a.Merge(into, other.accumulators[i], from)
+	for i, call := range g.direct {
+		call.Merge(into, other.direct[i].Accumulator, from)
+	}
+	for i, d := range g.distinct {
+		d.merge(into, other.distinct[i], from)
 	}
 }
 
@@ -109,7 +141,7 @@ func (g *Groups) Result(groups []int32, out []*column.Vector) error {
 // Grow makes room for the groups below n.
 func (g *Groups) Grow(n int) {
 	g.rows.Grow(n)
-	for _, a := range g.each {
+	for a := range g.each {
 		a.Grow(n)
 	}
 }
@@ -117,24 +149,33 @@ func (g *Groups) Grow(n int) {
 // Clear makes groups empty.
 func (g *Groups) Clear(groups []int32) {
 	g.rows.Clear(groups)
-	for _, a := range g.each {
+	for a := range g.each {
 		a.Clear(groups)
+	}
+	for _, d := range g.distinct {
+		d.clear(groups)
 	}
 }
 
 // Reset forgets every group.
 func (g *Groups) Reset() {
 	g.rows.Reset()
-	for _, a := range g.each {
+	for a := range g.each {
 		a.Reset()
+	}
+	for _, d := range g.distinct {
+		d.reset()
 	}
 }
 
 // Bytes returns the memory in use.
 func (g *Groups) Bytes() int64 {
 	size := g.rows.Bytes()
-	for _, a := range g.each {
+	for a := range g.each {
 		size += a.Bytes()
+	}
+	for _, d := range g.distinct {
+		size += d.bytes()
 	}
 	return size
 }

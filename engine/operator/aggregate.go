@@ -65,7 +65,7 @@ func NewAggregate(spec Aggregate) engine.Operator {
 	for _, call := range spec.Calls {
 		op.output = append(op.output, call.Function.Type)
 	}
-	mode := aggregate.Mode{Updating: spec.Updating, InOrder: spec.InOrder && spec.Panes == nil}
+	mode := aggregate.Mode{Updating: spec.Updating, InOrder: spec.InOrder && spec.Panes == nil, Lasting: spec.Frontier == nil && spec.TTL == 0}
 	op.newShard = func() *groupTable { return &groupTable{groups: aggregate.NewGroups(spec.Calls, mode)} }
 	op.workers.New = func() *aggregateWorker {
 		w := &aggregateWorker{results: newResults(op.output, keyColumns), window: op.newShard()}
@@ -140,16 +140,17 @@ func (op *aggregator) findGroups(b *engine.Batch, w *aggregateWorker, own *group
 	w.touched.Reset()
 	w.into = column.Resized(w.into, len(partials))
 	for i, p := range partials {
-		w.keys = p.keysOf(w.keys[:0], p.byKeyGroup[group])
-		w.into[i] = own.keys.InternAll(w.into[i][:0], w.keys)
-		for j, id := range w.into[i] {
-			if !w.touched.Add(id) {
+		w.run.Reset()
+		w.run.AddFrom(&p.keys, p.byKeyGroup[group])
+		w.into[i] = own.keys.InternKeys(w.into[i][:0], &w.run)
+		for _, id := range w.into[i] {
+			if !w.touched.Add(id) || op.Frontier == nil && op.TTL == 0 {
 				continue
 			}
 			if op.Panes != nil {
 				op.armPane(own, id, op.Frontier(b, engine.BatchStart))
 			} else {
-				op.arm(b, &own.timers, id, w.keys[j])
+				op.arm(b, &own.timers, id, own.keys.Key(id))
 			}
 		}
 	}

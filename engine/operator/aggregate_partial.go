@@ -4,7 +4,6 @@ import (
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/state"
-	"github.com/streamsql/streamsql/engine/tuple"
 	"github.com/streamsql/streamsql/engine/window"
 )
 
@@ -14,7 +13,7 @@ type partial struct {
 	groupTable
 	byKeyGroup [state.KeyGroups][]int32
 
-	encoder tuple.Encoder
+	run     state.Keys
 	columns []*column.Vector
 	panes   *column.Vector
 	groupOf []int32
@@ -62,7 +61,8 @@ func (p *partial) add(spec *Aggregate, c *column.Chunk) {
 		if p.columns = c.Pick(p.columns[:0], spec.Keys); spec.Panes != nil {
 			p.columns[0] = p.paneStarts(spec.Panes, p.columns[0], c.Len)
 		}
-		p.groupOf = p.keys.InternAll(p.groupOf[:0], p.encoder.Encode(p.columns, rows))
+		p.run.Encode(p.columns, rows)
+		p.groupOf = p.keys.InternKeys(p.groupOf[:0], &p.run)
 		p.groups.Grow(p.keys.IDs())
 	}
 	p.groups.Add(c, rows, p.groupOf)

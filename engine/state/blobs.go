@@ -1,5 +1,11 @@
 package state
 
+import (
+	"encoding/binary"
+
+	"github.com/streamsql/streamsql/engine/tuple"
+)
+
 // Blobs holds a byte string for each id, empty at first.
 // What Get returns is valid until that id is next set.
 type Blobs struct {
@@ -10,6 +16,23 @@ type Blobs struct {
 	live, garbage int
 }
 
+// cell holds the bytes of a tuple.Short or, behind the mark of tuple.Long, a place in the blocks.
+type cell [tuple.ShortBytes + 1]byte
+
+func (c *cell) short() tuple.Short {
+	return tuple.Short{Lo: binary.LittleEndian.Uint64(c[:]), Hi: binary.LittleEndian.Uint64(c[8:])}
+}
+
+func (c *cell) set(s tuple.Short) {
+	binary.LittleEndian.PutUint64(c[:], s.Lo)
+	binary.LittleEndian.PutUint64(c[8:], s.Hi)
+}
+
+func (c *cell) isLong() bool { return c[tuple.ShortBytes] > tuple.ShortBytes }
+
+// size is that of a long string.
+func (c *cell) size() int { return int(binary.LittleEndian.Uint32(c[8:])) }
+
 const (
 	smallestBlock = 1 << 9
 	largestBlock  = 1 << 20
@@ -18,11 +41,11 @@ const (
 // Get returns an id's bytes, which the caller must not change.
 func (s *Blobs) Get(id int32) []byte {
 	c := &s.cells[id]
-	if n := c[inlineBytes]; n != inArena {
-		return c[:n]
+	if !c.isLong() {
+		return c[:c[tuple.ShortBytes]]
 	}
-	place, size := c.words()
-	return s.blocks[place>>32][uint32(place):][:uint32(size)]
+	place := binary.LittleEndian.Uint64(c[:])
+	return s.blocks[place>>32][uint32(place):][:c.size()]
 }
 
 // Grow makes room for the ids below n.
@@ -31,13 +54,12 @@ func (s *Blobs) Grow(n int) { s.cells = Grown(s.cells, n) }
 // Set stores a copy of b.
 func (s *Blobs) Set(id int32, b []byte) {
 	c := &s.cells[id]
-	if c[inlineBytes] == inArena {
-		_, size := c.words()
-		s.live -= int(uint32(size))
-		s.garbage += int(uint32(size))
+	if c.isLong() {
+		s.live -= c.size()
+		s.garbage += c.size()
 	}
-	if len(b) <= inlineBytes {
-		c.setWords(inlineWords(b))
+	if len(b) <= tuple.ShortBytes {
+		c.set(tuple.ShortOf(b))
 	} else {
 		s.store(c, b)
 	}
@@ -53,7 +75,7 @@ func (s *Blobs) store(c *cell, b []byte) {
 		s.blocks = append(s.blocks, make([]byte, 0, max(size, len(b))))
 		last++
 	}
-	c.setWords(uint64(last)<<32|uint64(len(s.blocks[last])), inArena<<56|uint64(len(b)))
+	c.set(tuple.Short{Lo: uint64(last)<<32 | uint64(len(s.blocks[last])), Hi: tuple.Long.Hi | uint64(len(b))})
 	s.blocks[last] = append(s.blocks[last], b...)
 	s.live += len(b)
 }
@@ -63,7 +85,7 @@ func (s *Blobs) compact() {
 	old := *s
 	s.blocks, s.live, s.garbage = nil, 0, 0
 	for id := range s.cells {
-		if c := &s.cells[id]; c[inlineBytes] == inArena {
+		if c := &s.cells[id]; c.isLong() {
 			s.store(c, old.Get(int32(id)))
 		}
 	}

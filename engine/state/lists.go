@@ -51,6 +51,23 @@ func (l *Lists) Members(owner int32) iter.Seq[int32] {
 	}
 }
 
+// Gather appends the members of several owners, and for each the index of its owner among
+// them. It takes one of each list in turn, so that the cache misses of the lists overlap.
+func (l *Lists) Gather(members, indexes, owners []int32) ([]int32, []int32) {
+	done := len(members)
+	for i, owner := range owners {
+		if !l.Empty(owner) {
+			members, indexes = append(members, l.ends[owner].next-1), append(indexes, int32(i))
+		}
+	}
+	for ; done < len(members); done++ {
+		if next := l.links[members[done]].next; next != 0 {
+			members, indexes = append(members, next-1), append(indexes, indexes[done])
+		}
+	}
+	return members, indexes
+}
+
 // Reset empties every list, and keeps memory for reuse.
 func (l *Lists) Reset() { l.ends, l.links = l.ends[:0], l.links[:0] }
 

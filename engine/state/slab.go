@@ -11,14 +11,20 @@ type Slab struct {
 
 // Add stores a copy of b and returns its id.
 func (s *Slab) Add(b []byte) int32 {
-	id := int32(s.IDs())
-	if last := len(s.free) - 1; last >= 0 {
-		id, s.free = s.free[last], s.free[:last]
-	} else {
-		s.blobs.Grow(int(id) + 1)
-	}
+	id := s.newID()
 	s.blobs.Set(id, b)
 	return id
+}
+
+// newID returns an id whose cell is empty.
+func (s *Slab) newID() int32 {
+	if last := len(s.free) - 1; last >= 0 {
+		id := s.free[last]
+		s.free = s.free[:last]
+		return id
+	}
+	s.blobs.cells = Appended(s.blobs.cells, cell{})
+	return int32(s.IDs() - 1)
 }
 
 // Get returns an id's bytes, which are valid until it is removed and must not be changed.

@@ -2,8 +2,10 @@ package state
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/tuple"
 )
 
 // Table gives each distinct key a dense id: a Slab with an open-addressed index.
@@ -21,78 +23,110 @@ func (t *Table) Find(key []byte) int32 {
 	if len(t.slots) == 0 {
 		return None
 	}
-	return slotID(*t.seek(key, newProbe(key)))
+	short := tuple.ShortOf(key)
+	return slotID(*t.seek(short, key, hashOf(short, key)))
 }
 
 // Intern returns a key's id, and reports whether it had to add the key.
 func (t *Table) Intern(key []byte) (id int32, added bool) {
 	t.reserve(1)
-	return t.intern(key, newProbe(key))
+	short, had := tuple.ShortOf(key), t.Len()
+	return t.intern(short, key, hashOf(short, key)), t.Len() > had
 }
 
 // InternAll appends to ids the id of each key, adding those that are new.
 func (t *Table) InternAll(ids []int32, keys [][]byte) []int32 {
-	const stride = 64
-	var (
-		probes [stride]probe
-		first  [stride]uint64
-	)
-	had := len(ids)
-	ids = column.Resized(ids, had+len(keys))
-	for out := ids[had:]; len(keys) > 0; {
-		run := keys[:min(stride, len(keys))]
-		t.reserve(len(run))
-		// Short loops without branches let the cache misses of many keys overlap.
+	var shorts [stride]tuple.Short
+	for run := range slices.Chunk(keys, stride) {
 		for i, key := range run {
-			probes[i] = newProbe(key)
+			shorts[i] = tuple.ShortOf(key)
 		}
-		for i := range run {
-			first[i] = t.slots[probes[i].hash&uint64(len(t.slots)-1)]
-		}
-		if cells := t.keys.blobs.cells; len(cells) > 0 {
-			for i := range run {
-				id := max(slotID(first[i]), 0)
-				lo, hi := cells[id].words()
-				out[i], first[i] = id, (lo^probes[i].lo)|(hi^probes[i].hi)|(first[i]&(1<<32-1)-1)>>63
-			}
-		}
-		empty := t.IDs() == 0
-		for i, key := range run {
-			if first[i] != 0 || empty {
-				out[i], _ = t.intern(key, probes[i])
-			}
-		}
-		keys, out = keys[len(run):], out[len(run):]
+		ids = t.internRun(ids, shorts[:len(run)], run)
 	}
 	return ids
 }
 
-func (t *Table) intern(key []byte, p probe) (int32, bool) {
-	slot := t.seek(key, p)
-	if *slot != 0 {
-		return slotID(*slot), false
+// InternKeys is InternAll for a run of Keys.
+func (t *Table) InternKeys(ids []int32, keys *Keys) []int32 {
+	for start := 0; start < keys.Len(); start += stride {
+		ids = t.internRun(ids, keys.short[start:min(start+stride, keys.Len())], keys.long[min(start, len(keys.long)):])
 	}
-	id := t.keys.Add(key)
-	*slot = p.hash<<32 | uint64(id+1)
-	return id, true
+	return ids
+}
+
+// stride is how many keys are looked up side by side.
+const stride = 128
+
+// internRun finds most keys in their first slots, in short loops without
+// branches, so that their cache misses overlap. It reads long only for long keys.
+func (t *Table) internRun(ids []int32, shorts []tuple.Short, long [][]byte) []int32 {
+	t.reserve(len(shorts))
+	ids = column.Resized(ids, len(ids)+len(shorts))
+	var (
+		hashes [stride]uint64
+		missed [stride]uint8
+	)
+	out, slots, cells := ids[len(ids)-len(shorts):][:len(shorts)], t.slots, t.keys.blobs.cells
+	for i, key := range shorts {
+		if hashes[i%stride] = hashShort(key); key.Len() > tuple.ShortBytes {
+			hashes[i%stride] = hashOf(key, long[i])
+		}
+	}
+	for i := range out {
+		hash := hashes[i%stride]
+		slot, id := slots[hash&uint64(len(slots)-1)], None
+		if uint32(slot>>32) == uint32(hash) {
+			id = slotID(slot)
+		}
+		out[i] = id
+	}
+	if len(cells) == 0 {
+		cells = make([]cell, 1)
+	}
+	misses := 0
+	for i, key := range shorts {
+		id := out[i]
+		stored := cells[max(id, 0)].short()
+		missed[misses%stride] = uint8(i)
+		if (stored.Lo^key.Lo)|(stored.Hi^key.Hi)|uint64(id>>31) != 0 {
+			misses++
+		}
+	}
+	for _, i := range missed[:misses] {
+		var key []byte
+		if shorts[i].Len() > tuple.ShortBytes {
+			key = long[i]
+		}
+		out[i] = t.intern(shorts[i], key, hashes[i%stride])
+	}
+	return ids
+}
+
+func (t *Table) intern(short tuple.Short, long []byte, hash uint64) int32 {
+	slot := t.seek(short, long, hash)
+	if *slot == 0 {
+		id := t.keys.newID()
+		if *slot = hash<<32 | uint64(id+1); short.Len() > tuple.ShortBytes {
+			t.keys.blobs.Set(id, long)
+		} else {
+			t.keys.blobs.cells[id].set(short)
+		}
+	}
+	return slotID(*slot)
 }
 
 // seek returns the slot that holds a key, or the empty one where it would go.
-func (t *Table) seek(key []byte, p probe) *uint64 {
+func (t *Table) seek(short tuple.Short, long []byte, hash uint64) *uint64 {
 	mask := uint64(len(t.slots) - 1)
-	for i := p.hash & mask; ; i = (i + 1) & mask {
+	for i := hash & mask; ; i = (i + 1) & mask {
 		slot := &t.slots[i]
 		if *slot == 0 {
 			return slot
 		}
-		if uint32(*slot>>32) != uint32(p.hash) {
+		if uint32(*slot>>32) != uint32(hash) {
 			continue
 		}
-		if len(key) > inlineBytes {
-			if bytes.Equal(t.Key(slotID(*slot)), key) {
-				return slot
-			}
-		} else if lo, hi := t.keys.blobs.cells[slotID(*slot)].words(); lo == p.lo && hi == p.hi {
+		if id := slotID(*slot); t.keys.blobs.cells[id].short() == short || short == tuple.Long && bytes.Equal(t.Key(id), long) {
 			return slot
 		}
 	}
@@ -122,7 +156,7 @@ func (t *Table) reserve(more int) {
 // Remove frees an id and forgets its key.
 func (t *Table) Remove(id int32) {
 	mask := uint64(len(t.slots) - 1)
-	hole := newProbe(t.Key(id)).hash & mask
+	hole := hashOf(t.keys.blobs.cells[id].short(), t.Key(id)) & mask
 	for slotID(t.slots[hole]) != id {
 		hole = (hole + 1) & mask
 	}

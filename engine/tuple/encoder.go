@@ -18,6 +18,9 @@ type Encoder struct {
 	tuples [][]byte
 	picked []*column.Vector
 	starts []int
+
+	shorts, pieces []Short
+	value          []byte
 }
 
 // slack is the spare capacity behind each tuple, which lets whole words be written and read.

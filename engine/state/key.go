@@ -1,0 +1,121 @@
+package state
+
+import (
+	"math/bits"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/tuple"
+)
+
+// Keys is a run of keys on their way to a Table, each as a Short unless it is too long.
+// What it is given must stay valid for as long as it is used.
+type Keys struct {
+	short []tuple.Short
+	// long is indexed like short, but only set where that is tuple.Long.
+	long [][]byte
+
+	encoder  tuple.Encoder
+	longRows []int32
+}
+
+// Len returns the number of keys.
+func (k *Keys) Len() int { return len(k.short) }
+
+// Reset empties the run.
+func (k *Keys) Reset() { k.short = k.short[:0] }
+
+// Add appends an encoded key.
+func (k *Keys) Add(key []byte) {
+	if k.short = append(k.short, tuple.ShortOf(key)); len(key) > tuple.ShortBytes {
+		k.setLong(len(k.short)-1, key)
+	}
+}
+
+// AddShort appends a key that is not tuple.Long.
+func (k *Keys) AddShort(key tuple.Short) { k.short = append(k.short, key) }
+
+// AddFrom appends the keys that a table holds under some ids.
+func (k *Keys) AddFrom(t *Table, ids []int32) {
+	had := len(k.short)
+	for _, id := range ids {
+		k.short = append(k.short, t.keys.blobs.cells[id].short())
+	}
+	for i, id := range ids {
+		if k.short[had+i].Len() > tuple.ShortBytes {
+			k.short[had+i] = tuple.Long
+			k.setLong(had+i, t.Key(id))
+		}
+	}
+}
+
+func (k *Keys) setLong(i int, key []byte) {
+	k.long = Grown(k.long, i+1)
+	k.long[i] = key
+}
+
+// Encode makes the run hold a tuple of the columns for each of rows.
+func (k *Keys) Encode(columns []*column.Vector, rows []int32) {
+	k.short, k.longRows = k.encoder.EncodeShort(columns, rows), k.longRows[:0]
+	for i, key := range k.short {
+		if key.Len() > tuple.ShortBytes {
+			k.longRows = append(k.longRows, rows[i])
+		}
+	}
+	if len(k.longRows) == 0 {
+		return
+	}
+	long := k.encoder.Encode(columns, k.longRows)
+	for i, key := range k.short {
+		if key.Len() > tuple.ShortBytes {
+			k.setLong(i, long[0])
+			long = long[1:]
+		}
+	}
+}
+
+// Short returns key i, or tuple.Long.
+func (k *Keys) Short(i int) tuple.Short { return k.short[i] }
+
+// Append appends key i to dst.
+func (k *Keys) Append(dst []byte, i int) []byte {
+	if key := k.short[i]; key.Len() <= tuple.ShortBytes {
+		return key.Append(dst)
+	}
+	return append(dst, k.long[i]...)
+}
+
+// Group returns the key group of key i.
+func (k *Keys) Group(i int) int {
+	if key := k.short[i]; key.Len() <= tuple.ShortBytes {
+		return groupOf(hashShort(key))
+	}
+	return groupOf(xxh3.Hash(k.long[i]))
+}
+
+// KeyGroups is the number of key groups, and so the most workers that state can keep busy.
+const KeyGroups = 64
+
+// KeyGroup returns the group that a key belongs to.
+func KeyGroup(key []byte) int { return groupOf(hashOf(tuple.ShortOf(key), key)) }
+
+// groupOf uses the high half of a hash, and tables the low.
+func groupOf(hash uint64) int { return int(hash >> 32 % KeyGroups) }
+
+// hashOf is the same in every process, since it decides a key's group. It reads key only if that is long.
+func hashOf(short tuple.Short, key []byte) uint64 {
+	if short.Len() > tuple.ShortBytes {
+		return xxh3.Hash(key)
+	}
+	return hashShort(short)
+}
+
+func hashShort(key tuple.Short) uint64 {
+	return fold(fold(key.Lo^0xA0761D6478BD642F, key.Hi^0xE7037ED1A0B428DB), 0x9E3779B97F4A7C15)
+}
+
+func fold(a, b uint64) uint64 {
+	hi, lo := bits.Mul64(a, b)
+	return hi ^ lo
+}
