@@ -36,7 +36,7 @@ func randomOverCase(r *eventRun) overCase {
 			c.summary = summaries[r.random.IntN(len(summaries))]
 			c.Call = r.summary(c.summary)
 		}
-		if c.Frame.From <= c.Frame.To && !(r.watermarked && c.LooksAhead()) {
+		if c.Frame.From <= c.Frame.To && (!r.watermarked || !c.LooksAhead()) {
 			return c
 		}
 	}

@@ -2,6 +2,7 @@ package operator_test
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -103,7 +104,7 @@ type refuseRejects struct{}
 
 func (refuseRejects) Bad(_ engine.Record, cause error) error { return cause }
 func (refuseRejects) Late(engine.Record, time.Duration) error {
-	return fmt.Errorf("a row is late")
+	return errors.New("a row is late")
 }
 
 func (r *eventRun) frontier() engine.Frontier {
@@ -265,12 +266,13 @@ func (r *eventRun) compare(recompute func([]event) tally) {
 		r.step(r.changes(&table))
 		r.expect(recompute(table))
 	}
-	if r.watermarked {
+	switch {
+	case r.watermarked:
 		r.must(engine.EndOfTime, nil)
-	} else if r.deletes {
+	case r.deletes:
 		r.step(weighted(-1, table...))
 		table = nil
-	} else {
+	default:
 		return
 	}
 	r.expect(recompute(table))
