@@ -107,13 +107,24 @@ func fold(e *expr.Expr) *expr.Expr {
 		return e
 	}
 	value, err := expr.Evaluate(e, 0)
-	if err != nil {
+	if err != nil || elementCount(value.Value) > maxFoldedElements {
 		return e
 	}
 	for _, arg := range e.Args { // a secret has a name to show in its place, as must what comes of it
 		value.Name = cmp.Or(value.Name, arg.Name)
 	}
 	return value
+}
+
+// maxFoldedElements bounds a constant collection, which is copied for each row of a chunk.
+const maxFoldedElements = 1 << 14
+
+func elementCount(v *column.Vector) int {
+	n := v.Len
+	for _, child := range v.Children {
+		n += elementCount(child)
+	}
+	return n
 }
 
 func allConstant(exprs []*expr.Expr) bool {

@@ -1,6 +1,7 @@
 package function
 
 import (
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -164,11 +165,27 @@ func (s *scope) comparable(exprs ...*expr.Expr) []*expr.Expr {
 		common = column.Double.Type()
 	}
 	for i, e := range exprs {
-		if !s.storedAlike(e.Type, common) {
+		switch exact := asDecimal(e.Type); {
+		case s.storedAlike(e.Type, common):
+		case common.Kind == column.Decimal && exact.Precision-exact.Scale > common.Precision-common.Scale:
+			exprs[i] = saturated(s.cast(e, exact), common)
+		default:
 			exprs[i] = s.cast(e, common)
 		}
 	}
 	return exprs
+}
+
+// saturated raises a DECIMAL's scale for comparison. A value that then
+// does not fit becomes one beyond all that do, which compares as it should.
+func saturated(e *expr.Expr, to column.Type) *expr.Expr {
+	raise := unary(func(x column.Int128) column.Int128 {
+		if raised, ok := scaleUp(x, to.Scale-e.Type.Scale); ok {
+			return raised
+		}
+		return column.Int128{Hi: x.Hi>>63 ^ math.MaxInt64}
+	})
+	return fold(expr.NewCall("saturated", to, raise.impl(), e))
 }
 
 // readStrings gives strings the type of what they are compared with: any string

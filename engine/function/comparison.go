@@ -207,8 +207,8 @@ func extreme(want outcomes) perWorker {
 
 func bindIn(c *call) *expr.Expr {
 	x, list := c.args[0], c.args[1:]
-	if len(list) > 1 && allConstant(list) {
-		if args := c.comparable(c.args...); allConstant(args[1:]) {
+	if len(list) > 1 && x.Op != expr.Literal && allConstant(list) {
+		if args := c.comparable(c.args...); allConstant(args[1:]) && !args[0].IsCall("saturated") {
 			return memberOf(args[0].Type.Kind, args[1:]).bind(c.over(args...))
 		}
 	}

@@ -21,7 +21,7 @@ type dateField struct {
 	text   string
 }
 
-// The letters, by how often their values change.
+// The letters of a pattern, and how often one may be repeated.
 const (
 	dayLetters   = "GyuYQMLwdDEe"
 	clockLetters = "aHkKhmsS"
@@ -43,7 +43,7 @@ func parseDatePattern(source string) (datePattern, error) {
 			p, rest = append(p, dateField{text: rest[:1]}), rest[1:]
 		default:
 			count := len(rest) - len(strings.TrimLeft(rest, rest[:1]))
-			if !strings.Contains(dayLetters+clockLetters+zoneLetters, rest[:1]) || count > maxLetters {
+			if !strings.ContainsRune(dayLetters+clockLetters+zoneLetters, rune(letter)) || count > maxLetters {
 				return nil, fmt.Errorf("%s in the pattern %s is not a field; put literal text in single quotes", text.Quote(rest[:count]), text.Quote(source))
 			}
 			p, rest = append(p, dateField{letter: letter, count: count}), rest[count:]

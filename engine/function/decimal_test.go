@@ -48,6 +48,11 @@ func TestDecimalArithmeticAgreesWithRationals(t *testing.T) {
 		if want, _ := x.Float64(); DecimalToFloat(a.Value.Decimals[0], a.Type.Scale) != want {
 			t.Fatalf("%s as a float is not %v", show(a.Value, 0), want)
 		}
+		for op, want := range map[string]bool{"<": x.Cmp(y) < 0, "=": x.Cmp(y) == 0, ">=": x.Cmp(y) >= 0} {
+			if !must(t)(Env{}.Call(op, a, b)).IsBool(want) {
+				t.Fatalf("%s %s %s is not %t", show(a.Value, 0), op, show(b.Value, 0), want)
+			}
+		}
 		for _, op := range []string{"+", "-", "*", "/", "%", "div"} {
 			if y.Sign() == 0 {
 				break

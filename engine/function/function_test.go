@@ -64,6 +64,12 @@ func TestFoldingKeepsASecretHidden(t *testing.T) {
 	}
 }
 
+func TestALargeCollectionIsNotFolded(t *testing.T) {
+	if got := must(t)(Env{}.Call("array_range", intConst(maxFoldedElements))); got.Op != expr.Call {
+		t.Errorf("got a constant of %d elements", got.Value.Children[0].Len)
+	}
+}
+
 func TestAssign(t *testing.T) {
 	of := func(t column.Type) *expr.Expr { return expr.NewColumn(0, "c", t) }
 	for _, c := range []struct {

@@ -1,9 +1,12 @@
 package function
 
 import (
+	endian "encoding/binary"
 	"math/bits"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/streamsql/streamsql/engine/column"
 )
 
 // These read strings eight bytes at a time. A character is a byte that does not continue
@@ -14,29 +17,47 @@ const (
 	highBits = 0x8080808080808080
 )
 
-func word(s string) uint64 {
-	_ = s[7]
-	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
-		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
-}
+func wordAt(s string, at int) uint64 { return endian.LittleEndian.Uint64(column.AsBytes(s)[at : at+8]) }
 
-// lastWord returns the bytes that follow the whole words of s.
-func lastWord(s string) (w uint64) {
-	if len(s) >= 8 {
-		return word(s[len(s)-8:]) >> (64 - 8*uint(len(s)%8))
+// shortWord returns the bytes of a string that has at most eight.
+func shortWord(s string) uint64 {
+	b, n := column.AsBytes(s), uint(len(s))
+	switch {
+	case n >= 4:
+		return uint64(endian.LittleEndian.Uint32(b)) | uint64(endian.LittleEndian.Uint32(b[n-4:]))<<(8*(n-4)&63)
+	case n > 0:
+		return uint64(b[0]) | uint64(b[n/2])<<(8*(n/2)&63) | uint64(b[n-1])<<(8*(n-1)&63)
 	}
-	for i := range len(s) {
-		w |= uint64(s[i]) << (8 * i)
-	}
-	return w
+	return 0
 }
 
 func isASCII(s string) bool {
-	all := lastWord(s)
-	for ; len(s) >= 8; s = s[8:] {
-		all |= word(s)
+	if len(s) < 8 {
+		return shortWord(s)&highBits == 0
+	}
+	all := wordAt(s, len(s)-8)
+	for ; len(s) > 32; s = s[32:] {
+		all |= wordAt(s, 0) | wordAt(s, 8) | wordAt(s, 16) | wordAt(s, 24)
+	}
+	for ; len(s) > 8; s = s[8:] {
+		all |= wordAt(s, 0)
 	}
 	return all&highBits == 0
+}
+
+// appendRecased flips the case of the 26 letters from first on, and reports whether s was ASCII.
+func appendRecased(dst []byte, s string, first byte) ([]byte, bool) {
+	var all uint64
+	end, fromFirst, pastLast := len(dst)+len(s), lowBits*uint64(0x80-first), lowBits*uint64(0x80-first-26)
+	flip := func(w uint64) uint64 {
+		all |= w
+		return w ^ (w+fromFirst)&^(w+pastLast)&highBits>>2
+	}
+	for ; len(s) > 8; s = s[8:] {
+		dst = endian.LittleEndian.AppendUint64(dst, flip(wordAt(s, 0)))
+	}
+	dst = endian.LittleEndian.AppendUint64(dst, flip(shortWord(s)))
+	return dst[:end], all&highBits == 0
 }
 
 func charCount(s string) int64 {
@@ -68,17 +89,19 @@ const blockSize = 64
 // placesOf has a bit set for each b in the first block of s. Finding them all at once
 // spares a mispredicted branch for each.
 func placesOf(s string, b byte) (places uint64) {
-	s = s[:min(len(s), blockSize)]
 	pattern := lowBits * uint64(b)
 	matches := func(w uint64) uint64 {
 		w ^= pattern
-		return (^(w&^highBits + ^uint64(highBits) | w) & highBits) >> 7 * 0x0102040810204080 >> 56
+		return (^(w&^highBits + ^uint64(highBits) | w) & highBits) * 0x0002040810204081 >> 56
 	}
-	whole := len(s) &^ 7
-	for i := 0; i < whole; i += 8 {
-		places |= matches(word(s[i:])) << (i & 63)
+	last := min(len(s), blockSize) - 8
+	if last < 0 {
+		return matches(shortWord(s)) & (1<<len(s) - 1)
 	}
-	return places | matches(lastWord(s))&(1<<(len(s)&7)-1)<<(whole&63)
+	for at := 0; at < last; at += 8 {
+		places |= matches(wordAt(s, at)) << (at & 63)
+	}
+	return places | matches(wordAt(s, last))<<(last&63)
 }
 
 // appendPieces appends what the separators in s divide it into: its characters if there is no separator.

@@ -16,7 +16,7 @@ func TestScanningAgreesWithPackageStrings(t *testing.T) {
 	for range 5000 {
 		characters := []string{"a", "b", ",", "\x00", "-", "¬", "日"}[:2+r.IntN(6)]
 		var s string
-		for range r.IntN(150) {
+		for range r.IntN(1 + r.IntN(200)) {
 			s += characters[r.IntN(len(characters))]
 		}
 		separator, n := []string{",", "\x00", "ab", ""}[r.IntN(4)], r.IntN(20)
@@ -26,6 +26,9 @@ func TestScanningAgreesWithPackageStrings(t *testing.T) {
 		if !slices.Equal(appendPieces(nil, s, separator), pieces) || ok != (n < len(pieces)) || ok && piece != pieces[n] ||
 			string(replaced) != strings.ReplaceAll(s, separator, "<>") {
 			t.Fatalf("%q split at %q, piece %d", s, separator, n)
+		}
+		if upper, ascii := appendRecased(nil, s, 'a'); ascii != (len(runes) == len(s)) || ascii && string(upper) != strings.ToUpper(s) {
+			t.Fatalf("%q in upper case is %q", s, upper)
 		}
 		if charCount(s) != int64(utf8.RuneCountInString(s)) || left(s, int64(n)) != string(runes[:min(n, len(runes))]) {
 			t.Fatalf("the characters of %q, first %d", s, n)

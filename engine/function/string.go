@@ -148,15 +148,11 @@ func concatSeparated(dst []byte, args []*column.Vector, row int) ([]byte, error)
 // recase flips the case of the ASCII letters from first on, and maps other characters.
 func recase(first byte, mapping func(rune) rune) kernel {
 	return building1(func(dst []byte, s string) ([]byte, error) {
-		if !isASCII(s) {
-			for _, r := range s {
-				dst = utf8.AppendRune(dst, mapping(r))
-			}
-			return dst, nil
+		if flipped, ok := appendRecased(dst, s, first); ok {
+			return flipped, nil
 		}
-		dst = append(dst, s...)
-		for i, b := range dst {
-			dst[i] = b ^ byte(bit(b-first < 26))<<5
+		for _, r := range s {
+			dst = utf8.AppendRune(dst, mapping(r))
 		}
 		return dst, nil
 	})
