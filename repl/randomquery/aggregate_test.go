@@ -47,7 +47,10 @@ func reducersTo(k, other kind) []reducer {
 	case fraction:
 		own = []reducer{
 			{"SUM", []kind{k}, false, func(args []row) value { return sum(args) }},
-			{"AVG", []kind{min(other, k)}, false, func(args []row) value { return math.Floor(sum(args)/float64(len(args))*16) / 16 }},
+			{"AVG", []kind{min(other, k)}, false, func(args []row) value { return mean(args) }},
+			{"VAR_POP", []kind{min(other, k)}, false, func(args []row) value {
+				return mean(mapped(args, func(r row) row { return row{math.Pow(number(r[0])-mean(args), 2)} }))
+			}},
 			{"MEDIAN", []kind{min(other, k)}, false, median},
 		}
 	case text:
@@ -67,6 +70,18 @@ func sum(args []row) (total float64) {
 	return total
 }
 
+func mean(args []row) float64 { return sum(args) / float64(len(args)) }
+
+// rounded makes a value short in binary, and drops the last digits, in which two right answers may differ.
+func (a aggregation) rounded() aggregation {
+	return aggregation{a.kind, "(FLOOR(" + a.format + " * 16 + 0.00137) / 16)", func(rows []row) value {
+		if v := a.of(rows); v != nil {
+			return math.Floor(v.(float64)*16+0.00137) / 16
+		}
+		return nil
+	}}
+}
+
 func median(args []row) value {
 	numbers := mapped(args, func(r row) float64 { return number(r[0]) })
 	slices.Sort(numbers)
@@ -82,6 +97,10 @@ func (g *generator) aggregation(s scope, k kind, ordered, over bool) aggregation
 	}
 	f := pick(g, filtered(reducersTo(k, g.kind()), func(f reducer) bool { return !f.order || ordered || !over })...)
 	args := mapped(f.args, func(k kind) scalar { return g.scalar(s, k, pick(g, 0, 0, 1)) })
+	inexact := f.name == "AVG" || f.name == "VAR_POP" || f.name == "SUM" && k == fraction && g.chance(50)
+	if inexact && g.chance(50) {
+		args[0] = strict(k, "(%s * 0.1e0)", func(r row) value { return number(r[0]) * 0.1 }, args[0])
+	}
 	inside, unique, keep := list(args, sqlOf), !f.order && g.chance(20), always
 	if unique {
 		inside = "DISTINCT " + inside
@@ -96,10 +115,7 @@ func (g *generator) aggregation(s scope, k kind, ordered, over bool) aggregation
 		keep = g.condition(s.flat(), 1)
 		format += " FILTER (WHERE " + keep.sql + ")"
 	}
-	if format += "@"; f.name == "AVG" {
-		format = "(FLOOR(" + format + " * 16) / 16)"
-	}
-	return aggregation{k, format, func(rows []row) value {
+	a := aggregation{k, format + "@", func(rows []row) value {
 		var seen []row
 		for _, r := range by.sorted(rows) {
 			g.visit(s.columns, r)
@@ -115,6 +131,10 @@ func (g *generator) aggregation(s scope, k kind, ordered, over bool) aggregation
 		}
 		return f.reduce(seen)
 	}}
+	if inexact {
+		return a.rounded()
+	}
+	return a
 }
 
 // grouping is a GROUP BY clause. The zero value is none.

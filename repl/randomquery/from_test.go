@@ -8,10 +8,10 @@ import (
 
 // from returns a FROM clause.
 func (g *generator) from(s scope) source {
-	if g.watermarked && g.chance(5) {
-		return g.temporalJoin(s)
-	}
 	from := g.item(s)
+	if times := withRole(from.columns, eventTime); len(times) > 0 && g.timely && g.chance(8) {
+		from = g.temporalJoin(s, from, times[0])
+	}
 	for joins := 0; joins < 2 && g.chance(28); joins++ {
 		switch n := g.IntN(10); {
 		case n == 0:
@@ -30,12 +30,15 @@ func (g *generator) item(s scope) source {
 		return g.values()
 	}
 	r := g.operand(s)
-	if g.chance(3) || g.timely && g.chance(30) {
-		if times := filtered(r.fields, func(f field) bool { return f.kind == timestamp }); len(times) > 0 {
-			return g.window(r, pick(g, times[0], times[0], pick(g, times...)), g.windowing())
-		}
+	times := filtered(r.fields, func(f field) bool { return f.kind == timestamp })
+	if len(times) == 0 || !g.chance(3) && (!g.timely || g.chance(62)) {
+		return g.alias(r)
 	}
-	return g.alias(r)
+	time := pick(g, times[0], times[0], pick(g, times...))
+	if len(s.outer) == 0 && g.chance(20) {
+		return g.match(r, time)
+	}
+	return g.window(r, time, g.windowing())
 }
 
 func (g *generator) operand(s scope) relation {
@@ -49,7 +52,21 @@ func (g *generator) operand(s scope) relation {
 		}
 		return g.query(s, nil)
 	}
-	return pick(g, g.tables...).relation()
+	t := pick(g, g.tables...)
+	if !t.finite && g.chance(4) {
+		return g.byClock(t)
+	}
+	return t.relation()
+}
+
+// byClock returns the rows of a table whose times compare in some way with the batch's.
+func (g *generator) byClock(t *table) relation {
+	now := scalar{"NOW()", timestamp, func() value { return g.now }}
+	r := t.relation()
+	from := g.alias(r)
+	from = g.filter(from, "WHERE", comparison(from.columns[timeColumn].scalar(), g.comparator(), shifted(now, g.seconds(-8, 2))))
+	r.sql, r.named, r.rows = "SELECT * FROM "+from.sql, false, from.rows
+	return r
 }
 
 func (g *generator) values() source {
@@ -70,7 +87,7 @@ func (g *generator) join(s scope, left, right source) source {
 		return g.joined(left, "CROSS JOIN", right, always, false)
 	}
 	kind := pick(g, "JOIN", "JOIN", "LEFT JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN")
-	if kind != "JOIN" || g.chance(70) {
+	if kind != "JOIN" || !g.disrupts(30) {
 		s = s.flat()
 	}
 	return g.joined(left, kind, right, g.link(s.with(slices.Concat(left.columns, right.columns)), left.columns, right.columns), false)
@@ -158,7 +175,7 @@ func (g *generator) link(s scope, left, right []*variable) scalar {
 	case 0:
 		return and(on, term())
 	case 1:
-		return or(on, term())
+		return pick(g, on, or(on, term()))
 	case 2, 3:
 		return and(on, g.condition(s, 1))
 	}

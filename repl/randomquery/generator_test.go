@@ -11,15 +11,19 @@ type generator struct {
 	*rand.Rand
 	// watermarked is set if the tables have watermarks, and timely if the query favours steps in time.
 	watermarked, timely bool
-	earlyResults        bool
-	tables              []*table
-	versioned           *table     // only temporal joins read it
-	shared              []relation // the WITH clause
-	favourite           windowing  // used often, so that windows meet in joins
-	names               int
+	// pipeline is set if it favours those that hand the watermark on.
+	pipeline     bool
+	earlyResults bool
+	tables       []*table
+	versioned    *table     // only temporal joins read it
+	definitions  []string   // of the WITH clause
+	shared       []relation // those of them that any query may read
+	favourite    windowing  // used often, so that windows meet in joins
+	names        int
 
-	epoch int // changes with the tables' contents
-	steps int // rows visited in this epoch
+	now   instant // the batch's time
+	epoch int     // changes with the tables' contents
+	steps int     // rows visited in this epoch
 }
 
 // maxSteps bounds one naive evaluation. A case that needs more is given up.
@@ -34,6 +38,11 @@ func (g *generator) step() {
 }
 
 func (g *generator) chance(percent int) bool { return g.IntN(100) < percent }
+
+// disrupts is chance for a step whose result has no watermark, and so is rare in a pipeline.
+func (g *generator) disrupts(percent int) bool {
+	return g.chance(percent) && (!g.pipeline || g.chance(15))
+}
 
 func (g *generator) between(low, high int) int { return low + g.IntN(high-low+1) }
 
@@ -73,10 +82,11 @@ type field struct {
 
 // relation is a query or a table.
 type relation struct {
-	sql    string
-	named  bool // sql is a name
-	fields []field
-	rows   func() []row
+	sql     string
+	named   bool // sql is a name
+	limited bool // sql ends with LIMIT
+	fields  []field
+	rows    func() []row
 	// ordered is set if the rows are in an order that the product promises to break ties by.
 	ordered bool
 }
@@ -98,6 +108,10 @@ type variable struct {
 }
 
 func (v *variable) scalar() scalar { return scalar{v.name, v.kind, func() value { return v.value }} }
+
+func variablesOf(fields []field) []*variable {
+	return mapped(fields, func(f field) *variable { return &variable{field: f} })
+}
 
 func nameOf(v *variable) string { return v.name }
 

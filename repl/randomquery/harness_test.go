@@ -38,6 +38,7 @@ func start(s *scenario) (*run, error) {
 	r := &run{result: &result{claims: p.Outputs[0], counts: map[string]*change{}}, clock: scheduler.NewManualClock(time.Unix(0, 0))}
 	r.query = scheduler.NewQuery(p.Graph(planner.Target{Label: "result", Sink: r.result}), scheduler.Config{
 		Clock: r.clock, Workers: s.workers, Rejects: noRejects{},
+		ReadPolicy: engine.ReadPolicy{IdleTimeout: time.Duration(idleTimeout) * time.Millisecond, IdleAdvance: true},
 		Listeners: []scheduler.Listener{func(e scheduler.Event) {
 			if completed, ok := e.(scheduler.BatchCompleted); ok {
 				r.stateRows = completed.StateSize().Rows
@@ -47,9 +48,9 @@ func start(s *scenario) (*run, error) {
 	return r, r.query.Start(context.Background())
 }
 
-// tick runs a batch of whatever the tables have received.
-func (r *run) tick() error {
-	r.clock.Advance(time.Second)
+// tick runs, at the given time, a batch of whatever the tables have received.
+func (r *run) tick(now instant) error {
+	r.clock.Advance(time.UnixMilli(int64(now)).Sub(r.clock.Now()))
 	return r.query.Tick()
 }
 
@@ -254,6 +255,8 @@ type result struct {
 	claims planner.Output
 	mu     sync.Mutex
 	counts map[string]*change
+	// latest is the greatest sort key so far, and passed the greatest of earlier batches.
+	latest, passed value
 }
 
 func (r *result) NewEncoder() engine.Encoder {
@@ -264,6 +267,13 @@ func (r *result) NewEncoder() engine.Encoder {
 			values := row(mapped(c.Columns[:len(r.claims.Columns)], func(v *column.Vector) value { return load(v, i) }))
 			if c.Weight(i) < 0 && !r.claims.Updating {
 				return dst, fmt.Errorf("the plan claims to only add rows, but removes %s", values)
+			}
+			if r.claims.Order == planner.SortedByBatch {
+				at := load(c.Columns[r.claims.Sort[0].Column], i)
+				if r.passed != nil && compare(at, r.passed) <= 0 {
+					return dst, fmt.Errorf("the plan claims that batches are in order, but %s comes after %s", literal(at), literal(r.passed))
+				}
+				r.latest = slices.MaxFunc(row{r.latest, at}, compare)
 			}
 			key := values.String()
 			if r.counts[key] == nil {
@@ -279,6 +289,7 @@ func (*result) Write(*engine.Batch, []byte) error { return nil }
 func (*result) Close(error) error                 { return nil }
 
 func (r *result) Commit(*engine.Batch) error {
+	r.passed = r.latest
 	for _, c := range r.counts {
 		if c.weight < 0 {
 			return fmt.Errorf("a row is removed more often than added: %s", c.row)

@@ -37,7 +37,7 @@ func (o order) sorted(rows []row) []row {
 }
 
 func (g *generator) sortKey(columns []*variable, i int) sortKey {
-	key := sortKey{sql: columns[i].name, column: i, descending: g.chance(35)}
+	key := sortKey{sql: columns[i].name, column: i, descending: g.disrupts(35)}
 	if key.nullsFirst = !key.descending; key.descending {
 		key.sql += " DESC"
 	}
@@ -64,7 +64,7 @@ func (g *generator) order(columns []*variable, ties bool) order {
 func (g *generator) limit(r relation, count int) relation {
 	var by order
 	if !r.ordered || g.chance(75) {
-		by = g.order(mapped(r.fields, func(f field) *variable { return &variable{field: f} }), r.ordered)
+		by = g.order(variablesOf(r.fields), r.ordered)
 		r.sql += "\n" + by.sql()
 	}
 	r.sql += fmt.Sprint(" LIMIT ", count)
@@ -72,7 +72,7 @@ func (g *generator) limit(r relation, count int) relation {
 	if offset > 0 {
 		r.sql += fmt.Sprint(" OFFSET ", offset)
 	}
-	r.ordered = false
+	r.ordered, r.limited = false, true
 	r.rows = func() []row {
 		rows := by.sorted(all())
 		return rows[min(offset, len(rows)):min(offset+count, len(rows))]

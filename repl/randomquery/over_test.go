@@ -111,6 +111,8 @@ func (g *generator) analytic(w overClause) analytic {
 		return g.ranking(w)
 	case n < 4 && w.strict:
 		return g.neighbour(w)
+	case n == 4 && g.disrupts(60):
+		return g.distribution(w)
 	}
 	sql, within := g.frame(w)
 	a := g.aggregation(w.scope, g.kind(), w.strict, true)
@@ -122,6 +124,24 @@ func (g *generator) analytic(w overClause) analytic {
 			}
 		}
 		return a.of(frame)
+	}}
+}
+
+// distribution returns NTILE, or CUME_DIST as a count of rows.
+func (g *generator) distribution(w overClause) analytic {
+	if n := g.between(1, 4); w.strict && g.chance(50) {
+		return analytic{fmt.Sprintf("NTILE(%d)%s", n, w.sql("")), integer, func(rows []row, i int) value {
+			var buckets []int64
+			for j := range rows {
+				buckets = append(buckets, int64(j%n+1))
+			}
+			slices.Sort(buckets)
+			return buckets[i]
+		}}
+	}
+	return analytic{"FLOOR(CUME_DIST()" + w.sql("") + " * 64)", fraction, func(rows []row, i int) value {
+		upTo := filtered(rows, func(r row) bool { g.step(); return w.order.compare(r, rows[i]) <= 0 })
+		return float64(64 * len(upTo) / len(rows))
 	}}
 }
 
@@ -147,7 +167,7 @@ func (g *generator) neighbour(w overClause) analytic {
 func (g *generator) frame(w overClause) (sql string, within func(rows []row, i, j int) bool) {
 	unbounded, key := math.Inf(1), w.order[0]
 	keyKind, byRows := w.columns[key.column].kind, w.strict && g.chance(50)
-	from, to := pick(g, -unbounded, -unbounded, 0), pick(g, 0, 0, 0, unbounded)
+	from, to := pick(g, -unbounded, -unbounded, 0), pick(g, 0, 0, 0, 0, unbounded)
 	if byRows || len(w.order) == 1 && (keyKind == integer || keyKind == timestamp) {
 		from, to = pick(g, -unbounded, -3, -2, -1, 0, 1), pick(g, -1, 0, 0, 0, 0, 2, unbounded)
 		from = min(from, to)

@@ -1,6 +1,7 @@
 package randomquery
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -46,10 +47,12 @@ func TestRandomQueries(t *testing.T) {
 			skipped++
 			continue
 		}
-		queries, batches = queries+1, batches+len(answers)
 		if slices.ContainsFunc(answers, func(b bag) bool { return len(b) > 0 }) {
 			withRows++
+		} else if seed%4 != 0 { // a query with no rows says little
+			continue
 		}
+		queries, batches = queries+1, batches+len(answers)
 		if *onlySeed != 0 {
 			t.Log("\n", s, explain(s))
 		}
@@ -63,22 +66,22 @@ func TestRandomQueries(t *testing.T) {
 	t.Logf("%d queries, %d of them with rows, in %d batches; %d more were too large to recompute", queries, withRows, batches, skipped)
 	slices.SortFunc(failed, func(a, b *scenario) int { return len(a.query.sql) - len(b.query.sql) })
 	for _, s := range failed[:min(len(failed), maxReported)] {
-		err := errors.New("the failure depends on timing, and did not recur")
-		fails := func() bool {
-			answers := s.answers()
-			if answers == nil {
-				return false
-			}
-			latest := check(s, answers)
-			if latest != nil {
-				err = latest
-			}
-			return latest != nil
-		}
-		fails()
-		s.shrink(fails)
-		t.Errorf("\n%s%v", s, err)
+		t.Error(report(s))
 	}
+}
+
+// report shrinks a scenario that has failed, and spells it with its failure.
+func report(s *scenario) string {
+	failure := errors.New("the failure depends on timing, and did not recur")
+	fails := func() bool {
+		err := check(s, s.answers())
+		failure = cmp.Or(err, failure)
+		return err != nil
+	}
+	if fails() {
+		s.shrink(fails)
+	}
+	return fmt.Sprintf("\n%s%v", s, failure)
 }
 
 func firstLine(err error) string {
@@ -99,7 +102,11 @@ func check(s *scenario, answers []bag) error {
 		if n > 0 {
 			s.play(n)
 		}
-		if err := r.tick(); err != nil {
+		err := r.tick(s.now)
+		if err == nil && n == len(s.batches) { // a table with no rows follows the others a batch later
+			err = r.tick(s.now)
+		}
+		if err != nil {
 			return fmt.Errorf("batch %d: %w", n, err)
 		}
 		if got := bagOf(r.rows()); want != nil && !maps.Equal(got, want) {

@@ -95,7 +95,7 @@ func (g *generator) scalar(s scope, k kind, height int) scalar {
 		return call(k, "COALESCE(%s, %s)", coalesce, operand(k), operand(k))
 	case n == 2:
 		return call(k, "NULLIF(%s, %s)", nullIf, operand(k), operand(k))
-	case n <= 4 && s.depth > 0:
+	case n <= 4 && s.depth > 0 && g.disrupts(100):
 		return g.scalarSubquery(s.inner(), k)
 	case k == boolean:
 		return g.condition(s, height)
@@ -181,6 +181,8 @@ func (g *generator) condition(s scope, height int) scalar {
 		return call(boolean, "(%s IS NULL)", func(r row) value { return r[0] == nil }, operand())
 	case n == 9:
 		return call(boolean, "(%s IS NOT NULL)", func(r row) value { return r[0] != nil }, operand())
+	case n == 11 && g.chance(20):
+		return scalar{"(RAND() < 1)", boolean, always.eval}
 	case n == 10:
 		return call(boolean, "(%s IN (%s, %s))", func(r row) value { return among(r[0], r[1:]) }, operand(), g.constant(k), operand())
 	}

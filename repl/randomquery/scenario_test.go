@@ -16,39 +16,43 @@ type scenario struct {
 	batches []batch // the first is empty, unless a table is finite
 	workers int
 	// prompt is set if the query gives the result after every batch. Otherwise a
-	// watermark may hold some of it back, and it is only known at the end.
+	// watermark may hold some of it back, and it is only known once the input is idle.
 	prompt bool
 	// drained is set if the last batch removes every row.
 	drained bool
 }
+
+const idleTimeout = 3600 * second
 
 // batch has the changes to each input.
 type batch [][]change
 
 func newScenario(seed uint64) *scenario {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0))}
-	g.watermarked = g.chance(40)
+	g.watermarked = g.chance(50)
 	g.timely, g.earlyResults, g.favourite = g.watermarked || g.chance(20), g.chance(20), g.windowing()
+	g.pipeline = g.watermarked && g.chance(60)
 	s := &scenario{generator: g, seed: seed, workers: pick(g, 1, 2, 3, 8), prompt: !g.watermarked}
 	s.drained = !g.watermarked && g.chance(30)
 	g.tables, g.versioned = []*table{g.table("a"), g.table("b")}, g.table("versions")
 	g.versioned.keyed = true
+	finite := g.chance(10)
 	for _, t := range g.tables {
-		t.updating, t.finite = t.updating || s.drained, t.finite && !s.drained
+		t.updating, t.finite = t.updating || s.drained, (t.finite || finite) && !s.drained
 	}
 	depth := pick(g, 0, 1, 1, 2, 2, 3)
-	if g.watermarked && g.chance(15) {
+	if g.watermarked && g.chance(10) {
 		s.query, s.prompt = g.closedWindows(), true
 	} else {
 		s.query = g.statement(depth)
 	}
 	s.inputs = g.tables
-	if strings.Contains(s.query.sql, g.versioned.name) {
+	if strings.Contains(s.query.sql, g.versioned.name+" ") {
 		s.inputs = append(s.inputs, g.versioned)
 	}
 	size := pick(g, 6, 12, 24)
 	if depth <= 1 && g.chance(5) {
-		size = 400
+		size = pick(g, 200, 200, 200, 3000) // more than a chunk
 	}
 	s.cut(size)
 	return s
@@ -75,21 +79,25 @@ func (s *scenario) cut(size int) {
 	}
 }
 
-// play gives the tables batch n. They start afresh at the first, and end after the last.
+// play gives the tables batch n. They start afresh at the first. After the last
+// they fall idle, which must move every watermark past every row, and then they end.
 func (s *scenario) play(n int) {
-	s.epoch, s.steps = s.epoch+1, 0
+	s.now, s.epoch, s.steps = instant(n+1)*second, s.epoch+1, 0
 	for i, t := range s.inputs {
 		if n == 0 {
-			t.arrived = nil
+			t.arrived, t.contents = nil, nil
 		}
-		if t.ended = n == len(s.batches); !t.ended {
+		if t.idle, t.ended = n >= len(s.batches), n > len(s.batches); !t.idle {
 			t.receive(s.batches[n][i])
 		}
 	}
+	if n >= len(s.batches) {
+		s.now += 2 * idleTimeout
+	}
 }
 
-// answers returns the result after each batch, where it is known, and then that at
-// the end of input. It returns nil if that is too much work.
+// answers returns the result after each batch, where it is known.
+// It returns nil if that is too much work.
 func (s *scenario) answers() (answers []bag) {
 	defer func() {
 		if r := recover(); r == (tooLarge{}) {
@@ -98,24 +106,31 @@ func (s *scenario) answers() (answers []bag) {
 			panic(r)
 		}
 	}()
-	answers = make([]bag, len(s.batches)+1)
+	answers = make([]bag, len(s.batches)+2)
 	for n := range answers {
-		if s.play(n); s.prompt || n == len(s.batches) {
+		if s.play(n); s.prompt || n >= len(s.batches) {
 			answers[n] = bagOf(s.query.rows())
 		}
 	}
 	return answers
 }
 
-// shrink takes out each change without which the scenario still fails.
+// shrink takes out each run of changes without which the scenario still fails.
 func (s *scenario) shrink(fails func() bool) {
-	s.drained = s.drained && !func() bool { s.drained = false; return fails() }()
+	if s.drained { // without all its changes it would not end empty
+		if s.drained = false; !fails() {
+			s.drained = true
+			return
+		}
+	}
 	for _, b := range slices.Backward(s.batches) {
 		for i := range b {
-			for j := len(b[i]) - 1; j >= 0 && !s.drained; j-- {
-				before := b[i]
-				if b[i] = slices.Delete(slices.Clone(before), j, j+1); !fails() {
-					b[i] = before
+			for run := len(b[i]); run > 0; run /= 2 {
+				for from := len(b[i]) - run; from >= 0; from -= run {
+					before := b[i]
+					if b[i] = slices.Concat(before[:from], before[from+run:]); !fails() {
+						b[i] = before
+					}
 				}
 			}
 		}

@@ -3,21 +3,29 @@ package randomquery
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // statement returns a whole query, with its WITH clause.
 func (g *generator) statement(depth int) relation {
-	var definitions []string
 	for depth > 0 && len(g.shared) < 2 && g.chance(25) {
-		r, name := g.query(scope{depth: depth - 1}, nil), g.name("w")
-		definitions = append(definitions, name+" AS "+r.nested())
-		r.sql, r.named = name, true
-		g.shared = append(g.shared, r)
+		g.shared = append(g.shared, g.define(g.query(scope{depth: depth - 1}, nil)))
 	}
 	r := g.query(scope{depth: depth}, nil)
-	if len(definitions) > 0 {
-		r.sql = "WITH " + list(definitions, func(d string) string { return d }) + "\n" + r.sql
+	if g.chance(15) && !r.limited {
+		r.sql += "\n" + g.order(variablesOf(r.fields), true).sql()
 	}
+	if len(g.definitions) > 0 {
+		r.sql = "WITH " + strings.Join(g.definitions, ",\n") + "\n" + r.sql
+	}
+	return r
+}
+
+// define names a query in the WITH clause.
+func (g *generator) define(r relation) relation {
+	name := g.name("w")
+	g.definitions = append(g.definitions, name+" AS "+r.nested())
+	r.sql, r.named = name, true
 	return r
 }
 
@@ -28,7 +36,7 @@ func (g *generator) query(s scope, want []field) (r relation) {
 	} else {
 		r = g.selection(s, want)
 	}
-	if g.chance(10) {
+	if g.disrupts(10) {
 		r = g.limit(r, g.between(0, 5))
 	}
 	if len(s.outer) == 0 {
@@ -41,7 +49,7 @@ func (g *generator) query(s scope, want []field) (r relation) {
 func (g *generator) selection(s scope, want []field) relation {
 	from := g.where(s, g.from(s))
 	windowed := len(withRole(from.columns, windowEnd)) > 0
-	if g.chance(25) || windowed && g.chance(50) {
+	if g.disrupts(25) || windowed && g.chance(50) {
 		first := g.kind()
 		if want != nil {
 			first = want[0].kind
@@ -52,7 +60,7 @@ func (g *generator) selection(s scope, want []field) relation {
 		from = g.over(s, from)
 	}
 	r := g.project(s, from, want)
-	if g.chance(10) {
+	if g.disrupts(10) {
 		all := r.rows
 		r.sql, r.ordered = "SELECT DISTINCT"+r.sql[len("SELECT"):], false
 		r.rows = func() []row { return distinct(all()) }
@@ -144,7 +152,10 @@ func (g *generator) setOperation(s scope, want []field) relation {
 	s.depth--
 	left := g.query(s, want)
 	right := g.query(s, left.fields)
-	op := pick(g, "UNION ALL", "UNION ALL", "UNION ALL", "UNION", "INTERSECT", "INTERSECT ALL", "EXCEPT", "EXCEPT ALL")
+	op := "UNION ALL"
+	if g.disrupts(65) {
+		op = pick(g, "UNION", "INTERSECT", "INTERSECT ALL", "EXCEPT", "EXCEPT ALL")
+	}
 	return relation{
 		sql: left.nested() + "\n" + op + " " + right.nested(), fields: left.fields,
 		rows: func() []row { return combine(op, left.rows(), right.rows()) },

@@ -28,15 +28,16 @@ type table struct {
 	delay                                instant
 	fractionType                         string
 
-	arrived []change
-	ended   bool
+	arrived     []change
+	contents    []row
+	idle, ended bool
 }
 
 func (g *generator) table(name string) *table {
 	t := &table{name: name, watermarked: g.watermarked, delay: g.seconds(0, 4), finite: g.chance(10)}
 	t.fractionType = pick(g, "DOUBLE", "DOUBLE", "DECIMAL(10, 2)")
 	if g.watermarked {
-		t.updating, t.keyed = g.chance(10), g.chance(5)
+		t.updating, t.keyed = g.disrupts(15), g.disrupts(8)
 	} else {
 		t.updating, t.keyed = g.chance(55), g.chance(20)
 	}
@@ -57,20 +58,25 @@ func (t *table) declaration() string {
 func (t *table) relation() relation {
 	return relation{
 		sql: t.name, named: true, fields: tableFields, ordered: !t.updating && !t.keyed,
-		rows: func() []row { return t.contentsAfter(t.arrived) },
+		rows: func() []row { return t.contents },
 	}
 }
 
 func (t *table) contentsAfter(changes []change) (rows []row) {
 	for _, c := range changes {
-		if t.keyed || c.weight < 0 {
-			if i := t.find(rows, c.row); i >= 0 {
-				rows = slices.Delete(rows, i, i+1)
-			}
+		rows = t.apply(rows, c)
+	}
+	return rows
+}
+
+func (t *table) apply(rows []row, c change) []row {
+	if t.keyed || c.weight < 0 {
+		if i := t.find(rows, c.row); i >= 0 {
+			rows = slices.Delete(rows, i, i+1)
 		}
-		if c.weight > 0 {
-			rows = append(rows, c.row)
-		}
+	}
+	if c.weight > 0 {
+		return append(rows, c.row)
 	}
 	return rows
 }
@@ -83,15 +89,15 @@ func (t *table) find(rows []row, r row) int {
 // receive takes changes, less any removal whose row shrinking has taken out.
 func (t *table) receive(changes []change) {
 	for _, c := range changes {
-		if c.weight > 0 || t.keyed || t.find(t.contentsAfter(t.arrived), c.row) >= 0 {
-			t.arrived = append(t.arrived, c)
+		if c.weight > 0 || t.keyed || t.find(t.contents, c.row) >= 0 {
+			t.arrived, t.contents = append(t.arrived, c), t.apply(t.contents, c)
 		}
 	}
 }
 
 // watermark is the time up to which windows show. Those of a table that updates never wait.
 func (t *table) watermark() instant {
-	if t.ended || t.finite || t.updating || t.keyed {
+	if t.idle || t.finite || t.updating || t.keyed {
 		return math.MaxInt64
 	}
 	at := instant(math.MinInt64)
@@ -101,27 +107,28 @@ func (t *table) watermark() instant {
 	return at
 }
 
-// changes returns n changes that are never behind the watermark. Their times begin before 1970.
-func (g *generator) changes(t *table, n int) (changes []change) {
+// changes returns n changes whose times begin before 1970, and are in order but for the table's delay.
+func (g *generator) changes(t *table, n int) []change {
+	var present []row
 	now := g.seconds(-12, 0)
-	for range n {
-		now += pick[instant](g, 0, 0, 0, 1, 1, 2, 5) * second
-		var present []row
-		if t.updating || g.chance(15) {
-			present = filtered(t.contentsAfter(changes), func(r row) bool {
-				return !t.watermarked || t.updating && !t.keyed || r[timeColumn].(instant) >= now-t.delay
-			})
+	return repeat(n, func() change {
+		if g.IntN(n) < 60 {
+			now += pick[instant](g, 0, 0, 0, 1, 1, 2, 5) * second
 		}
-		switch roll := g.IntN(100); {
-		case len(present) > 0 && t.updating && roll < 30:
-			changes = append(changes, change{pick(g, present...), -1})
-		case len(present) > 0 && (!t.updating || roll < 42):
-			changes = append(changes, change{pick(g, present...), 1})
-		default:
-			changes = append(changes, change{g.row(t, now, n), 1})
+		c := change{g.row(t, now, n), 1}
+		if len(present) > 0 && g.chance(42) {
+			old := pick(g, present...)
+			// Only a table that updates, and has no versions, may touch a row that is behind its watermark.
+			reachable := !t.watermarked || t.updating && !t.keyed || old[timeColumn].(instant) >= now-t.delay
+			if reachable && t.updating && g.chance(70) {
+				c = change{old, -1}
+			} else if reachable && g.chance(50) {
+				c.row = old
+			}
 		}
-	}
-	return changes
+		present = t.apply(present, c)
+		return c
+	})
 }
 
 // row returns a new row for a table of about n.

@@ -34,20 +34,58 @@ func (g *generator) linkInTime(left, right []*variable) (scalar, bool) {
 	return pick(g, between, between, and(after, before), and(after, before), after, comparison(a, "=", earliest)), true
 }
 
-// temporalJoin joins a table's rows to the versions that held at their times.
-func (g *generator) temporalJoin(s scope) source {
-	left := g.alias(pick(g, g.tables...).relation())
-	time, versions := left.columns[timeColumn], g.versioned.relation()
-	versions.sql = fmt.Sprintf("%s FOR SYSTEM_TIME AS OF %s", versions.sql, time.name)
-	versions.rows = func() []row {
-		past := filtered(g.versioned.arrived, func(c change) bool { return compare(c.row[timeColumn], time.value) <= 0 })
-		slices.SortStableFunc(past, func(a, b change) int { return compare(a.row[timeColumn], b.row[timeColumn]) })
-		return g.versioned.contentsAfter(past)
+// temporalJoin joins rows to the versions that held at their times, if any table has versions.
+func (g *generator) temporalJoin(s scope, left source, time *variable) source {
+	var versions relation
+	switch t := pick(g, g.tables...); {
+	case g.watermarked && g.chance(60):
+		versions = g.keyedVersions(time)
+	case t.relation().ordered:
+		versions = g.latestRows(t, time)
+	default:
+		return left
 	}
+	versions.sql += " FOR SYSTEM_TIME AS OF " + time.name
 	right := g.alias(versions)
-	on := comparison(g.leaf(scope{columns: left.columns}, integer), "=", right.columns[keyColumn].scalar())
+	keys := filtered(left.columns, func(c *variable) bool { return c.kind == integer })
+	if len(keys) == 0 {
+		return left
+	}
+	on := comparison(pick(g, keys...).scalar(), "=", right.columns[keyColumn].scalar())
 	if g.chance(30) {
 		on = and(on, g.condition(s.with(slices.Concat(left.columns, right.columns)).flat(), 1))
 	}
 	return g.joined(left, pick(g, "JOIN", "LEFT JOIN"), right, on, true)
+}
+
+// until returns a table's changes up to a time, in the order of their times.
+func (t *table) until(time value) []change {
+	past := filtered(t.arrived, func(c change) bool { return holds(c.row[timeColumn], "<=", time) == true })
+	slices.SortStableFunc(past, func(a, b change) int { return compare(a.row[timeColumn], b.row[timeColumn]) })
+	return past
+}
+
+// keyedVersions returns a table with a primary key, as it was at a time.
+func (g *generator) keyedVersions(time *variable) relation {
+	r := g.versioned.relation()
+	r.rows = func() []row { return g.versioned.contentsAfter(g.versioned.until(time.value)) }
+	return r
+}
+
+// latestRows returns a view of each key's latest row, as it was at a time.
+func (g *generator) latestRows(t *table, time *variable) relation {
+	from, latestFirst := g.alias(t.relation()), order{{column: timeColumn, descending: true}}
+	visible := pick(g, always, g.condition(scope{columns: from.columns}, 0))
+	return g.define(relation{
+		sql:    fmt.Sprintf("SELECT * FROM %s QUALIFY ROW_NUMBER() OVER (PARTITION BY k ORDER BY ts DESC) = 1 AND %s", from.sql, visible.sql),
+		fields: tableFields,
+		rows: func() []row {
+			past := latestFirst.sorted(mapped(t.until(time.value), func(c change) row { return c.row }))
+			latest := mapped(partition(past, func(r row) row { return row{r[keyColumn]} }), func(rows []row) row { return rows[0] })
+			return filtered(latest, func(r row) bool {
+				g.visit(from.columns, r)
+				return visible.eval() == true
+			})
+		},
+	})
 }

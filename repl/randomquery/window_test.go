@@ -96,6 +96,9 @@ func (g *generator) window(input relation, time field, w windowing) source {
 			for _, part := range partition(timed, func(r row) row { return r[max(key, 0) : key+1] }) {
 				times := mapped(part, func(r row) instant { return r[at].(instant) })
 				for i, r := range part {
+					if w.name == "SESSION" {
+						g.steps += len(times)
+					}
 					for _, s := range w.spans(times[i], times) {
 						g.step()
 						rows = append(rows, slices.Concat(row{s.start, s.end, s.end - 1}, r))
