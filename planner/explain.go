@@ -62,7 +62,7 @@ func (t *tree) draw(s *step, indent string, last bool) {
 		t.marks[s] = len(t.marks) + 1
 		fmt.Fprintf(t, "#%d ", t.marks[s])
 	}
-	fmt.Fprintf(t, "%s [%s]\n", s.stream.Label, s.traits())
+	fmt.Fprintf(t, "%s [%s]\n", strings.ReplaceAll(s.stream.Label, "\n", `\n`), s.traits())
 	for i, parent := range s.parents {
 		t.draw(parent, indent+below, i == len(s.parents)-1)
 	}

@@ -119,15 +119,18 @@ func (p pairing) addKeys(f *facts) {
 
 func (b *builder) join(n *plan.Join) relation {
 	l, r, kind := b.narrow(n.Left), b.narrow(n.Right), n.Kind
-	if l.finite && !r.finite {
-		l.loadFirst()
-		if kind == plan.Right {
-			l, r, kind = r, l, plan.Left
-		} else if kind == plan.Inner {
-			l, r = r, l
-		}
-	} else if r.finite && !l.finite {
+	switch {
+	case l.finite == r.finite:
+	case r.finite:
 		r.loadFirst()
+	default:
+		l.loadFirst()
+		switch kind { // a stream looks up a table on its right
+		case plan.Inner:
+			l, r = r, l
+		case plan.Right:
+			l, r, kind = r, l, plan.Left
+		}
 	}
 	if looksUp(l, r) && kind != plan.Right && kind != plan.Full {
 		p := newPairing(kind, l, r, n.Condition, plan.Comparison.IsEquality)

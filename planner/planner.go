@@ -25,6 +25,8 @@ type Settings struct {
 	IdleTimeout time.Duration
 	// IdleAdvance makes event time follow the clock while all partitions are idle.
 	IdleAdvance bool
+	// Notify tells the user of what goes wrong without stopping the query.
+	Notify func(message string)
 }
 
 // Plan is one query, or those of a statement set, ready to run once.

@@ -104,7 +104,12 @@ func (b *builder) read(in *input, columns []plan.Column) relation {
 	bp := blueprint{facts: f, label: label, operator: in.stream, columns: columns, identity: []any{in.number}}
 	if every := in.table.Refresh; every != 0 && !b.finite() {
 		bp.facts = facts{updating: true, finite: true, reloads: true}
-		bp.operator = &operator.Reload{Table: in.table.Source, Columns: in.fields, Every: every}
+		bp.operator = &operator.Reload{
+			Table: in.table.Source, Columns: in.fields, Every: every, Ordered: len(in.table.PrimaryKey) > 0,
+			Failed: func(err error) {
+				b.Notify(fmt.Sprintf("%s keeps its old rows, since it could not be reloaded: %v", in.stream.Name, err))
+			},
+		}
 		bp.state = fmt.Sprint("keeps a copy, reloaded every ", every)
 	}
 	return b.add(bp)

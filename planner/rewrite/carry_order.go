@@ -132,7 +132,7 @@ func (c orderCarrier) union(n plan.Union) (plan.Node, []plan.SortKey) {
 		slot := 1
 		for _, key := range c.orders[branch.Input] {
 			from := columnOf(branch.Input, key.Column)
-			for slot < len(added) && !(added[slot].Type.Equal(from.Type) && order[slot] == on(key, added[slot].ID)) {
+			for slot < len(added) && (!added[slot].Type.Equal(from.Type) || order[slot] != on(key, added[slot].ID)) {
 				slot++
 			}
 			if slot == len(added) {

@@ -11,21 +11,43 @@ import (
 // inner joins has one without a key, it joins next the first table that has a key to those before it.
 // Otherwise the order is the one written, since nothing is known of the size of a stream.
 func orderJoins(f forest) forest {
-	return f.rewrite(func(n plan.Node, u uses) plan.Node {
-		join, ok := n.(*plan.Join)
-		if !ok || join.Kind != plan.Inner {
-			return n
+	_, u := f.survey()
+	done := map[plan.Node]plan.Node{}
+	var visit, visitTables func(plan.Node) plan.Node
+	visitTables = func(n plan.Node) plan.Node {
+		return plan.MapInputs(n, func(input plan.Node) plan.Node {
+			if isInnerJoin(n) && isInnerJoin(input) && !u.shared(input) {
+				return visitTables(input) // the run goes on, and is ordered once, from its top
+			}
+			return visit(input)
+		})
+	}
+	visit = func(n plan.Node) plan.Node {
+		if done[n] == nil {
+			done[n] = orderRun(visitTables(n), u)
+			u[done[n]] = u[n]
 		}
-		var written joinRun
-		written.add(join, u)
-		if written.keyless == 0 {
-			return n
-		}
+		return done[n]
+	}
+	return f.mapRoots(visit)
+}
+
+func isInnerJoin(n plan.Node) bool {
+	join, ok := n.(*plan.Join)
+	return ok && join.Kind == plan.Inner
+}
+
+func orderRun(n plan.Node, u uses) plan.Node {
+	if !isInnerJoin(n) {
+		return n
+	}
+	var written joinRun
+	if written.add(n.(*plan.Join), u); written.keyless > 0 {
 		if reordered, keyless := written.reorder(); keyless < written.keyless {
 			return reordered
 		}
-		return n
-	})
+	}
+	return n
 }
 
 // joinRun is a tree of inner joins, taken apart.
@@ -37,8 +59,8 @@ type joinRun struct {
 
 func (r *joinRun) add(join *plan.Join, u uses) {
 	for _, side := range join.Inputs() {
-		if inner, ok := side.(*plan.Join); ok && inner.Kind == plan.Inner && !u.shared(side) {
-			r.add(inner, u)
+		if isInnerJoin(side) && !u.shared(side) {
+			r.add(side.(*plan.Join), u)
 		} else {
 			r.tables = append(r.tables, side)
 		}
