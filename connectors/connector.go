@@ -27,8 +27,18 @@ type Env struct {
 	// Notify tells the user, apart from the results, of something that stops nothing.
 	// It must be safe for concurrent use.
 	Notify func(message string)
+	// ManualClock, if set, tells a time that moves only between statements, so none may wait for input.
+	ManualClock func() time.Time
 	// Offline forbids the network.
 	Offline bool
+}
+
+// Now returns the time by which batches are cut.
+func (e Env) Now() time.Time {
+	if e.ManualClock != nil {
+		return e.ManualClock()
+	}
+	return time.Now()
 }
 
 // ErrOffline is wrapped by the error of a connector that Env.Offline keeps from the network.

@@ -15,8 +15,10 @@ func Registry() connectors.Registry {
 	files, stdin := file.Connectors()
 	return connectors.Registry{
 		files,
+		file.Tail(),
 		stdin,
 		socket.Connector(),
+		socket.Listener(),
 		generate.Connector(),
 		generate.Datagen(),
 		print.Connector(),

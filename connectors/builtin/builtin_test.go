@@ -65,7 +65,7 @@ func TestDefine(t *testing.T) {
 
 func TestCall(t *testing.T) {
 	_, err := Registry().Call(connectors.Env{}, "fiel", connectors.Schema{}, nil)
-	st.WantError(t, err, `there is no table function "fiel" (known: file, generate, socket, stdin)`)
+	st.WantError(t, err, `there is no table function "fiel" (known: file, generate, listen, socket, stdin, tail)`)
 	_, err = Registry().Call(connectors.Env{}, "FILE", connectors.Schema{}, st.Options("a", "b"))
 	st.WantError(t, err, "argument 2 of file() needs a name")
 	_, err = st.Must(Registry().Call(connectors.Env{}, "generate", connectors.Schema{}, nil)).Writer()

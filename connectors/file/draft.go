@@ -15,7 +15,9 @@ type draft struct {
 	target location
 	file   *os.File
 	size   int64
-	begun  time.Time
+	// committed is its size at the end of the last batch.
+	committed int64
+	begun     time.Time
 }
 
 func newDraft(target location, header []byte) (*draft, error) {
@@ -39,6 +41,14 @@ func newDraft(target location, header []byte) (*draft, error) {
 func (d *draft) write(data []byte) error {
 	n, err := d.file.Write(data)
 	if d.size += int64(n); err != nil {
+		return d.target.failed("write", err)
+	}
+	return nil
+}
+
+// rollBack removes what was written after the last batch.
+func (d *draft) rollBack() error {
+	if err := d.file.Truncate(d.committed); err != nil {
 		return d.target.failed("write", err)
 	}
 	return nil

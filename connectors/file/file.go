@@ -3,6 +3,7 @@ package file
 
 import (
 	"cmp"
+	"errors"
 	"io"
 	"io/fs"
 	"os"
@@ -26,9 +27,13 @@ var (
 	})
 )
 
-func fileOptions() []option.Spec {
+func readOptions() []option.Spec {
 	format := records.FormatOption("Taken from the extension unless given, and else `raw`.")
-	return []option.Spec{pathOption.Spec, format.Spec, overwrite.Spec, rollSize.Spec, rollAge.Spec}
+	return []option.Spec{pathOption.Spec, format.Spec}
+}
+
+func fileOptions() []option.Spec {
+	return append(readOptions(), monitorInterval.Spec, overwrite.Spec, rollSize.Spec, rollAge.Spec)
 }
 
 // Connectors declares the filesystem connector with file(), and the stdin connector with
@@ -39,7 +44,10 @@ func Connectors() (files, stdin connectors.Connector) {
 		Name: "filesystem", Function: "file", Positional: []string{pathOption.Name}, Options: fileOptions(),
 		Metadata:    []string{records.Path.String(), records.Name.String(), records.Size.String(), records.Modified.String()},
 		Partitioned: true,
-		New:         func(req connectors.Request) (connectors.Table, error) { return newTable(req, p) },
+		New: func(req connectors.Request) (connectors.Table, error) {
+			t, err := newTable(req, fileOptions())
+			return connectors.Table{Reader: func() (engine.Table, error) { return t.reader(p) }, Writer: t.writer}, err
+		},
 	}
 	stdin = connectors.Connector{
 		Name: "stdin", Function: "stdin", Options: stdinOptions(),
@@ -55,25 +63,30 @@ type table struct {
 	codec *records.Codec
 	// guessed is set if nothing named the format, which will do for reading lines but not for writing.
 	guessed bool
-	pipes   *pipes
 }
 
-func newTable(req connectors.Request, p *pipes) (connectors.Table, error) {
+func newTable(req connectors.Request, specs []option.Spec) (*table, error) {
 	given, _ := pathOption.Find(req.Options)
 	at, err := locate(req.Dir, given)
 	if err != nil {
-		return connectors.Table{}, err
+		return nil, err
 	}
-	t := &table{req: req, at: at, pipes: p}
+	if len(req.PartitionedBy) > 0 && len(req.PartitionedBy) == len(req.Columns) {
+		return nil, errors.New("PARTITIONED BY names every column, which leaves none for the files")
+	}
+	t := &table{req: req, at: at}
 	var usual string
 	if _, named := records.FormatOption("").Find(req.Options); !named {
 		if usual, err = usualFormat(at, req); err != nil {
-			return connectors.Table{}, err
+			return nil, err
 		}
 		t.guessed = usual == ""
 	}
-	t.codec, err = records.Bind(withoutKeys(req), fileOptions(), usual)
-	return connectors.Table{Reader: t.reader, Writer: t.writer}, err
+	t.codec, err = records.Bind(withoutKeys(req), specs, usual)
+	if err == nil && monitorInterval.In(t.codec.Values) && monitorInterval.Of(t.codec.Values) == 0 {
+		err = monitorInterval.Errorf(t.codec.Values, "must be longer than zero")
+	}
+	return t, err
 }
 
 // usualFormat goes by the path's extension, or else by that of every file there. It may find none.
@@ -97,20 +110,32 @@ func usualFormat(at location, req connectors.Request) (string, error) {
 	return usual, nil
 }
 
-func (t *table) reader() (engine.Table, error) {
-	if t.at.path == "/dev/stdin" {
-		return stdinTable(t.req, t.codec, t.pipes)
+func (t *table) reader(p *pipes) (engine.Table, error) {
+	switch {
+	case monitorInterval.In(t.codec.Values):
+		return t.tail()
+	case t.at.path == stdinLocation.path:
+		return stdinTable(t.req, t.codec, p)
+	case t.piped():
+		return p.table(t.req.Context, t.at, t.codec, func() (io.ReadCloser, error) { return openPipe(t.at.path) })
 	}
-	if info, err := os.Stat(t.at.path); err == nil && info.Mode()&(fs.ModeNamedPipe|fs.ModeCharDevice) != 0 {
-		return t.pipes.table(t.req.Context, t.at, t.codec, func() (io.ReadCloser, error) { return openPipe(t.at.path) })
-	}
-	k := declaredKeys(t.req)
-	if t.req.Table == "" { // a declared table's files may be written before it is read
-		files, err := t.at.list()
-		if err != nil {
-			return nil, err
-		}
-		k = inferKeys(t.req, files)
+	k, err := t.keys(t.at.list)
+	if err != nil {
+		return nil, err
 	}
 	return newFinite(t.at.shown, t.codec, k, t.at.list)
+}
+
+func (t *table) piped() bool {
+	info, err := os.Stat(t.at.path)
+	return err == nil && info.Mode()&(fs.ModeNamedPipe|fs.ModeCharDevice) != 0
+}
+
+// keys lists no files for a declared table, since they may be written before it is read.
+func (t *table) keys(list func() ([]*input, error)) (keys, error) {
+	if t.req.Table != "" {
+		return declaredKeys(t.req), nil
+	}
+	files, err := list()
+	return inferKeys(t.req, files), err
 }

@@ -73,14 +73,17 @@ func declaredKeys(req connectors.Request) keys {
 
 // withoutKeys returns a request for the columns that the files themselves hold.
 func withoutKeys(req connectors.Request) connectors.Request {
-	var held []column.Field
-	for i, c := range req.Columns {
-		if !slices.Contains(req.PartitionedBy, i) {
-			held = append(held, c)
+	req.Columns = without(req.Columns, req.PartitionedBy)
+	return req
+}
+
+func without[T any](all []T, indexes []int) (rest []T) {
+	for i, item := range all {
+		if !slices.Contains(indexes, i) {
+			rest = append(rest, item)
 		}
 	}
-	req.Columns = held
-	return req
+	return rest
 }
 
 // inferKeys returns the keys that every file has a folder for. One that the request declares keeps its type.

@@ -1,7 +1,6 @@
 package file
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"sync"
@@ -18,15 +17,18 @@ const (
 	aheadBytes = 32 << 20
 )
 
-// sequential is the cursor of a file that can only be read in order, being compressed or
-// transcoded. Its blocks depend on its text alone, however far ahead they are read.
+// sequential is the cursor of a file that is read in order, because it is compressed, transcoded
+// or still being written. Its blocks depend on its text alone, however far ahead they are read.
 type sequential struct {
 	*scan
-	in    *input
-	file  stored
-	front *block // what is left of one that was cut in two
-	taken int64  // stored bytes
-	ended bool
+	in      *input
+	file    stored
+	front   *block // what is left of one that was cut in two
+	taken   int64  // stored bytes
+	ended   bool
+	growing bool
+	// skipped, if set, counts the lines before the first that is read.
+	skipped func() int64
 
 	// These belong to whoever has set reading.
 	text         records.Blocks
@@ -37,16 +39,8 @@ type sequential struct {
 	queue   []*block
 	queued  int64 // bytes
 	reading bool
+	pausing bool
 	drained bool // nothing more is to be read
-}
-
-// block is a run of whole records, and its own column.Origin.
-type block struct {
-	records.Run
-	of     *sequential
-	buffer []byte
-	stored int64 // bytes read so far
-	err    error // follows the records, and is io.EOF after the last
 }
 
 func (s *scan) newSequential(in *input, f stored) *sequential {
@@ -64,21 +58,38 @@ func (q *sequential) next(_ *engine.Batch, room *connectors.Room) part {
 		b = q.pop()
 	}
 	q.front, q.taken = nil, b.stored
-	if length := q.fit(b.Data, room); length < len(b.Data) {
+	if length := q.fit(b, room); length < len(b.Data) {
 		q.front, b = b, b.cutFront(length)
 	}
 	q.blocks.lend(b.buffer)
-	if q.ended = b.err != nil; q.ended && b.err != io.EOF {
+	q.ended = b.err != nil
+	if b.failure() != nil {
 		room.Take(0, room.Bytes) // no row after the error is needed
+	} else if len(b.Data) == 0 {
+		return nil
 	}
 	return b.read
 }
 
+// resume goes on after the end, for a text that has grown.
+func (q *sequential) resume() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.ended, q.drained = false, false
+}
+
+func (q *sequential) readingAhead() bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.reading
+}
+
 // fit takes room for some of a block's records, and returns their length.
-func (q *sequential) fit(data []byte, room *connectors.Room) int {
-	length, rows := len(data), int64(0)
-	if room.CountsRows() {
-		length, rows = records.Split(q.projection, data, room.Rows)
+func (q *sequential) fit(b *block, room *connectors.Room) int {
+	length, rows := len(b.Data), b.lines
+	// Lines are never fewer than records, and of a growing text no one asks for an exact number.
+	if room.CountsRows() && (!q.growing || rows >= room.Rows || b.err == io.EOF) {
+		length, rows = records.Split(q.projection, b.Data, room.Rows)
 	}
 	room.Take(rows, int64(length))
 	return length
@@ -114,11 +125,11 @@ func (q *sequential) count(bytes int64) {
 // readAhead reads in the background, until this file has its share or the source has so many shares.
 func (q *sequential) readAhead(shares int) {
 	wanted := func() bool {
-		return !q.drained && q.queued < aheadBytes && q.ahead.Load() < int64(shares)*aheadBytes
+		return !q.drained && !q.pausing && q.queued < aheadBytes && q.ahead.Load() < int64(shares)*aheadBytes
 	}
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.reading || !wanted() {
+	if q.reading || q.ended || !wanted() {
 		return
 	}
 	q.reading = true
@@ -145,78 +156,37 @@ func (q *sequential) read() *block {
 		b.buffer, err = q.text.Next(q.blocks.get())
 		return err
 	})
-	b.Data, q.offset, q.line = b.buffer, q.offset+int64(len(b.buffer)), q.line+records.Lines(b.buffer)
-	b.stored, _ = q.file.Seek(0, io.SeekCurrent) // which a section answers without fail
-	if b.err != nil {
-		q.text.Text = nil // a decompressor is large
+	b.Data, b.lines = b.buffer, records.Lines(b.buffer)
+	q.offset, q.line = q.offset+int64(len(b.Data)), q.line+b.lines
+	if q.growing {
+		return b
 	}
-	if b.err != nil && b.err != io.EOF {
-		b.err = fmt.Errorf("%s:%d: %w", q.in.shown, q.line, connectors.Cause(b.err))
+	if b.stored, _ = q.file.Seek(0, io.SeekCurrent); b.err != nil { // a section tells its offset without fail
+		q.text = records.Blocks{} // a decompressor is large
 	}
 	return b
 }
 
-func (q *sequential) close() {
+func (q *sequential) place(line int64) string {
+	if q.skipped != nil {
+		line += q.skipped()
+	}
+	return fmt.Sprintf("%s:%d", q.in.shown, line)
+}
+
+// pause returns once no one is reading ahead.
+func (q *sequential) pause() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	for q.drained = true; q.reading; {
+	for q.pausing = true; q.reading; {
 		q.changed.Wait()
 	}
+	q.pausing = false
+}
+
+func (q *sequential) close() {
+	q.pause()
 	q.count(-q.queued)
 	q.queue = nil
 	q.file.close()
-}
-
-// cutFront removes the first n bytes and returns them as a block.
-func (b *block) cutFront(n int) *block {
-	front := &block{Run: b.Run, of: b.of}
-	front.Data = b.Data[:n]
-	b.Data, b.Position, b.Line, b.AtStart = b.Data[n:], b.Position+int64(n), b.Line+records.Lines(front.Data), false
-	return front
-}
-
-func (b *block) read(batch *engine.Batch, _ engine.Task, w *worker, emit engine.Emit) error {
-	if b.Origin = b; len(b.Data) > 0 {
-		if err := w.decoder.Decode(batch, b.Run, emit); err != nil {
-			return err
-		}
-	}
-	if b.err == io.EOF {
-		return nil
-	}
-	return b.err
-}
-
-func (b *block) Locate(position int64) (place, text string) {
-	before, rest := b.Data[:position-b.Position], b.Data[position-b.Position:]
-	length, _ := records.Split(b.of.projection, rest, 1)
-	return fmt.Sprintf("%s:%d", b.of.in.shown, b.Line+records.Lines(before)), string(bytes.TrimRight(rest[:length], "\r\n"))
-}
-
-// blockPool keeps the buffers of earlier ranges, so no more than were once in use.
-type blockPool struct {
-	lent  [][]byte // to the last range
-	mu    sync.Mutex
-	spare [][]byte
-}
-
-func (p *blockPool) get() (buffer []byte) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if last := len(p.spare) - 1; last >= 0 {
-		buffer, p.spare = p.spare[last], p.spare[:last]
-	}
-	return buffer
-}
-
-func (p *blockPool) lend(buffer []byte) {
-	if buffer != nil && cap(buffer) <= keptBytes {
-		p.lent = append(p.lent, buffer)
-	}
-}
-
-func (p *blockPool) reclaim() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.spare, p.lent = append(p.spare, p.lent...), p.lent[:0]
 }

@@ -13,12 +13,14 @@ import (
 const partPrefix = "part-"
 
 // sink writes one file, or a folder of parts. An endless query's parts appear as they
-// roll. All else appears when the query ends, and nothing does if it fails.
+// roll, and all else when the query ends. If it fails, an endless query's committed
+// batches appear, since their input may be gone, and nothing of a finite one does.
 type sink struct {
 	at       location
 	folder   string
 	encoding format.Encoding
 	replace  bool
+	endless  bool
 	rolling  *rolling // nil for one file
 
 	current  *draft
@@ -30,12 +32,12 @@ type sink struct {
 type rolling struct {
 	size      int64
 	age       time.Duration
-	endless   bool
 	extension string
 }
 
-func (r *rolling) due(d *draft, now time.Time) bool {
-	return d.size >= r.size || r.endless && now.Sub(d.begun) >= r.age
+func (s *sink) due(now time.Time) bool {
+	r, d := s.rolling, s.current
+	return r != nil && (d.size >= r.size || s.endless && now.Sub(d.begun) >= r.age)
 }
 
 func (s *sink) NewEncoder() engine.Encoder { return s.encoding.NewEncoder() }
@@ -55,10 +57,18 @@ func (s *sink) Write(b *engine.Batch, encoded []byte) error {
 }
 
 func (s *sink) Commit(b *engine.Batch) error {
-	if s.rolling == nil || s.current == nil || !s.rolling.due(s.current, b.Time) {
+	if s.current == nil {
 		return nil
 	}
-	if err := s.finish(); err != nil || !s.rolling.endless {
+	if s.current.committed = s.current.size; !s.due(b.Time) {
+		return nil
+	}
+	return s.roll()
+}
+
+// roll ends the current part, between batches.
+func (s *sink) roll() error {
+	if err := s.finish(); err != nil || !s.endless {
 		return err
 	}
 	return s.publish()
@@ -69,7 +79,13 @@ func (s *sink) Close(failure error) error {
 	if failure == nil {
 		return s.complete()
 	}
-	return nil
+	if !s.endless || s.current == nil || s.current.committed <= int64(len(s.encoding.Header)) {
+		return nil
+	}
+	if err := s.current.rollBack(); err != nil {
+		return err
+	}
+	return s.complete()
 }
 
 func (s *sink) complete() error {

@@ -57,6 +57,34 @@ func TestFileAppearsWholeOrNotAtAll(t *testing.T) {
 	st.WantRows(t, contents(dir), "n,s\n1,x\n2,x\n")
 }
 
+func TestFailedEndlessQueryKeepsCommittedBatches(t *testing.T) {
+	for _, options := range []string{"a.csv", "a.csv.gz", "a.jsonl.zst", "out format=csv"} {
+		dir, given := t.TempDir(), strings.Fields(options)
+		for _, batches := range []int64{0, 2} {
+			st.WantRows(t, contents(dir))
+			sink := st.Must(openSink(dir, connectors.Write{Endless: true}, given...))
+			for second := range batches {
+				commit(t, sink, second)
+			}
+			st.WantError(t, sink.Write(&engine.Batch{}, st.Must(sink.NewEncoder()(nil, st.Change(1, 9, "x")))), "")
+			st.WantError(t, sink.Close(errors.New("failed")), "")
+		}
+		st.WantRows(t, st.Must(read(t, dir, 2, given...)), "[0, x]", "[1, x]")
+	}
+}
+
+func TestNoRows(t *testing.T) {
+	dir := folder(t, "out/part-1.csv", "1,x\n")
+	for _, path := range []string{"out", "a.csv", "a.jsonl.gz", "a.jsonl.zst"} {
+		st.WantError(t, st.Must(openSink(dir, connectors.Write{}, path)).Close(nil), "")
+		if rows := st.Must(read(t, dir, 2, path)); path == "out" {
+			st.WantRows(t, rows, "[1, x]")
+		} else {
+			st.WantRows(t, rows)
+		}
+	}
+}
+
 func TestOverwrite(t *testing.T) {
 	dir := t.TempDir()
 	path := filepath.Join(dir, "a.jsonl")
@@ -106,7 +134,7 @@ func TestSinkRefusals(t *testing.T) {
 		"mine overwrite=true": "mine/notes.csv is not one of its parts",
 		"out":                 "format => 'csv'",
 		"*.csv":               "a glob cannot be written to",
-		"b.csv.gz format=csv": "gzip data is not supported",
+		"b.csv.bz2":           "bzip2 can be read, but not written",
 		"b.parquet":           "Parquet data is not supported",
 		"b.csv roll_size=1MB": "one file cannot roll",
 		"a.csv/b.csv":         "cannot write a.csv/b.csv: not a directory",

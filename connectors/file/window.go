@@ -40,8 +40,6 @@ func (w *window) open(in *input) (err error) {
 	return err
 }
 
-var errShrank = errors.New("shrank while it was being read; run the query again, or on a copy")
-
 // extend reads on, up to an offset or the end of the file.
 func (w *window) extend(to int64) error {
 	had, at := len(w.data), w.end()
@@ -50,7 +48,7 @@ func (w *window) extend(to int64) error {
 	}
 	w.data = column.Resized(w.data, int(to-w.from))
 	if _, err := w.file.ReadAt(w.data[had:], at); errors.Is(err, io.EOF) {
-		return w.in.errorf("%w", errShrank)
+		return w.in.errorf("shrank while it was being read; run the query again, or on a copy")
 	} else if err != nil {
 		return w.in.failed("read", err)
 	}

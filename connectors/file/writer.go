@@ -1,6 +1,7 @@
 package file
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -22,22 +23,34 @@ func (t *table) writer() (connectors.Writer, error) {
 		return connectors.Writer{}, t.at.errorf("the name does not tell which format to write; give one, as in %s", records.Example(t.req, "format", "csv"))
 	}
 	encoding, err := t.codec.Encoding()
+	if err != nil {
+		return connectors.Writer{}, err
+	}
+	if encoding, err = records.Compressed(encoding, t.at.path); err != nil {
+		return connectors.Writer{}, t.at.errorf("%w", err)
+	}
 	open := func(w connectors.Write) (engine.Sink, error) { return t.open(encoding, w) }
-	return connectors.Writer{Label: t.at.shown, TakesRemovals: t.codec.Format.Updating, Open: open}, err
+	return connectors.Writer{Label: t.at.shown, TakesRemovals: t.codec.Format.Updating, Open: open}, nil
 }
 
 func (t *table) open(encoding format.Encoding, w connectors.Write) (engine.Sink, error) {
 	values := t.codec.Values
-	s := &sink{at: t.at, encoding: encoding, replace: w.Overwrite || overwrite.Of(values)}
+	s := &sink{at: t.at, encoding: encoding, endless: w.Endless, replace: w.Overwrite || overwrite.Of(values)}
 	info, err := os.Stat(t.at.path)
 	exists := err == nil
+	partitioned := len(t.req.PartitionedBy) > 0
 	switch {
-	case exists && info.IsDir(), !exists && (filepath.Ext(t.at.path) == "" || strings.HasSuffix(t.at.written, "/")):
-		s.rolling = &rolling{size: rollSize.Of(values), age: rollAge.Of(values), endless: w.Endless, extension: ".json"}
+	case exists && info.IsDir(), !exists && (partitioned || filepath.Ext(t.at.path) == "" || strings.HasSuffix(t.at.written, "/")):
+		s.rolling = &rolling{size: rollSize.Of(values), age: rollAge.Of(values), extension: ".json"}
 		if usual := t.codec.Format.Extensions; len(usual) > 0 {
 			s.rolling.extension = usual[0]
 		}
+		if s.rolling.extension += strings.TrimPrefix(t.at.path, records.Uncompressed(t.at.path)); partitioned {
+			return newPartitionedSink(s, t.req)
+		}
 		err = s.openFolder()
+	case partitioned:
+		err = t.at.errorf("is a file, but a table that is PARTITIONED BY needs a folder")
 	case rollSize.In(values) || rollAge.In(values):
 		err = t.at.errorf("one file cannot roll; name a folder, with no extension")
 	case exists && !info.Mode().IsRegular():
@@ -65,10 +78,12 @@ func (s *sink) openFile() (err error) {
 	return err
 }
 
+var errEndlessOverwrite = errors.New("an endless query cannot overwrite a folder; add to it, or choose a new one")
+
 func (s *sink) openFolder() (err error) {
 	s.folder = s.at.path
-	if s.replace && s.rolling.endless {
-		return s.at.errorf("an endless query cannot overwrite a folder; add to it, or choose a new one")
+	if s.replace && s.endless {
+		return s.at.errorf("%w", errEndlessOverwrite)
 	}
 	if err := os.MkdirAll(s.folder, 0o777); err != nil {
 		return s.at.failed("write", err)

@@ -23,16 +23,18 @@ type compression struct {
 	// A ? in a magic stands for any byte.
 	magics []string
 	open   func(*bufio.Reader) (io.Reader, error)
+	// newPacker is nil if it cannot be written.
+	newPacker func() packer
 }
 
 var compressions = [...]compression{
-	{"gzip", ".gz", []string{"\x1f\x8b"}, openGzip},
+	{"gzip", ".gz", []string{"\x1f\x8b"}, openGzip, newGzipPacker},
 	{"zstd", ".zst", []string{"\x28\xb5\x2f\xfd", "?\x2a\x4d\x18"}, func(r *bufio.Reader) (io.Reader, error) {
 		return zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow), zstd.WithDecoderLowmem(false))
-	}},
+	}, newZstdPacker},
 	{"bzip2", ".bz2", []string{"BZh?1AY&SY", "BZh?\x17\x72\x45\x38\x50\x90"}, func(r *bufio.Reader) (io.Reader, error) {
 		return bzip2.NewReader(r), nil
-	}},
+	}, nil},
 }
 
 func compressionOf(start []byte) *compression {
@@ -50,12 +52,19 @@ func compressionOf(start []byte) *compression {
 
 // Uncompressed returns a path without the extension of a compression, if it has one.
 func Uncompressed(path string) string {
-	for _, c := range compressions {
-		if extension := filepath.Ext(path); strings.EqualFold(extension, c.extension) {
-			return strings.TrimSuffix(path, extension)
-		}
+	if compressionNamed(path) != nil {
+		return strings.TrimSuffix(path, filepath.Ext(path))
 	}
 	return path
+}
+
+func compressionNamed(path string) *compression {
+	for i := range compressions {
+		if strings.EqualFold(filepath.Ext(path), compressions[i].extension) {
+			return &compressions[i]
+		}
+	}
+	return nil
 }
 
 // members reads one gzip member after another. Unlike a gzip.Reader on its own, it gives

@@ -1,4 +1,4 @@
-// Package socket reads the records that a TCP server sends.
+// Package socket reads the records that a TCP server sends, or that clients do.
 package socket
 
 import (
@@ -94,15 +94,20 @@ func (s server) connect(ctx context.Context) (io.ReadCloser, error) {
 	if err == nil {
 		return conn, nil
 	}
-	cause, next := connectors.Cause(err), "check the host and port"
-	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
-		cause = errors.New(lookup.Err)
-	}
+	next := "check the host and port"
 	if errors.Is(err, syscall.ECONNREFUSED) {
 		next = "start the server first"
 		if _, number, _ := net.SplitHostPort(s.address); !s.secret {
 			next += ", for example with: nc -lk " + number
 		}
 	}
-	return nil, fmt.Errorf("cannot connect to %s: %w; %s", s.label(), cause, next)
+	return nil, fmt.Errorf("cannot connect to %s: %w; %s", s.label(), causeOf(err), next)
+}
+
+// causeOf leaves out the name of a host, which may have come from the environment.
+func causeOf(err error) error {
+	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
+		return errors.New(lookup.Err)
+	}
+	return connectors.Cause(err)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -29,9 +30,10 @@ type Reader struct {
 	// Seed is added to each batch's.
 	Seed uint64
 
-	source engine.Source
-	batch  engine.Batch
-	mu     sync.Mutex // guards Skipped
+	source     engine.Source
+	batch      engine.Batch
+	partitions []engine.Partition
+	mu         sync.Mutex // guards Skipped
 	// Stop stops and closes the source, as the end of the test does.
 	Stop func()
 }
@@ -98,9 +100,9 @@ func (r *Reader) Next() (rows []Row, ended bool, err error) {
 }
 
 func (r *Reader) survey() (ready []int, ended bool, err error) {
-	partitions, err := r.source.Partitions()
+	r.partitions, err = r.source.Partitions()
 	ended = true
-	for i, p := range partitions {
+	for i, p := range r.partitions {
 		if p.State == engine.Ready {
 			ready = append(ready, i)
 		}
@@ -155,4 +157,13 @@ func Read(t testing.TB, table engine.Table, limit engine.Limit, columns ...int) 
 	defer r.Stop()
 	r.Limit = limit
 	return r.All()
+}
+
+// States names the state of each partition, as the last batch left it.
+func (r *Reader) States() string {
+	var states []string
+	for _, p := range r.partitions {
+		states = append(states, [...]string{"ready", "caught-up", "unreachable", "ended"}[p.State])
+	}
+	return strings.Join(states, " ")
 }

@@ -1,0 +1,80 @@
+package file
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"sync"
+
+	"github.com/streamsql/streamsql/connectors"
+	"github.com/streamsql/streamsql/connectors/records"
+	"github.com/streamsql/streamsql/engine"
+)
+
+// block is a run of whole records, and its own column.Origin.
+type block struct {
+	records.Run
+	of     *sequential
+	buffer []byte
+	lines  int64
+	stored int64 // bytes read so far
+	err    error // follows the records, and is io.EOF or errCaughtUp after the last
+}
+
+func (b *block) failure() error {
+	if b.err == nil || b.err == io.EOF || b.err == errCaughtUp {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", b.of.place(b.Line+b.lines), connectors.Cause(b.err))
+}
+
+// cutFront removes the first n bytes and returns them as a block.
+func (b *block) cutFront(n int) *block {
+	front := &block{Run: b.Run, of: b.of, lines: records.Lines(b.Data[:n])}
+	front.Data, b.Data, b.AtStart = b.Data[:n], b.Data[n:], false
+	b.Position, b.Line, b.lines = b.Position+int64(n), b.Line+front.lines, b.lines-front.lines
+	return front
+}
+
+func (b *block) read(batch *engine.Batch, _ engine.Task, w *worker, emit engine.Emit) error {
+	if b.Origin = b; len(b.Data) > 0 {
+		if err := w.decoder.Decode(batch, b.Run, emit); err != nil {
+			return err
+		}
+	}
+	return b.failure()
+}
+
+func (b *block) Locate(position int64) (place, text string) {
+	before, rest := b.Data[:position-b.Position], b.Data[position-b.Position:]
+	length, _ := records.Split(b.of.projection, rest, 1)
+	return b.of.place(b.Line + records.Lines(before)), string(bytes.TrimRight(rest[:length], "\r\n"))
+}
+
+// blockPool keeps the buffers of earlier ranges, so no more than were once in use.
+type blockPool struct {
+	lent  [][]byte // to the last range
+	mu    sync.Mutex
+	spare [][]byte
+}
+
+func (p *blockPool) get() (buffer []byte) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if last := len(p.spare) - 1; last >= 0 {
+		buffer, p.spare = p.spare[last], p.spare[:last]
+	}
+	return buffer
+}
+
+func (p *blockPool) lend(buffer []byte) {
+	if buffer != nil && cap(buffer) <= keptBytes {
+		p.lent = append(p.lent, buffer)
+	}
+}
+
+func (p *blockPool) reclaim() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.spare, p.lent = append(p.spare, p.lent...), p.lent[:0]
+}

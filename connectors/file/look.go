@@ -1,0 +1,93 @@
+package file
+
+import (
+	"slices"
+	"time"
+)
+
+const (
+	// Up to fewFiles, each look lists them all, and they stay open. Of more, a look takes in
+	// those that have changed within the active period, and quietFiles of the others in turn.
+	fewFiles     = 256
+	quietFiles   = 512
+	activePeriod = time.Minute
+)
+
+// look finds out what has been written, added, moved and removed.
+func (s *follower) look(now time.Time) error {
+	s.looked = now
+	if s.trouble != nil || len(s.files) <= fewFiles || s.listing.stale() {
+		if s.trouble = s.listing.fill(s.at); s.trouble == nil {
+			s.match(now)
+		}
+	}
+	s.turn = (s.turn + quietFiles) % max(len(s.files), 1)
+	// Files that begin on the way are added at the end, and get their turn too.
+	for i := 0; i < len(s.files); i++ {
+		f, inTurn := s.files[i], (i-s.turn+len(s.files))%len(s.files) < quietFiles
+		if !inTurn && !f.unread && !f.departed && now.Sub(f.changed) > activePeriod {
+			continue
+		}
+		if err := s.attend(f, now); err != nil {
+			return err
+		}
+		if i >= fewFiles && f.closable() {
+			f.close()
+		}
+		if f.lane != nil {
+			s.report(f.lane)
+		}
+	}
+	s.files = slices.DeleteFunc(s.files, s.forget)
+	return nil
+}
+
+// match compares a new listing with the files that are known.
+func (s *follower) match(now time.Time) {
+	s.listings++
+	for _, in := range s.listing.files {
+		f := s.known[identify(in.info)]
+		switch {
+		case f == nil:
+			f = s.add(in, now)
+		case f.listed < s.listings && f.path != in.path:
+			f.location = in.location
+		}
+		f.listed, f.departed = s.listings, false
+		f.observe(in.info, now)
+	}
+	s.listing.files = nil
+	for _, f := range s.files {
+		if f.listed < s.listings && !f.departed {
+			f.departed, f.changed = true, now
+		}
+	}
+}
+
+func (s *follower) add(in *input, now time.Time) *followed {
+	f := &followed{input: in, unread: true, old: s.listings == 1, changed: now}
+	if f.old && time.Since(in.Modified) > settling {
+		f.changed = time.Time{}
+	}
+	if in.held = f; s.named[in.path] == nil {
+		s.named[in.path] = &lane{}
+	}
+	s.files, s.known[identify(in.info)] = append(s.files, f), f
+	return f
+}
+
+// forget drops a file, if it has been read to its last.
+func (s *follower) forget(f *followed) bool {
+	if !f.done || f.busy() {
+		return false
+	}
+	s.disown(f)
+	if f.cursor != nil {
+		f.cursor.close()
+	}
+	if f.close(); f.lane != nil {
+		f.lane.remove(f)
+		s.report(f.lane)
+	}
+	return true
+}

@@ -1,0 +1,109 @@
+package socket
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/streamsql/streamsql/connectors"
+)
+
+const (
+	// maxLine bounds what each client can make the server hold.
+	maxLine = 1 << 20
+	// acceptPause is the wait after a failure to accept, such as for want of file descriptors.
+	acceptPause = 100 * time.Millisecond
+)
+
+// clients is the whole lines of all who connect to a listener, as one stream.
+type clients struct {
+	*io.PipeReader
+	// lines takes one Write at a time, and holds the writer until all of it has been read.
+	lines   *io.PipeWriter
+	notify  func(message string)
+	stop    context.CancelFunc
+	running sync.WaitGroup
+}
+
+func serve(listener net.Listener, most int64, notify func(string)) *clients {
+	ctx, stop := context.WithCancel(context.Background())
+	c := &clients{notify: notify, stop: stop}
+	c.PipeReader, c.lines = io.Pipe()
+	c.running.Go(func() {
+		<-ctx.Done()
+		_ = listener.Close() // nothing is lost with it
+	})
+	c.running.Go(func() { c.accept(ctx, listener, semaphore.NewWeighted(most)) })
+	return c
+}
+
+func (c *clients) accept(ctx context.Context, listener net.Listener, places *semaphore.Weighted) {
+	for places.Acquire(ctx, 1) == nil {
+		if conn, err := listener.Accept(); err == nil {
+			c.running.Go(func() {
+				defer places.Release(1)
+				c.receive(ctx, conn)
+			})
+			continue
+		}
+		places.Release(1)
+		select {
+		case <-time.After(acceptPause):
+		case <-ctx.Done():
+		}
+	}
+}
+
+// receive passes on one client's lines. What goes wrong with it does not concern the others.
+func (c *clients) receive(ctx context.Context, conn net.Conn) {
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	client := &watched{Reader: conn}
+	scanner := bufio.NewScanner(client)
+	scanner.Buffer(make([]byte, 32<<10), maxLine+1)
+	scanner.Split(func(data []byte, _ bool) (int, []byte, error) {
+		if whole := bytes.LastIndexByte(data, '\n') + 1; whole > 0 {
+			return whole, data[:whole], nil
+		} else if client.ended && len(data) > 0 { // a last line needs no line break, unless it was cut off
+			return len(data), append(data, '\n'), nil
+		}
+		return 0, nil, nil
+	})
+	for scanner.Scan() {
+		if _, err := c.lines.Write(scanner.Bytes()); err != nil {
+			return
+		}
+	}
+	if err := scanner.Err(); errors.Is(err, bufio.ErrTooLong) {
+		c.notify(fmt.Sprintf("dropped %s, which sent a line longer than the limit of %d MiB", conn.RemoteAddr(), maxLine>>20))
+	} else if err != nil && ctx.Err() == nil {
+		c.notify(fmt.Sprintf("lost %s: %v", conn.RemoteAddr(), connectors.Cause(err)))
+	}
+}
+
+// watched tells the end of input from a failure.
+type watched struct {
+	io.Reader
+	ended bool
+}
+
+func (w *watched) Read(p []byte) (int, error) {
+	n, err := w.Reader.Read(p)
+	w.ended = err == io.EOF
+	return n, err
+}
+
+func (c *clients) Close() error {
+	c.stop()
+	err := c.PipeReader.Close()
+	c.running.Wait()
+	return err
+}

@@ -1,0 +1,73 @@
+package socket
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"strings"
+	"syscall"
+
+	"github.com/streamsql/streamsql/connectors"
+	"github.com/streamsql/streamsql/connectors/option"
+	"github.com/streamsql/streamsql/connectors/records"
+	"github.com/streamsql/streamsql/connectors/stream"
+	"github.com/streamsql/streamsql/engine"
+)
+
+var (
+	bindAddress = option.New(option.Spec{
+		Name: "address", Required: true, Doc: "Where to listen. A port alone is on `127.0.0.1`.",
+	}, "a port, or host:port", parseBindAddress)
+	maxConnections = option.Int(option.Spec{
+		Name: "max_connections", Default: "1024", Doc: "How many clients are read at once. More wait their turn.",
+	}, 1, 1<<16)
+)
+
+// parseBindAddress takes every interface only if asked to by name, as with 0.0.0.0.
+func parseBindAddress(text string) (string, bool) {
+	if !strings.Contains(text, ":") {
+		text = ":" + text
+	}
+	host, number, _ := net.SplitHostPort(text)
+	return parseAddress(net.JoinHostPort(cmp.Or(host, "127.0.0.1"), number))
+}
+
+func listenOptions() []option.Spec {
+	return []option.Spec{bindAddress.Spec, maxConnections.Spec, records.FormatOption("`raw` unless given.").Spec}
+}
+
+// Listener declares listen().
+func Listener() connectors.Connector {
+	keeper := &stream.Keeper{}
+	return connectors.Connector{
+		Function: "listen", Positional: []string{bindAddress.Name}, Options: listenOptions(),
+		New: func(req connectors.Request) (connectors.Table, error) {
+			codec, err := records.Bind(req, listenOptions(), "")
+			return connectors.Table{Reader: func() (engine.Table, error) {
+				return listening(req, codec.Values, keeper).Table(req.Context, codec, records.Line)
+			}}, err
+		},
+	}
+}
+
+func listening(req connectors.Request, v option.Values, keeper *stream.Keeper) stream.Stream {
+	address, label := bindAddress.Of(v), "listen"
+	if !bindAddress.Given(v).Secret {
+		label += " " + address
+	}
+	return stream.Stream{Label: label, Key: address, Keeper: keeper, Connect: func(ctx context.Context) (io.ReadCloser, error) {
+		if req.Offline {
+			return nil, fmt.Errorf("%w, as %s would; replace its table with .mock", connectors.ErrOffline, label)
+		}
+		listener, err := (&net.ListenConfig{}).Listen(ctx, "tcp", address)
+		if errors.Is(err, syscall.EADDRINUSE) {
+			return nil, fmt.Errorf("%s: the port is in use; stop what listens there, or choose another", label)
+		} else if err != nil {
+			return nil, fmt.Errorf("%s: %w; name an address of this machine, and a port from 1024 up", label, causeOf(err))
+		}
+		return serve(listener, maxConnections.Of(v), func(message string) { req.Notify(label + ": " + message) }), nil
+	}}
+}

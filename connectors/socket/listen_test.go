@@ -1,0 +1,127 @@
+package socket
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/streamsql/streamsql/connectors"
+	st "github.com/streamsql/streamsql/connectors/sourcetest"
+	"github.com/streamsql/streamsql/engine"
+)
+
+func freeAddress(t *testing.T) string {
+	l := listen(t)
+	defer l.Close()
+	return l.Addr().String()
+}
+
+func listenTo(env connectors.Env, options ...string) (engine.Table, error) {
+	return st.Readable(connectors.Registry{Listener()}.Call(env, "listen", connectors.Schema{}, st.Options(append(options, "format=raw")...)))
+}
+
+func dial(t *testing.T, address string) net.Conn {
+	conn := st.Must(net.Dial("tcp", address))
+	t.Cleanup(func() { conn.Close() })
+	return conn
+}
+
+func await(t *testing.T, r *st.Reader, n int) (texts []string) {
+	for len(texts) < n {
+		rows, ended, err := r.Next()
+		if ended || err != nil {
+			t.Fatalf("ended %v, with error %v", ended, err)
+		}
+		texts = append(texts, st.Texts(rows)...)
+	}
+	return texts
+}
+
+// visited is a table whose source gets a client as soon as it starts.
+type visited struct {
+	engine.Table
+	client func()
+}
+
+type visitedSource struct {
+	engine.Pushed
+	client func()
+}
+
+func (v visited) Open(columns []int) (engine.Source, error) {
+	source, err := v.Table.Open(columns)
+	return visitedSource{source.(engine.Pushed), v.client}, err
+}
+
+func (v visitedSource) Start(ctx context.Context) error {
+	defer v.client()
+	return v.Pushed.Start(ctx)
+}
+
+func TestListenSuite(t *testing.T) {
+	st.Run(t, st.Subject{
+		Endless: true,
+		Counting: func(t *testing.T, rows int) engine.Table {
+			address := freeAddress(t)
+			return visited{st.Must(listenTo(connectors.Env{}, address)), func() {
+				go fmt.Fprint(dial(t, address), st.Lines("%d", rows))
+			}}
+		},
+		Silent: func(t *testing.T) engine.Table { return st.Must(listenTo(connectors.Env{}, freeAddress(t))) },
+	})
+}
+
+func TestClientsAreNeverInterleaved(t *testing.T) {
+	const clients, lines = 8, 300
+	address := freeAddress(t)
+	r := st.Must(st.Start(t, st.Must(listenTo(connectors.Env{}, address, "max_connections=3"))))
+	var sending sync.WaitGroup
+	defer sending.Wait()
+	for client := range clients {
+		conn := dial(t, address)
+		sending.Go(func() {
+			defer conn.Close()
+			text := strings.TrimSpace(st.Lines(fmt.Sprint(client, " %d ", strings.Repeat("x", 500)), lines))
+			for piece := range slices.Chunk([]byte(text), 333) {
+				_, _ = conn.Write(piece)
+			}
+		})
+	}
+	var next [clients]int
+	for _, row := range await(t, r, clients*lines) {
+		client := row[1] - '0'
+		if want := fmt.Sprintf("[%d %d %s]", client, next[client], strings.Repeat("x", 500)); row != want {
+			t.Fatalf("got %s, want %s", row, want)
+		}
+		next[client]++
+	}
+}
+
+func TestLongLineDropsOnlyItsClient(t *testing.T) {
+	address, notes := freeAddress(t), make(chan string, 1)
+	r := st.Must(st.Start(t, st.Must(listenTo(connectors.Env{Notify: func(note string) { notes <- note }}, address))))
+	_, _ = io.WriteString(dial(t, address), "a\n"+strings.Repeat("x", maxLine+1))
+	st.WantError(t, errors.New(<-notes), "longer than the limit of 1 MiB")
+	fmt.Fprintln(dial(t, address), "b")
+	st.WantRows(t, await(t, r, 2), "[a]", "[b]")
+}
+
+func TestListenAddresses(t *testing.T) {
+	for given, want := range map[string]string{"9999": "127.0.0.1:9999", ":9999": "127.0.0.1:9999", "[::1]:80": "[::1]:80", "0.0.0.0:80": "0.0.0.0:80"} {
+		if got, ok := parseBindAddress(given); got != want || !ok {
+			t.Errorf("%s: got %s, want %s", given, got, want)
+		}
+	}
+	_, err := listenTo(connectors.Env{}, "localhost")
+	st.WantError(t, err, "must be a port, or host:port")
+	_, err = st.Start(t, st.Must(listenTo(connectors.Env{}, listen(t).Addr().String())))
+	st.WantError(t, err, "the port is in use")
+	_, err = st.Start(t, st.Must(listenTo(connectors.Env{Offline: true}, freeAddress(t))))
+	st.WantError(t, err, connectors.ErrOffline.Error())
+}
