@@ -46,6 +46,8 @@ type InputStatus struct {
 	Name    string
 	Finite  bool
 	Records int64 // read so far
+	// Done and Total count bytes, if the source is Measured.
+	Done, Total int64
 	// Watermark stays at BeginningOfTime until the end, if HasWatermark is not set.
 	HasWatermark bool
 	Watermark    int64
@@ -56,11 +58,15 @@ type InputStatus struct {
 
 // Status may be called between batches.
 func (in *InputStream) Status() InputStatus {
-	return InputStatus{
+	status := InputStatus{
 		Name: in.Name, Finite: in.Finite, Records: in.records.Load(),
 		HasWatermark: in.Watermark != nil, Watermark: in.end.Load(), HeldBy: in.heldBy,
 		Idle: in.partitions.idle, Ended: in.partitions.ended,
 	}
+	if measured, ok := in.Source.(Measured); ok {
+		status.Done, status.Total = measured.Progress()
+	}
+	return status
 }
 
 // Frontier is the input's watermark, as a Frontier. It is safe for concurrent use.

@@ -38,6 +38,12 @@ type Source interface {
 	Close() error
 }
 
+// Measured is a finite Source that knows its size.
+type Measured interface {
+	// Progress returns the bytes that ranges have taken, and those of all the input.
+	Progress() (done, total int64)
+}
+
 // Partition is a part of a source that has its own order and watermark, such as a file.
 type Partition struct {
 	Name  string

@@ -2,11 +2,13 @@ package render
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -28,6 +30,9 @@ type Console struct {
 	out, messages io.Writer
 	// measure returns the size of the terminal, and is nil if out is none.
 	measure func() (columns, lines int)
+	// barRoom returns the width of the terminal that messages go to, and is nil if they go to none.
+	barRoom  func() (columns int)
+	barShown atomic.Bool
 
 	mu      sync.Mutex
 	view    drawing
@@ -44,6 +49,12 @@ func NewConsole(out, messages io.Writer) *Console {
 		c.measure = func() (int, int) {
 			columns, lines, _ := term.GetSize(int(f.Fd())) // zero on failure, as on a new terminal
 			return columns, lines
+		}
+	}
+	if f, ok := messages.(*os.File); ok && term.IsTerminal(int(f.Fd())) {
+		c.barRoom = func() int {
+			columns, _, _ := term.GetSize(int(f.Fd()))
+			return cmp.Or(columns, 80)
 		}
 	}
 	return c
@@ -96,6 +107,7 @@ func (c *Console) Notef(format string, args ...any) {
 	if text := escapedLines(fmt.Sprintf(format, args...)); c.IsTerminal() || c.messages == c.out {
 		_, _ = c.writeAbove(c.messages, text)
 	} else { // without the lock, which a result may hold for as long as its pipe is full
+		c.EndProgress()
 		_, _ = c.messages.Write(text)
 	}
 }
@@ -156,6 +168,7 @@ func (c *Console) redraw() error {
 // replaceView writes lines over those of the view, in one write so that nothing flickers.
 // Wrapping is off meanwhile: a wrapped line would spoil the count of lines to go up by.
 func (c *Console) replaceView(text []byte) error {
+	c.EndProgress()
 	if c.drawn == 0 && len(text) == 0 {
 		return nil
 	}

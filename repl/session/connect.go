@@ -4,10 +4,12 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/streamsql/streamsql/connectors"
 	"github.com/streamsql/streamsql/connectors/option"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/text"
 	"github.com/streamsql/streamsql/parser"
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/parser/suggest"
@@ -15,10 +17,15 @@ import (
 )
 
 func (s *Session) connectorEnv() connectors.Env {
-	return connectors.Env{
+	env := connectors.Env{
+		Context: s.statement, Notify: s.notify,
 		Dir: s.config.Dir, Zone: timeZone.Of(s.settings.values),
 		Stdin: s.config.Stdin, Stdout: s.console.Lines(), Offline: s.isTest(),
 	}
+	if s.isTest() {
+		env.ManualClock = s.config.TestClock.Now
+	}
+	return env
 }
 
 // connect returns the connector's table behind a WITH, under the settings of the moment.
@@ -34,8 +41,29 @@ func (s *Session) connect(o *object) (connectors.Table, error) {
 	if schema.PrimaryKey, err = keyOf(st, schema.Columns); err != nil {
 		return connectors.Table{}, err
 	}
-	t, err := s.registry.Define(s.connectorEnv(), o.name, schema, allGiven(st.Options))
+	if schema.PartitionedBy, err = placesOf("PARTITIONED BY", st.PartitionedBy, schema.Columns); err != nil {
+		return connectors.Table{}, err
+	}
+	if _, err := refreshOf(st); err != nil {
+		return connectors.Table{}, err
+	}
+	t, err := s.registry.Define(s.connectorEnv(), o.name, schema, allGiven(slices.DeleteFunc(slices.Clone(st.Options), isRefresh)))
 	return t, placed(err, st.Name.Span, st.Options)
+}
+
+func isRefresh(o ast.Option) bool { return strings.EqualFold(o.Key, "refresh") }
+
+// refreshOf returns how often a table is reloaded, or zero if it is no lookup table.
+func refreshOf(st *ast.CreateTable) (time.Duration, error) {
+	i := slices.IndexFunc(st.Options, isRefresh)
+	if i < 0 {
+		return 0, nil
+	}
+	every, ok := text.ParseDuration(st.Options[i].Value)
+	if !ok || every == 0 {
+		return 0, st.Options[i].ValueSpan.Errorf("refresh must be a length of time above zero, such as '1m'")
+	}
+	return every, nil
 }
 
 // physicalFields returns the stored columns that are not METADATA: those of a record.

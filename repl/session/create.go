@@ -30,8 +30,8 @@ func (s *Session) createTable(st *ast.CreateTable) error {
 
 // newTable checks a table's declaration, and returns the table without declaring it.
 func (s *Session) newTable(st *ast.CreateTable, fields []column.Field) (*object, error) {
-	if len(st.PartitionedBy) > 0 {
-		return nil, st.PartitionedBy[0].Errorf("PARTITIONED BY is not supported; leave it out")
+	if len(st.PartitionedBy) > 0 && st.Options == nil {
+		return nil, st.PartitionedBy[0].Errorf("a table in memory has no folders to be PARTITIONED BY; leave that out")
 	}
 	o := &object{kind: ast.TableObject, name: st.Name.Name, declaration: st, fields: fields}
 	key, err := keyOf(st, fields)
@@ -58,14 +58,22 @@ func (s *Session) newTable(st *ast.CreateTable, fields []column.Field) (*object,
 
 // keyOf returns the places of a table's primary key among some of its columns.
 func keyOf(st *ast.CreateTable, fields []column.Field) ([]int, error) {
+	return placesOf("the primary key", st.PrimaryKey, fields)
+}
+
+// placesOf returns the places of the columns that a clause names.
+func placesOf(clause string, names []ast.Ident, fields []column.Field) ([]int, error) {
 	var key []int
-	for _, name := range st.PrimaryKey {
+	for _, name := range names {
 		i := slices.IndexFunc(fields, func(f column.Field) bool { return f.Name == name.Name })
 		if i < 0 {
 			i = slices.IndexFunc(fields, func(f column.Field) bool { return strings.EqualFold(f.Name, name.Name) })
 		}
 		if i < 0 {
-			return nil, name.Errorf("the primary key names %q, which is not a stored column%s", name.Name, suggest.Hint(name.Name, namesOf(fields)))
+			return nil, name.Errorf("%s names %q, which is not a stored column%s", clause, name.Name, suggest.Hint(name.Name, namesOf(fields)))
+		}
+		if slices.Contains(key, i) {
+			return nil, name.Errorf("%s names %q twice", clause, name.Name)
 		}
 		key = append(key, i)
 	}

@@ -54,6 +54,10 @@ func (s *Session) run(ctx context.Context, j *job, connect func() (*engine.Graph
 			}
 		}
 	}}
+	if j.finite && !j.background {
+		config.Listeners = append(config.Listeners, s.console.Progress())
+		defer s.console.EndProgress()
+	}
 	j.query, j.done = scheduler.NewQuery(graph, config), make(chan struct{})
 	s.jobs.add(j)
 	defer context.AfterFunc(ctx, j.stop)()

@@ -104,7 +104,9 @@ func (sc *scope) planOutputs(outputs []output) (*pipeline, error) {
 	for i, o := range outputs {
 		queries[i] = o.query
 	}
-	planned, err := planner.New(sc.settings.planning(), queries...)
+	settings := sc.settings.planning()
+	settings.Notify = sc.notify
+	planned, err := planner.New(settings, queries...)
 	if err != nil {
 		return nil, placed(err, outputs[0].at, nil)
 	}

@@ -58,6 +58,9 @@ func (o *object) relation(table engine.Table) *bind.Relation {
 	r := &bind.Relation{Name: o.name, Table: table}
 	if st := o.table(); st != nil {
 		r.Columns, r.Watermark, r.PrimaryKey = st.Columns, st.Watermark, st.PrimaryKey
+		if o.rows == nil { // a mock is never reloaded
+			r.Refresh, _ = refreshOf(st) // connect has checked it
+		}
 	}
 	return r
 }

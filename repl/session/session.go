@@ -51,6 +51,8 @@ type Session struct {
 	timer    bool
 	reading  int // depth of .read
 
+	// statement ends when the one that is running is to stop.
+	statement context.Context
 	// jobFailed, if set, is told at once that a background job has failed.
 	jobFailed context.CancelCauseFunc
 	// scriptEnded is set once no statement can follow.
@@ -112,6 +114,7 @@ func (s *Session) RunEach(ctx context.Context, source *ast.Source, failed func(e
 
 func (s *Session) timed(ctx context.Context, statement ast.Statement) error {
 	began := time.Now()
+	s.statement = ctx
 	err := s.execute(ctx, statement)
 	if _, command := statement.(*ast.Command); s.timer && !command && err == nil {
 		s.notef("Time: %.3f s", time.Since(began).Seconds())
@@ -180,6 +183,8 @@ func (s *Session) isTest() bool { return s.config.TestClock != nil }
 func (s *Session) notef(format string, args ...any) {
 	s.console.Notef("%s", s.secrets.hidef(format, args...))
 }
+
+func (s *Session) notify(message string) { s.notef("%s", message) }
 
 // path resolves a path that a user wrote.
 func (s *Session) path(name string) string {
