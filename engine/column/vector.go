@@ -143,14 +143,19 @@ func (v *Vector) True(dst, rows []int32) []int32 {
 	count := 0
 	for _, row := range rows {
 		dst[count] = row // written either way, so that the loop has no branch to mispredict
-		if v.Bools[row] {
-			count++
-		}
+		count += asInt(v.Bools[row])
 	}
 	if len(v.Nulls) > 0 {
 		return v.NotNull(dst[:0], dst[:count])
 	}
 	return dst[:count]
+}
+
+func asInt(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
 }
 
 // Resized returns s with length n, keeping its elements. New ones are unspecified.

@@ -33,15 +33,16 @@ type outbox struct {
 	picked     []*column.Vector
 }
 
+// mailbag keeps rows apart from their headers and keys, which are then read without a miss for each row.
 type mailbag struct {
-	data []byte
-	runs []run
+	heads, rows []byte
+	runs        []run
 }
 
 // run is what one part put in one mailbag.
 type run struct {
-	part, start int
-	data        []byte // is set by receive
+	part, headsAt, rowsAt int
+	heads, rows           []byte // are set by receive
 }
 
 // fill reads all of a parent's change. route must send each chunk's rows to the outbox.
@@ -51,7 +52,7 @@ func (x *exchange) fill(b *engine.Batch, in engine.Delta, route func(engine.Task
 	for _, o := range x.filled {
 		for i := range o.groups {
 			bag := &o.groups[i]
-			bag.data, bag.runs = bag.data[:0], bag.runs[:0]
+			bag.heads, bag.rows, bag.runs = bag.heads[:0], bag.rows[:0], bag.runs[:0]
 		}
 	}
 	err := b.Drain(in, func(t engine.Task, c *column.Chunk) error {
@@ -73,21 +74,22 @@ const headerBytes = 24 // the lengths of key and row, the weight and the time
 
 func (o *outbox) send(c change) {
 	bag := &o.groups[state.KeyGroup(c.key)]
-	start := len(bag.data)
+	headAt, rowAt := len(bag.heads), len(bag.rows)
 	if last := len(bag.runs) - 1; last < 0 || bag.runs[last].part != o.part {
-		bag.runs = append(bag.runs, run{part: o.part, start: start})
+		bag.runs = append(bag.runs, run{part: o.part, headsAt: headAt, rowsAt: rowAt})
 	}
-	bag.data = column.Resized(bag.data, start+headerBytes+len(c.key)+len(c.row))
-	record := bag.data[start:]
-	binary.LittleEndian.PutUint64(record, uint64(len(c.key))<<32|uint64(len(c.row)))
-	binary.LittleEndian.PutUint64(record[8:], uint64(c.weight))
-	binary.LittleEndian.PutUint64(record[16:], uint64(c.time))
-	copy(record[headerBytes+copy(record[headerBytes:], c.key):], c.row)
+	bag.heads, bag.rows = state.Extended(bag.heads, headerBytes+len(c.key)), state.Extended(bag.rows, len(c.row))
+	head := bag.heads[headAt:]
+	binary.LittleEndian.PutUint64(head, uint64(len(c.key))<<32|uint64(len(c.row)))
+	binary.LittleEndian.PutUint64(head[8:], uint64(c.weight))
+	binary.LittleEndian.PutUint64(head[16:], uint64(c.time))
+	copy(head[headerBytes:], c.key)
+	copy(bag.rows[rowAt:], c.row)
 }
 
 // has reports whether a key group has any changes.
 func (x *exchange) has(group int) bool {
-	return slices.ContainsFunc(x.filled, func(o *outbox) bool { return len(o.groups[group].data) > 0 })
+	return slices.ContainsFunc(x.filled, func(o *outbox) bool { return len(o.groups[group].runs) > 0 })
 }
 
 // inbox is one worker's view of a key group's changes.
@@ -104,23 +106,22 @@ func (x *exchange) receive(group int, in *inbox) []change {
 	in.runs, in.changes = in.runs[:0], in.changes[:0]
 	for _, o := range x.filled {
 		bag := &o.groups[group]
-		end := len(bag.data)
+		heads, rows := bag.heads, bag.rows
 		for _, r := range slices.Backward(bag.runs) {
-			r.data, end = bag.data[r.start:end], r.start
+			r.heads, r.rows, heads, rows = heads[r.headsAt:], rows[r.rowsAt:], heads[:r.headsAt], rows[:r.rowsAt]
 			in.runs = append(in.runs, r)
 		}
 	}
 	slices.SortFunc(in.runs, func(a, b run) int { return cmp.Compare(a.part, b.part) })
 	for _, r := range in.runs {
-		for data := r.data; len(data) > 0; {
-			sizes := binary.LittleEndian.Uint64(data)
-			keyEnd := headerBytes + sizes>>32
-			rowEnd := keyEnd + uint64(uint32(sizes))
-			in.changes = append(in.changes, change{
-				key: data[headerBytes:keyEnd], row: data[keyEnd:rowEnd],
-				weight: int64(binary.LittleEndian.Uint64(data[8:])), time: int64(binary.LittleEndian.Uint64(data[16:])),
-			})
-			data = data[rowEnd:]
+		for heads, rows := r.heads, r.rows; len(heads) > 0; {
+			sizes := binary.LittleEndian.Uint64(heads)
+			keyEnd, rowEnd := headerBytes+sizes>>32, uint32(sizes)
+			in.changes = state.Extended(in.changes, 1)
+			c := &in.changes[len(in.changes)-1]
+			c.weight, c.time = int64(binary.LittleEndian.Uint64(heads[8:])), int64(binary.LittleEndian.Uint64(heads[16:]))
+			c.key, c.row = heads[headerBytes:keyEnd], rows[:rowEnd]
+			heads, rows = heads[keyEnd:], rows[rowEnd:]
 		}
 	}
 	return in.changes

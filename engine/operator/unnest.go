@@ -28,19 +28,22 @@ func NewUnnest(spec Unnest) engine.Operator {
 		added = append(added, column.Int.Type())
 	}
 	return newTransform(func() step {
-		return (&unnester{Unnest: spec, out: newWidened(spec.Input, spec.Keep, added...)}).step
+		return (&unnester{Unnest: spec, out: newWidened(spec.Input, spec.Keep, added...), shared: newWidened(spec.Input, spec.Keep, added...)}).step
 	})
 }
 
 type unnester struct {
 	Unnest
-	out *widened
+	out, shared *widened // the added columns of shared are borrowed
 	// Each output row's input row, and its place in that row's lists, or -1 if they are empty.
 	rows, places []int32
 	to, from     []int32
 }
 
 func (u *unnester) step(_ *engine.Batch, _ engine.Task, in *column.Chunk, emit engine.Emit) error {
+	if list := in.Columns[u.Lists[0]]; len(u.Lists) == 1 && !u.Ordinality && !u.Outer && packed(list, in.Len) {
+		return u.share(in, list, emit)
+	}
 	for row := range in.Len {
 		longest := 0
 		for _, list := range u.Lists {
@@ -63,6 +66,31 @@ func (u *unnester) step(_ *engine.Batch, _ engine.Task, in *column.Chunk, emit e
 		}
 	}
 	return nil
+}
+
+// packed reports whether the first n lists lie end to end from the start of their children.
+func packed(list *column.Vector, n int) bool {
+	var end int32
+	for row, span := range list.Spans[:n] {
+		if span.Start != end || list.IsNull(row) {
+			return false
+		}
+		end = span.End
+	}
+	return true
+}
+
+// share emits the children of packed lists as they are.
+func (u *unnester) share(in *column.Chunk, list *column.Vector, emit engine.Emit) error {
+	rows := column.Resized(u.rows, int(list.Spans[in.Len-1].End))
+	for row, span := range list.Spans[:in.Len] {
+		for i := range rows[span.Start:span.End] {
+			rows[int(span.Start)+i] = int32(row)
+		}
+	}
+	u.rows = rows[:0]
+	copy(u.shared.added, list.Children)
+	return u.shared.emit(in, rows, emit)
 }
 
 func (u *unnester) flush(in *column.Chunk, emit engine.Emit) error {

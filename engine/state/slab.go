@@ -23,8 +23,10 @@ func (s *Slab) newID() int32 {
 		s.free = s.free[:last]
 		return id
 	}
-	s.blobs.cells = Appended(s.blobs.cells, cell{})
-	return int32(s.IDs() - 1)
+	id := s.IDs()
+	s.blobs.cells = Extended(s.blobs.cells, 1)
+	s.blobs.cells[id] = cell{}
+	return int32(id)
 }
 
 // Get returns an id's bytes, which are valid until it is removed and must not be changed.

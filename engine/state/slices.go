@@ -14,19 +14,19 @@ func Grown[T any](s []T, n int) []T {
 func grow[T any](s []T, n int) []T {
 	if n > cap(s) {
 		grown := make([]T, n, max(n, 2*cap(s), 8))
-		copy(grown, s)
+		clear(grown[copy(grown, s):]) // a fresh page that is read before it is written faults twice
 		return grown
 	}
 	clear(s[len(s):n])
 	return s[:n]
 }
 
-// Appended is append with Grown's doubling.
-func Appended[T any](s []T, element T) []T {
-	if len(s) == cap(s) {
-		s = Grown(s, len(s)+1)[:len(s)]
+// Extended returns s with n more elements, which are unspecified. Capacity grows as in Grown.
+func Extended[T any](s []T, n int) []T {
+	if n += len(s); n > cap(s) {
+		return grow(s, n)
 	}
-	return append(s, element)
+	return s[:n]
 }
 
 // SliceBytes returns the memory that a slice holds.

@@ -66,40 +66,68 @@ func (t *Table) internRun(ids []int32, shorts []tuple.Short, long [][]byte) []in
 		hashes [stride]uint64
 		missed [stride]uint8
 	)
-	out, slots, cells := ids[len(ids)-len(shorts):][:len(shorts)], t.slots, t.keys.blobs.cells
-	for i, key := range shorts {
-		if hashes[i%stride] = hashShort(key); key.Len() > tuple.ShortBytes {
-			hashes[i%stride] = hashOf(key, long[i])
-		}
-	}
-	for i := range out {
-		hash := hashes[i%stride]
-		slot, id := slots[hash&uint64(len(slots)-1)], None
-		if uint32(slot>>32) == uint32(hash) {
-			id = slotID(slot)
-		}
-		out[i] = id
-	}
-	if len(cells) == 0 {
-		cells = make([]cell, 1)
-	}
-	misses := 0
-	for i, key := range shorts {
-		id := out[i]
-		stored := cells[max(id, 0)].short()
-		missed[misses%stride] = uint8(i)
-		if (stored.Lo^key.Lo)|(stored.Hi^key.Hi)|uint64(id>>31) != 0 {
-			misses++
-		}
-	}
-	for _, i := range missed[:misses] {
+	out := ids[len(ids)-len(shorts):]
+	hashAll(hashes[:], shorts, long)
+	guess(out, t.slots, hashes[:])
+	for _, i := range confirm(&missed, out, t.keys.blobs.cells, shorts) {
 		var key []byte
 		if shorts[i].Len() > tuple.ShortBytes {
 			key = long[i]
 		}
-		out[i] = t.intern(shorts[i], key, hashes[i%stride])
+		out[i] = t.intern(shorts[i], key, hashes[i])
 	}
 	return ids
+}
+
+// The three loops are kept out of line, where each has the registers to itself.
+
+//go:noinline
+func hashAll(hashes []uint64, shorts []tuple.Short, long [][]byte) {
+	hashes = hashes[:len(shorts)]
+	var lengths uint64
+	for i, key := range shorts {
+		hashes[i], lengths = hashShort(key), lengths|key.Hi
+	}
+	if lengths>>56 <= tuple.ShortBytes {
+		return
+	}
+	for i, key := range shorts {
+		if key.Len() > tuple.ShortBytes {
+			hashes[i] = hashOf(key, long[i])
+		}
+	}
+}
+
+// guess sets each id to that in its hash's first slot, or to None if the slot has another hash.
+//
+//go:noinline
+func guess(ids []int32, slots, hashes []uint64) {
+	hashes = hashes[:len(ids)]
+	mask := uint64(len(slots) - 1)
+	for i, hash := range hashes {
+		slot := slots[hash&mask]
+		differs := -int64(uint32(slot>>32^hash)) >> 63
+		ids[i] = slotID(slot) | int32(differs)
+	}
+}
+
+// confirm returns the indexes of the ids that do not hold their keys.
+//
+//go:noinline
+func confirm(missed *[stride]uint8, ids []int32, cells []cell, shorts []tuple.Short) []uint8 {
+	if len(cells) == 0 {
+		cells = make([]cell, 1)
+	}
+	shorts = shorts[:len(ids)]
+	var count uint64
+	for i, id := range ids {
+		none := id >> 31
+		stored := cells[id&^none].short()
+		difference := (stored.Lo ^ shorts[i].Lo) | (stored.Hi ^ shorts[i].Hi) | uint64(none)
+		missed[count%stride] = uint8(i)
+		count += (difference | -difference) >> 63
+	}
+	return missed[:count]
 }
 
 func (t *Table) intern(short tuple.Short, long []byte, hash uint64) int32 {
@@ -141,7 +169,7 @@ func (t *Table) reserve(more int) {
 		return
 	}
 	old, mask := t.slots, uint64(size-1)
-	t.slots = make([]uint64, size)
+	t.slots = Grown[uint64](nil, size)
 	for _, slot := range old {
 		if slot != 0 {
 			i := slot >> 32 & mask
