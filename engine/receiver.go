@@ -86,6 +86,25 @@ func NewReceiver(name string, feed Feed) *Receiver {
 // hundreds of kilobytes. Store waits while the receiver is full, unless it is being
 // stopped. It is safe for concurrent use.
 func (r *Receiver) Store(records []byte) {
+	r.store(records, func(lines int64) { r.blockFor(len(records)).add(records, lines) })
+}
+
+// Hand is Store without the copy, for records that begin their buffer. It
+// returns an empty buffer in exchange, which may be nil.
+func (r *Receiver) Hand(records []byte) (empty []byte) {
+	if len(records) < cap(records)/4 || len(records) < blockBytes/4 { // a trickle would hold far more than it fills
+		r.Store(records)
+		return records[:0]
+	}
+	r.store(records, func(lines int64) {
+		block := r.newBlock()
+		empty, block.buffer, block.Data, block.lines = block.buffer, records, records, lines
+	})
+	return empty
+}
+
+// store waits for room, and accounts for records that put makes wait.
+func (r *Receiver) store(records []byte, put func(lines int64)) {
 	if len(records) == 0 {
 		return
 	}
@@ -95,12 +114,19 @@ func (r *Receiver) Store(records []byte) {
 	for r.held.bytes >= receiverBytes && !r.stopping {
 		r.room.Wait()
 	}
-	r.blockFor(len(records)).add(records, size.lines)
+	put(size.lines)
 	wasPressing := r.pressing()
 	r.mark, r.held = r.mark.plus(size), r.held.plus(size)
 	if r.pressing() && !wasPressing {
 		r.wake()
 	}
+}
+
+// Lines returns how many have been stored or skipped.
+func (r *Receiver) Lines() int64 {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.mark.lines
 }
 
 // Skip counts lines that are no records, such as a header, so that later ones keep their numbers.
@@ -117,6 +143,10 @@ func (r *Receiver) blockFor(n int) *Block {
 			return last
 		}
 	}
+	return r.newBlock()
+}
+
+func (r *Receiver) newBlock() *Block {
 	block := &Block{Offset: r.mark.bytes, Line: r.mark.lines + 1, receiver: r}
 	if last := len(r.spare) - 1; last >= 0 {
 		block.buffer, r.spare = r.spare[last], r.spare[:last]

@@ -80,17 +80,15 @@ func (f *feed) Push(ctx context.Context, into *engine.Receiver) error {
 	var (
 		blocks = records.Blocks{Text: text, Framing: f.projection}
 		block  []byte
-		lines  int64
 	)
 	for err == nil {
 		block, err = blocks.Next(block)
-		into.Store(block)
-		lines += records.Lines(block)
+		block = into.Hand(block)
 	}
 	if err == io.EOF {
 		return nil
 	}
-	return f.failed(lines, err)
+	return f.failed(into.Lines(), err)
 }
 
 // failed words an error that was met after so many lines.
