@@ -137,11 +137,11 @@ func introduce(inputs []*InputStream) {
 }
 
 // Cut fixes each input's range, and sets b.Final. allow gives an input's limit, or false
-// to leave it out. An input is also left out while a table is loading first, and while a
+// to leave it out. An input is also left out while it is Waiting, and while a
 // peer with an earlier watermark has more than this batch takes, which keeps state small.
 func (g *Graph) Cut(b *Batch, allow func(*InputStream) (Limit, bool)) error {
-	loading := g.Loading()
 	for _, in := range g.inputs {
+		in.waiting = in.Waiting()
 		in.followPeers()
 	}
 	slices.SortStableFunc(g.started, func(a, b *InputStream) int { return cmp.Compare(a.start, b.start) })
@@ -151,7 +151,7 @@ func (g *Graph) Cut(b *Batch, allow func(*InputStream) (Limit, bool)) error {
 		ahead := slices.ContainsFunc(in.peers, func(peer *InputStream) bool {
 			return peer.start < in.start && peer.current.Parts > 0 && peer.backlog
 		})
-		if err := in.cut(b, limit, allowed && !ahead && (in.LoadFirst || !loading)); err != nil {
+		if err := in.cut(b, limit, allowed && !ahead && !in.waiting); err != nil {
 			return err
 		}
 		final = final && in.partitions.ended
@@ -160,9 +160,9 @@ func (g *Graph) Cut(b *Batch, allow func(*InputStream) (Limit, bool)) error {
 	return nil
 }
 
-// Loading reports whether an input that loads first has more to read.
-func (g *Graph) Loading() bool {
-	return slices.ContainsFunc(g.inputs, func(in *InputStream) bool { return in.LoadFirst && !in.loaded })
+// Awaited reports whether any input is read only after this one.
+func (g *Graph) Awaited(first *InputStream) bool {
+	return slices.ContainsFunc(g.inputs, func(in *InputStream) bool { return slices.Contains(in.After, first) })
 }
 
 // Jobs returns a batch's work: one job for each output.

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -19,8 +20,8 @@ type InputStream struct {
 	// Watermark, if set, gives a row's time less the delay, from the source's columns.
 	// A row for which it is NULL or fails moves nothing.
 	Watermark *expr.Expr
-	// LoadFirst keeps other inputs waiting until this one has been read.
-	LoadFirst bool
+	// After lists the inputs that must have been read before this one is. None may wait for it in turn.
+	After []*InputStream
 
 	ctx      context.Context
 	policy   ReadPolicy
@@ -30,6 +31,7 @@ type InputStream struct {
 
 	partitions partitionSet
 	loaded     bool
+	waiting    bool // as the batch began
 	backlog    bool
 
 	current Range
@@ -75,6 +77,11 @@ func (in *InputStream) Frontier(_ *Batch, edge Edge) int64 {
 		return in.start
 	}
 	return in.end.Load()
+}
+
+// Waiting reports, between batches, whether an input that comes first has more to read.
+func (in *InputStream) Waiting() bool {
+	return slices.ContainsFunc(in.After, func(first *InputStream) bool { return !first.loaded })
 }
 
 // Behind reports, between batches, whether the input should not wait for the next tick.

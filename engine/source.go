@@ -14,6 +14,11 @@ type Table interface {
 	Open(columns []int) (Source, error)
 }
 
+// Sized is a finite Table that can estimate its size, so that a join keeps the smaller of its sides.
+type Sized interface {
+	Bytes() int64
+}
+
 // TableInfo is what the planner knows of a Table.
 type TableInfo struct {
 	Label string // names it to a person, without credentials

@@ -38,7 +38,7 @@ func (b *builder) group(r relation, keys []int, calls []plan.Call) relation {
 		state = until("each group", r.time(keys[0]), r.names(keys[0]))
 	case len(keys) == 0:
 		f.revise()
-		f.driven, state = false, "keeps one group"
+		f.drivers, state = nil, "keeps one group"
 	default:
 		if f.sequence = scrambled; r.updating || len(calls) > 0 { // else a group never changes
 			f.revise()

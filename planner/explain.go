@@ -71,7 +71,7 @@ func (t *tree) draw(s *step, indent string, last bool) {
 func (s *step) traits() string {
 	traits := changeText(s.updates) + prefixed("; ", s.state)
 	if in, ok := s.stream.Operator.(*engine.InputStream); ok {
-		traits += when(in.LoadFirst, "; loaded first")
+		traits += prefixed("; read after ", strings.Join(mapped(in.After, func(first *engine.InputStream) string { return first.Name }), ", "))
 		if in.Watermark != nil {
 			traits += "; watermark " + plan.Format(in.Watermark)
 		}

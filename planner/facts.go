@@ -11,8 +11,8 @@ import (
 type facts struct {
 	updating bool // rows may be removed
 	finite   bool // all input ends
-	// driven is set if each row stems from a row of endless input, and so none comes while tables load.
-	driven bool
+	// drivers, if there are any, are inputs from a row of which each row stems. None comes while they wait.
+	drivers []*input
 	// ticking is set if rows may come or go because time passes.
 	ticking  bool
 	reloads  bool // draws on a lookup table
@@ -47,7 +47,11 @@ func combined(parents ...relation) facts {
 		f.updating, f.finite, f.ticking = f.updating || p.updating, f.finite && p.finite, f.ticking || p.ticking
 		f.reloads, f.inputs = f.reloads || p.reloads, merged(f.inputs, p.inputs)
 	}
-	f.driven = !slices.ContainsFunc(parents, func(p relation) bool { return !p.driven })
+	if !slices.ContainsFunc(parents, func(p relation) bool { return len(p.drivers) == 0 }) {
+		for _, p := range parents {
+			f.drivers = merged(f.drivers, p.drivers)
+		}
+	}
 	if !slices.ContainsFunc(parents, func(p relation) bool { return p.done == nil }) {
 		done := false // is remembered, since steps that are shared would be asked again and again
 		f.done = func() bool {

@@ -64,7 +64,11 @@ func (p pairing) blueprint(b *builder, name string) blueprint {
 		identity: []any{p.kind, p.keys, p.nullsMatch, b.identify(p.residual)},
 		label:    name + " " + p.kind.String() + when(len(p.terms) > 0, " on "+p.conditionText()),
 	}
-	bp.driven = l.driven && !p.preserves(right) || r.driven && !p.preserves(left) || l.driven && r.driven
+	for side, own := range p.sides {
+		if !p.preserves(1-side) && len(own.drivers) > 0 && (len(bp.drivers) == 0 || !own.finite || bp.finite && side == left) {
+			bp.drivers = own.drivers
+		}
+	}
 	bp.times, bp.keys = map[int]timeColumn{}, l.keys
 	anchors := anchors[[2]int]{b: b}
 	for side, first := range []int{0, len(l.columns)} {
@@ -118,30 +122,23 @@ func (p pairing) addKeys(f *facts) {
 }
 
 func (b *builder) join(n *plan.Join) relation {
-	l, r, kind := b.narrow(n.Left), b.narrow(n.Right), n.Kind
-	switch {
-	case l.finite == r.finite:
-	case r.finite:
-		r.loadFirst()
-	default:
-		l.loadFirst()
-		switch kind { // a stream looks up a table on its right
-		case plan.Inner:
-			l, r = r, l
-		case plan.Right:
-			l, r, kind = r, l, plan.Left
-		}
-	}
-	if looksUp(l, r) && kind != plan.Right && kind != plan.Full {
-		p := newPairing(kind, l, r, n.Condition, plan.Comparison.IsEquality)
+	l, r := b.narrow(n.Left), b.narrow(n.Right)
+	for _, p := range b.lookups(n, l, r) {
+		stream, table := p.sides[left], p.sides[right]
+		byEquality := p.emitsPairs() && !slices.Contains(p.nullsMatch, true)
 		switch {
-		case p.emitsPairs() && !slices.Contains(p.nullsMatch, true) && (r.reloads || !l.updating):
-			return b.lookupJoin(kind, l, r, n.Condition)
-		case !l.updating:
-			return b.passingJoin(kind, l, r, n.Condition)
+		case stream.updating && (!byEquality || !table.reloads) || !looksUp(stream, table):
+		case byEquality:
+			return b.lookupJoin(p.kind, stream, table, n.Condition)
+		default:
+			return b.passingJoin(p.kind, stream, table, n.Condition)
 		}
 	}
-	return b.hashJoin(kind, l, r, n.Condition)
+	if l.finite != r.finite {
+		l.waitFor(r)
+		r.waitFor(l)
+	}
+	return b.hashJoin(n.Kind, l, r, n.Condition)
 }
 
 var errVolatileJoin = errors.New("a join's condition draws a random number from columns of both sides, so no pair could be taken back; move that term to WHERE")

@@ -11,17 +11,87 @@ import (
 	"github.com/streamsql/streamsql/planner/plan"
 )
 
-// looksUp reports whether a stream's rows need only see a table as it is when they come: either
-// it is whole before the first of them, or it is a lookup table, whose changes are to affect no others.
-func looksUp(stream, table relation) bool {
-	return !stream.finite && table.finite && (table.reloads || stream.driven && !table.ticking)
+// lookups returns, the best first, the ways in which one side of a join might look up the other.
+// In each the stream is on the left.
+func (b *builder) lookups(n *plan.Join, l, r relation) []pairing {
+	if l.finite && r.finite {
+		terms := n.Condition.Terms(expr.And)
+		_, leftExpires := b.tightestBound(terms, l, r)
+		_, rightExpires := b.tightestBound(terms, r, l)
+		if leftExpires || rightExpires { // which keeps less than a whole side
+			return nil
+		}
+	}
+	way := func(kind plan.JoinKind, stream, table relation) pairing {
+		return newPairing(kind, stream, table, n.Condition, plan.Comparison.IsEquality)
+	}
+	switch n.Kind {
+	case plan.Full:
+		return nil
+	case plan.Right:
+		return []pairing{way(plan.Left, r, l)}
+	case plan.Inner:
+		if streamsBetter(r, l) {
+			l, r = r, l
+		}
+		return []pairing{way(plan.Inner, l, r), way(plan.Inner, r, l)}
+	}
+	return []pairing{way(n.Kind, l, r)}
 }
 
-// loadFirst makes the other inputs wait until those of r have been read.
-func (r relation) loadFirst() {
-	for _, in := range r.inputs {
-		in.stream.LoadFirst = true
+// streamsBetter prefers the side whose frontiers would otherwise be lost, and then the larger.
+func streamsBetter(a, b relation) bool {
+	if a.hasFrontier() != b.hasFrontier() {
+		return a.hasFrontier()
 	}
+	return a.finite && b.finite && a.bytes() > b.bytes()
+}
+
+func (f facts) hasFrontier() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(f.times)), func(t timeColumn) bool { return t.frontier != nil })
+}
+
+// bytes estimates the size of the input.
+func (f facts) bytes() (total int64) {
+	for _, in := range f.inputs {
+		total += in.bytes()
+	}
+	return total
+}
+
+// looksUp reports whether a stream's rows need only see a table as it is when they come. Either it
+// is a lookup table, whose changes are to affect no others, or they can wait until it is whole.
+// They are then made to.
+func looksUp(stream, table relation) bool {
+	if !table.finite {
+		return false
+	}
+	lookupTable := table.reloads && !stream.finite
+	canWait := len(stream.drivers) > 0 && !slices.ContainsFunc(stream.drivers, table.dependsOn)
+	if !lookupTable && (!canWait || table.ticking || table.reloads) {
+		return false
+	}
+	stream.waitFor(table)
+	return true
+}
+
+// waitFor makes the inputs of r wait, as far as they can, until those of a finite table have been read.
+func (r relation) waitFor(table relation) {
+	firsts := mapped(table.inputs, func(in *input) *engine.InputStream { return in.stream })
+	for _, in := range r.inputs {
+		if table.finite && !table.dependsOn(in) {
+			in.stream.After = merged(in.stream.After, firsts)
+		}
+	}
+}
+
+// dependsOn reports whether r cannot be whole until an input has been read.
+func (r relation) dependsOn(in *input) bool {
+	needed := mapped(r.inputs, func(in *input) *engine.InputStream { return in.stream })
+	for i := 0; i < len(needed); i++ {
+		needed = merged(needed, needed[i].After)
+	}
+	return slices.Contains(needed, in.stream)
 }
 
 // lookupJoin keeps no left rows, and keeps their order. Its kind is Inner or Left.
@@ -32,6 +102,9 @@ func (b *builder) lookupJoin(kind plan.JoinKind, l, r relation, condition *expr.
 		bp.state += "; " + forever("each left row", l.facts)
 	} else {
 		bp.sequence, bp.places = l.sequence, l.places
+	}
+	if bp.finite { // which side is on the left may be a matter of size
+		bp.sequence = max(bp.sequence, interleaved)
 	}
 	if r.updating && (r.reloads || !r.finite) { // a left row's match depends on when it came
 		bp.keys = slices.DeleteFunc(slices.Clone(bp.keys), func(key []int) bool { return !l.unique(key) })
@@ -47,7 +120,7 @@ func (b *builder) lookupJoin(kind plan.JoinKind, l, r relation, condition *expr.
 // lookup returns what holds of a join whose output follows the left side alone.
 func (p pairing) lookup(b *builder, name string) blueprint {
 	l, bp := p.sides[left], p.blueprint(b, name)
-	bp.updating, bp.ticking, bp.done = l.updating, l.ticking, l.done
+	bp.updating, bp.ticking, bp.done, bp.drivers = l.updating, l.ticking, l.done, l.drivers
 	maps.Copy(bp.times, l.times)
 	bp.state = forever("each right row", p.sides[right].facts)
 	if p.sides[right].finite {

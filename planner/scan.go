@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
@@ -21,6 +22,7 @@ type input struct {
 	stream *engine.InputStream
 	// watermark is given to the stream once an operator needs it.
 	watermark *expr.Expr
+	bytes     func() int64
 }
 
 // open opens each table once, with the fields that any of its scans needs.
@@ -32,6 +34,7 @@ func (b *builder) open(scans []*plan.Scan) (err error) {
 		if b.inputs[t] == nil {
 			stream := &engine.InputStream{Name: cmp.Or(t.Name, t.Info.Label), Finite: t.Info.Finite}
 			b.inputs[t] = &input{table: t, number: len(inputs), fields: t.PrimaryKey, stream: stream}
+			b.inputs[t].bytes = sync.OnceValue(func() int64 { return sizeOf(t.Source) })
 			inputs = append(inputs, b.inputs[t])
 		}
 		b.inputs[t].need(scan.Fields)
@@ -45,6 +48,13 @@ func (b *builder) open(scans []*plan.Scan) (err error) {
 		}
 	}
 	return nil
+}
+
+func sizeOf(t engine.Table) int64 {
+	if sized, ok := t.(engine.Sized); ok {
+		return sized.Bytes()
+	}
+	return 0
 }
 
 func (in *input) need(fields []int) {
@@ -98,7 +108,7 @@ func (b *builder) scan(n *plan.Scan) relation {
 
 func (b *builder) read(in *input, columns []plan.Column) relation {
 	info := in.table.Info
-	f := facts{updating: info.Updating, finite: info.Finite, driven: !info.Finite, inputs: []*input{in}}
+	f := facts{updating: info.Updating, finite: info.Finite, drivers: []*input{in}, inputs: []*input{in}}
 	names := strings.Join(mapped(in.fields, func(field int) string { return info.Columns[field].Name }), ", ")
 	label := "Scan " + in.stream.Name + when(in.stream.Name != info.Label, " ("+info.Label+")") + ": " + cmp.Or(names, "no columns")
 	bp := blueprint{facts: f, label: label, operator: in.stream, columns: columns, identity: []any{in.number}}

@@ -20,9 +20,7 @@ func (b *builder) temporalJoin(n *plan.TemporalJoin) relation {
 		if !l.time(n.Time).processing && !anyScan(n.Right, func(s *plan.Scan) bool { return s.Table.Refresh != 0 }) {
 			b.fail(errNoVersions)
 		}
-		if r.finite {
-			r.loadFirst()
-		}
+		l.waitFor(r)
 		return b.lookupJoin(n.Kind, l, r, n.Condition)
 	}
 	if r.updating && !anyScan(n.Right, func(s *plan.Scan) bool { return s.History }) {
@@ -42,10 +40,8 @@ func anyScan(n plan.Node, test func(*plan.Scan) bool) bool {
 }
 
 func (b *builder) versionJoin(n *plan.TemporalJoin, l, r relation, time int) relation {
-	v, horizon, loaded := n.Versions, l.time(time), looksUp(l, r)
-	if loaded {
-		r.loadFirst()
-	} else {
+	v, horizon, loaded := n.Versions, l.time(time), !l.finite && looksUp(l, r)
+	if !loaded {
 		horizon = horizon.heldBy(r.time(v.Time))
 	}
 	closes := horizon.frontier != nil

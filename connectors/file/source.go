@@ -31,6 +31,15 @@ func newFinite(label string, codec *records.Codec, k keys, list func() ([]*input
 
 func (t *finite) Describe() engine.TableInfo { return t.layout.Describe(t.label, true) }
 
+// Bytes ignores a failure to list the files, which reading them will report.
+func (t *finite) Bytes() (total int64) {
+	files, _ := t.list()
+	for _, in := range files {
+		total += in.Size
+	}
+	return total
+}
+
 func (t *finite) Open(columns []int) (engine.Source, error) {
 	projection, err := t.layout.Project(columns)
 	if err != nil {

@@ -101,9 +101,9 @@ func (g *jobGenerator) proceed() error {
 func (g *jobGenerator) unaided(in *engine.InputStream) bool { return in.Finite || !g.config.manual() }
 
 func (g *jobGenerator) behind() bool {
-	inputs, loading := g.graph.Inputs(), g.graph.Loading()
+	inputs := g.graph.Inputs()
 	return len(inputs) == 0 || slices.ContainsFunc(inputs, func(in *engine.InputStream) bool {
-		return g.unaided(in) && (in.LoadFirst || !loading) && in.Behind()
+		return g.unaided(in) && !in.Waiting() && in.Behind()
 	})
 }
 
@@ -117,7 +117,7 @@ func (g *jobGenerator) drain() error {
 		return errFinished
 	}
 	return g.generate(g.config.Clock.Now(), func(in *engine.InputStream) bool {
-		return in.LoadFirst || slices.Contains(g.receivers.inputs, in)
+		return g.graph.Awaited(in) || slices.Contains(g.receivers.inputs, in)
 	})
 }
 

@@ -63,8 +63,8 @@ func TestManyPartitions(t *testing.T) {
 func TestATableLoadsFirst(t *testing.T) {
 	bubble(t, "before a pipe that has closed", func(t *testing.T, out *sink) {
 		table := finite([]int64{1, 2, 3})
-		table.LoadFirst = true
 		stream, p := piped()
+		stream.After = []*engine.InputStream{table}
 		out.onCommit = func(*engine.Batch) error { time.Sleep(time.Millisecond); return nil }
 		q := start(t, Config{BatchRows: 2}, out, stream, table)
 		p.writes <- "7\n"

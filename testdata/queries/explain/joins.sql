@@ -26,3 +26,11 @@ EXPLAIN SELECT who, rate FROM clicks JOIN rates FOR SYSTEM_TIME AS OF pt ON item
 
 EXPLAIN SELECT price FROM bids AS b JOIN items FOR SYSTEM_TIME AS OF b.ts AS i ON i.id = b.item;
 EXPLAIN SELECT price FROM bids AS b JOIN rates FOR SYSTEM_TIME AS OF b.ts AS r ON r.rate = b.price;
+
+-- Of two finite tables, the smaller is kept and the larger passes by. A table cannot wait for itself.
+CREATE TABLE small (id INT) WITH ('connector' = 'filesystem', 'path' = 'small.csv', 'format' = 'csv');
+CREATE TABLE large (id INT) WITH ('connector' = 'filesystem', 'path' = 'large.csv', 'format' = 'csv');
+EXPLAIN SELECT s.id FROM small AS s JOIN large AS l ON s.id = l.id LEFT JOIN people AS p ON p.id = l.id;
+EXPLAIN SELECT a.city FROM people AS a JOIN people AS b ON a.id = b.id + 1;
+EXPLAIN SELECT l.id FROM large AS l LEFT JOIN people AS p ON p.id = l.id
+UNION ALL SELECT p.id FROM people AS p LEFT JOIN large AS l ON p.id = l.id;
