@@ -50,6 +50,7 @@ type aggregateWorker struct {
 	results  results
 	window   *groupTable // the panes of one window, merged
 	bounds   []window.Window
+	starts   []int64 // of panes, by id
 }
 
 // NewAggregate returns the operator that spec describes.

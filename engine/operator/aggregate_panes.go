@@ -6,6 +6,7 @@ import (
 
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/state"
 	"github.com/streamsql/streamsql/engine/window"
 )
 
@@ -20,10 +21,16 @@ func (op *aggregator) armPane(own *groupTable, id int32, closed int64) {
 
 // closePanes emits, in order, the windows up to the frontier that hold any of the panes in w.due.
 func (op *aggregator) closePanes(b *engine.Batch, w *aggregateWorker, own *groupTable, frontier int64, emit engine.Emit) error {
-	startOf := func(id int32) int64 {
-		start, _ := own.pane(id)
-		return start
+	w.starts = state.Grown(w.starts, own.keys.IDs())
+	for _, id := range w.due {
+		w.starts[id], _ = own.pane(id)
 	}
+	if op.Panes.Kind == window.Tumble { // each pane is a window
+		err := w.emitWindows(own, w.due, boundColumns-1, emit, func(id int32) window.Window { return op.Panes.FirstOpen(w.starts[id]) })
+		own.remove(w.due)
+		return err
+	}
+	startOf := func(id int32) int64 { return w.starts[id] }
 	slices.SortFunc(w.due, func(x, y int32) int { return cmp.Compare(startOf(x), startOf(y)) })
 	// panes[:held] are those that began before the last window ended.
 	panes, held, closed := w.due, 0, op.Frontier(b, engine.BatchStart)
@@ -38,7 +45,7 @@ func (op *aggregator) closePanes(b *engine.Batch, w *aggregateWorker, own *group
 			break
 		}
 		held += countWhile(panes[held:], func(id int32) bool { return startOf(id) < next.End })
-		if err := op.emitWindow(w, own, next, panes[:held], emit); err != nil {
+		if err := w.emitMerged(own, next, panes[:held], emit); err != nil {
 			return err
 		}
 		if closed = next.End; op.Panes.Kind == window.Cumulate {
@@ -59,30 +66,36 @@ func countWhile(ids []int32, test func(int32) bool) int {
 	return len(ids)
 }
 
-// emitWindow merges a window's panes by key. It leaves each pane's merged group in w.ids.
-func (op *aggregator) emitWindow(w *aggregateWorker, own *groupTable, bounds window.Window, panes []int32, emit engine.Emit) error {
+// emitMerged merges a window's panes by key. It leaves each pane's merged group in w.ids.
+func (w *aggregateWorker) emitMerged(own *groupTable, bounds window.Window, panes []int32, emit engine.Emit) error {
 	w.keys = w.keys[:0]
 	for _, id := range panes {
 		_, rest := own.pane(id)
 		w.keys = append(w.keys, rest)
 	}
-	merged, r := w.window, &w.results
+	merged := w.window
 	merged.reset()
 	w.ids = merged.keys.InternAll(w.ids[:0], w.keys)
 	merged.groups.Grow(merged.keys.IDs())
 	merged.groups.Merge(w.ids, own.groups, panes)
+	return w.emitWindows(merged, column.AllRows(merged.keys.IDs()), boundColumns, emit, func(int32) window.Window { return bounds })
+}
 
-	const boundColumns = 3
-	r.have = merged.withRows(r.have, column.AllRows(merged.keys.IDs()), false)
+const boundColumns = 3
+
+// emitWindows emits groups whose keys fill the output's columns from the given one.
+func (w *aggregateWorker) emitWindows(g *groupTable, ids []int32, keysFrom int, emit engine.Emit, windowOf func(int32) window.Window) error {
+	r := &w.results
+	r.have = g.withRows(r.have, ids, false)
 	for run := range slices.Chunk(r.have, column.ChunkRows) {
-		w.bounds = column.Resized(w.bounds, len(run))
-		for i := range w.bounds {
-			w.bounds[i] = bounds
-		}
-		setBounds(r.after.Columns[:boundColumns], w.bounds)
-		if err := r.load(r.after, boundColumns, merged, run); err != nil {
+		if err := r.load(r.after, keysFrom, g, run); err != nil {
 			return err
 		}
+		w.bounds = w.bounds[:0]
+		for _, id := range run {
+			w.bounds = append(w.bounds, windowOf(id))
+		}
+		setBounds(r.after.Columns[:boundColumns], w.bounds)
 		if err := emit(r.after); err != nil {
 			return err
 		}

@@ -96,7 +96,7 @@ func (x *exchange) has(group int) bool {
 type inbox struct {
 	changes []change
 	runs    []run
-	keys    [][]byte
+	keys    state.Keys
 	ids     []int32
 }
 
@@ -129,10 +129,20 @@ func (x *exchange) receive(group int, in *inbox) []change {
 
 // intern returns the id in a table of each change's key.
 func (in *inbox) intern(keys *state.Table) []int32 {
-	in.keys = in.keys[:0]
-	for i := range in.changes {
-		in.keys = append(in.keys, in.changes[i].key)
-	}
-	in.ids = keys.InternAll(in.ids[:0], in.keys)
+	in.ids = keys.InternKeys(in.ids[:0], in.loadKeys())
 	return in.ids
+}
+
+// find is like intern, but gives state.None for a key that the table lacks.
+func (in *inbox) find(keys *state.Table) []int32 {
+	in.ids = keys.FindKeys(in.ids[:0], in.loadKeys())
+	return in.ids
+}
+
+func (in *inbox) loadKeys() *state.Keys {
+	in.keys.Reset()
+	for i := range in.changes {
+		in.keys.Add(in.changes[i].key)
+	}
+	return &in.keys
 }

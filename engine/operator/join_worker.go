@@ -17,7 +17,8 @@ type joinWorker struct {
 	b   *engine.Batch
 	own *joinState
 
-	inbox    inbox
+	inboxes  [2]inbox
+	passing  inbox // changes that expire as they come
 	updates  [2][]joinUpdate
 	touched  [2]state.Touched // entries that may stand alone, or are to be freed
 	idleKeys state.Touched    // keys that may have lost their last row
@@ -62,12 +63,20 @@ func (w *joinWorker) apply(b *engine.Batch, group int, own *joinState, horizons 
 	w.b, w.own, w.emit = b, own, emit
 	w.candidates.start(w.match)
 	w.out.start(emit)
-	w.store(left, group)
-	w.store(right, group)
+	passer := left
+	if len(w.op.sides[left].receive(group, &w.inboxes[left])) < len(w.op.sides[right].receive(group, &w.inboxes[right])) {
+		passer = right
+	}
+	w.setAside(passer, horizons[passer])
+	w.store(left)
+	w.store(right)
 	for _, removing := range [...]bool{true, false} {
 		if err := cmp.Or(w.probe(left, removing), w.probe(right, removing)); err != nil {
 			return err
 		}
+	}
+	if err := w.pass(passer); err != nil {
+		return err
 	}
 	for s, horizon := range horizons {
 		w.settle(side(s), horizon)
@@ -77,11 +86,38 @@ func (w *joinWorker) apply(b *engine.Batch, group int, own *joinState, horizons 
 	return err
 }
 
+// setAside takes out the changes that need never be stored, since they expire in this very
+// batch. Only one side can do so, because the other's rows must be there to be found.
+func (w *joinWorker) setAside(s side, horizon int64) {
+	in, all := &w.op.sides[s], w.inboxes[s].changes
+	if w.passing.changes = w.passing.changes[:0]; in.Expiry == nil || in.indexed || in.alone {
+		return
+	}
+	staying := all[:0]
+	for i := range all {
+		if all[i].time < horizon {
+			w.passing.changes = append(w.passing.changes, all[i])
+		} else {
+			staying = append(staying, all[i])
+		}
+	}
+	w.inboxes[s].changes = staying
+}
+
+// pass pairs the changes that were set aside with the other side.
+func (w *joinWorker) pass(s side) error {
+	for i, key := range w.passing.find(&w.own.keys) {
+		if c := &w.passing.changes[i]; key != state.None {
+			w.pair(s, joinPair{gain: 1}, key, c.row, c.weight)
+		}
+	}
+	return w.candidates.flush()
+}
+
 // store gives each of a side's changes an entry, and nets those that share one.
-func (w *joinWorker) store(s side, group int) {
+func (w *joinWorker) store(s side) {
 	in, rows := &w.op.sides[s], &w.own.sides[s]
-	changes := in.receive(group, &w.inbox)
-	keys, updates := w.inbox.intern(&w.own.keys), w.updates[s][:0]
+	changes, keys, updates := w.inboxes[s].changes, w.inboxes[s].intern(&w.own.keys), w.updates[s][:0]
 	expires := in.Expiry != nil || w.op.TTL > 0
 	for i := range changes {
 		c := &changes[i]
@@ -134,28 +170,26 @@ func (w *joinWorker) probe(s side, removing bool) error {
 			rows.byKey.Remove(e.key, u.entry)
 		}
 		if presence != 0 || e.count != before && w.op.emitsPairs() {
-			w.pair(s, u.entry, e.count-before, presence)
+			w.pair(s, joinPair{[2]int32{u.entry, u.entry}, presence}, e.key, rows.row(u.entry), e.count-before)
 		}
 	}
 	return w.candidates.flush()
 }
 
-// pair offers a changed entry to each entry of the other side that has its key.
-func (w *joinWorker) pair(s side, entry int32, weight int64, presence int32) {
-	rows, others := &w.own.sides[s], &w.own.sides[s.other()]
-	key := rows.entries[entry].key
-	if others.byKey.Empty(key) {
-		return
-	}
-	var (
-		p      joinPair
-		tuples [2][]byte
-	)
-	p.entry[s], tuples[s], p.gain = entry, rows.row(entry), presence
+// pair offers a changed row, whose half of p is set, to each entry of the other side that has its key.
+func (w *joinWorker) pair(s side, p joinPair, key int32, row []byte, weight int64) {
+	others, counting := &w.own.sides[s.other()], w.op.Kind != InnerJoin
 	for other := range others.byKey.Members(key) {
-		p.entry[s.other()], tuples[s.other()] = other, others.row(other)
-		w.pairs = append(w.pairs, p)
-		if w.candidates.write(weight*others.entries[other].count, tuples[:]...); w.candidates.err != nil {
+		if counting {
+			p.entry[s.other()] = other
+			w.pairs = append(w.pairs, p)
+		}
+		if times := weight * others.entries[other].count; s == left {
+			w.candidates.write(times, row, others.row(other))
+		} else {
+			w.candidates.write(times, others.row(other), row)
+		}
+		if w.candidates.err != nil {
 			return
 		}
 	}

@@ -41,15 +41,20 @@ func (t *Table) InternAll(ids []int32, keys [][]byte) []int32 {
 		for i, key := range run {
 			shorts[i] = tuple.ShortOf(key)
 		}
-		ids = t.internRun(ids, shorts[:len(run)], run)
+		ids = t.lookUp(ids, shorts[:len(run)], run, true)
 	}
 	return ids
 }
 
 // InternKeys is InternAll for a run of Keys.
-func (t *Table) InternKeys(ids []int32, keys *Keys) []int32 {
+func (t *Table) InternKeys(ids []int32, keys *Keys) []int32 { return t.lookUpKeys(ids, keys, true) }
+
+// FindKeys appends to ids the id of each key, or None.
+func (t *Table) FindKeys(ids []int32, keys *Keys) []int32 { return t.lookUpKeys(ids, keys, false) }
+
+func (t *Table) lookUpKeys(ids []int32, keys *Keys, add bool) []int32 {
 	for start := 0; start < keys.Len(); start += stride {
-		ids = t.internRun(ids, keys.short[start:min(start+stride, keys.Len())], keys.long[min(start, len(keys.long)):])
+		ids = t.lookUp(ids, keys.short[start:min(start+stride, keys.Len())], keys.long[min(start, len(keys.long)):], add)
 	}
 	return ids
 }
@@ -57,10 +62,12 @@ func (t *Table) InternKeys(ids []int32, keys *Keys) []int32 {
 // stride is how many keys are looked up side by side.
 const stride = 128
 
-// internRun finds most keys in their first slots, in short loops without
+// lookUp finds most keys in their first slots, in short loops without
 // branches, so that their cache misses overlap. It reads long only for long keys.
-func (t *Table) internRun(ids []int32, shorts []tuple.Short, long [][]byte) []int32 {
-	t.reserve(len(shorts))
+func (t *Table) lookUp(ids []int32, shorts []tuple.Short, long [][]byte, add bool) []int32 {
+	if add || len(t.slots) == 0 {
+		t.reserve(len(shorts))
+	}
 	ids = column.Resized(ids, len(ids)+len(shorts))
 	var (
 		hashes [stride]uint64
@@ -74,7 +81,11 @@ func (t *Table) internRun(ids []int32, shorts []tuple.Short, long [][]byte) []in
 		if shorts[i].Len() > tuple.ShortBytes {
 			key = long[i]
 		}
-		out[i] = t.intern(shorts[i], key, hashes[i])
+		if add {
+			out[i] = t.intern(shorts[i], key, hashes[i])
+		} else {
+			out[i] = slotID(*t.seek(shorts[i], key, hashes[i]))
+		}
 	}
 	return ids
 }

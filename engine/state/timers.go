@@ -1,6 +1,9 @@
 package state
 
-import "math/bits"
+import (
+	"math"
+	"math/bits"
+)
 
 // Timers holds at most one time for each id, and finds those that a rising frontier has
 // passed without looking at the others. It is a radix heap: a timer waits in the bucket of
@@ -64,6 +67,28 @@ func (t *Timers) enqueue(id int32) {
 // MayBeDue reports, without effort, whether Expire could find anything.
 func (t *Timers) MayBeDue(frontier int64) bool {
 	return len(t.overdue) > 0 || t.waiting > 0 && unsigned(frontier) > t.frontier
+}
+
+// Earliest returns the least time that is set, and whether there is one. It reads only the
+// lowest buckets, but all of each, so it is for reports and not for every batch.
+func (t *Timers) Earliest() (int64, bool) {
+	least := t.leastOf(t.overdue, math.MaxUint64)
+	for b, bucket := range t.buckets {
+		if least < t.frontier || least != math.MaxUint64 && bits.Len64(least^t.frontier) < b {
+			break
+		}
+		least = t.leastOf(bucket, least)
+	}
+	return int64(least ^ 1<<63), least != math.MaxUint64
+}
+
+func (t *Timers) leastOf(entries []queued, least uint64) uint64 {
+	for _, entry := range entries {
+		if entry.at < least && t.byID[entry.id].at != 0 {
+			least = min(least, t.byID[entry.id].at)
+		}
+	}
+	return least
 }
 
 // Expire appends to due the ids whose time is less than the frontier, and forgets their times.
