@@ -29,6 +29,8 @@ type Env struct {
 	Notify func(message string)
 	// ManualClock, if set, tells a time that moves only between statements, so none may wait for input.
 	ManualClock func() time.Time
+	// Once is set if queries stop at the input that is there, so none is to wait for a file.
+	Once bool
 	// Offline forbids the network.
 	Offline bool
 }

@@ -166,7 +166,7 @@ func (s *follower) namesakes(f *followed) iter.Seq[*lane] {
 func (s *follower) grow(f *followed, fromEnd bool) {
 	f.growth = &growth{file: f, limit: f.Size}
 	q := s.scan.newSequential(f.input, stored{})
-	f.cursor, q.growing, q.text.Text = q, true, f.growth
+	f.cursor, q.growing, q.text.Text, q.text.Left = q, true, f.growth, f.growth.left
 	if fromEnd {
 		q.skipped = f.growth.skipToEnd()
 		if q.offset = f.growth.offset; s.scan.projection.NeedsLines() {

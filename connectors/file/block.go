@@ -2,6 +2,7 @@ package file
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"sync"
@@ -22,7 +23,7 @@ type block struct {
 }
 
 func (b *block) failure() error {
-	if b.err == nil || b.err == io.EOF || b.err == errCaughtUp {
+	if b.err == nil || errors.Is(b.err, io.EOF) || errors.Is(b.err, errCaughtUp) {
 		return nil
 	}
 	return fmt.Errorf("%s: %w", b.of.place(b.Line+b.lines), connectors.Cause(b.err))

@@ -68,12 +68,14 @@ func (f *followed) open() (bool, error) {
 	} else if err != nil {
 		return false, f.failed("read", err)
 	}
-	if info, err := file.Stat(); err != nil || !os.SameFile(info, f.info) {
-		_ = file.Close() // it was only opened
-		return false, nil
+	info, err := file.Stat()
+	if f.file = file; err != nil {
+		f.close()
+		return false, f.failed("read", err)
+	} else if !os.SameFile(info, f.info) {
+		f.close()
 	}
-	f.file = file
-	return true, nil
+	return f.file != nil, nil
 }
 
 func (f *followed) close() {

@@ -29,7 +29,7 @@ type growth struct {
 func (g *growth) Read(p []byte) (int, error) {
 	for g.offset < g.limit {
 		n, err := g.file.ReadAt(p[:min(int64(len(p)), g.limit-g.offset)], g.offset)
-		if err != nil && err != io.EOF {
+		if err != nil && !errors.Is(err, io.EOF) {
 			return 0, err
 		} else if n == 0 || !g.continues(g.file) {
 			break
@@ -48,6 +48,8 @@ func (g *growth) Read(p []byte) (int, error) {
 	}
 	return 0, errCaughtUp
 }
+
+func (g *growth) left() int64 { return max(0, g.limit-g.offset) }
 
 // continues reports whether a file has what was last read, in the same place.
 func (g *growth) continues(file io.ReaderAt) bool {

@@ -2,6 +2,7 @@ package file
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 
@@ -80,12 +81,12 @@ func (in *input) sample(codec *records.Codec, f stored, share int64) ([]records.
 	if err == nil {
 		head, err = records.Head(text, int(size))
 	}
-	if len(head) == 0 && err == io.EOF {
+	if len(head) == 0 && errors.Is(err, io.EOF) {
 		return nil, nil
 	} else if len(head) == 0 { // otherwise the query meets any error again, after these lines
 		return nil, fmt.Errorf("%s:1: %w", in.shown, connectors.Cause(err))
 	}
-	windows := []records.Window{{Data: head, Name: in.shown, AtStart: true, AtEnd: err == io.EOF}}
+	windows := []records.Window{{Data: head, Name: in.shown, AtStart: true, AtEnd: errors.Is(err, io.EOF)}}
 	for i := int64(1); spread && i < share; i++ {
 		data, from, last := make([]byte, windowBytes), (in.Size-windowBytes)*i/(share-1), i == share-1
 		if _, err := f.ReadAt(data, from); err != nil {

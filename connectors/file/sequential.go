@@ -1,6 +1,7 @@
 package file
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"sync"
@@ -88,7 +89,7 @@ func (q *sequential) readingAhead() bool {
 func (q *sequential) fit(b *block, room *connectors.Room) int {
 	length, rows := len(b.Data), b.lines
 	// Lines are never fewer than records, and of a growing text no one asks for an exact number.
-	if room.CountsRows() && (!q.growing || rows >= room.Rows || b.err == io.EOF) {
+	if room.CountsRows() && (!q.growing || rows >= room.Rows || errors.Is(b.err, io.EOF)) {
 		length, rows = records.Split(q.projection, b.Data, room.Rows)
 	}
 	room.Take(rows, int64(length))

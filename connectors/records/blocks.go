@@ -2,6 +2,7 @@ package records
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"slices"
 
@@ -17,21 +18,26 @@ type Blocks struct {
 	Framing format.Framing
 	// Full makes it wait until a block is full, so that its bounds do not depend on timing.
 	Full bool
+	// Left, if set, tells how much text there is to read, so that a little needs only a small buffer.
+	Left func() int64
 
 	rest []byte // follows the last block
 }
 
-// Next reads a block into a buffer, which may be nil. An error comes with the whole
+// Next reads over an earlier block, which may be nil. An error comes with the whole
 // records before it, and io.EOF with all that is left.
-func (b *Blocks) Next(buffer []byte) ([]byte, error) {
-	block := append(buffer[:0], b.rest...)
+func (b *Blocks) Next(block []byte) ([]byte, error) {
+	block = append(block[:0], b.rest...)
 	for {
 		// The room grows with a long record, which is framed afresh after each read.
 		had := len(block)
 		room := min(max(BlockBytes/2, BlockBytes-had, had), max(MaxBytes+1-had, 1))
+		if b.Left != nil {
+			room = int(min(int64(room), b.Left()+1))
+		}
 		block = slices.Grow(block, room)
 		n, err := b.read(block[had : had+room])
-		if block = block[:had+n]; err == io.EOF && len(block) <= MaxBytes {
+		if block = block[:had+n]; errors.Is(err, io.EOF) && len(block) <= MaxBytes {
 			b.rest = nil
 			return block, err
 		}
@@ -43,7 +49,7 @@ func (b *Blocks) Next(buffer []byte) ([]byte, error) {
 			err = TooLong(b.Framing)
 		}
 		if whole > 0 || err != nil {
-			if b.rest = append(b.rest[:0], block[whole:]...); err == io.EOF {
+			if b.rest = append(b.rest[:0], block[whole:]...); errors.Is(err, io.EOF) {
 				err = nil // the next call meets it again
 			}
 			return block[:whole], err

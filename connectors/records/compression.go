@@ -88,7 +88,7 @@ func (m *members) Read(p []byte) (n int, err error) {
 			m.Multistream(false)
 		}
 		n, err = m.Reader.Read(p)
-		if m.ended = err == io.EOF; m.ended {
+		if m.ended = errors.Is(err, io.EOF); m.ended {
 			err = nil
 		}
 	}
@@ -123,7 +123,7 @@ func (u *unpacker) Read(p []byte) (n int, err error) {
 	if err == nil {
 		n, err = u.text.Read(p)
 	}
-	if err == nil || err == io.EOF {
+	if err == nil || errors.Is(err, io.EOF) {
 		return n, err
 	}
 	return n, &archiveError{u.name, err}

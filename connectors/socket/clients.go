@@ -97,7 +97,7 @@ type watched struct {
 
 func (w *watched) Read(p []byte) (int, error) {
 	n, err := w.Reader.Read(p)
-	w.ended = err == io.EOF
+	w.ended = errors.Is(err, io.EOF)
 	return n, err
 }
 

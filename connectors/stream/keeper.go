@@ -140,8 +140,8 @@ func (s Stream) sample(ctx context.Context, codec *records.Codec) ([]records.Win
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
 	case len(head) > 0: // the query meets any error again, after these lines
-		return []records.Window{{Data: head, Name: s.Label, AtStart: true, AtEnd: err == io.EOF}}, nil
-	case err == io.EOF:
+		return []records.Window{{Data: head, Name: s.Label, AtStart: true, AtEnd: errors.Is(err, io.EOF)}}, nil
+	case errors.Is(err, io.EOF):
 		return nil, nil
 	}
 	return nil, s.failed(0, err)

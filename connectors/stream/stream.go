@@ -3,6 +3,7 @@ package stream
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"sync"
@@ -85,7 +86,7 @@ func (f *feed) Push(ctx context.Context, into *engine.Receiver) error {
 		block, err = blocks.Next(block)
 		block = into.Hand(block)
 	}
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		return nil
 	}
 	return f.failed(into.Lines(), err)

@@ -18,7 +18,7 @@ import (
 
 func (s *Session) connectorEnv() connectors.Env {
 	env := connectors.Env{
-		Context: s.statement, Notify: s.notify,
+		Context: s.statement, Notify: s.notify, Once: once.Of(s.settings.values),
 		Dir: s.config.Dir, Zone: timeZone.Of(s.settings.values),
 		Stdin: s.config.Stdin, Stdout: s.console.Lines(), Offline: s.isTest(),
 	}
