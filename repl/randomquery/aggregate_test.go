@@ -9,7 +9,7 @@ import (
 // aggregation is an aggregate function with its arguments.
 type aggregation struct {
 	kind kind
-	// format spells it, given what follows the call's bracket: nothing, or an OVER clause.
+	// format spells it, with @ where an OVER clause would go.
 	format string
 	of     func(rows []row) value
 }
@@ -111,7 +111,7 @@ func (g *generator) aggregation(s scope, k kind, ordered, over bool) aggregation
 		inside += " " + by.sql()
 	}
 	format := f.name + "(" + inside + ")"
-	if g.chance(15) && !(over && strings.HasSuffix(f.name, "_VALUE")) {
+	if g.chance(15) && (!over || !strings.HasSuffix(f.name, "_VALUE")) {
 		keep = g.condition(s.flat(), 1)
 		format += " FILTER (WHERE " + keep.sql + ")"
 	}
@@ -153,8 +153,7 @@ func (g *generator) grouping(from source) grouping {
 	by := g.groupingBy(keys)
 	switch n := g.IntN(12); {
 	case n == 0 && len(keys) > 0:
-		by.sql, by.sets = "ROLLUP ("+by.sql+")", [][]int{{}, {1}, {0, 1}}[2-len(keys):]
-		by.sets[0] = nil
+		by.sql, by.sets = "ROLLUP ("+by.sql+")", [][]int{{}, {0, 1}, {1}}[:1+len(keys)]
 	case n == 1 && len(keys) == 2:
 		by.sql, by.sets = "CUBE ("+by.sql+")", [][]int{{}, {0}, {1}, {0, 1}}
 	}

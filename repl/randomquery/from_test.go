@@ -12,7 +12,7 @@ func (g *generator) from(s scope) source {
 	if times := withRole(from.columns, eventTime); len(times) > 0 && g.timely && g.chance(8) {
 		from = g.temporalJoin(s, from, times[0])
 	}
-	for joins := 0; joins < 2 && g.chance(28); joins++ {
+	for joins := 0; joins < 2 && g.chance(30-15*joins); joins++ {
 		switch n := g.IntN(10); {
 		case n == 0:
 			from = g.unnest(s, from)
@@ -34,8 +34,8 @@ func (g *generator) item(s scope) source {
 	if len(times) == 0 || !g.chance(3) && (!g.timely || g.chance(62)) {
 		return g.alias(r)
 	}
-	time := pick(g, times[0], times[0], pick(g, times...))
-	if len(s.outer) == 0 && g.chance(20) {
+	time := pick(g, times[0], pick(g, times...))
+	if g.chance(25) {
 		return g.match(r, time)
 	}
 	return g.window(r, time, g.windowing())
@@ -45,7 +45,7 @@ func (g *generator) operand(s scope) relation {
 	switch {
 	case len(g.shared) > 0 && g.chance(50):
 		return pick(g, g.shared...)
-	case s.depth > 0 && g.chance(75):
+	case s.depth > 0 && (g.pipeline || g.chance(75)):
 		s.depth--
 		if g.chance(50) {
 			s.outer = nil

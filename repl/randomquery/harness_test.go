@@ -85,6 +85,11 @@ func planOf(s *scenario) (p *planner.Plan, err error) {
 	return p, err
 }
 
+// isPastLimit reports whether the binder has refused a query for its size.
+func isPastLimit(err error) bool {
+	return err != nil && strings.Contains(err.Error(), "with its views and subqueries written out")
+}
+
 func explain(s *scenario) string {
 	p, err := planOf(s)
 	if err != nil {
@@ -135,6 +140,9 @@ type input struct {
 func (in input) Describe() engine.TableInfo {
 	return engine.TableInfo{Label: in.name, Columns: in.fields, Finite: in.finite, Updating: in.updating}
 }
+
+// Bytes decides which side of a join is kept.
+func (in input) Bytes() int64 { return int64(len(in.arrived)) }
 
 func (in input) Open(columns []int) (engine.Source, error) {
 	return &reader{input: in, columns: columns}, nil

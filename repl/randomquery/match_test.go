@@ -74,7 +74,7 @@ func (g *generator) match(input relation, time field) source {
 }
 
 func (g *generator) pattern(input []field, time field) *pattern {
-	p := &pattern{input: input, time: slices.Index(input, time), within: pick(g, 0, g.seconds(1, 8))}
+	p := &pattern{input: input, time: slices.Index(input, time), within: pick(g, 0, g.seconds(1, 4), g.seconds(3, 9))}
 	n := g.between(1, 3)
 	for i := range n {
 		q := pick(g, quantifiers...)
@@ -89,6 +89,9 @@ func (g *generator) pattern(input []field, time field) *pattern {
 			own, other = other, g.constant(other.kind)
 		}
 		p.variables[i].condition = comparison(own, g.comparator(), pick(g, other, g.constant(own.kind)))
+		if !q.greedy && g.chance(50) {
+			p.variables[i].condition = always
+		}
 	}
 	return p
 }

@@ -49,7 +49,8 @@ func (g *generator) over(s scope, from source) source {
 		result = g.analyse(result, w, repeat(g.between(1, 2), func() analytic { return g.analytic(w) }))
 	}
 	if g.chance(15) {
-		return g.filter(result, "QUALIFY", comparison(result.columns[len(from.columns)].scalar(), g.comparator(), g.constant(result.columns[len(from.columns)].kind)))
+		first := result.columns[len(from.columns)].scalar()
+		return g.filter(result, "QUALIFY", comparison(first, g.comparator(), g.constant(first.kind)))
 	}
 	return result
 }

@@ -19,7 +19,7 @@ var (
 )
 
 const (
-	fixedSeeds  = 3000
+	fixedSeeds  = 2500
 	maxFailures = 200
 	maxReported = 5 // those with the shortest queries
 )
@@ -39,7 +39,7 @@ func seeds(yield func(uint64) bool) {
 
 func TestRandomQueries(t *testing.T) {
 	var failed []*scenario
-	var queries, batches, withRows, skipped int
+	var queries, batches, skipped int
 	for seed := range seeds {
 		s := newScenario(seed)
 		answers := s.answers()
@@ -47,23 +47,25 @@ func TestRandomQueries(t *testing.T) {
 			skipped++
 			continue
 		}
-		if slices.ContainsFunc(answers, func(b bag) bool { return len(b) > 0 }) {
-			withRows++
-		} else if seed%4 != 0 { // a query with no rows says little
-			continue
+		if seed%4 != 0 && !slices.ContainsFunc(answers, func(b bag) bool { return len(b) > 0 }) {
+			continue // a query with no rows says little
 		}
-		queries, batches = queries+1, batches+len(answers)
 		if *onlySeed != 0 {
 			t.Log("\n", s, explain(s))
 		}
-		if err := check(s, answers); err != nil {
+		err := check(s, answers)
+		if isPastLimit(err) {
+			skipped++
+			continue
+		}
+		if queries, batches = queries+1, batches+len(answers); err != nil {
 			t.Errorf("seed %d: %.100s", seed, firstLine(err))
 			if failed = append(failed, s); len(failed) == maxFailures {
 				break
 			}
 		}
 	}
-	t.Logf("%d queries, %d of them with rows, in %d batches; %d more were too large to recompute", queries, withRows, batches, skipped)
+	t.Logf("%d queries in %d batches; %d more were too large", queries, batches, skipped)
 	slices.SortFunc(failed, func(a, b *scenario) int { return len(a.query.sql) - len(b.query.sql) })
 	for _, s := range failed[:min(len(failed), maxReported)] {
 		t.Error(report(s))

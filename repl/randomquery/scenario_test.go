@@ -34,13 +34,16 @@ func newScenario(seed uint64) *scenario {
 	g.pipeline = g.watermarked && g.chance(60)
 	s := &scenario{generator: g, seed: seed, workers: pick(g, 1, 2, 3, 8), prompt: !g.watermarked}
 	s.drained = !g.watermarked && g.chance(30)
-	g.tables, g.versioned = []*table{g.table("a"), g.table("b")}, g.table("versions")
+	g.tables, g.versioned = mapped([]string{"a", "b", "c"}[:g.between(1, 3)], g.table), g.table("versions")
 	g.versioned.keyed = true
 	finite := g.chance(10)
 	for _, t := range g.tables {
 		t.updating, t.finite = t.updating || s.drained, (t.finite || finite) && !s.drained
 	}
 	depth := pick(g, 0, 1, 1, 2, 2, 3)
+	if g.pipeline {
+		depth = pick(g, 1, 1, 1, 2, 2)
+	}
 	if g.watermarked && g.chance(10) {
 		s.query, s.prompt = g.closedWindows(), true
 	} else {
@@ -50,7 +53,7 @@ func newScenario(seed uint64) *scenario {
 	if strings.Contains(s.query.sql, g.versioned.name+" ") {
 		s.inputs = append(s.inputs, g.versioned)
 	}
-	size := pick(g, 6, 12, 24)
+	size := pick(g, 8, 16, 30)
 	if depth <= 1 && g.chance(5) {
 		size = pick(g, 200, 200, 200, 3000) // more than a chunk
 	}

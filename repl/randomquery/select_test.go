@@ -49,14 +49,14 @@ func (g *generator) query(s scope, want []field) (r relation) {
 func (g *generator) selection(s scope, want []field) relation {
 	from := g.where(s, g.from(s))
 	windowed := len(withRole(from.columns, windowEnd)) > 0
-	if g.disrupts(25) || windowed && g.chance(50) {
+	if g.disrupts(25) || windowed && g.chance(65) {
 		first := g.kind()
 		if want != nil {
 			first = want[0].kind
 		}
 		from = g.aggregate(s, from, g.grouping(from), first)
 	}
-	if g.chance(22) {
+	if g.chance(20) || g.pipeline && g.chance(15) {
 		from = g.over(s, from)
 	}
 	r := g.project(s, from, want)
@@ -74,7 +74,7 @@ func (g *generator) where(s scope, from source) source {
 	switch {
 	case len(s.outer) > 0 && g.chance(60):
 		return g.filter(from, "WHERE", g.link(s, from.columns, s.outer))
-	case g.chance(35):
+	case g.disrupts(25) || g.chance(10):
 		return g.filter(from, "WHERE", g.condition(s, 2))
 	}
 	return from
@@ -94,30 +94,24 @@ func (g *generator) filter(from source, clause string, condition scalar) source 
 
 // project adds the select list.
 func (g *generator) project(s scope, from source, want []field) relation {
-	s = s.with(from.columns)
-	if want == nil {
-		want = g.fieldsFor(from)
-	}
 	var outputs []scalar
-	var fields []field
-	for i, f := range want {
-		var e scalar
-		switch times := withRole(from.columns, f.role); {
-		case i == 0 && from.lead != nil:
-			e, f.role = from.lead.scalar(), noRole
-		case f.role != noRole && len(times) > 0:
-			e = pick(g, times...).scalar()
-		default:
-			e, f.role = g.scalar(s, f.kind, pick(g, 0, 0, 1, 2)), noRole
+	if want == nil && len(from.columns) <= 12 && (g.chance(30) || g.pipeline && g.chance(60)) { // keys and times live on
+		want = mapped(from.columns, func(c *variable) field { return c.field })
+		outputs = mapped(from.columns, (*variable).scalar)
+	} else {
+		if want = slices.Clone(want); want == nil {
+			want = g.fieldsFor(from)
 		}
-		if last := from.columns[len(from.columns)-1]; i == len(want)-1 && i > 0 && last.computed && last.kind == f.kind {
-			e = last.scalar()
+		for i := range want {
+			outputs = append(outputs, g.output(s.with(from.columns), from, want, i))
 		}
-		f.name = g.name("c")
-		outputs, fields = append(outputs, scalar{e.sql + " AS " + f.name, e.kind, e.eval}), append(fields, f)
+	}
+	for i := range want {
+		want[i].name = g.name("c")
+		outputs[i].sql += " AS " + want[i].name
 	}
 	return relation{
-		sql: fmt.Sprintf("SELECT %s\nFROM %s", list(outputs, sqlOf), from.sql), fields: fields, ordered: from.ordered,
+		sql: fmt.Sprintf("SELECT %s\nFROM %s", list(outputs, sqlOf), from.sql), fields: want, ordered: from.ordered,
 		rows: func() []row {
 			return mapped(from.rows(), func(r row) row {
 				g.visit(from.columns, r)
@@ -125,6 +119,20 @@ func (g *generator) project(s scope, from source, want []field) relation {
 			})
 		},
 	}
+}
+
+// output returns item i of a select list. The last is the newest aggregate or window function, if it can be.
+func (g *generator) output(s scope, from source, want []field, i int) scalar {
+	f, last := want[i], from.columns[len(from.columns)-1]
+	switch times := withRole(from.columns, f.role); {
+	case i == 0 && from.lead != nil:
+		return from.lead.scalar()
+	case f.role != noRole && len(times) > 0:
+		return pick(g, times...).scalar()
+	case i == len(want)-1 && last.computed && last.kind == f.kind:
+		return last.scalar()
+	}
+	return g.scalar(s, f.kind, pick(g, 0, 0, 1, 2))
 }
 
 // fieldsFor chooses what to select: mostly kinds that the source has, and its times.

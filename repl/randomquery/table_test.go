@@ -39,7 +39,7 @@ func (g *generator) table(name string) *table {
 	if g.watermarked {
 		t.updating, t.keyed = g.disrupts(15), g.disrupts(8)
 	} else {
-		t.updating, t.keyed = g.chance(55), g.chance(20)
+		t.updating, t.keyed = g.chance(55), g.chance(30)
 	}
 	return t
 }

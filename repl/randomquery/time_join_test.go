@@ -36,6 +36,10 @@ func (g *generator) linkInTime(left, right []*variable) (scalar, bool) {
 
 // temporalJoin joins rows to the versions that held at their times, if any table has versions.
 func (g *generator) temporalJoin(s scope, left source, time *variable) source {
+	keys := filtered(left.columns, func(c *variable) bool { return c.kind == integer })
+	if len(keys) == 0 {
+		return left
+	}
 	var versions relation
 	switch t := pick(g, g.tables...); {
 	case g.watermarked && g.chance(60):
@@ -47,10 +51,6 @@ func (g *generator) temporalJoin(s scope, left source, time *variable) source {
 	}
 	versions.sql += " FOR SYSTEM_TIME AS OF " + time.name
 	right := g.alias(versions)
-	keys := filtered(left.columns, func(c *variable) bool { return c.kind == integer })
-	if len(keys) == 0 {
-		return left
-	}
 	on := comparison(pick(g, keys...).scalar(), "=", right.columns[keyColumn].scalar())
 	if g.chance(30) {
 		on = and(on, g.condition(s.with(slices.Concat(left.columns, right.columns)).flat(), 1))
