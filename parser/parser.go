@@ -41,7 +41,7 @@ type Variables struct {
 }
 
 // Statements reads a script one statement at a time, so that each can run before a later one is
-// found wrong. It ends after the first error.
+// found wrong. After an error it goes on with the next statement.
 func Statements(source *ast.Source, vars Variables) iter.Seq2[ast.Statement, error] {
 	return func(yield func(ast.Statement, error) bool) {
 		script := newScript(source, &vars)
@@ -52,7 +52,7 @@ func Statements(source *ast.Source, vars Variables) iter.Seq2[ast.Statement, err
 				}
 				return whole(script.open(extent.start, extent.end), (*parser).statement)
 			})
-			if !yield(statement, err) || err != nil {
+			if !yield(statement, err) {
 				return
 			}
 		}
