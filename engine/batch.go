@@ -19,6 +19,9 @@ type Batch struct {
 	// Workers is the same for every batch of a run.
 	Workers int
 	Rejects Rejects
+
+	// supposed marks a batch that never runs, in which every watermark is Time: see Frontier.Passes.
+	supposed bool
 }
 
 // Task is one part of some work, and the worker that does it.

@@ -72,7 +72,10 @@ func (in *InputStream) Status() InputStatus {
 }
 
 // Frontier is the input's watermark, as a Frontier. It is safe for concurrent use.
-func (in *InputStream) Frontier(_ *Batch, edge Edge) int64 {
+func (in *InputStream) Frontier(b *Batch, edge Edge) int64 {
+	if b.supposed {
+		return b.Time.UnixMicro()
+	}
 	if edge == BatchStart {
 		return in.start
 	}

@@ -1,0 +1,42 @@
+package operator
+
+import (
+	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/state"
+)
+
+// wait returns the watermark at which the first timer of any key group is due.
+func (s *shards[S]) wait(r Retention, window bool, timersOf func(S) *state.Timers) (engine.Wait, bool) {
+	if r.Frontier == nil {
+		return engine.Wait{}, false
+	}
+	earliest := int64(engine.EndOfTime)
+	for group, own := range s.byGroup {
+		if !s.made[group] {
+			continue
+		}
+		if at, ok := timersOf(own).Earliest(); ok {
+			earliest = min(earliest, at)
+		}
+	}
+	watermark, ok := r.Frontier.Passes(earliest)
+	return engine.Wait{Watermark: watermark, Window: window}, ok
+}
+
+func (op *aggregator) Wait() (engine.Wait, bool) {
+	return op.wait(op.Retention, true, func(own *groupTable) *state.Timers { return &own.timers })
+}
+
+func (op *ranker) Wait() (engine.Wait, bool) {
+	return op.wait(op.Retention, true, func(own *rankState) *state.Timers { return &own.timers })
+}
+
+func (op *sessionAggregator) Wait() (engine.Wait, bool) {
+	return op.wait(op.Retention, true, func(own *openSessions) *state.Timers { return &own.timers })
+}
+
+func (op *timelineOperator[S]) Wait() (engine.Wait, bool) {
+	return op.wait(op.Retention, false, func(own S) *state.Timers { return &own.line().timers })
+}
+
+func (c chain) Wait() (engine.Wait, bool) { return engine.EarliestWait(c...) }
