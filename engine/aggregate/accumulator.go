@@ -74,5 +74,16 @@ type Call struct {
 	Order []tuple.SortKey
 }
 
+// KeepsValues reports whether the call's state for a group grows with the group's values.
+func (c Call) KeepsValues(mode Mode) bool {
+	switch a := c.Function.new(mode).(type) {
+	case *sorted:
+		return true
+	case *fold:
+		return !a.consumes || c.Distinct
+	}
+	return c.Distinct || mode.Updating && c.Function.exact != nil
+}
+
 // NoFilter is the Filter of a call that takes every row.
 const NoFilter = -1

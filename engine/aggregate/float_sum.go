@@ -129,6 +129,17 @@ func (a *floatSum) total(group int32) float64 {
 	return total
 }
 
+// rounded returns the sum of a group's finite values, and what rounding it left over.
+func (a *floatSum) rounded(group int32) (sum, rest float64) {
+	if a.spills[group] == nil {
+		return twoSum(a.of[group].high, a.of[group].low)
+	}
+	exact := a.exact(group)
+	sum, _ = exact.Float64()
+	rest, _ = exact.Sub(exact, big.NewFloat(sum)).Float64()
+	return sum, rest
+}
+
 // exact returns the sum of a group's finite values.
 func (a *floatSum) exact(group int32) *big.Float {
 	sum := new(big.Float).SetPrec(exactBits).SetFloat64(a.of[group].high)

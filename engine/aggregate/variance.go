@@ -39,6 +39,7 @@ func bindVariance(correction int64, then func(float64) float64) binder {
 // variance keeps the sums of x and x² exactly, so their difference loses nothing to cancellation.
 type variance struct {
 	values, squares floatSum
+	tails           floatSum // what rounding each square lost; apart, so that neither sum needs to spill
 	correction      int64
 	then            func(float64) float64
 }
@@ -49,7 +50,7 @@ func (a *variance) Add(in Input) {
 		x := in.Args[0].Floats[row]
 		square := float64(x * x)
 		a.squares.addTimes(in.Groups[row], square, in.weight(row))
-		a.squares.addTimes(in.Groups[row], math.FMA(x, x, -square), in.weight(row))
+		a.tails.addTimes(in.Groups[row], math.FMA(x, x, -square), in.weight(row))
 	}
 }
 
@@ -58,36 +59,56 @@ func (a *variance) Result(groups []int32, out *column.Vector) error {
 		switch rows := a.values.of[group].rows; {
 		case rows <= a.correction:
 			out.SetNull(i)
-		case math.IsNaN(a.squares.total(group)):
+		case math.IsNaN(a.tails.total(group)) || math.IsInf(a.squares.total(group), 0):
 			out.Floats[i] = math.NaN()
 		default:
-			sum, spread := a.values.exact(group), a.squares.exact(group)
-			spread.Mul(spread, new(big.Float).SetInt64(rows)).Sub(spread, sum.Mul(sum, sum))
-			numerator, _ := spread.Float64()
-			out.Floats[i] = a.then(max(numerator, 0) / (float64(rows) * float64(rows-a.correction)))
+			out.Floats[i] = a.then(max(a.spread(group, rows), 0) / (float64(rows) * float64(rows-a.correction)))
 		}
 	}
 	return nil
 }
 
+// spread returns rows*Σx² - (Σx)². Each sum is read to twice a float's precision, which
+// depends on its value alone. That is enough unless nearly all digits cancel.
+func (a *variance) spread(group int32, rows int64) float64 {
+	n := float64(rows)
+	sum, sumRest := a.values.rounded(group)
+	squares, squaresRest := a.squares.rounded(group)
+	squaresRest += a.tails.total(group)
+	scaled, squared := float64(n*squares), float64(sum*sum)
+	lost := math.FMA(n, squaresRest, math.FMA(n, squares, -scaled)) - math.FMA(2*sum, sumRest, math.FMA(sum, sum, -squared))
+	if spread := (scaled - squared) + lost; spread > scaled*0x1p-48 || rows == 1 {
+		return spread * min(n-1, 1)
+	}
+	exactSum, exact := a.values.exact(group), a.squares.exact(group)
+	spread, _ := exact.Add(exact, a.tails.exact(group)).Mul(exact, big.NewFloat(n)).Sub(exact, exactSum.Mul(exactSum, exactSum)).Float64()
+	return spread
+}
+
+func (a *variance) sums() [3]*floatSum { return [...]*floatSum{&a.values, &a.squares, &a.tails} }
+
 func (a *variance) Merge(into []int32, other Accumulator, from []int32) {
-	a.values.Merge(into, &other.(*variance).values, from)
-	a.squares.Merge(into, &other.(*variance).squares, from)
+	for i, theirs := range other.(*variance).sums() {
+		a.sums()[i].Merge(into, theirs, from)
+	}
 }
 
 func (a *variance) Grow(n int) {
-	a.values.Grow(n)
-	a.squares.Grow(n)
+	for _, sum := range a.sums() {
+		sum.Grow(n)
+	}
 }
 
 func (a *variance) Clear(groups []int32) {
-	a.values.Clear(groups)
-	a.squares.Clear(groups)
+	for _, sum := range a.sums() {
+		sum.Clear(groups)
+	}
 }
 
 func (a *variance) Reset() {
-	a.values.Reset()
-	a.squares.Reset()
+	for _, sum := range a.sums() {
+		sum.Reset()
+	}
 }
 
-func (a *variance) Bytes() int64 { return a.values.Bytes() + a.squares.Bytes() }
+func (a *variance) Bytes() int64 { return a.values.Bytes() + a.squares.Bytes() + a.tails.Bytes() }

@@ -34,6 +34,8 @@ type TopN struct {
 
 type ranker struct {
 	TopN
+	// byShare partitions the rows by a hash of their content.
+	byShare bool
 	shards[*rankState]
 	exchange
 	routers engine.PerWorker[rankRouter]
@@ -59,7 +61,20 @@ func (s *rankState) remove(key int32) {
 
 // NewTopN returns the operator that spec describes.
 func NewTopN(spec TopN) engine.Operator {
-	op := &ranker{TopN: spec}
+	if !spec.Updating || len(spec.Partition) > 0 || spec.TTL > 0 || spec.last() > longestCopiedTop {
+		return newRanker(spec, false)
+	}
+	// One partition would be one worker's job. The top of the whole is among the tops of any shares of it.
+	shares := spec
+	shares.Offset, shares.Count, shares.WithRank = 0, spec.last(), false
+	return chain{newRanker(shares, true), newRanker(spec, false)}
+}
+
+// A top longer than this is not worth a copy for each worker or key group.
+const longestCopiedTop = 10_000
+
+func newRanker(spec TopN, byShare bool) engine.Operator {
+	op := &ranker{TopN: spec, byShare: byShare}
 	op.newShard = func() *rankState { return new(rankState) }
 	op.routers.New = func() *rankRouter { return &rankRouter{op: op} }
 	op.workers.New = func() *rankWorker {

@@ -30,9 +30,6 @@ type watchedPartition struct {
 	bar  []byte
 }
 
-// A top this long is not worth a copy for each worker.
-const longestWatchedTop = 10_000
-
 func (r *rankRouter) forget() {
 	for i := range r.watched {
 		r.watched[i].votes = 0
@@ -43,7 +40,7 @@ func (r *rankRouter) route(o *outbox, c *column.Chunk) {
 	op, all := r.op, column.AllRows(c.Len)
 	keys, orders := o.encodeKeys(c, op.Partition, all), r.order.EncodeOrder(c.Columns, op.Order, all)
 	rows := all
-	if !op.Updating && op.Ranking != DenseRank && op.last() <= longestWatchedTop {
+	if !op.Updating && op.Ranking != DenseRank && op.last() <= longestCopiedTop {
 		r.rows = r.rows[:0]
 		for _, row := range all {
 			if r.watched[state.KeyGroup(keys[row])].admits(keys[row], orders[row], int(op.last())) {
@@ -55,6 +52,9 @@ func (r *rankRouter) route(o *outbox, c *column.Chunk) {
 	for i, t := range o.rows.Encode(c.Columns, rows) {
 		row := rows[i]
 		r.keyed = tuple.AppendKeyed(r.keyed[:0], orders[row], t)
+		if op.byShare {
+			keys[row] = tuple.AppendInt(keys[row], int64(state.KeyGroup(t)))
+		}
 		o.send(change{key: keys[row], row: r.keyed, weight: c.Weight(int(row))})
 	}
 }

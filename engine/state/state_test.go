@@ -95,6 +95,29 @@ func TestTreesAgreeWithSortedMap(t *testing.T) {
 	}
 }
 
+func TestALargeTreeGrowsAndShrinks(t *testing.T) {
+	const n = 20_000
+	value := func(i int) []byte { return fmt.Appendf(nil, "a long shared prefix %06d", i) }
+	r := rand.New(rand.NewPCG(5, 5))
+	var trees Trees
+	for _, i := range r.Perm(n) {
+		trees.Add(0, value(i), 1)
+	}
+	for _, i := range r.Perm(n) {
+		if i%100 != 0 {
+			trees.Add(0, value(i), -1)
+		}
+	}
+	for place := range n / 100 {
+		if got, want := trees.Value(trees.At(0, int64(place))), value(100*place); !slices.Equal(got, want) {
+			t.Fatalf("place %d holds %q, want %q", place, got, want)
+		}
+	}
+	if first, last := trees.Value(trees.First(0)), trees.Value(trees.Last(0)); !slices.Equal(first, value(0)) || !slices.Equal(last, value(n-100)) {
+		t.Errorf("the set runs from %q to %q", first, last)
+	}
+}
+
 func TestTimersAgreeWithScan(t *testing.T) {
 	r, model := rand.New(rand.NewPCG(3, 3)), map[int32]int64{}
 	var timers Timers
