@@ -58,11 +58,23 @@ func (b *builder) matchSpec(r relation, n *plan.Match) (operator.Match, []any) {
 func (b *builder) measureTimes(f *facts, n *plan.Match, oldest timeColumn) {
 	for i, measure := range n.Measures {
 		for _, ref := range n.References {
-			if ref.Kind <= plan.First && ref.Args[0] == n.Order[0].Column && measure.Expr.Equal(ref.Output.Ref()) {
+			if ref.Kind <= plan.First && isCertain(n, ref) && ref.Args[0] == n.Order[0].Column && measure.Expr.Equal(ref.Output.Ref()) {
 				t := oldest
 				t.anchor, t.rigid, t.punctual, t.whole, t.bound = b.newAnchor(), true, true, false, false
 				f.times[len(n.Partition)+i] = t
 			}
 		}
 	}
+}
+
+// isCertain reports whether every match has the row that a reference reads.
+// Otherwise its time may be NULL, which no frontier bounds.
+func isCertain(n *plan.Match, ref plan.Reference) bool {
+	rows := 0
+	for i, v := range n.Pattern {
+		if ref.Variable == i || ref.Variable == plan.AllVariables {
+			rows += v.Min
+		}
+	}
+	return ref.Offset < rows
 }
