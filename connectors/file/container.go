@@ -38,7 +38,7 @@ func (c *container) next(b *engine.Batch, room *connectors.Room) part {
 		return failing(c.in.errorf("%w", err))
 	}
 	run := records.Run{Position: c.in.base + c.rows, Line: c.rows + 1, AtStart: c.rows == 0, Origin: c, From: &c.in.Provenance}
-	room.Take(unit.Rows, unit.Bytes)
+	room.Take(unit.Rows, unit.Load)
 	if c.rows, c.bytes = c.rows+unit.Rows, c.bytes+unit.Bytes; unit.Decode == nil {
 		return nil
 	}

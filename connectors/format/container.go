@@ -1,6 +1,9 @@
 package format
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
 	"io"
 
 	"github.com/streamsql/streamsql/connectors/option"
@@ -17,10 +20,24 @@ type Container struct {
 	Columns func(File, option.Values) ([]column.Field, error)
 	// Open returns the format for reading, or says why the schema or options do not suit it.
 	Open func(Schema, option.Values) (Scanner, error)
+	// Prunes is set if it makes use of a schema's Filters.
+	Prunes bool
 }
 
 // File is the stored bytes of a container. It is safe for concurrent use.
 type File = *io.SectionReader
+
+// ReadFull fills data from an offset of a file.
+func ReadFull(f File, data []byte, offset int64) error {
+	n, err := f.ReadAt(data, offset)
+	switch {
+	case n == len(data):
+		return nil
+	case err == io.EOF:
+		return errors.New("became shorter while it was being read; run the query again, or on a copy")
+	}
+	return fmt.Errorf("cannot be read: %w", cmp.Or(errors.Unwrap(err), err))
+}
 
 // Scanner starts on a file, which stays open until all its units have been decoded.
 type Scanner func(File) (Units, error)
@@ -28,7 +45,7 @@ type Scanner func(File) (Units, error)
 // Units cuts one file. It is called between batches, and never after the Last unit.
 type Units interface {
 	// Next returns the rows that follow the last unit: no more than limit.Rows, which is
-	// positive, and about limit.Bytes at most. They depend on the file and limits alone.
+	// positive, and a Load near limit.Bytes at most, if the file allows. They depend on the file and limits alone.
 	Next(b *engine.Batch, limit engine.Limit) (Unit, error)
 }
 
@@ -36,7 +53,9 @@ type Units interface {
 type Unit struct {
 	// Rows counts any that Decode leaves out, too. Bytes is their share of the file.
 	Rows, Bytes int64
-	Last        bool
+	// Load is what counts against a limit's Bytes: those of the columns that are read.
+	Load int64
+	Last bool
 	// Decode is like a Decoder's, and may be nil if there is nothing to decode. in has
 	// no Data, and a row's position is in.Position plus its index in the unit.
 	Decode func(t engine.Task, in Input, emit func(*column.Chunk) error) error

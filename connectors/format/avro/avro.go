@@ -1,0 +1,40 @@
+// Package avro reads Apache Avro object container files.
+//
+// The twmb/avro library parses and checks schemas. Records are decoded here, straight into vectors.
+package avro
+
+import (
+	"fmt"
+
+	"github.com/streamsql/streamsql/connectors/format"
+	"github.com/streamsql/streamsql/connectors/format/typed"
+	"github.com/streamsql/streamsql/connectors/option"
+	"github.com/streamsql/streamsql/engine/column"
+)
+
+const magic = "Obj\x01"
+
+// Definition declares the avro format.
+func Definition() format.Definition {
+	return format.Definition{
+		Name: "avro", Doc: "Apache Avro object container files.",
+		Extensions: []string{".avro"},
+		Container:  &format.Container{Magic: magic, Columns: columnsOf, Open: open},
+	}
+}
+
+func columnsOf(f format.File, _ option.Values) ([]column.Field, error) {
+	c, err := openContainer(f)
+	if err != nil {
+		return nil, err
+	}
+	return typed.Fields(c.schema.columns()), nil
+}
+
+func open(s format.Schema, _ option.Values) (format.Scanner, error) {
+	return func(f format.File) (format.Units, error) { return newScan(f, s) }, nil
+}
+
+func damaged(cause string, args ...any) error {
+	return fmt.Errorf("the Avro data is damaged (%s); copy or write the file again", fmt.Sprintf(cause, args...))
+}

@@ -1,0 +1,123 @@
+package avro
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+
+	"github.com/streamsql/streamsql/connectors/format"
+	"github.com/streamsql/streamsql/engine/column"
+)
+
+const (
+	usualHeaderBytes = 8 << 10
+	maxHeaderBytes   = 32 << 20
+	// maxBlockBytes bounds a block both as it is stored and when it is decompressed.
+	maxBlockBytes = 256 << 20
+	syncBytes     = 16
+)
+
+var errLargeBlock = fmt.Errorf("an Avro block is larger than the limit of %d MiB; write the file with smaller blocks", maxBlockBytes>>20)
+
+// container is a file whose header has been read.
+type container struct {
+	file     format.File
+	schema   schema
+	codec    string
+	newCodec func() codec
+	sync     []byte // the marker that ends the header and each block
+	start    int64  // of the first block
+}
+
+func openContainer(f format.File) (*container, error) {
+	for size := int64(usualHeaderBytes); size <= maxHeaderBytes; size *= 4 {
+		data := make([]byte, min(size, f.Size()))
+		if err := format.ReadFull(f, data, 0); err != nil {
+			return nil, err
+		}
+		if c, err := parseHeader(f, data); !errors.Is(err, errShort) || size >= f.Size() {
+			return c, err
+		}
+	}
+	return nil, damaged("its header does not end within the limit of %d MiB", maxHeaderBytes>>20)
+}
+
+func parseHeader(f format.File, data []byte) (c *container, err error) {
+	if n := min(len(data), len(magic)); string(data[:n]) != magic[:n] {
+		return nil, errors.New("is not an Avro container file, which begins with Obj; name the format that it has")
+	}
+	c = &container{file: f, codec: "null"}
+	in, schemaText := newCursor(data), ""
+	in.fixed(int64(len(magic)))
+	for range in.eachItem {
+		switch key, value := in.bytes(), in.bytes(); string(key) {
+		case "avro.schema":
+			schemaText = string(value)
+		case "avro.codec":
+			c.codec = string(value)
+		}
+	}
+	if c.sync, c.start = in.fixed(syncBytes), int64(in.at); in.err != nil {
+		return nil, in.err
+	}
+	if c.newCodec, err = codecNamed(c.codec); err != nil {
+		return nil, err
+	}
+	c.schema, err = parseSchema(schemaText)
+	return c, err
+}
+
+// block is where some records are stored.
+type block struct{ records, offset, size int64 }
+
+// end returns the offset of the next block.
+func (b block) end() int64 { return b.offset + b.size + syncBytes }
+
+func (c *container) blockAt(offset int64) (block, error) {
+	data := make([]byte, min(2*binary.MaxVarintLen64, c.file.Size()-offset))
+	if err := format.ReadFull(c.file, data, offset); err != nil {
+		return block{}, err
+	}
+	in := newCursor(data)
+	records, size := in.long(), in.long()
+	b := block{records, offset + int64(in.at), size}
+	switch {
+	case in.err != nil:
+		return b, in.err
+	case records < 0 || size < 0 || records > maxBlockBytes:
+		return b, damaged("the block at byte %d has an impossible size", offset)
+	case size > c.file.Size()-b.offset-syncBytes:
+		return b, errShort
+	case size > maxBlockBytes:
+		return b, errLargeBlock
+	}
+	return b, nil
+}
+
+// blockReader loads blocks, for one worker at a time.
+type blockReader struct {
+	*container
+	decompress codec
+	stored     []byte
+}
+
+func (c *container) newBlockReader() *blockReader {
+	return &blockReader{container: c, decompress: c.newCodec()}
+}
+
+// load returns a block's records, which are valid until the next call.
+func (r *blockReader) load(b block) ([]byte, error) {
+	r.stored = column.Resized(r.stored, int(b.size+syncBytes))
+	if err := format.ReadFull(r.file, r.stored, b.offset); err != nil {
+		return nil, err
+	}
+	if !bytes.Equal(r.stored[b.size:], r.sync) {
+		return nil, damaged("the block at byte %d does not end with the file's marker", b.offset)
+	}
+	data, err := r.decompress(r.stored[:b.size])
+	if err != nil && !errors.Is(err, errLargeBlock) {
+		return nil, damaged("the block at byte %d is not valid %s", b.offset, r.codec)
+	}
+	return data, err
+}

@@ -1,0 +1,106 @@
+// Package typed is what the formats that store typed values share: the logical types that they
+// have in common, and the matching of a file's columns to a table's.
+package typed
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/streamsql/streamsql/connectors/format"
+	"github.com/streamsql/streamsql/engine/column"
+)
+
+// Column is one that a file holds.
+type Column struct {
+	column.Field
+	// Unreadable says why the column has no SQL type. Only a query that reads it fails.
+	Unreadable error
+}
+
+// Fields returns the columns' names and types. One that is unreadable passes for BYTES.
+func Fields(columns []Column) []column.Field {
+	fields := make([]column.Field, len(columns))
+	for i, c := range columns {
+		if fields[i] = c.Field; c.Unreadable != nil {
+			fields[i].Type = column.Bytes.Type()
+		}
+	}
+	return fields
+}
+
+// Absent stands for the index of a column or field that a file lacks.
+const Absent = -1
+
+// match returns, for each wanted field, the index of the stored one of its name.
+// Letter case counts only where it tells fields apart.
+func match(wanted, stored []column.Field) []int {
+	exact, folded := map[string]int{}, map[string]int{}
+	for i, f := range slices.Backward(stored) {
+		exact[f.Name] = i
+	}
+	unclaimed := maps.Clone(exact)
+	for _, f := range wanted {
+		delete(unclaimed, f.Name)
+	}
+	for _, f := range slices.Backward(stored) {
+		if i, ok := unclaimed[f.Name]; ok {
+			folded[strings.ToLower(f.Name)] = i
+		}
+	}
+	found := make([]int, len(wanted))
+	for i, f := range wanted {
+		at, ok := exact[f.Name]
+		if !ok {
+			at, ok = folded[strings.ToLower(f.Name)]
+			delete(folded, strings.ToLower(f.Name))
+		}
+		if found[i] = at; !ok {
+			found[i] = Absent
+		}
+	}
+	return found
+}
+
+// Binding says how one file's columns become those that a query wants.
+type Binding struct {
+	// Read gives the indexes of the file's columns that have to be decoded.
+	Read []int
+
+	stored []Column
+	wanted []column.Field
+	from   []int // for each wanted column, an index of Read, or Absent
+	zone   *time.Location
+}
+
+// Bind matches columns by name, or says which one cannot be read as it is declared.
+func Bind(s format.Schema, stored []Column) (*Binding, error) {
+	b := &Binding{stored: stored, zone: s.Zone}
+	found := match(s.Columns, Fields(stored))
+	for _, i := range s.Wanted {
+		want, from := s.Columns[i], Absent
+		if at := found[i]; at != Absent {
+			err := stored[at].Unreadable
+			if err == nil {
+				err = checkConversion(stored[at].Type, want.Type)
+			}
+			if err != nil {
+				return nil, format.InColumn(want.Name, err)
+			}
+			from, b.Read = len(b.Read), append(b.Read, at)
+		}
+		b.wanted, b.from = append(b.wanted, want), append(b.from, from)
+	}
+	return b, nil
+}
+
+// Source returns the index of the file's column behind a wanted one, or Absent,
+// and whether its values stay as they are stored.
+func (b *Binding) Source(wanted int) (index int, unchanged bool) {
+	if b.from[wanted] == Absent {
+		return Absent, false
+	}
+	index = b.Read[b.from[wanted]]
+	return index, storedAlike(b.stored[index].Type, b.wanted[wanted].Type, b.zone)
+}
