@@ -130,7 +130,7 @@ func introduce(inputs []*InputStream) {
 	for _, in := range inputs {
 		for _, peer := range inputs {
 			if peer != in && !slices.Contains(in.peers, peer) {
-				in.peers = append(in.peers, peer)
+				in.peers, in.stride = append(in.peers, peer), shortestStride
 			}
 		}
 	}
@@ -151,9 +151,11 @@ func (g *Graph) Cut(b *Batch, allow func(*InputStream) (Limit, bool)) error {
 		ahead := slices.ContainsFunc(in.peers, func(peer *InputStream) bool {
 			return peer.start < in.start && peer.current.Parts > 0 && peer.backlog
 		})
+		limit.Bytes = in.stride.of(limit.Bytes)
 		if err := in.cut(b, limit, allowed && !ahead && !in.waiting); err != nil {
 			return err
 		}
+		in.stride.adjust(ahead, in.backlog)
 		final = final && in.partitions.ended
 	}
 	b.Final = final

@@ -26,6 +26,7 @@ type InputStream struct {
 	ctx      context.Context
 	policy   ReadPolicy
 	peers    []*InputStream // the other inputs with a watermark that share an output with it
+	stride   stride
 	programs PerWorker[expr.Program]
 	records  atomic.Int64
 

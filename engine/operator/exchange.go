@@ -1,7 +1,6 @@
 package operator
 
 import (
-	"cmp"
 	"encoding/binary"
 	"slices"
 
@@ -28,21 +27,47 @@ type change struct {
 type outbox struct {
 	groups [state.KeyGroups]mailbag
 	part   int
+	// pages are shared by the mailbags, so that memory follows the batch and not its hottest keys.
+	pages     [][]byte
+	pagesUsed int
 
 	keys, rows tuple.Encoder
 	picked     []*column.Vector
 }
 
-// mailbag keeps rows apart from their headers and keys, which are then read without a miss for each row.
+// mailbag is a list of runs. The last grows until its part ends or one of its pages is full.
 type mailbag struct {
-	heads, rows []byte
-	runs        []run
+	runs []run
+	open run
 }
 
-// run is what one part put in one mailbag.
+// run is changes from one part. Their rows lie apart from their headers and keys,
+// which are then read without a cache miss for each row.
 type run struct {
-	part, headsAt, rowsAt int
-	heads, rows           []byte // are set by receive
+	part        int
+	heads, rows []byte
+}
+
+// pageBytes is small enough for a half-empty page in each mailbag not to matter.
+const pageBytes = 16 << 10
+
+// page returns an empty slice with room for at least n bytes, valid for this batch.
+func (o *outbox) page(n int) []byte {
+	if n > pageBytes {
+		return make([]byte, 0, n)
+	}
+	if o.pagesUsed++; o.pagesUsed > len(o.pages) {
+		o.pages = append(o.pages, make([]byte, 0, pageBytes))
+	}
+	return o.pages[o.pagesUsed-1]
+}
+
+// close ends the open run. The next one starts in what is left of its pages.
+func (bag *mailbag) close() {
+	if r := &bag.open; len(r.heads) > 0 {
+		bag.runs = append(bag.runs, *r)
+		r.heads, r.rows = r.heads[len(r.heads):], r.rows[len(r.rows):]
+	}
 }
 
 // fill reads all of a parent's change. route must send each chunk's rows to the outbox.
@@ -50,9 +75,9 @@ func (x *exchange) fill(b *engine.Batch, in engine.Delta, route func(engine.Task
 	x.outboxes.New = func() *outbox { return new(outbox) }
 	x.outboxes.Prepare(b)
 	for _, o := range x.filled {
+		o.pagesUsed = 0
 		for i := range o.groups {
-			bag := &o.groups[i]
-			bag.heads, bag.rows, bag.runs = bag.heads[:0], bag.rows[:0], bag.runs[:0]
+			o.groups[i] = mailbag{runs: o.groups[i].runs[:0]}
 		}
 	}
 	err := b.Drain(in, func(t engine.Task, c *column.Chunk) error {
@@ -61,6 +86,11 @@ func (x *exchange) fill(b *engine.Batch, in engine.Delta, route func(engine.Task
 		return route(t, o, c)
 	})
 	x.filled = x.outboxes.All()
+	for _, o := range x.filled {
+		for i := range o.groups {
+			o.groups[i].close()
+		}
+	}
 	return err
 }
 
@@ -74,17 +104,25 @@ const headerBytes = 24 // the lengths of key and row, the weight and the time
 
 func (o *outbox) send(c change) {
 	bag := &o.groups[state.KeyGroup(c.key)]
-	headAt, rowAt := len(bag.heads), len(bag.rows)
-	if last := len(bag.runs) - 1; last < 0 || bag.runs[last].part != o.part {
-		bag.runs = append(bag.runs, run{part: o.part, headsAt: headAt, rowsAt: rowAt})
+	r, headBytes := &bag.open, headerBytes+len(c.key)
+	headsFull, rowsFull := cap(r.heads)-len(r.heads) < headBytes, cap(r.rows)-len(r.rows) < len(c.row)
+	if r.part != o.part || headsFull || rowsFull {
+		bag.close()
+		if r.part = o.part; headsFull {
+			r.heads = o.page(headBytes)
+		}
+		if rowsFull {
+			r.rows = o.page(len(c.row))
+		}
 	}
-	bag.heads, bag.rows = state.Extended(bag.heads, headerBytes+len(c.key)), state.Extended(bag.rows, len(c.row))
-	head := bag.heads[headAt:]
+	headAt, rowAt := len(r.heads), len(r.rows)
+	r.heads, r.rows = r.heads[:headAt+headBytes], r.rows[:rowAt+len(c.row)]
+	head := r.heads[headAt:]
 	binary.LittleEndian.PutUint64(head, uint64(len(c.key))<<32|uint64(len(c.row)))
 	binary.LittleEndian.PutUint64(head[8:], uint64(c.weight))
 	binary.LittleEndian.PutUint64(head[16:], uint64(c.time))
 	copy(head[headerBytes:], c.key)
-	copy(bag.rows[rowAt:], c.row)
+	copy(r.rows[rowAt:], c.row)
 }
 
 // has reports whether a key group has any changes.
@@ -95,7 +133,7 @@ func (x *exchange) has(group int) bool {
 // inbox is one worker's view of a key group's changes.
 type inbox struct {
 	changes []change
-	runs    []run
+	unread  [][]run // by worker
 	keys    state.Keys
 	ids     []int32
 }
@@ -103,28 +141,37 @@ type inbox struct {
 // receive makes the inbox hold a key group's changes, in the order of the input.
 // They are valid until the next fill.
 func (x *exchange) receive(group int, in *inbox) []change {
-	in.runs, in.changes = in.runs[:0], in.changes[:0]
+	in.unread, in.changes = in.unread[:0], in.changes[:0]
 	for _, o := range x.filled {
-		bag := &o.groups[group]
-		heads, rows := bag.heads, bag.rows
-		for _, r := range slices.Backward(bag.runs) {
-			r.heads, r.rows, heads, rows = heads[r.headsAt:], rows[r.rowsAt:], heads[:r.headsAt], rows[:r.rowsAt]
-			in.runs = append(in.runs, r)
+		if runs := o.groups[group].runs; len(runs) > 0 {
+			in.unread = append(in.unread, runs)
 		}
 	}
-	slices.SortFunc(in.runs, func(a, b run) int { return cmp.Compare(a.part, b.part) })
-	for _, r := range in.runs {
-		for heads, rows := r.heads, r.rows; len(heads) > 0; {
-			sizes := binary.LittleEndian.Uint64(heads)
-			keyEnd, rowEnd := headerBytes+sizes>>32, uint32(sizes)
-			in.changes = state.Extended(in.changes, 1)
-			c := &in.changes[len(in.changes)-1]
-			c.weight, c.time = int64(binary.LittleEndian.Uint64(heads[8:])), int64(binary.LittleEndian.Uint64(heads[16:]))
-			c.key, c.row = heads[headerBytes:keyEnd], rows[:rowEnd]
-			heads, rows = heads[keyEnd:], rows[rowEnd:]
+	for len(in.unread) > 0 { // each worker's parts rise, so this is a merge
+		next := 0
+		for i, runs := range in.unread {
+			if runs[0].part < in.unread[next][0].part {
+				next = i
+			}
+		}
+		in.read(in.unread[next][0])
+		if in.unread[next] = in.unread[next][1:]; len(in.unread[next]) == 0 {
+			in.unread = slices.Delete(in.unread, next, next+1)
 		}
 	}
 	return in.changes
+}
+
+func (in *inbox) read(r run) {
+	for heads, rows := r.heads, r.rows; len(heads) > 0; {
+		sizes := binary.LittleEndian.Uint64(heads)
+		keyEnd, rowEnd := headerBytes+sizes>>32, uint32(sizes)
+		in.changes = state.Extended(in.changes, 1)
+		c := &in.changes[len(in.changes)-1]
+		c.weight, c.time = int64(binary.LittleEndian.Uint64(heads[8:])), int64(binary.LittleEndian.Uint64(heads[16:]))
+		c.key, c.row = heads[headerBytes:keyEnd], rows[:rowEnd]
+		heads, rows = heads[keyEnd:], rows[rowEnd:]
+	}
 }
 
 // intern returns the id in a table of each change's key.

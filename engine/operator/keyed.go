@@ -9,7 +9,7 @@ import (
 	"github.com/streamsql/streamsql/engine/tuple"
 )
 
-// shard is the state of one key group.
+// shard is the state of one key group. One whose size has no rows must hold nothing of value.
 type shard interface{ size() engine.StateSize }
 
 // shards holds an operator's state by key group, each made when first needed.
@@ -33,7 +33,12 @@ func (s *shards[S]) delta(hasInput func(group int) bool, due func(S) bool, read 
 		if !s.made[group] {
 			s.byGroup[group], s.made[group] = s.newShard(), true
 		}
-		return read(t, group, s.byGroup[group], emit)
+		err := read(t, group, s.byGroup[group], emit)
+		if s.byGroup[group].size().Rows == 0 { // or each group in turn would keep the room that a large window needed
+			var none S
+			s.byGroup[group], s.made[group] = none, false
+		}
+		return err
 	}}
 }
 
