@@ -5,25 +5,27 @@ package engine
 // ahead, and its rows would wait in state. The zero value is the full stride.
 type stride struct {
 	halvings uint
-	// streak counts the batches in a row that the input took part in or, below zero, sat out.
-	streak int
+	satOut   int // batches in a row
 }
 
 var shortestStride = stride{halvings: 4}
 
+// A stride is right if it lasts for a few batches: a little ahead, an input
+// lets the rows of a denser peer expire as they come, without being stored.
+const fewestToSitOut, mostToSitOut = 1, 4
+
 func (s stride) of(bytes int64) int64 { return max(bytes>>s.halvings, 1) }
 
-// adjust shortens the stride of an input that keeps waiting for its peers, and
-// lengthens that of one that they keep waiting for.
-func (s *stride) adjust(satOut, backlog bool) {
-	switch {
-	case satOut:
-		if s.streak = min(s.streak, 0) - 1; s.streak < -2 {
+// adjust notes whether the input is ahead of its peers in this batch, or else has more to read.
+func (s *stride) adjust(ahead, backlog bool) {
+	if ahead {
+		if s.satOut++; s.satOut%(mostToSitOut+1) == 0 {
 			s.halvings = min(s.halvings+1, shortestStride.halvings)
 		}
-	case backlog:
-		if s.streak = max(s.streak, 0) + 1; s.streak > 2 && s.halvings > 0 {
-			s.halvings--
-		}
+		return
 	}
+	if backlog && s.satOut < fewestToSitOut && s.halvings > 0 {
+		s.halvings--
+	}
+	s.satOut = 0
 }
