@@ -212,6 +212,11 @@ func (p *parser) objectName() ast.Ident {
 		p.failExpectingName("a name")
 	}
 	name := p.ident()
+	for _, qualifier := range [...]string{"default_catalog", "default_database"} { // as Flink's tools write names
+		if oneOf(name.Name, qualifier) && p.accept(".") {
+			name = p.ident()
+		}
+	}
 	if p.at(".") && p.here().Start == name.End {
 		fail(name.To(p.peek(1).Span), "there are no catalogs or databases, so a name has one part; a file's path goes in 'single quotes'")
 	}

@@ -31,7 +31,9 @@ func dump(node any) string {
 	case *ast.Call:
 		return list(append(append([]string{strings.ReplaceAll(n.Name, " ", "-")}, dumpEach(n.Args)...), fields(*n, "Name", "Args")...))
 	case *ast.Table:
-		return dump(n.Name)
+		if n.Options == nil {
+			return dump(n.Name)
+		}
 	case *ast.Query:
 		if len(fields(*n)) == 1 {
 			return dump(n.Body)

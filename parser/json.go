@@ -64,12 +64,10 @@ func (p *parser) jsonValue() ast.Expr {
 	return &ast.Cast{Span: call.Span, X: call, Type: returning, Try: onError.mode != "error"}
 }
 
-// jsonQueryArgs reads x, path [WITHOUT | WITH [[UN]CONDITIONAL] [ARRAY] WRAPPER] [behaviors].
+// jsonQueryArgs reads x, path [RETURNING type] [WITHOUT | WITH [[UN]CONDITIONAL] [ARRAY] WRAPPER] [behaviors].
 func (p *parser) jsonQueryArgs(call *ast.Call) {
 	call.Args = p.documentAndPath()
-	if p.at("returning") {
-		fail(p.here(), "JSON_QUERY always returns a STRING; remove RETURNING")
-	}
+	asArray := p.accept("returning") && p.returnsArray()
 	wrapper := p.mode("without", "")
 	if with := p.acceptAny("without", "with"); with != "" {
 		if with == "with" {
@@ -79,6 +77,21 @@ func (p *parser) jsonQueryArgs(call *ast.Call) {
 	}
 	onEmpty, onError := p.behaviors("null", "error", "empty array", "empty object")
 	call.Args = append(call.Args, wrapper, p.mode("", onEmpty.mode), p.mode("", onError.mode))
+	if asArray {
+		call.Args, call.Name = []ast.Expr{new(*call)}, "json_elements"
+	}
+}
+
+// returnsArray reads the type that JSON_QUERY returns, and reports whether it is an array.
+func (p *parser) returnsArray() bool {
+	t := p.dataType()
+	switch {
+	case t.Kind == ast.ArrayType && t.Elem.Kind == ast.StringType:
+		return true
+	case t.Kind != ast.StringType:
+		fail(t, "JSON_QUERY returns a STRING or an ARRAY<STRING>; CAST that to any other type")
+	}
+	return false
 }
 
 // jsonExistsArgs reads x, path [TRUE | FALSE | UNKNOWN | ERROR ON ERROR].

@@ -47,11 +47,29 @@ func (p *parser) statement() ast.Statement {
 		job := p.scalar("a job's name or number")
 		return &ast.StopJob{Span: p.since(start), Job: job.value}
 	}
+	if advice := adviceInPlaceOf(start.Text()); advice != "" {
+		fail(start, "%s is not supported; %s", strings.ToUpper(start.Text()), advice)
+	}
 	if word, ok := suggest.Closest(start.Text(), statementWords); ok {
 		fail(start, "unknown statement %s; did you mean %s?", describe(start), strings.ToUpper(word))
 	}
 	fail(start, "expected a statement such as SELECT, CREATE, INSERT or SHOW, found %s", describe(start))
 	return nil
+}
+
+// adviceInPlaceOf says what to do instead of a statement of Flink's, known by its first word.
+func adviceInPlaceOf(word string) string {
+	switch strings.ToLower(word) {
+	case "alter":
+		return "use CREATE OR REPLACE, or CREATE TABLE … LIKE"
+	case "use":
+		return "there are no catalogs or databases, so remove it"
+	case "add", "load":
+		return "connectors and functions are built in, so remove it"
+	case "truncate":
+		return "use DELETE FROM"
+	}
+	return ""
 }
 
 func (p *parser) explain(start ast.Span) ast.Statement {
@@ -82,6 +100,9 @@ func (p *parser) insert() *ast.Insert {
 		p.next()
 	}
 	insert.Table = p.objectName()
+	if p.at(hintOpener) {
+		fail(p.here(), "a sink takes no OPTIONS hint; set the options in CREATE TABLE … WITH (…) LIKE the table")
+	}
 	if p.at("partition (") {
 		fail(p.here(), "INSERT … PARTITION is not supported; select the partition's values as columns")
 	}

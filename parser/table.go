@@ -26,6 +26,9 @@ func (p *parser) table() ast.From {
 	if p.at("(") {
 		aliased.Columns = p.idents()
 	}
+	if p.at(hintOpener) {
+		fail(alias, "put the alias after the OPTIONS hint")
+	}
 	if p.at("for system_time") || p.at("match_recognize") {
 		fail(alias, "put the alias after the %s clause", strings.ToUpper(p.peek(0).value))
 	}
@@ -58,7 +61,7 @@ func (p *parser) tableSource() ast.From {
 		p.failExpectingName("a table, a 'path' or a subquery")
 	}
 	name := p.objectName()
-	return &ast.Table{Span: name.Span, Name: name}
+	return &ast.Table{Span: name.Span, Name: name, Options: p.tableOptions()}
 }
 
 func (p *parser) path() *ast.Path {

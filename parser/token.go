@@ -61,6 +61,10 @@ func (s *script) tokenize(start, end int) []token {
 	for l := scanner.next(); l.kind != endToken; l = scanner.next() {
 		t, group := s.decode(l), open[len(open)-1]
 		switch {
+		case t.is(hintOpener) && t.inner == nil:
+			continue
+		case t.is(hintOpener) && !last.isName():
+			fail(t, "the OPTIONS hint goes straight after the name of a table in FROM")
 		case t.isAny("(", "[") || t.is("case") && !last.isAny(".", "as"):
 			if len(open) > maxNesting {
 				fail(t, "brackets and CASE nest more than %d deep; move the inner part into a view or a function", maxNesting)
@@ -129,7 +133,7 @@ func (s *script) decode(l lexeme) token {
 	case variableLexeme:
 		return s.variable(t.Span)
 	case hintLexeme:
-		failHint(t)
+		return s.hint(t)
 	case unclosedLexeme:
 		failUnclosedText(t)
 	}
@@ -168,17 +172,6 @@ func unescapeUnicode(t token, text string) string {
 		}
 		text = rest[digits:]
 	}
-}
-
-func failHint(t token) {
-	hint := strings.ToUpper(t.value)
-	switch {
-	case strings.Contains(hint, "OPTIONS"):
-		fail(t, "the OPTIONS hint is not supported; set the options in CREATE TABLE … WITH (…) LIKE the table")
-	case strings.Contains(hint, "STATE_TTL"):
-		fail(t, "the STATE_TTL hint is not supported; use SET 'state-ttl'")
-	}
-	fail(t, "hints are not supported; remove this one, or its + to keep it as a comment")
 }
 
 func failUnclosedText(t token) {

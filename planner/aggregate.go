@@ -45,9 +45,7 @@ func (b *builder) group(r relation, keys []int, calls []plan.Call) relation {
 		}
 		spec.TTL, state = b.StateTTL, b.untilUnused("each group", f)
 	}
-	if !closes && slices.ContainsFunc(calls, func(c plan.Call) bool { return c.Distinct }) {
-		state += "; a group holds its distinct values"
-	}
+	state += r.valuesKept("group", calls, aggregate.Mode{Updating: spec.Updating, InOrder: spec.InOrder})
 	return b.add(blueprint{
 		facts: f, columns: append(mapped(keys, r.column), callColumns(calls)...), state: state,
 		operator: operator.NewAggregate(spec), identity: []any{spec.Keys, identifyCalls(spec.Calls)},
@@ -86,7 +84,7 @@ func (b *builder) groupPanes(n *plan.Aggregate, w *plan.Window) relation {
 			facts: f, columns: slices.Concat(bounds, mapped(keys, r.column), callColumns(n.Calls)),
 			operator: operator.NewAggregate(spec), identity: []any{spec.Keys, identifyCalls(spec.Calls), w.Spec},
 			label: aggregateText(r, windowText(w)+prefixed(", ", r.names(keys...)), n.Calls),
-			state: until("each group", t, "its last window"),
+			state: until("each group", t, "its last window") + r.valuesKept("group", n.Calls, aggregate.Mode{Updating: spec.Updating}),
 		}, r)
 	})
 }
@@ -105,6 +103,17 @@ func (r relation) call(c plan.Call) aggregate.Call {
 		call.Filter = r.position(c.Filter)
 	}
 	return call
+}
+
+// valuesKept says, for EXPLAIN, which calls keep more for a group the more rows it has.
+func (r relation) valuesKept(group string, calls []plan.Call, mode aggregate.Mode) string {
+	var texts []string
+	for _, c := range calls {
+		if r.call(c).KeepsValues(mode) {
+			texts = append(texts, r.callText(c.Function.Name, c))
+		}
+	}
+	return prefixed("; a "+group+" holds the values of ", strings.Join(texts, ", "))
 }
 
 func callColumns(calls []plan.Call) []plan.Column {
@@ -127,7 +136,9 @@ func aggregateText(r relation, keys string, calls []plan.Call) string {
 }
 
 func (r relation) callText(name string, c plan.Call) string {
-	args := when(c.Distinct, "DISTINCT ") + r.names(c.Args...) + when(name == "count" && len(c.Args) == 0, "*")
+	name, constants, _ := strings.Cut(name, " ")
+	args := when(c.Distinct, "DISTINCT ") + r.names(c.Args...) + when(name == "count" && len(c.Args) == 0, "*") +
+		when(name != "median", prefixed(", ", constants))
 	text := fmt.Sprintf("%s(%s%s)", strings.ToUpper(name), args, prefixed(" ORDER BY ", r.orderText(c.Order)))
 	if c.Filter != plan.None {
 		text += " FILTER (WHERE " + r.names(c.Filter) + ")"

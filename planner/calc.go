@@ -30,7 +30,8 @@ func (b *builder) calc(r relation, condition *expr.Expr, outputs []plan.Output) 
 func (b *builder) evaluate(r relation, condition *expr.Expr, outputs []plan.Output) relation {
 	columns := mapped(outputs, func(o plan.Output) plan.Column { return o.Column })
 	// One tree keeps a call of RAND that several outputs share one call.
-	all := positional(&expr.Expr{Op: expr.Coalesce, Args: append(mapped(outputs, exprOf), expr.NewAnd(condition))}, r.columns).Args
+	r, tree := b.readWatermarks(r, &expr.Expr{Op: expr.Coalesce, Args: append(mapped(outputs, exprOf), expr.NewAnd(condition))})
+	all := positional(tree, r.columns).Args
 	exprs, filter := all[:len(outputs)], all[len(outputs)]
 	from, computed := make([]int, len(exprs)), map[int]timeColumn{}
 	for i, e := range exprs {

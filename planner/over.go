@@ -9,10 +9,16 @@ import (
 	"github.com/streamsql/streamsql/planner/plan"
 )
 
-func (b *builder) over(n *plan.Over) relation {
-	r := b.narrow(n.Input)
+func (b *builder) over(n *plan.Over) relation { return b.overRows(b.narrow(n.Input), n) }
+
+// overRows computes n over r, in place of its Input.
+func (b *builder) overRows(r relation, n *plan.Over) relation {
+	partition, closes := closingFirst(r, n.Partition)
+	if closes {
+		r = b.punctual(r, partition[0])
+	}
 	spec := operator.Over{
-		Input: r.types(), Partition: r.positions(n.Partition), TTL: b.StateTTL,
+		Input: r.types(), Partition: r.positions(partition), Retention: operator.Retention{TTL: b.StateTTL},
 		Order: r.sortKeys(n.Order), Ties: r.sortKeys(r.ties(n.Order, n.Ties)),
 	}
 	identity, columns := []any{spec.Partition, spec.Order, spec.Ties}, slices.Clone(r.columns)
@@ -28,12 +34,21 @@ func (b *builder) over(n *plan.Over) relation {
 		texts = append(texts, r.callText(name, c.Call))
 	}
 	f, state := r.facts, b.untilUnused("each row", r.facts)
-	if r.followsTime(n.Order) && !slices.ContainsFunc(spec.Calls, operator.OverCall.LooksAhead) {
+	switch {
+	case r.followsTime(n.Order) && !slices.ContainsFunc(spec.Calls, operator.OverCall.LooksAhead):
+		frames := b.perPartition("a frame", partition, f)
+		if closes {
+			end := r.time(partition[0])
+			spec.Retention, frames = operator.Retention{Frontier: end.watch()}, until("a frame for each partition", end, r.names(partition[0]))
+		}
 		time := n.Order[0].Column
-		r, spec.Frontier = b.released(r, time)
+		r, spec.Release = b.released(r, time)
 		f.closeOn(r.position(time), false)
-		state = until("each row", r.time(time), r.names(time)) + "; " + b.perPartition("a frame", n.Partition, f)
-	} else {
+		state = until("each row", r.time(time), r.names(time)) + "; " + frames
+	case closes:
+		spec.Retention = f.closeOn(spec.Partition[0], b.EarlyResults)
+		state = until("each row", r.time(partition[0]), r.names(partition[0]))
+	default:
 		f.revise()
 	}
 	return b.add(blueprint{

@@ -25,6 +25,13 @@ func (r relation) column(id int) plan.Column { return r.columns[r.position(id)] 
 
 func (r relation) time(id int) timeColumn { return r.times[r.position(id)] }
 
+// withTime returns r with other knowledge of one column.
+func (r relation) withTime(id int, t timeColumn) relation {
+	r.facts = r.picked(span(0, len(r.columns)), nil)
+	r.times[r.position(id)] = t
+	return r
+}
+
 func (r relation) types() []column.Type { return typesOf(r.columns) }
 
 func typesOf(columns []plan.Column) []column.Type {

@@ -127,10 +127,7 @@ func (b *builder) read(in *input, columns []plan.Column) relation {
 
 // withEventTime returns r with the knowledge that a column follows an input's watermark.
 func (b *builder) withEventTime(r relation, id int, in *input) relation {
-	at := r.position(id)
-	r.facts = r.picked(span(0, len(r.columns)), nil)
-	r.times[at] = timeColumn{frontier: in.stream.Frontier, inputs: []*input{in}, anchor: b.newAnchor(), rigid: true}
-	return r
+	return r.withTime(id, timeColumn{frontier: in.stream.Frontier, inputs: []*input{in}, anchor: b.newAnchor(), rigid: true})
 }
 
 func (b *builder) numbered(r relation, position plan.Column) relation {

@@ -3,6 +3,7 @@ package planner
 import (
 	"slices"
 
+	"github.com/streamsql/streamsql/engine/aggregate"
 	"github.com/streamsql/streamsql/engine/operator"
 	"github.com/streamsql/streamsql/engine/window"
 	"github.com/streamsql/streamsql/planner/plan"
@@ -33,6 +34,7 @@ func (b *builder) groupSessions(n *plan.Aggregate, s *plan.Session) relation {
 		bp.addKey(append(span(0, len(s.Partition)), len(s.Partition)+int(bound)))
 	}
 	bp.operator, bp.identity = operator.NewSessionAggregate(spec), append(bp.identity, identifyCalls(spec.Calls))
+	bp.state += r.valuesKept("session", n.Calls, aggregate.Mode{})
 	bp.label = aggregateText(r, sessionText(r, s)+prefixed(", ", r.names(s.Partition...)), n.Calls)
 	return b.withBounds(s.Bounds, r.column(s.Time).Type, func(bounds []plan.Column) relation {
 		bp.columns = slices.Concat(mapped(s.Partition, r.column), bounds, callColumns(n.Calls))

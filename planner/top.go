@@ -17,13 +17,18 @@ func (b *builder) top(n *plan.Top) relation {
 	r := b.narrow(n.Input)
 	if len(n.Partition) == 0 && len(n.Order) == 0 && n.Kind == plan.RowNumber && n.Rank.ID == plan.None && !r.updating {
 		if r.finite && r.sequence != serial && !r.ticking {
-			return b.limitAtEnd(r, n)
+			return b.topAtEnd(r, n)
+		}
+		if order := r.releaseOrder(); order != nil && n.Count != plan.Unlimited {
+			return b.earliest(r, &plan.Top{Order: order, Ties: n.Ties, Count: n.Count, Offset: n.Offset})
 		}
 		return b.limit(r, n)
 	}
 	partition, closes := closingFirst(r, n.Partition)
 	if closes {
 		r = b.punctual(r, partition[0])
+	} else if b.settlesInTime(r, n) {
+		return b.earliest(r, n)
 	}
 	bp, spec := rank(r, n, partition)
 	what := "each row"
@@ -91,6 +96,17 @@ func keepsFirstComers(r relation, n *plan.Top) bool {
 	return t.processing && !t.bound && !n.Order[0].Descending
 }
 
+// releaseOrder returns the time by which hashed state lets rows go, if r has it.
+// The first rows in that order are the same however the input is cut into batches.
+func (r relation) releaseOrder() []plan.SortKey {
+	for i, c := range r.columns {
+		if t := r.times[i]; r.sequence == scrambled && t.whole && !t.processing {
+			return []plan.SortKey{{Column: c.ID, NullsFirst: true}}
+		}
+	}
+	return nil
+}
+
 func (b *builder) limit(r relation, n *plan.Top) relation {
 	op, f := &operator.Limit{Offset: n.Offset, Count: rowCount(n)}, r.facts
 	if f.done = op.Done; r.done != nil {
@@ -99,18 +115,26 @@ func (b *builder) limit(r relation, n *plan.Top) relation {
 	return b.add(blueprint{facts: f, columns: r.columns, operator: op, identity: []any{n.Offset, n.Count}, label: "Limit: " + rangeText(n)}, r)
 }
 
-// limitAtEnd takes the first rows of finite input that arrives in another order. Which
-// they are is known only at its end, which is what closes a partition whose time is NULL.
-func (b *builder) limitAtEnd(r relation, n *plan.Top) relation {
+// topAtEnd emits the top of finite input once, at its end, which is what closes a partition whose time is NULL.
+func (b *builder) topAtEnd(r relation, n *plan.Top) relation {
 	r, never := b.extend(r, expr.Null(column.TimestampOf(0)))
-	bp, spec := rank(r, n, never)
-	spec.Frontier = engine.Earliest(mapped(r.inputs, func(in *input) engine.Frontier { return in.stream.Frontier })...)
+	bp, spec := rank(r, n, append(never, n.Partition...))
+	if n.Count == 1 {
+		bp.addKey(r.positions(n.Partition))
+	}
+	spec.Frontier = inputsEnd(r)
 	bp.revise()
 	bp.updating, bp.operator, bp.state = false, operator.NewTopN(spec), "keeps its rows until the input ends"
 	if len(r.inputs) > 0 {
 		bp.done = nil
 	}
 	return b.add(bp, r)
+}
+
+// inputsEnd returns a frontier that does not move until all of r's input has ended.
+func inputsEnd(r relation) engine.Frontier {
+	all := engine.Earliest(mapped(r.inputs, func(in *input) engine.Frontier { return in.stream.Frontier })...)
+	return all.Map(func(int64) int64 { return engine.BeginningOfTime })
 }
 
 // inTimeOrder returns r such that the rows of each batch sort after all before them, if that can be.

@@ -30,6 +30,10 @@ func jsonFunctions() []*Function {
 			"where how is `NULL`, `ERROR`, `EMPTY ARRAY` or `EMPTY OBJECT`.",
 		Example: `JSON_QUERY('{"a": [{"n": 1}, {"n": 2}]}', '$.a[*].n')`, Want: "[1,2]",
 	}, {
+		Name: "json_elements", Signature: "json STRING -> ARRAY<STRING>", bind: listing(jsonElements),
+		Doc:     "The elements of a JSON array: strings as their text, and others as JSON. `JSON_QUERY(json, path RETURNING ARRAY<STRING>)` ends with it.",
+		Example: `JSON_ELEMENTS('["a", {"n": 1}, null]')`, Want: `[a, {"n":1}, NULL]`,
+	}, {
 		Name: "json_exists", Signature: located + "on_error STRING = 'false' -> BOOLEAN", bind: rule(bindJSONExists),
 		Doc:     "Whether a path leads to a value other than null. `TRUE`, `FALSE`, `UNKNOWN` or `ERROR ON ERROR` may follow the path.",
 		Example: `JSON_EXISTS('{"a": 1}', '$.b')`, Want: "FALSE",
@@ -107,6 +111,21 @@ func bindJSONValue(c *call) *expr.Expr {
 			return nil
 		})
 	})))(c)
+}
+
+func jsonElements(args []*column.Vector, row int, elements *column.Vector) error {
+	array := gjson.Parse(args[0].Strings[row])
+	if !array.IsArray() || !gjson.Valid(array.Raw) {
+		return errNull
+	}
+	array.ForEach(func(_, element gjson.Result) bool {
+		if element.Type != gjson.String {
+			element.Str = column.AsString(appendCompact(nil, element.Raw))
+		}
+		pushString(elements, element.Str, element.Type != gjson.Null)
+		return true
+	})
+	return nil
 }
 
 func bindJSONQuery(c *call) *expr.Expr {

@@ -3,7 +3,6 @@ package function
 import (
 	"fmt"
 	"math"
-	"math/rand/v2"
 
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
@@ -86,9 +85,9 @@ func mathFunctions() []*Function {
 			Example: "ISNAN(SQRT(-1))", Want: "TRUE",
 		}, {
 			Name: "rand", Aliases: []string{"random"}, Signature: "-> DOUBLE | seed INT -> DOUBLE",
-			Doc:     "A random number from 0 up to 1. A seed must come from the row, and equal seeds give equal numbers.",
+			Doc:     "A random number from 0 up to 1. A constant seed gives each row the same number in every run; seeds from the row give equal numbers if equal.",
 			Example: "RAND() < 1", Want: "TRUE",
-			bind: forms{volatile(expr.PerRow, random), seeded(unary(seededFraction))},
+			bind: forms{volatile(expr.PerRow, random), rule(bindSeeded)},
 		}, {
 			Name: "rand_integer", Signature: "bound INT -> INT | seed INT, bound INT -> INT", bind: rule(bindRandomInteger),
 			Doc:     "A random integer from 0 up to, but not including, the bound.",
@@ -149,23 +148,6 @@ func random(c *expr.Context, _ []*column.Vector, rows []int32, out *column.Vecto
 	for _, row := range rows {
 		out.Floats[row] = c.Rand.Float64()
 	}
-}
-
-// seeded refuses a constant seed, which asks for one sequence across rows that are computed in parallel.
-func seeded(k kernel) rule {
-	return func(c *call) *expr.Expr {
-		if c.args[0].Op == expr.Literal {
-			return c.fail("%s cannot take a constant seed; leave it out, or give a column such as the row's id", c.function.title())
-		}
-		return k.bind(c)
-	}
-}
-
-// seededFraction hashes a seed to a number from 0 up to 1.
-func seededFraction(seed int64) float64 {
-	var source rand.PCG
-	source.Seed(uint64(seed), uint64(seed))
-	return float64(source.Uint64()>>11) / (1 << 53)
 }
 
 func bindRandomInteger(c *call) *expr.Expr {

@@ -14,29 +14,26 @@ func TestLookupJoinEqualsRecomputation(t *testing.T) {
 		side := operator.LookupSide{Input: eventTypes, Keys: []int{eventKey}}
 		r.op = operator.NewLookupJoin(operator.LookupJoin{Kind: p.kind, Left: side, Right: side, Residual: p.residual, Updating: updating})
 		var lefts, rights []event
-		met := map[event][]event{} // the table as a left row found it
-		want := tally{}
+		met := map[event][][]event{} // the table as each copy of a left row found it, the oldest first
 		for range 12 {
 			r.deletes = true
 			table := r.changes(&rights)
 			r.deletes = updating
 			stream := r.changes(&lefts)
 			r.step(stream, table)
-			if updating {
-				want, stream = tally{}, weighted(1, lefts...)
-			}
-			still := map[event][]event{}
+			net := map[event]int{}
 			for _, c := range stream {
-				found, known := met[c.event]
-				if !known || !updating {
-					found = slices.Clone(rights)
-				}
-				for range c.weight {
-					p.add(want, c.event, found)
-				}
-				still[c.event] = found
+				net[c.event] += int(c.weight)
 			}
-			met = still
+			want := tally{}
+			for e, n := range net {
+				met[e] = append(met[e][max(-n, 0):], slices.Repeat([][]event{slices.Clone(rights)}, max(n, 0))...)
+			}
+			for e, copies := range met {
+				for _, found := range copies {
+					p.add(want, e, found)
+				}
+			}
 			r.expect(want)
 		}
 		if !updating {

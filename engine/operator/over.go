@@ -3,7 +3,6 @@ package operator
 import (
 	"math"
 	"slices"
-	"time"
 
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/aggregate"
@@ -12,8 +11,8 @@ import (
 )
 
 // Over emits over(old+Δ) - over(old) for the stretch of each partition that a change can
-// reach, and keeps every row until it is removed. With a Frontier it emits each row once, when
-// the frontier is past it, and keeps only what later rows need: an accumulator, and the rows
+// reach, and keeps every row until it is removed. With Release it emits each row once, when
+// that frontier is past it, and keeps only what later rows need: an accumulator, and the rows
 // of a frame or a LAG. The output has the input's columns, then one for each call.
 type Over struct {
 	Input     []column.Type
@@ -21,10 +20,10 @@ type Over struct {
 	// Ties sorts the rows that Order finds equal, but leaves them peers.
 	Order, Ties []tuple.SortKey
 	Calls       []OverCall
-	// Frontier, if set, is that of Order[0], a rising time. It is of no use if a call LooksAhead.
-	Frontier engine.Frontier
-	// TTL forgets a partition that has had no input for this long.
-	TTL time.Duration
+	// Release, if set, is the frontier of Order[0], a rising time. It is of no use if a call LooksAhead.
+	Release engine.Frontier
+	// Retention frees partitions. Without Release, it also says when their rows are emitted.
+	Retention Retention
 }
 
 // OverKind says what an OverCall computes.
@@ -89,8 +88,10 @@ func (c OverCall) reach() Frame {
 // NewOver returns the operator that spec describes.
 func NewOver(spec Over) engine.Operator {
 	if slices.ContainsFunc(spec.Calls, OverCall.LooksAhead) {
-		spec.Frontier = nil
+		spec.Release = nil
 	}
 	p := newOverPlan(spec)
-	return newTimelineOperator(1, p.output, Retention{Frontier: spec.Frontier, TTL: spec.TTL}, p.newState, p.newReader)
+	op := newTimelineOperator(1, p.output, Retention{Frontier: spec.Release}, p.newState, p.newReader)
+	op.lifetime = spec.Retention
+	return op
 }

@@ -116,7 +116,7 @@ func TestOverEqualsRecomputation(t *testing.T) {
 	forSeeds(t, 300, func(r *eventRun) {
 		r.nullTimes = true
 		order := tuple.SortKey{Column: eventTime, Descending: !r.watermarked && r.random.IntN(2) == 0, NullsFirst: r.random.IntN(2) == 0}
-		spec := operator.Over{Input: eventTypes, Partition: []int{eventKey}, Order: []tuple.SortKey{order}, Ties: rising(eventTie), Frontier: r.frontier()}
+		spec := operator.Over{Input: eventTypes, Partition: []int{eventKey}, Order: []tuple.SortKey{order}, Ties: rising(eventTie), Release: r.frontier()}
 		var cases []overCase
 		for range 1 + r.random.IntN(3) {
 			cases = append(cases, randomOverCase(r))
@@ -160,7 +160,7 @@ func TestOverKeepsOnlyWhatLaterRowsNeed(t *testing.T) {
 			r := newEventRun(t, 0)
 			r.watermarked = true
 			call := operator.OverCall{Kind: operator.OverAggregate, Call: r.summary("max"), Frame: test.frame}
-			r.op = operator.NewOver(operator.Over{Input: eventTypes, Order: rising(eventTime), Calls: []operator.OverCall{call}, Frontier: r.frontier()})
+			r.op = operator.NewOver(operator.Over{Input: eventTypes, Order: rising(eventTime), Calls: []operator.OverCall{call}, Release: r.frontier()})
 			for at := range int64(20) {
 				r.must(at+1, weighted(1, event{0, at}))
 			}

@@ -1,13 +1,15 @@
 package operator
 
 import (
+	"encoding/binary"
+
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
 )
 
 // Remember makes a removal match its addition when a row's last columns come from functions
-// such as NOW() or RAND(). It passes each row on with the values that those columns had when
-// its Stable first columns were first seen. They leave the state with the row's last copy.
+// such as NOW() or RAND(). It keeps the values that each copy of the Stable first columns was
+// added with, until a copy is removed: that removal takes those of the oldest.
 type Remember struct {
 	Input  []column.Type
 	Stable int
@@ -19,14 +21,41 @@ func NewRemember(spec Remember) engine.Operator {
 	return newRowKeeper(span(0, spec.Stable), span(spec.Stable, len(spec.Input)), output, remember)
 }
 
+// roundBytes is the length of the round that leads a copy's values, so that they sort by age.
+const roundBytes = 8
+
+// remember emits only each row's net change, so that a row which goes and comes back in one batch keeps its values.
 func remember(w *keeperWorker, own *rowsByKey, changes []change) error {
-	for i, id := range own.intern(&w.inbox) {
-		c := changes[i]
-		if w.touched.Add(id) && own.counts[id] == 0 {
-			own.rows.Set(id, c.row)
+	ids := own.intern(&w.inbox)
+	own.round++
+	for i, id := range ids {
+		w.touched.Add(id)
+		own.counts[id] += changes[i].weight
+	}
+	for i, id := range ids {
+		c, missing := changes[i], own.counts[id]-own.drawn.Total(id)
+		if n := min(c.weight, missing); n > 0 {
+			w.stamped = append(binary.BigEndian.AppendUint64(w.stamped[:0], own.round), c.row...)
+			own.drawn.Add(id, w.stamped, n)
+			w.out.write(n, c.key, c.row)
+		} else if c.weight < 0 && missing < 0 {
+			forgetCopies(w, own, id, c, -missing)
 		}
-		own.counts[id] += c.weight
-		w.out.write(c.weight, c.key, w.out.keep(own.rows.Get(id)))
 	}
 	return nil
+}
+
+// forgetCopies emits the removal of n copies of a row. Any that were never added are for later steps to judge.
+func forgetCopies(w *keeperWorker, own *rowsByKey, id int32, c change, n int64) {
+	for n > 0 && own.drawn.Total(id) > 0 {
+		entry := own.drawn.First(id)
+		stamped, copies := w.out.keep(own.drawn.Value(entry)), min(n, own.drawn.Count(entry))
+		own.drawn.Add(id, stamped, -copies)
+		w.out.write(-copies, c.key, stamped[roundBytes:])
+		n -= copies
+	}
+	if n > 0 {
+		own.counts[id] = 0
+		w.out.write(-n, c.key, c.row)
+	}
 }

@@ -6,10 +6,12 @@ import (
 	"github.com/streamsql/streamsql/engine/state"
 )
 
-// rowsByKey holds one row for each key.
+// rowsByKey holds one row for each key or, in drawn, one for each of its copies.
 type rowsByKey struct {
 	keys   state.Table
 	rows   state.Blobs
+	drawn  state.Trees
+	round  uint64 // counts the batches that have changed drawn
 	counts []int64
 }
 
@@ -27,7 +29,10 @@ func (s *rowsByKey) remove(id int32) {
 }
 
 func (s *rowsByKey) size() engine.StateSize {
-	return engine.StateSize{Rows: int64(s.keys.Len()), Bytes: s.keys.Bytes() + s.rows.Bytes() + state.SliceBytes(s.counts)}
+	return engine.StateSize{
+		Rows:  int64(max(s.keys.Len(), s.drawn.Len())),
+		Bytes: s.keys.Bytes() + s.rows.Bytes() + s.drawn.Bytes() + state.SliceBytes(s.counts),
+	}
 }
 
 // rowKeeper is the frame of the operators whose state is a rowsByKey.
@@ -43,6 +48,7 @@ type keeperWorker struct {
 	inbox   inbox
 	touched state.Touched
 	out     *rowWriter
+	stamped []byte
 }
 
 func newRowKeeper(key, row []int, output [][]column.Type, apply func(*keeperWorker, *rowsByKey, []change) error) engine.Operator {

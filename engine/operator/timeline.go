@@ -13,7 +13,7 @@ type timeline struct {
 	keys     state.Table
 	rows     state.Trees
 	progress []progress // by key
-	// timers wait for the frontier, and idle for the TTL.
+	// timers wait for the frontier, and idle for the end of a key's lifetime.
 	timers, idle state.Timers
 }
 

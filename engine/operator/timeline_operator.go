@@ -41,9 +41,12 @@ type keeping struct {
 // If it has a frontier, it then releases the rows that the frontier has passed.
 type timelineOperator[S timelineState] struct {
 	shards[S]
-	Retention // whose TTL also applies with a Frontier, once a key has no rows waiting for it
-	inputs    []exchange
-	workers   engine.PerWorker[timelineWorker[S]]
+	Retention
+	// lifetime frees a key once it has no rows waiting for the Frontier. If
+	// only lifetime has a frontier, a key's whole output is emitted as it closes.
+	lifetime Retention
+	inputs   []exchange
+	workers  engine.PerWorker[timelineWorker[S]]
 }
 
 type timelineWorker[S timelineState] struct {
@@ -61,8 +64,8 @@ type timelineWorker[S timelineState] struct {
 	freed     []int32
 }
 
-func newTimelineOperator[S timelineState](parents int, output []column.Type, r Retention, newState func() S, newReader func() timelineReader[S]) engine.Operator {
-	op := &timelineOperator[S]{Retention: r, inputs: make([]exchange, parents)}
+func newTimelineOperator[S timelineState](parents int, output []column.Type, r Retention, newState func() S, newReader func() timelineReader[S]) *timelineOperator[S] {
+	op := &timelineOperator[S]{Retention: r, lifetime: Retention{TTL: r.TTL}, inputs: make([]exchange, parents)}
 	op.newShard = newState
 	op.workers.New = func() *timelineWorker[S] {
 		return &timelineWorker[S]{op: op, reader: newReader(), net: newNetter(output), inboxes: make([]inbox, parents)}
@@ -80,7 +83,7 @@ func (op *timelineOperator[S]) Compute(b *engine.Batch, parents []engine.Delta) 
 			return engine.Delta{}, err
 		}
 	}
-	frontier, stale := Retention{Frontier: op.Frontier}.horizon(b), Retention{TTL: op.TTL}.horizon(b)
+	frontier, stale := Retention{Frontier: op.Frontier}.horizon(b), op.lifetime.horizon(b)
 	due := func(own S) bool {
 		line := own.line()
 		return line.timers.MayBeDue(frontier) || line.idle.MayBeDue(stale) || frontier == engine.EndOfTime && line.keys.Len() > 0
@@ -98,10 +101,9 @@ func (op *timelineOperator[S]) Compute(b *engine.Batch, parents []engine.Delta) 
 		}
 		if frontier == engine.EndOfTime {
 			op.byGroup[group] = op.newShard()
-		} else {
-			w.expire(b, own, stale)
+			return nil
 		}
-		return nil
+		return w.expire(b, own, stale, emit)
 	}), nil
 }
 
@@ -118,7 +120,7 @@ func (op *timelineOperator[S]) hasInput(group int) bool {
 func (w *timelineWorker[S]) apply(b *engine.Batch, group int, own S, emit engine.Emit) error {
 	line := own.line()
 	w.receive(b, group, line)
-	if !w.op.updates() {
+	if !w.op.updates() || !w.op.lifetime.updates() {
 		return w.store(line)
 	}
 	if err := w.takeBack(b, own); err != nil {
@@ -161,7 +163,7 @@ func (w *timelineWorker[S]) note(b *engine.Batch, line *timeline, key int32, c *
 	switch changed := &w.changed[key]; {
 	case w.touched.Add(key):
 		*changed = [2]timedRow{c.row, c.row}
-		Retention{TTL: w.op.TTL}.arm(b, &line.idle, key, nil)
+		w.op.lifetime.arm(b, &line.idle, key, c.key)
 	case bytes.Compare(c.row, changed[1]) > 0:
 		changed[1] = c.row
 	case bytes.Compare(c.row, changed[0]) < 0:
@@ -204,7 +206,7 @@ func (w *timelineWorker[S]) store(line *timeline) error {
 					continue
 				}
 				if entry := line.rows.Add(key, c.row, c.weight); entry != state.None && line.rows.Count(entry) < 0 {
-					if err := w.op.absent(); err != nil {
+					if err := w.op.lifetime.absent(); err != nil {
 						return err
 					}
 					line.rows.Add(key, c.row, -line.rows.Count(entry))
@@ -265,15 +267,35 @@ func (w *timelineWorker[S]) retain(own S, s *stretch, keep keeping, frontier int
 	line.progress[s.key] = progress{freed: s.kept.from + int64(len(w.freed)), released: s.to}
 }
 
-// expire forgets the keys whose last input came before a time, unless a timer shows that more is due from them.
-func (w *timelineWorker[S]) expire(b *engine.Batch, own S, stale int64) {
-	line := own.line()
-	w.due = line.idle.Expire(w.due[:0], stale)
-	for _, key := range w.due {
-		if _, waiting := line.timers.Time(key); waiting {
-			line.idle.Set(key, b.Time.UnixMicro())
-		} else {
-			own.forget(key)
+// expire forgets the keys whose lifetime is over, unless a timer shows that more is due from them.
+func (w *timelineWorker[S]) expire(b *engine.Batch, own S, horizon int64, emit engine.Emit) error {
+	line, lifetime := own.line(), w.op.lifetime
+	w.due = line.idle.Expire(w.due[:0], horizon)
+	if w.op.Frontier == nil && !lifetime.updates() {
+		if err := w.emitWhole(b, own, w.due, emit); err != nil {
+			return err
 		}
 	}
+	for _, key := range w.due {
+		switch _, waiting := line.timers.Time(key); {
+		case !waiting:
+			own.forget(key)
+		case lifetime.Frontier != nil:
+			line.idle.Set(key, horizon)
+		default:
+			line.idle.Set(key, b.Time.UnixMicro())
+		}
+	}
+	return nil
+}
+
+// emitWhole emits the output of all the rows of some keys.
+func (w *timelineWorker[S]) emitWhole(b *engine.Batch, own S, keys []int32, emit engine.Emit) error {
+	w.stretches, w.entries = w.stretches[:0], w.entries[:0]
+	for _, key := range keys {
+		s := own.line().stretchOf(key)
+		w.entries = s.load(s.kept, w.entries)
+		w.stretches = append(w.stretches, s)
+	}
+	return w.reader.evaluate(b, own, w.stretches, emit)
 }

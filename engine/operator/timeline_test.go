@@ -352,7 +352,7 @@ func TestTimelineForgetsIdleKeys(t *testing.T) {
 		r.watermarked = watermarked
 		r.op = operator.NewOver(operator.Over{
 			Input: eventTypes, Order: rising(eventTime), Calls: []operator.OverCall{{Kind: operator.OverRowNumber}},
-			Frontier: r.frontier(), TTL: 2 * time.Second,
+			Release: r.frontier(), Retention: operator.Retention{TTL: 2 * time.Second},
 		})
 		r.must(0, weighted(1, event{0, 1}))
 		for range 3 {

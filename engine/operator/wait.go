@@ -36,6 +36,9 @@ func (op *sessionAggregator) Wait() (engine.Wait, bool) {
 }
 
 func (op *timelineOperator[S]) Wait() (engine.Wait, bool) {
+	if op.Frontier == nil {
+		return op.wait(op.lifetime, true, func(own S) *state.Timers { return &own.line().idle })
+	}
 	return op.wait(op.Retention, false, func(own S) *state.Timers { return &own.line().timers })
 }
 

@@ -10,6 +10,8 @@ type From interface {
 type Table struct {
 	Span
 	Name Ident
+	// Options, from a hint, override those of the table's WITH.
+	Options []Option
 }
 
 // Path is a file, folder or pattern written as a string.

@@ -34,6 +34,11 @@ func (b *Binder) callExpr(e *ast.Call, s *scope) *expr.Expr {
 	if e.Name == "grouping" || e.Name == "grouping_id" {
 		return b.groupingCall(e, s)
 	}
+	if e.Name == plan.CurrentWatermarkName {
+		checkPlain(e)
+		checkArity(e, 1, 1)
+		return plan.CurrentWatermark(checkTime(e.Args[0], b.expr(e.Args[0], s), "the argument of "+title(e)))
+	}
 	if result := b.windowBound(e, s); result != nil {
 		return result
 	}

@@ -12,6 +12,8 @@ import (
 type Catalog interface {
 	// Relation returns the table or view that a name means, or nil if there is none.
 	Relation(name string) (*Relation, error)
+	// Overridden is Relation for a table as it would be with other options.
+	Overridden(name string, options []ast.Option) (*Relation, error)
 	// Source returns what a table function reads. FROM 'path' arrives as file('path'), and
 	// FROM stdin, unless a relation has that name, as stdin(). An unknown name is an error.
 	Source(call SourceCall) (engine.Table, error)

@@ -27,6 +27,10 @@ func (c *fakeCatalog) Relation(name string) (*Relation, error) {
 	return c.relations[strings.ToLower(name)], nil
 }
 
+func (c *fakeCatalog) Overridden(string, []ast.Option) (*Relation, error) {
+	return nil, errors.ErrUnsupported
+}
+
 func (c *fakeCatalog) Function(name string) *ast.CreateFunction   { return c.functions[name] }
 func (c *fakeCatalog) Aggregate(name string) *ast.CreateAggregate { return c.aggregates[name] }
 

@@ -66,7 +66,8 @@ func (b *Binder) dependentJoin(at ast.Node, kind plan.JoinKind, left, right plan
 	}
 	join := &plan.Join{Kind: kind, Left: left, Right: right, Condition: condition}
 	if outer := correlation(left, right); len(outer) > 0 {
-		d := &domain{b: b, at: at, left: b.origin(left, outer), outer: outer, free: freeColumns{}, exact: needsOneRow(right)}
+		d := &domain{b: b, at: at, left: b.origin(left, outer), outer: outer, free: freeColumns{}}
+		d.exact = needsOneRow(right) || d.mayFail(right)
 		answers, columns := d.push(right)
 		join.Right, join.Condition, b.origins[join] = answers, expr.NewAnd(d.same(outer, columns), condition), left
 	}

@@ -27,6 +27,19 @@ func (d *domain) isRead(n plan.Node) bool {
 	return slices.ContainsFunc(d.outer, func(c plan.Column) bool { return free[c.ID] })
 }
 
+// mayFail reports whether a step that depends on the domain computes what may have no value.
+func (d *domain) mayFail(root plan.Node) (fails bool) {
+	for n := range plan.Nodes(root) {
+		if d.isRead(n) {
+			plan.MapExprs(n, func(e *expr.Expr) *expr.Expr {
+				fails = fails || plan.CanFail(e)
+				return e
+			})
+		}
+	}
+	return fails
+}
+
 // values returns the domain under new IDs.
 func (d *domain) values() plan.Node { return d.b.distinct(d.left, mapped(d.outer, plan.Column.Ref)...) }
 

@@ -17,6 +17,9 @@ func (b *Binder) from(item ast.From, outer, lateral *scope) relation {
 	b.step(item)
 	switch item := item.(type) {
 	case *ast.Table:
+		if item.Options != nil {
+			return b.overridden(item, outer)
+		}
 		return b.namedTable(item.Name, outer)
 	case *ast.Path:
 		return b.path(item)
@@ -72,6 +75,22 @@ func (b *Binder) namedTable(name ast.Ident, outer *scope) relation {
 		b.tables[r.Name] = b.declare(r)
 	}
 	return b.scan(b.tables[r.Name])
+}
+
+// overridden binds a table with a hint of OPTIONS. Equal hints share one reading of it.
+func (b *Binder) overridden(t *ast.Table, outer *scope) relation {
+	if c, _ := outer.findCTE(t.Name.Name); c != nil {
+		fail(t, "OPTIONS apply to a table with a connector, and %s is a subquery", c.name)
+	}
+	key := SourceCall{Name: "table " + t.Name.Name, Options: t.Options}.key()
+	if b.tables[key] == nil {
+		r, err := b.catalog.Overridden(t.Name.Name, t.Options)
+		if check(t, err); r == nil {
+			b.failUnknownTable(t.Name, nil)
+		}
+		b.tables[key] = b.declare(r)
+	}
+	return b.scan(b.tables[key])
 }
 
 // relation returns the catalog's table or view of a name, or nil.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/function"
 	"github.com/streamsql/streamsql/planner/plan"
 )
 
@@ -18,7 +19,7 @@ const maxOrderKeys = 16
 func carryOrder(f forest) forest {
 	c := orderCarrier{f.ids(), map[plan.Node][]plan.SortKey{}}
 	carried := f.rewrite(func(n plan.Node, _ uses) plan.Node {
-		n, order := c.carry(n)
+		n, order := c.carry(c.seed(n))
 		c.orders[n] = order[:min(len(order), maxOrderKeys)]
 		return n
 	})
@@ -84,6 +85,30 @@ func (c orderCarrier) carry(n plan.Node) (plan.Node, []plan.SortKey) {
 		return &match, rising(n.Partition...)
 	}
 	return n, input
+}
+
+// seed makes RAND of a constant seed a function of the row's place in the order or, if there is none, of the row.
+func (c orderCarrier) seed(n plan.Node) plan.Node {
+	switch n.(type) {
+	case *plan.Project, *plan.Filter, *plan.Join:
+	default:
+		return n
+	}
+	repeat := func(e *expr.Expr) *expr.Expr {
+		if !function.IsSeeded(e) {
+			return e
+		}
+		var row []*expr.Expr
+		for _, input := range n.Inputs() {
+			for _, col := range input.Columns() {
+				if order := c.orders[input]; len(order) == 0 || slices.ContainsFunc(order, func(key plan.SortKey) bool { return key.Column == col.ID }) {
+					row = append(row, col.Ref())
+				}
+			}
+		}
+		return function.Repeatable(e, row...)
+	}
+	return plan.MapExprs(n, func(e *expr.Expr) *expr.Expr { return e.Rewrite(repeat) })
 }
 
 // scan gives no order to a table that updates: a removal does not have its row's position.

@@ -103,7 +103,7 @@ func factor(e *expr.Expr) *expr.Expr {
 		branches[i] = slices.Clone(branch.Terms(expr.And))
 	}
 	for _, term := range e.Args[0].Terms(expr.And) {
-		fails := canFail(term)
+		fails := plan.CanFail(term)
 		stuck := func(branch []*expr.Expr) bool {
 			at := slices.IndexFunc(branch, term.Equal)
 			return at < 0 || at > 0 && fails

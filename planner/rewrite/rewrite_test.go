@@ -98,6 +98,8 @@ func (catalog) Function(string) *ast.CreateFunction            { return nil }
 func (catalog) Aggregate(string) *ast.CreateAggregate          { return nil }
 func (catalog) Names() (relations, functions []string)         { return nil, nil }
 
+func (catalog) Overridden(string, []ast.Option) (*bind.Relation, error) { return nil, nil }
+
 type table engine.TableInfo
 
 func (t table) Describe() engine.TableInfo      { return engine.TableInfo(t) }

@@ -116,6 +116,8 @@ func (catalog) Function(string) *ast.CreateFunction            { return nil }
 func (catalog) Aggregate(string) *ast.CreateAggregate          { return nil }
 func (catalog) Names() (relations, functions []string)         { return nil, nil }
 
+func (catalog) Overridden(string, []ast.Option) (*bind.Relation, error) { return nil, nil }
+
 // noRejects fails the query: no scenario has a late row, or a bad one but for a window with no time.
 type noRejects struct{}
 

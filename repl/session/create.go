@@ -46,7 +46,7 @@ func (s *Session) newTable(st *ast.CreateTable, fields []column.Field) (*object,
 		if len(fields) == 0 {
 			return nil, st.Name.Errorf("a table without WITH lives in memory, and needs a column that is not computed")
 		}
-		o.rows, o.growing = memory.New(o.name, fields, key), st.Watermark != nil && key == nil
+		o.rows, o.growing = memory.New(o.name, fields, key), hasTime(st) && key == nil
 	} else if _, err := s.connect(o); err != nil {
 		return nil, err
 	}
@@ -119,4 +119,12 @@ func (s *Session) createAggregate(st *ast.CreateAggregate) error {
 	}
 	s.declare(&object{kind: ast.AggregateObject, name: st.Name.Name, declaration: st})
 	return nil
+}
+
+// hasTime reports whether a table declares event time or processing time, as a stream does.
+func hasTime(st *ast.CreateTable) bool {
+	return st.Watermark != nil || slices.ContainsFunc(st.Columns, func(c ast.Column) bool {
+		call, ok := c.Expr.(*ast.Call)
+		return ok && call.Name == "proctime"
+	})
 }

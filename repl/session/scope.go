@@ -1,6 +1,7 @@
 package session
 
 import (
+	"fmt"
 	"maps"
 	"os"
 	"slices"
@@ -50,6 +51,23 @@ func (sc *scope) Relation(name string) (*bind.Relation, error) {
 		return o.relation(sc.read(o)), nil
 	}
 	table, err := sc.open(o.declaration.Pos(), func() (connectors.Table, error) { return sc.connect(o) })
+	return o.relation(table), err
+}
+
+func (sc *scope) Overridden(name string, options []ast.Option) (*bind.Relation, error) {
+	o := sc.catalog.relations.find(name)
+	if o == nil || o.mock != nil { // a mock has no use for options
+		return sc.Relation(name)
+	}
+	if o.table() == nil || o.rows != nil {
+		return nil, fmt.Errorf("OPTIONS apply to a table with a connector, and %s has none", o.name)
+	}
+	st := *o.table()
+	st.Options = slices.Concat(slices.DeleteFunc(slices.Clone(st.Options), func(own ast.Option) bool {
+		return slices.ContainsFunc(options, func(other ast.Option) bool { return other.Key == own.Key })
+	}), options)
+	o = &object{name: o.name, declaration: &st, fields: o.fields}
+	table, err := sc.open(options[0].KeySpan, func() (connectors.Table, error) { return sc.connect(o) })
 	return o.relation(table), err
 }
 

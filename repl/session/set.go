@@ -11,7 +11,7 @@ func (s *Session) set(st *ast.Set) error {
 		return s.showSettings()
 	}
 	if _, ok := findSetting(st.Option.Key); !ok {
-		return unknownSetting(st.Option.KeySpan, st.Option.Key)
+		return s.foreignSetting(st.Option.KeySpan, st.Option.Key)
 	}
 	return s.change(st.Option.ValueSpan, givenOf(*st.Option))
 }
@@ -32,10 +32,23 @@ func (s *Session) reset(st *ast.Reset) (err error) {
 	}
 	spec, ok := findSetting(st.Key)
 	if !ok {
-		return unknownSetting(st.KeySpan, st.Key)
+		return s.foreignSetting(st.KeySpan, st.Key)
 	}
 	s.settings, err = s.settings.withDefault(spec, s.config.Settings)
 	return err
+}
+
+// foreignSetting answers for a name that is not among the settings.
+func (s *Session) foreignSetting(at ast.Span, name string) error {
+	setting, ok := findFlinkSetting(name)
+	switch {
+	case !ok:
+		return unknownSetting(at, name)
+	case !setting.harmless:
+		return at.Errorf("Flink's setting %q is not supported: %s", name, setting.advice)
+	}
+	s.notef("Flink's setting %q has no effect: %s", name, setting.advice)
+	return nil
 }
 
 func unknownSetting(at ast.Span, name string) error {

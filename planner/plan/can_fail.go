@@ -1,13 +1,13 @@
-package rewrite
+package plan
 
 import (
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
 )
 
-// canFail reports whether e may have no value for some row, as 1 / x has none. Such an expression
+// CanFail reports whether e may have no value for some row, as 1 / x has none. Such an expression
 // must not move to where it would see rows that something else kept from it.
-func canFail(e *expr.Expr) bool {
+func CanFail(e *expr.Expr) bool {
 	for n := range e.Nodes() {
 		if n.Op == expr.Call && !n.Lenient && !isTotal(n) {
 			return true

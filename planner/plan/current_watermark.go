@@ -1,0 +1,27 @@
+package plan
+
+import (
+	"errors"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+)
+
+// CurrentWatermarkName is the name of the call that CurrentWatermark returns.
+const CurrentWatermarkName = "current_watermark"
+
+var errNoWatermark = errors.New("CURRENT_WATERMARK has no value here; call it in the SELECT list or WHERE of a query")
+
+// CurrentWatermark returns a call for the watermark of a time. Only the planner knows
+// that, and it answers the call within a Project or a Filter. Anywhere else the call fails.
+func CurrentWatermark(time *expr.Expr) *expr.Expr {
+	fail := func(c *expr.Context, _ []*column.Vector, rows []int32, _ *column.Vector) {
+		for _, row := range rows {
+			c.Fail(row, errNoWatermark)
+		}
+	}
+	return expr.NewCall(CurrentWatermarkName, time.Type, &expr.Impl{New: func() expr.Kernel { return fail }, Volatility: expr.PerBatch}, time)
+}
+
+// IsCurrentWatermark reports whether e is such a call.
+func IsCurrentWatermark(e *expr.Expr) bool { return e.IsCall(CurrentWatermarkName) }

@@ -1,0 +1,53 @@
+package planner
+
+import (
+	"math"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/planner/plan"
+)
+
+// settlesInTime reports whether a top is each partition's earliest row, or the earliest rows of all,
+// by a time whose frontier says when none can be displaced. Its result need then only grow.
+func (b *builder) settlesInTime(r relation, n *plan.Top) bool {
+	if r.updating || b.EarlyResults || n.Kind != plan.RowNumber || n.Count == plan.Unlimited || !r.followsTime(n.Order) {
+		return false
+	}
+	return len(n.Partition) == 0 || n.Count == 1 && !keepsFirstComers(r, n)
+}
+
+// earliest numbers the rows as the frontier releases them, and keeps those of the top.
+func (b *builder) earliest(r relation, n *plan.Top) relation {
+	if r.finite && !r.ticking {
+		return b.earliestAtEnd(r, n)
+	}
+	number := n.Rank
+	if number.ID == plan.None {
+		number = b.ids.New(plan.RowNumber.String(), column.BigInt.Type())
+	}
+	r = b.overRows(r, &plan.Over{
+		Partition: n.Partition, Order: n.Order, Ties: n.Ties,
+		Calls: []plan.OverCall{{Call: plan.Call{Output: number}, Kind: plan.RowNumber}},
+	})
+	compare := func(op string, to int64) *expr.Expr { return b.call(op, number.Ref(), expr.Const(number.Type, to)) }
+	within := compare("<=", n.Offset+min(n.Count, math.MaxInt64-n.Offset))
+	if n.Offset > 0 {
+		within = expr.NewAnd(compare(">", n.Offset), within)
+	}
+	if r = b.calc(r, within, plan.Keep(r.columns)); n.Count == 1 {
+		r.addKey(r.positions(n.Partition))
+	}
+	if len(n.Partition) == 0 {
+		return b.limit(r, &plan.Top{Count: n.Count}) // which ends the query
+	}
+	return r
+}
+
+// earliestAtEnd waits for the end of finite input, and so finds no row late.
+func (b *builder) earliestAtEnd(r relation, n *plan.Top) relation {
+	time := n.Order[0].Column
+	t := r.time(time)
+	t.frontier, t.punctual, t.whole = inputsEnd(r), true, true
+	return b.topAtEnd(r, n).withTime(time, t)
+}

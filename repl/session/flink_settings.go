@@ -1,0 +1,51 @@
+package session
+
+import "strings"
+
+// flinkSetting is a family of Flink's settings that have no counterpart of the same name.
+type flinkSetting struct {
+	prefix string
+	// harmless is set if no result depends on it, so that a script may go on without it.
+	harmless bool
+	advice   string
+}
+
+var flinkSettings = []flinkSetting{
+	{"table.exec.mini-batch.", true, "rows always move in batches, which 'batch-interval' paces"},
+	{"table.optimizer.", true, "the planner has no switches"},
+	{"table.dynamic-table-options.enabled", true, "the OPTIONS hint is always allowed"},
+	{"table.dml-sync", true, "a script always waits for its jobs"},
+	{"table.exec.emit.early-fire.delay", true, "early results come with each batch"},
+	{"execution.runtime-mode", true, "a query ends if its input does, and then prints its final result"},
+	{"pipeline.name", true, "a job is named after its sink"},
+	{"pipeline.auto-watermark-interval", true, "watermarks move at the end of each batch"},
+	{"pipeline.object-reuse", true, forClusters},
+	{"pipeline.operator-chaining", true, forClusters},
+	{"pipeline.max-parallelism", true, forClusters},
+	{"taskmanager.", true, forClusters},
+	{"jobmanager.", true, forClusters},
+	{"state.backend", true, "state is kept in memory"},
+	{"restart-strategy", true, "a query that fails stops"},
+	{"sql-client.", true, "'format' and 'emit' say how results print"},
+	{"execution.checkpointing.", false, forCheckpoints},
+	{"execution.savepoint.", false, forCheckpoints},
+	{"execution.state-recovery.", false, forCheckpoints},
+	{"state.checkpoints.", false, forCheckpoints},
+	{"state.savepoints.", false, forCheckpoints},
+	{"table.exec.emit.late-fire.", false, "a closed window never changes; lengthen the watermark's delay, and SET 'early-results'"},
+	{"table.exec.emit.allow-lateness", false, "lengthen the watermark's delay, and SET 'early-results'"},
+}
+
+const (
+	forClusters    = "it tunes a cluster"
+	forCheckpoints = "run the script with --checkpoint DIR"
+)
+
+func findFlinkSetting(name string) (flinkSetting, bool) {
+	for _, setting := range flinkSettings {
+		if strings.HasPrefix(name, setting.prefix) {
+			return setting, true
+		}
+	}
+	return flinkSetting{}, false
+}
