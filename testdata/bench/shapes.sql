@@ -1,0 +1,84 @@
+-- Queries of other shapes than those in queries.sql, in the same form.
+
+-- name: string_keys
+SELECT extra, COUNT(*) AS n FROM bid GROUP BY extra
+
+-- name: distinct_pairs
+SELECT DISTINCT auction, bidder FROM bid
+
+-- name: left_join
+SELECT a.id, b.price FROM auction a LEFT JOIN bid b ON b.auction = a.id AND b.price > 50000000
+
+-- name: full_join
+SELECT a.id, p.name FROM auction a FULL JOIN person p ON p.id = a.seller
+
+-- name: not_exists
+SELECT id FROM auction a WHERE NOT EXISTS (SELECT 1 FROM bid b WHERE b.auction = a.id)
+
+-- name: not_in
+SELECT id FROM person WHERE id NOT IN (SELECT seller FROM auction)
+
+-- name: in
+SELECT auction, price FROM bid WHERE bidder IN (SELECT id FROM person WHERE state = 'OR')
+
+-- name: self_join
+SELECT b.auction, b.price FROM bid b JOIN (SELECT auction, MAX(price) AS m FROM bid GROUP BY auction) x ON x.auction = b.auction AND x.m = b.price
+
+-- name: above_average
+SELECT auction FROM bid WHERE price > (SELECT AVG(price) * 10 FROM bid)
+
+-- name: running_sum
+SELECT auction, SUM(price) OVER (PARTITION BY bidder ORDER BY ts) AS s FROM bid
+
+-- name: moving_average
+SELECT path, AVG(millis) OVER (PARTITION BY path ORDER BY ts ROWS BETWEEN 9 PRECEDING AND CURRENT ROW) AS s FROM access
+
+-- name: lag
+SELECT client, size - LAG(size) OVER (PARTITION BY client ORDER BY ts) AS s FROM access
+
+-- name: row_number
+SELECT auction, ROW_NUMBER() OVER (PARTITION BY auction ORDER BY price) AS s FROM bid
+
+-- name: top_rows
+SELECT auction, price, extra FROM bid ORDER BY price DESC, extra LIMIT 100
+
+-- name: top_groups
+SELECT client, COUNT(*) AS n FROM access GROUP BY client ORDER BY n DESC, client LIMIT 10
+
+-- name: group_of_groups
+SELECT n, COUNT(*) AS c, MAX(s) AS m FROM (SELECT client, COUNT(*) AS n, SUM(size) AS s FROM access GROUP BY client) GROUP BY n
+
+-- name: median
+SELECT verb, MEDIAN(millis) AS m FROM access GROUP BY verb
+
+-- name: sketches
+SELECT status, APPROX_COUNT_DISTINCT(client) AS m, APPROX_QUANTILE(millis, 0.99) AS p FROM access GROUP BY status
+
+-- name: stddev
+SELECT client, STDDEV_SAMP(millis) AS m FROM access GROUP BY client
+
+-- name: rollup
+SELECT verb, status, path, COUNT(*) AS n, SUM(millis) AS m FROM access GROUP BY ROLLUP (verb, status, path)
+
+-- name: arg_max
+SELECT auction, ARG_MAX(bidder, price) AS w, MIN(channel) AS c FROM bid GROUP BY auction
+
+-- name: listagg
+SELECT auction, STRING_AGG(channel, ',') AS w FROM bid GROUP BY auction
+
+-- name: like
+SELECT COUNT(*) AS n FROM bid WHERE url LIKE '%ab%item%' OR extra LIKE '%xyz%'
+
+-- name: decimals
+SELECT channel, SUM(CAST(price AS DECIMAL(18, 2)) * 1.19) AS s, AVG(CAST(price AS DECIMAL(18, 2))) AS a FROM bid GROUP BY channel
+
+-- name: except
+SELECT bidder FROM bid EXCEPT SELECT seller FROM auction
+
+-- name: tiny_windows
+SELECT window_start, verb, COUNT(*) AS n FROM TABLE(TUMBLE(TABLE access, DESCRIPTOR(ts), INTERVAL '0.002' SECOND)) GROUP BY window_start, window_end, verb
+-- duckdb:
+SELECT time_bucket(INTERVAL 2 MILLISECOND, ts), verb, COUNT(*) FROM access GROUP BY ALL
+
+-- name: count
+SELECT COUNT(*) AS n FROM access
