@@ -61,6 +61,7 @@ func (g *generator) operand(s scope) relation {
 
 // byClock returns the rows of a table whose times compare in some way with the batch's.
 func (g *generator) byClock(t *table) relation {
+	g.holdsBack = true
 	now := scalar{"NOW()", timestamp, func() value { return g.now }}
 	r := t.relation()
 	from := g.alias(r)

@@ -20,6 +20,8 @@ type generator struct {
 	shared       []relation // those of them that any query may read
 	favourite    windowing  // used often, so that windows meet in joins
 	names        int
+	// holdsBack is set once the query has a step whose rows may wait for a watermark or the clock.
+	holdsBack bool
 
 	now   instant // the batch's time
 	epoch int     // changes with the tables' contents

@@ -63,7 +63,7 @@ func (g *generator) order(columns []*variable, ties bool) order {
 // limit adds ORDER BY, LIMIT and OFFSET.
 func (g *generator) limit(r relation, count int) relation {
 	var by order
-	if !r.ordered || g.chance(75) {
+	if !r.ordered || g.holdsBack || g.chance(75) { // with no order, LIMIT takes rows as they come
 		by = g.order(variablesOf(r.fields), r.ordered)
 		r.sql += "\n" + by.sql()
 	}

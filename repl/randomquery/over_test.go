@@ -33,7 +33,7 @@ func (w overClause) sql(frame string) string {
 
 // over adds window functions, and perhaps QUALIFY.
 func (g *generator) over(s scope, from source) source {
-	s = s.with(from.columns).flat()
+	s, g.holdsBack = s.with(from.columns).flat(), g.holdsBack || g.watermarked
 	if g.chance(45) {
 		w := g.overClause(s, from, true)
 		ranked := g.analyse(from, w, []analytic{g.ranking(w)})
