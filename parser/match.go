@@ -92,7 +92,7 @@ func (p *parser) repetition() *ast.Pattern {
 	pattern := &ast.Pattern{Min: 1, Max: 1}
 	switch {
 	case p.at("permute ("):
-		fail(start, "PERMUTE is not supported; list the orders as alternatives, as in (A B | B A)")
+		fail(start, "PERMUTE is not supported; match each order in a query of its own, and UNION ALL them")
 	case p.at("("):
 		pattern = parenthesised(p, (*parser).alternation)
 	case p.peek(0).kind == symbolToken || p.atEnd():

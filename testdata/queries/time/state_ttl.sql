@@ -1,5 +1,5 @@
 -- A key that is unused for state-ttl is forgotten. What was emitted for it stands.
--- Each side of a join counts from its own last row, so being matched does not keep a name.
+-- A join forgets each row by its own age, so being matched does not keep a name.
 SET 'state-ttl' = '1m';
 SET 'emit' = 'changes';
 CREATE TABLE e (k STRING, v INT);
