@@ -14,6 +14,6 @@ type Comparison struct {
 	// Column is an index of the source's columns. It is a number, a time or a string.
 	Column               int
 	Less, Equal, Greater bool
-	// Values has no NULL, and is stored as the column is.
+	// Values has no NULL, and is stored as the column is. It has one row if Less or Greater is set.
 	Values *column.Vector
 }

@@ -48,7 +48,7 @@ func New(settings Settings, queries ...*plan.Query) (*Plan, error) {
 		output, last := b.output(q)
 		p.Outputs, p.last = append(p.Outputs, output), append(p.last, last)
 	}
-	if b.err != nil {
+	if b.prune(); b.err != nil {
 		return nil, b.err
 	}
 	return p, nil

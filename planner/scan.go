@@ -18,6 +18,8 @@ import (
 type input struct {
 	table  *plan.Table
 	number int
+	scans  int
+	step   *step // that reads the stream, once there is one
 	fields []int // of the source, in rising order
 	stream *engine.InputStream
 	// watermark is given to the stream once an operator needs it.
@@ -37,6 +39,7 @@ func (b *builder) open(scans []*plan.Scan) (err error) {
 			b.inputs[t].bytes = sync.OnceValue(func() int64 { return sizeOf(t.Source) })
 			inputs = append(inputs, b.inputs[t])
 		}
+		b.inputs[t].scans++
 		b.inputs[t].need(scan.Fields)
 	}
 	for _, in := range inputs {
@@ -121,8 +124,11 @@ func (b *builder) read(in *input, columns []plan.Column) relation {
 			},
 		}
 		bp.state = fmt.Sprint("keeps a copy, reloaded every ", every)
+		return b.add(bp)
 	}
-	return b.add(bp)
+	r := b.add(bp)
+	in.step = r.step
+	return r
 }
 
 // withEventTime returns r with the knowledge that a column follows an input's watermark.

@@ -1,0 +1,77 @@
+package planner
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/planner/plan"
+)
+
+// prune tells each source of the simple terms that filter it. It comes last, since it must know
+// that nothing else sees the rows: no other scan, no primary key and no watermark.
+func (b *builder) prune() {
+	for n := range b.uses {
+		filter, ok := n.(*plan.Filter)
+		if !ok {
+			continue
+		}
+		scan, ok := filter.Input.(*plan.Scan)
+		if !ok || b.uses[scan] > 1 {
+			continue
+		}
+		if in := b.inputs[scan.Table]; in.scans == 1 && len(in.table.PrimaryKey) == 0 && in.stream.Watermark == nil {
+			b.fail(b.pruneInput(in, scan, filter.Condition))
+		}
+	}
+}
+
+func (b *builder) pruneInput(in *input, scan *plan.Scan, condition *expr.Expr) error {
+	pruner, ok := in.stream.Source.(engine.Pruner)
+	if !ok || in.step == nil {
+		return nil
+	}
+	var comparisons []engine.Comparison
+	spelled := map[engine.Comparison]string{}
+	for _, term := range condition.Terms(expr.And) {
+		if c, ok := comparisonOf(term); ok {
+			field := scan.Fields[slices.IndexFunc(scan.Outputs, func(o plan.Column) bool { return o.ID == c.Column })]
+			if c.Column = slices.Index(in.fields, field); c.Column >= 0 {
+				comparisons, spelled[c] = append(comparisons, c), plan.Format(term)
+			}
+		}
+	}
+	used, err := pruner.Prune(comparisons)
+	if len(used) > 0 {
+		in.step.stream.Label += "; skips ahead by " + strings.Join(mapped(used, func(c engine.Comparison) string { return spelled[c] }), " AND ")
+	}
+	return err
+}
+
+// comparisonOf recognises a column compared with constants. Its Column is the column's ID.
+func comparisonOf(term *expr.Expr) (c engine.Comparison, ok bool) {
+	if term.Op != expr.Call || !slices.Contains([]string{"=", "<>", "<", "<=", ">", ">=", "in"}, term.Name) {
+		return c, false
+	}
+	c.Less, c.Greater = strings.Contains(term.Name, "<"), strings.Contains(term.Name, ">")
+	c.Equal = strings.Contains(term.Name, "=") || term.Name == "in"
+	subject, constants := term.Args[0], term.Args[1:]
+	if len(constants) == 1 && subject.Op == expr.Literal {
+		subject, constants, c.Less, c.Greater = constants[0], term.Args[:1], c.Greater, c.Less
+	}
+	if subject.Op != expr.Column || subject.Type.Kind.Layout() == column.Bools || len(subject.Type.Fields) > 0 {
+		return c, false
+	}
+	c.Column, c.Values = subject.Index, column.NewVector(subject.Type, 0)
+	for _, constant := range constants {
+		if constant.Op != expr.Literal {
+			return c, false
+		}
+		if !constant.IsNull() {
+			c.Values.Append(constant.Value, column.AllRows(1))
+		}
+	}
+	return c, c.Values.Len > 0
+}
