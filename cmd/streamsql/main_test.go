@@ -21,7 +21,7 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:           "../../testdata/scripts",
 		UpdateScripts: *update,
-		Cmds:          map[string]func(*testscript.TestScript, bool, []string){"status": status, "private": private},
+		Cmds:          map[string]func(*testscript.TestScript, bool, []string){"status": status, "private": private, "parquet": writeParquet},
 	})
 }
 

@@ -96,7 +96,7 @@ func TestRefusals(t *testing.T) {
 		{0, "z.gz format=raw", "z.gz:1: the gzip data ends too soon"},
 		{0, "z.log", "zstd data"},
 		{2, "p.parquet", "Parquet data"},
-		{2, "p.parquet format=csv", "Parquet data"},
+		{2, "p.parquet format=csv", "holds parquet data"},
 		{2, "mixed", "mixed/a.csv and mixed/b.json"},
 	} {
 		_, err := read(t, dir, c.columns, strings.Fields(c.options)...)

@@ -1,0 +1,162 @@
+package parquet
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+
+	meta "github.com/parquet-go/parquet-go/format"
+
+	"github.com/streamsql/streamsql/engine/column"
+)
+
+// decoder yields the stored values of one page.
+type decoder interface {
+	// read fills v with the next values, and reports whether the page has them.
+	// Strings point into the page or the arena.
+	read(v *column.Vector, arena *column.Arena) bool
+}
+
+// newDecoder starts on data, which must lie in a buffer.
+func newDecoder(e meta.Encoding, s storage, data []byte) (decoder, error) {
+	switch {
+	case e == meta.Plain:
+		return &plain{storage: s, data: data}, nil
+	case e == meta.RLE && s.Type == meta.Boolean:
+		d := new(runsOfBools)
+		runs, _ := cutPrefixed(data)
+		d.runs.reset(runs, 1)
+		return d, nil
+	case e == meta.ByteStreamSplit && s.size > 0:
+		return &splitStreams{storage: s, data: data}, nil
+	case e == meta.DeltaBinaryPacked && s.kind.IsInteger():
+		d := &deltas{narrow: s.Type == meta.Int32}
+		d.reset(data)
+		return d, nil
+	case e == meta.DeltaLengthByteArray && s.Type == meta.ByteArray:
+		return newDeltaLengths(data), nil
+	case e == meta.DeltaByteArray && s.kind == column.Bytes:
+		return newDeltaStrings(data, s.size), nil
+	}
+	return nil, fmt.Errorf("the %s encoding of %s is not supported; write the file with another", e, s.Type)
+}
+
+// cutPrefixed splits off the bytes that follow their length. It returns nothing if they are not all there.
+func cutPrefixed(data []byte) (value, rest []byte) {
+	if len(data) < 4 {
+		return nil, nil
+	}
+	end := 4 + int(binary.LittleEndian.Uint32(data))
+	if end > len(data) {
+		return nil, nil
+	}
+	return data[4:end], data[end:]
+}
+
+// plain decodes values that lie back to back.
+type plain struct {
+	storage
+	data []byte
+	bit  int // of the next boolean
+}
+
+func (p *plain) read(v *column.Vector, _ *column.Arena) bool {
+	data := p.data
+	if v.Len*p.size > len(data) {
+		return false
+	}
+	switch p.data = data[v.Len*p.size:]; p.Type {
+	case meta.Boolean:
+		return p.readBools(v.Bools)
+	case meta.ByteArray:
+		return p.readStrings(v.Strings)
+	case meta.Int32:
+		for i, out := 0, v.Ints; i < len(out); i++ {
+			out[i] = int64(int32(binary.LittleEndian.Uint32(data[4*i : 4*i+4])))
+		}
+	case meta.Int64:
+		for i, out := 0, v.Ints; i < len(out); i++ {
+			out[i] = int64(binary.LittleEndian.Uint64(data[8*i : 8*i+8]))
+		}
+	case meta.Float:
+		for i, out := 0, v.Floats; i < len(out); i++ {
+			out[i] = float64(math.Float32frombits(binary.LittleEndian.Uint32(data[4*i : 4*i+4])))
+		}
+	case meta.Double:
+		for i, out := 0, v.Floats; i < len(out); i++ {
+			out[i] = math.Float64frombits(binary.LittleEndian.Uint64(data[8*i : 8*i+8]))
+		}
+	default:
+		for i := range v.Strings {
+			v.Strings[i] = column.AsString(data[i*p.size:][:p.size])
+		}
+	}
+	return true
+}
+
+func (p *plain) readBools(out []bool) bool {
+	if p.bit+len(out) > 8*len(p.data) {
+		return false
+	}
+	for i := range out {
+		bit := uint(p.bit + i)
+		out[i] = p.data[bit/8]>>(bit%8)&1 != 0
+	}
+	p.bit += len(out)
+	return true
+}
+
+func (p *plain) readStrings(out []string) bool {
+	data, end := column.AsString(p.data), 0
+	for i := range out {
+		start := end + 4
+		if start > len(data) {
+			return false
+		}
+		if end = start + int(binary.LittleEndian.Uint32(p.data[end:start])); end > len(data) {
+			return false
+		}
+		out[i] = data[start:end]
+	}
+	p.data = p.data[end:]
+	return true
+}
+
+type runsOfBools struct {
+	runs hybrid
+	bits []int32
+}
+
+func (d *runsOfBools) read(v *column.Vector, _ *column.Arena) bool {
+	d.bits = column.Resized(d.bits, v.Len)
+	ok := d.runs.read(d.bits)
+	for i, bit := range d.bits {
+		v.Bools[i] = bit != 0
+	}
+	return ok
+}
+
+// splitStreams decodes values whose first bytes come first, then their second bytes, and so on.
+type splitStreams struct {
+	storage
+	data   []byte
+	taken  int
+	joined []byte
+}
+
+func (d *splitStreams) read(v *column.Vector, arena *column.Arena) bool {
+	count := len(d.data) / d.size
+	if d.taken+v.Len > count || len(d.data)%d.size != 0 {
+		return false
+	}
+	d.joined = column.Resized(d.joined, v.Len*d.size)
+	for stream := range d.size {
+		for i, b := range d.data[stream*count+d.taken:][:v.Len] {
+			d.joined[i*d.size+stream] = b
+		}
+	}
+	d.taken += v.Len
+	ok := (&plain{storage: d.storage, data: d.joined}).read(v, arena)
+	v.Own(arena)
+	return ok
+}

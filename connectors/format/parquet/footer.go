@@ -1,0 +1,102 @@
+package parquet
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+
+	meta "github.com/parquet-go/parquet-go/format"
+
+	"github.com/streamsql/streamsql/connectors/format"
+	"github.com/streamsql/streamsql/connectors/format/typed"
+)
+
+const (
+	encryptedMagic = "PARE"
+	trailerBytes   = 8 // the footer's length, and the magic again
+	maxFooterBytes = 256 << 20
+)
+
+var errEncrypted = errors.New("encrypted Parquet is not supported; write the file without encryption")
+
+// footer is a file's metadata, with its schema as a tree.
+type footer struct {
+	meta.FileMetaData
+	roots  []*node
+	leaves []*node
+}
+
+func readFooter(f format.File) (*footer, error) {
+	length, err := footerLength(f)
+	if err != nil {
+		return nil, err
+	}
+	data := make([]byte, length)
+	if err := format.ReadFull(f, data, f.Size()-trailerBytes-length); err != nil {
+		return nil, err
+	}
+	ft := new(footer)
+	if _, err := unmarshal(data, &ft.FileMetaData); err != nil {
+		return nil, damaged("its footer cannot be decoded")
+	}
+	if ft.roots, ft.leaves, err = parseSchema(ft.Schema); err != nil {
+		return nil, err
+	}
+	return ft, ft.checkCounts()
+}
+
+func footerLength(f format.File) (int64, error) {
+	start, trailer := make([]byte, min(int64(len(magic)), f.Size())), make([]byte, trailerBytes)
+	if err := format.ReadFull(f, start, 0); err != nil {
+		return 0, err
+	}
+	room := f.Size() - trailerBytes - int64(len(magic))
+	if room >= 0 {
+		if err := format.ReadFull(f, trailer, f.Size()-trailerBytes); err != nil {
+			return 0, err
+		}
+	}
+	switch length := int64(binary.LittleEndian.Uint32(trailer)); {
+	case string(start) == encryptedMagic:
+		return 0, errEncrypted
+	case string(start) != magic[:len(start)]:
+		return 0, errors.New("is not a Parquet file, which begins with PAR1; name the format that it has")
+	case string(trailer[4:]) != magic:
+		return 0, errors.New("the Parquet data ends too soon, without its footer; wait until it is all written, or copy it again")
+	case length > room:
+		return 0, damaged("its footer is longer than the file")
+	case length > maxFooterBytes:
+		return 0, fmt.Errorf("the Parquet footer is longer than the limit of %d MiB; write the file with fewer row groups", maxFooterBytes>>20)
+	default:
+		return length, nil
+	}
+}
+
+// checkCounts confirms each count of rows, since a query that reads no column has nothing else to go by.
+func (ft *footer) checkCounts() error {
+	var total int64
+	for i, group := range ft.RowGroups {
+		if len(group.Columns) != len(ft.leaves) {
+			return damaged("row group %d has %d columns, and the schema %d", i+1, len(group.Columns), len(ft.leaves))
+		}
+		agreed := group.NumRows >= 0 && group.NumRows <= math.MaxInt64-total
+		for _, leaf := range ft.leaves {
+			chunk := &group.Columns[leaf.index]
+			values := chunk.MetaData.NumValues
+			agreed = agreed && (values == group.NumRows || values > group.NumRows && leaf.repeats > 0 || chunk.CryptoMetadata.Value != nil)
+		}
+		if total += group.NumRows; !agreed {
+			return damaged("the columns of row group %d do not have its %d rows", i+1, group.NumRows)
+		}
+	}
+	return nil
+}
+
+func (ft *footer) columns() []typed.Column {
+	columns := make([]typed.Column, len(ft.roots))
+	for i, n := range ft.roots {
+		columns[i] = typed.Column{Field: n.Field, Unreadable: n.unreadable}
+	}
+	return columns
+}

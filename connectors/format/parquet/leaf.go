@@ -1,0 +1,235 @@
+package parquet
+
+import (
+	"fmt"
+	"math/bits"
+
+	meta "github.com/parquet-go/parquet-go/format"
+
+	"github.com/streamsql/streamsql/connectors/format"
+	"github.com/streamsql/streamsql/engine/column"
+)
+
+// maxEntries bounds the list elements that are decoded at once, which a few stored bytes can describe.
+const maxEntries = 1 << 24
+
+// leafReader reads one leaf of a row group. An entry is a pair of levels, with a value if it is fully defined.
+type leafReader struct {
+	*node
+	// out has a row for each entry that is present, of the rows that were last read.
+	out *column.Vector
+	// repetition and definition have each of those entries' levels, if keepsLevels is set.
+	repetition, definition []int32
+	keepsLevels            bool
+
+	pages                    pages
+	inChunk                  int64 // entries in the pages to come
+	inPage                   int   // entries that have not been taken
+	repetitions, definitions hybrid
+	values                   values
+	// held has the bodies of the pages that out's strings may point into, the present one last.
+	held []*buffer
+
+	ahead      []int32 // repetition levels that have been decoded but not taken
+	aheadBlock []int32
+	rows       []int32
+}
+
+func newLeafReader(leaf *node, out *column.Vector, keepsLevels bool) *leafReader {
+	return &leafReader{node: leaf, out: out, keepsLevels: keepsLevels, values: newValues(leaf)}
+}
+
+func (r *leafReader) open(f format.File, group *meta.RowGroup) (err error) {
+	r.close()
+	chunk := &group.Columns[r.index]
+	r.inChunk, r.inPage, r.ahead = chunk.MetaData.NumValues, 0, nil
+	r.pages, err = openPages(f, chunk)
+	return err
+}
+
+func (r *leafReader) close() {
+	r.keepPages(0)
+	r.values.dropDictionary()
+}
+
+// keepPages releases all but the last n.
+func (r *leafReader) keepPages(n int) {
+	old := max(len(r.held)-n, 0)
+	for _, b := range r.held[:old] {
+		b.release()
+	}
+	r.held = append(r.held[:0], r.held[old:]...)
+}
+
+// read replaces out and the levels with those of the next rows.
+func (r *leafReader) read(rows int) error {
+	r.keepPages(1)
+	r.values.direct.arena.Reset()
+	r.out.Reset(0)
+	r.repetition, r.definition = r.repetition[:0], r.definition[:0]
+	if r.repeats > 0 {
+		return r.readRepeated(rows)
+	}
+	for rows > 0 {
+		if _, err := r.reachPage(0); err != nil {
+			return err
+		}
+		n := min(rows, r.inPage)
+		if err := r.take(n); err != nil {
+			return err
+		}
+		rows -= n
+	}
+	return nil
+}
+
+// readRepeated takes entries up to the one that starts the row after, which may be on a later page.
+func (r *leafReader) readRepeated(rows int) error {
+	for r.inPage > 0 || r.inChunk > 0 || rows > 0 {
+		if err := r.lookAhead(); err != nil {
+			return err
+		}
+		n := 0
+		for ; n < len(r.ahead) && (rows > 0 || r.ahead[n] != 0); n++ {
+			if r.ahead[n] == 0 {
+				rows--
+			}
+		}
+		if len(r.repetition)+n > maxEntries {
+			return fmt.Errorf("neighbouring rows have more than the limit of %d list elements", maxEntries)
+		}
+		r.repetition, r.ahead = append(r.repetition, r.ahead[:n]...), r.ahead[n:]
+		if err := r.take(n); err != nil || len(r.ahead) > 0 {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *leafReader) lookAhead() error {
+	if len(r.ahead) > 0 {
+		return nil
+	}
+	if _, err := r.reachPage(0); err != nil {
+		return err
+	}
+	r.aheadBlock = column.Resized(r.aheadBlock, min(r.inPage, column.ChunkRows))
+	r.ahead = r.aheadBlock
+	return readLevels(&r.repetitions, r.ahead, r.repeats)
+}
+
+func readLevels(from *hybrid, levels []int32, most int32) error {
+	if !from.read(levels) || greatest(levels) > uint32(most) {
+		return damaged("a page's levels are not valid")
+	}
+	return nil
+}
+
+// take appends the page's next n entries.
+func (r *leafReader) take(n int) error {
+	r.inPage -= n
+	had, levelsHad := r.out.Len, len(r.definition)
+	if r.defined == 0 || !r.keepsLevels && r.definitions.skipRepeats(r.defined, n) {
+		r.out.Resize(had + n)
+		return r.values.read(r.out, column.AllRows(had + n)[had:])
+	}
+	r.definition = column.Resized(r.definition, levelsHad+n)
+	definition := r.definition[levelsHad:]
+	if err := readLevels(&r.definitions, definition, r.defined); err != nil {
+		return err
+	}
+	r.out.Resize(had + n)
+	rows, row := r.rows[:0], had
+	for _, level := range definition {
+		if level == r.defined {
+			rows, row = append(rows, int32(row)), row+1
+		} else if level >= r.present {
+			r.out.SetNull(row)
+			row++
+		}
+	}
+	r.rows = rows
+	r.out.Resize(row)
+	return r.values.read(r.out, rows)
+}
+
+// skip passes over rows, a step at a time. Whole pages of a leaf that does not repeat are not even read.
+func (r *leafReader) skip(rows int64, step int) error {
+	for rows > 0 {
+		n := min(rows, int64(step))
+		if r.repeats == 0 {
+			if int64(r.inPage) <= rows {
+				rows, r.inPage = rows-int64(r.inPage), 0
+			}
+			passed, err := r.reachPage(rows)
+			if err != nil {
+				return err
+			}
+			rows -= passed
+			n = min(n, rows)
+		}
+		if err := r.read(int(n)); err != nil {
+			return err
+		}
+		rows -= n
+	}
+	return nil
+}
+
+// reachPage makes sure of a page with entries left. It passes over whole pages
+// that have up to so many unwanted entries, and returns how many they had.
+func (r *leafReader) reachPage(unwanted int64) (passed int64, err error) {
+	for r.inPage == 0 && err == nil {
+		var p page
+		if p, err = r.pages.next(); err != nil {
+			break
+		}
+		switch n := int64(p.values()); {
+		case p.Type == meta.DictionaryPage:
+			err = r.loadDictionary(&p)
+		case p.Type == meta.IndexPage:
+		case n < 0 || n > r.inChunk:
+			err = damaged("the page at byte %d has an impossible number of values", p.offset)
+		case passed+n <= unwanted:
+			r.inChunk, passed = r.inChunk-n, passed+n
+		default:
+			r.inChunk, r.inPage = r.inChunk-n, int(n)
+			err = r.loadData(&p)
+		}
+	}
+	return passed, err
+}
+
+func (r *leafReader) loadDictionary(p *page) error {
+	body, err := r.pages.body(p)
+	if err != nil {
+		return err
+	}
+	return r.values.setDictionary(body, int(p.DictionaryPageHeader.V.NumValues))
+}
+
+func (r *leafReader) loadData(p *page) error {
+	body, err := r.pages.body(p)
+	if err != nil {
+		return err
+	}
+	r.held = append(r.held, body)
+	var repetitions, definitions []byte
+	data, v1, v2 := body.data, &p.DataPageHeader.V, &p.DataPageHeaderV2.V
+	encoding := v1.Encoding
+	switch {
+	case p.Type == meta.DataPageV2:
+		repetitions, data = data[:v2.RepetitionLevelsByteLength], data[v2.RepetitionLevelsByteLength:]
+		definitions, data, encoding = data[:v2.DefinitionLevelsByteLength], data[v2.DefinitionLevelsByteLength:], v2.Encoding
+	case r.repeats > 0 && v1.RepetitionLevelEncoding != meta.RLE, r.defined > 0 && v1.DefinitionLevelEncoding != meta.RLE:
+		return fmt.Errorf("levels in an encoding other than %s are not supported; write the file again with a newer tool", meta.RLE)
+	case r.repeats > 0:
+		repetitions, data = cutPrefixed(data)
+		fallthrough
+	case r.defined > 0:
+		definitions, data = cutPrefixed(data)
+	}
+	r.repetitions.reset(repetitions, bits.Len32(uint32(r.repeats)))
+	r.definitions.reset(definitions, bits.Len32(uint32(r.defined)))
+	return r.values.startPage(encoding, data)
+}

@@ -1,0 +1,189 @@
+package parquet
+
+import (
+	"encoding/binary"
+	"math"
+	"time"
+
+	meta "github.com/parquet-go/parquet-go/format"
+
+	"github.com/streamsql/streamsql/connectors/format/typed"
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/text"
+)
+
+// storage is a physical type.
+type storage struct {
+	meta.Type
+	kind column.Kind // of a vector that holds such values
+	size int         // in bytes, or zero if it has no whole or fixed size
+}
+
+func storageOf(e *meta.SchemaElement) (storage, error) {
+	switch t := e.Type.V; t {
+	case meta.Boolean:
+		return storage{t, column.Boolean, 0}, nil
+	case meta.Int32:
+		return storage{t, column.Int, 4}, nil
+	case meta.Int64:
+		return storage{t, column.BigInt, 8}, nil
+	case meta.Int96:
+		return storage{t, column.Bytes, 12}, nil
+	case meta.Float:
+		return storage{t, column.Float, 4}, nil
+	case meta.Double:
+		return storage{t, column.Double, 8}, nil
+	case meta.ByteArray:
+		return storage{t, column.Bytes, 0}, nil
+	case meta.FixedLenByteArray:
+		if e.TypeLength.V > 0 {
+			return storage{t, column.Bytes, int(e.TypeLength.V)}, nil
+		}
+	}
+	return storage{}, damaged("its type is not valid")
+}
+
+// logical sets each row of out to what the stored value means, and reports whether all fit.
+type logical func(out, stored *column.Vector, arena *column.Arena) (fit bool)
+
+// converting returns the logical that applies a function to each value.
+func converting[A, R column.Scalar](f func(A) (R, bool)) logical {
+	return func(out, stored *column.Vector, _ *column.Arena) (fit bool) {
+		results := column.Values[R](out)
+		for i, value := range column.Values[A](stored) {
+			if results[i], fit = f(value); !fit {
+				return false
+			}
+		}
+		return true
+	}
+}
+
+// interpret returns the SQL type of a leaf, and how stored values become values of it.
+func interpret(s storage, annotation meta.LogicalTypeValue) (column.Type, logical, error) {
+	isInt, isBytes := s.kind.IsInteger(), s.kind == column.Bytes
+	switch a := annotation.(type) {
+	case nil, *meta.BsonType, *meta.GeometryType, *meta.GeographyType:
+		if s.Type == meta.Int96 {
+			return column.TimestampOf(column.MaxFractionDigits), converting(int96Micros), nil
+		}
+		return s.kind.Type(), nil, nil
+	case *meta.NullType:
+		return column.Null.Type(), func(*column.Vector, *column.Vector, *column.Arena) bool { return false }, nil
+	case *meta.StringType, *meta.EnumType, *meta.JsonType:
+		if isBytes {
+			return column.String.Type(), nil, nil
+		}
+	case *meta.IntType:
+		if isInt {
+			return integer(s, a)
+		}
+	case *meta.DecimalType:
+		if isInt || isBytes {
+			return decimal(s, a)
+		}
+	case *meta.DateType:
+		if s.Type == meta.Int32 {
+			return column.Date.Type(), nil, nil
+		}
+	case *meta.TimeType:
+		if isInt && a.Unit.Value != nil {
+			return timed(column.Time, a.Unit.Value.Duration())
+		}
+	case *meta.TimestampType:
+		if isInt && a.Unit.Value != nil && a.IsAdjustedToUTC {
+			return timed(column.TimestampLTZ, a.Unit.Value.Duration())
+		} else if isInt && a.Unit.Value != nil {
+			return timed(column.Timestamp, a.Unit.Value.Duration())
+		}
+	case *meta.UUIDType:
+		if s.size == typed.UUIDBytes {
+			return column.String.Type(), uuids, nil
+		}
+	case *meta.Float16Type:
+		if s.size == 2 {
+			return column.Float.Type(), converting(float16), nil
+		}
+	case *intervalType:
+		if s.size == typed.DurationBytes {
+			return typed.DurationType(), durations, nil
+		}
+	}
+	return column.Type{}, nil, typed.Unsupported("Parquet's %s with this logical type", s.Type)
+}
+
+// integer gives an unsigned type the next wider one.
+func integer(s storage, t *meta.IntType) (column.Type, logical, error) {
+	bits := int(t.BitWidth)
+	if !t.IsSigned {
+		bits *= 2
+	}
+	switch {
+	case bits == 8 || bits == 16:
+		kind := column.TinyInt + column.Kind(bits/16)
+		return kind.Type(), converting(func(n int64) (int64, bool) { return n, kind.Holds(n) }), nil
+	case t.IsSigned || bits == 32:
+		return s.kind.Type(), nil, nil
+	case s.Type == meta.Int32:
+		return column.BigInt.Type(), converting(func(n int64) (int64, bool) { return int64(uint32(n)), true }), nil
+	}
+	return column.DecimalOf(20, 0), converting(func(n int64) (column.Int128, bool) { return column.Int128{Lo: uint64(n)}, true }), nil
+}
+
+func decimal(s storage, d *meta.DecimalType) (column.Type, logical, error) {
+	t, err := typed.DecimalType(int(d.Precision), int(d.Scale))
+	if s.kind == column.Bytes {
+		return t, converting(func(stored string) (column.Int128, bool) {
+			x, fits := typed.Decimal(stored)
+			return x, fits && x.Fits(t.Precision)
+		}), err
+	}
+	return t, converting(func(n int64) (column.Int128, bool) {
+		x := column.Int128Of(n)
+		return x, x.Fits(t.Precision)
+	}), err
+}
+
+func timed(kind column.Kind, unit time.Duration) (column.Type, logical, error) {
+	if unit == time.Microsecond {
+		return typed.TimeType(kind, unit), nil, nil
+	}
+	return typed.TimeType(kind, unit), converting(func(n int64) (int64, bool) { return typed.Micros(n, unit) }), nil
+}
+
+// int96Micros reads nanoseconds and a Julian day. Its sum wraps around, as Spark's does when it writes them.
+func int96Micros(stored string) (int64, bool) {
+	const julianEpoch = 2440588
+	b := column.AsBytes(stored)
+	micros, _ := typed.Micros(int64(binary.LittleEndian.Uint64(b)), time.Nanosecond)
+	return (int64(int32(binary.LittleEndian.Uint32(b[8:])))-julianEpoch)*text.Day + micros, true
+}
+
+func float16(stored string) (f float64, fits bool) {
+	bits := binary.LittleEndian.Uint16(column.AsBytes(stored))
+	switch exponent, fraction := int(bits>>10&0x1f), float64(bits&0x3ff); {
+	case exponent == 0:
+		f = math.Ldexp(fraction, -24)
+	case exponent < 0x1f:
+		f = math.Ldexp(0x400+fraction, exponent-25)
+	case fraction == 0:
+		f = math.Inf(1)
+	default:
+		return math.NaN(), true
+	}
+	return math.Copysign(f, float64(int16(bits))), true
+}
+
+func uuids(out, stored *column.Vector, arena *column.Arena) bool {
+	for i, s := range stored.Strings {
+		out.Strings[i] = typed.UUID(arena, s)
+	}
+	return true
+}
+
+func durations(out, stored *column.Vector, _ *column.Arena) bool {
+	for i, s := range stored.Strings {
+		typed.SetDuration(out, i, s)
+	}
+	return true
+}

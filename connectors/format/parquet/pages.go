@@ -1,0 +1,120 @@
+package parquet
+
+import (
+	"errors"
+	"fmt"
+	"hash/crc32"
+
+	meta "github.com/parquet-go/parquet-go/format"
+
+	"github.com/streamsql/streamsql/connectors/format"
+)
+
+const (
+	usualHeaderBytes = 1 << 10
+	maxHeaderBytes   = 16 << 20
+	maxPageBytes     = 1 << 30
+)
+
+// pages steps through the pages of one column chunk.
+type pages struct {
+	file    format.File
+	chunk   *meta.ColumnMetaData
+	codec   codec
+	at, end int64
+}
+
+// page is a page's header, and where its body is.
+type page struct {
+	meta.PageHeader
+	offset int64
+}
+
+// values returns the number of values that a data page holds, with NULLs, and -1 for any other page.
+func (p *page) values() int {
+	switch {
+	case p.Type == meta.DataPage && p.DataPageHeader.Valid:
+		return int(p.DataPageHeader.V.NumValues)
+	case p.Type == meta.DataPageV2 && p.DataPageHeaderV2.Valid:
+		return int(p.DataPageHeaderV2.V.NumValues)
+	}
+	return -1
+}
+
+func openPages(f format.File, c *meta.ColumnChunk) (p pages, err error) {
+	switch {
+	case c.CryptoMetadata.Value != nil:
+		return p, errEncrypted
+	case c.FilePath != "":
+		return p, errors.New("its data is in another file; read that one instead")
+	}
+	m := &c.MetaData
+	start := m.DataPageOffset
+	if m.DictionaryPageOffset > 0 && (m.DictionaryPageOffset < start || start == 0) {
+		start = m.DictionaryPageOffset
+	}
+	if start < 0 || m.TotalCompressedSize < 0 || m.TotalCompressedSize > f.Size()-start {
+		return p, damaged("its pages lie outside the file")
+	}
+	p = pages{file: f, chunk: m, at: start, end: start + m.TotalCompressedSize}
+	p.codec, err = codecOf(m.Codec)
+	return p, err
+}
+
+// next reads a header, and moves past the body.
+func (ps *pages) next() (p page, err error) {
+	left := ps.end - ps.at
+	if left <= 0 {
+		return p, damaged("it has fewer values than its row group")
+	}
+	for size := int64(usualHeaderBytes); p.offset == 0; size *= 4 {
+		b := newBuffer(int(min(size, left)))
+		if err := format.ReadFull(ps.file, b.data, ps.at); err != nil {
+			return p, err
+		}
+		length, err := unmarshal(b.data, &p.PageHeader) // its statistics point into b, and are not used
+		if b.release(); err == nil {
+			p.offset = ps.at + int64(length)
+		} else if size >= min(left, maxHeaderBytes) {
+			return p, damaged("the page header at byte %d cannot be decoded", ps.at)
+		}
+	}
+	ps.at = p.offset + int64(p.CompressedPageSize)
+	plain := int64(p.UncompressedPageSize)
+	switch {
+	case p.CompressedPageSize < 0 || ps.at > ps.end || plain < 0 || plain > max(ps.chunk.TotalUncompressedSize, maxHeaderBytes):
+		return p, damaged("the page at byte %d has an impossible size", p.offset)
+	case plain > maxPageBytes:
+		return p, fmt.Errorf("a page is larger than the limit of %d MiB; write the file with smaller pages", maxPageBytes>>20)
+	}
+	return p, nil
+}
+
+// body returns a page's bytes, decompressed, for the caller to release.
+func (ps *pages) body(p *page) (*buffer, error) {
+	stored := newBuffer(int(p.CompressedPageSize))
+	if err := format.ReadFull(ps.file, stored.data, p.offset); err != nil {
+		return nil, err
+	}
+	if p.CRC != 0 && crc32.ChecksumIEEE(stored.data) != uint32(p.CRC) {
+		return nil, damaged("the page at byte %d fails its checksum", p.offset)
+	}
+	compressed, levels := ps.codec != nil, 0
+	if v2 := &p.DataPageHeaderV2.V; p.Type == meta.DataPageV2 { // its levels are never compressed
+		compressed = compressed && (v2.IsCompressed.V || !v2.IsCompressed.Valid)
+		levels = int(v2.RepetitionLevelsByteLength) + int(v2.DefinitionLevelsByteLength)
+		if min(v2.RepetitionLevelsByteLength, v2.DefinitionLevelsByteLength) < 0 || levels > min(len(stored.data), int(p.UncompressedPageSize)) {
+			return nil, damaged("the levels of the page at byte %d have an impossible size", p.offset)
+		}
+	}
+	if !compressed || levels == int(p.UncompressedPageSize) {
+		return stored, nil
+	}
+	defer stored.release()
+	plain := newBuffer(int(p.UncompressedPageSize))
+	copy(plain.data, stored.data[:levels])
+	if ps.codec(plain.data[levels:], stored.data[levels:]) != nil {
+		return nil, damaged("the page at byte %d is not valid %s", p.offset, ps.chunk.Codec)
+	}
+	return plain, nil
+}

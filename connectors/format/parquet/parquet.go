@@ -1,0 +1,42 @@
+// Package parquet reads Apache Parquet files.
+//
+// The parquet-go library decodes the metadata. Pages are decoded here, a chunk at a time and
+// straight into vectors, with each stored size checked before anything is allocated for it.
+package parquet
+
+import (
+	"fmt"
+
+	"github.com/streamsql/streamsql/connectors/format"
+	"github.com/streamsql/streamsql/connectors/format/typed"
+	"github.com/streamsql/streamsql/connectors/option"
+	"github.com/streamsql/streamsql/engine/column"
+)
+
+const magic = "PAR1"
+
+// Definition declares the parquet format.
+// Its Magic takes in the first byte of any Thrift header, so that text may begin with PAR1.
+func Definition() format.Definition {
+	return format.Definition{
+		Name: "parquet", Doc: "Apache Parquet files, of which only the columns and row groups needed are read.",
+		Extensions: []string{".parquet", ".parq"},
+		Container:  &format.Container{Magic: magic + "\x15", Columns: columnsOf, Open: open, Prunes: true},
+	}
+}
+
+func columnsOf(f format.File, _ option.Values) ([]column.Field, error) {
+	footer, err := readFooter(f)
+	if err != nil {
+		return nil, err
+	}
+	return typed.Fields(footer.columns()), nil
+}
+
+func open(s format.Schema, _ option.Values) (format.Scanner, error) {
+	return func(f format.File) (format.Units, error) { return newScan(f, s) }, nil
+}
+
+func damaged(cause string, args ...any) error {
+	return fmt.Errorf("the Parquet data is damaged (%s); copy or write the file again", fmt.Sprintf(cause, args...))
+}

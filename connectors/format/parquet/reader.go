@@ -1,0 +1,136 @@
+package parquet
+
+import (
+	"slices"
+
+	meta "github.com/parquet-go/parquet-go/format"
+
+	"github.com/streamsql/streamsql/connectors/format"
+	"github.com/streamsql/streamsql/connectors/format/typed"
+	"github.com/streamsql/streamsql/engine/column"
+)
+
+// place is that of a row in a file.
+type place struct {
+	group int
+	row   int64
+}
+
+// reader reads the wanted columns of a file, for one worker at a time. It only moves forward in a row group.
+type reader struct {
+	scan    *scan
+	columns []*columnReader
+	// filtered are the columns that filters test. They are read first.
+	filtered []*columnReader
+	filters  rowFilters
+	vectors  []*column.Vector
+	output   *typed.Output
+	at       place
+	step     int // the rows of a chunk
+}
+
+func (s *scan) newReader() *reader {
+	r := &reader{scan: s, output: s.binding.NewOutput(), at: place{group: -1}}
+	for _, i := range s.binding.Read {
+		c := newColumnReader(s.footer.roots[i])
+		r.columns, r.vectors = append(r.columns, c), append(r.vectors, c.out)
+	}
+	for _, f := range s.filters {
+		if at, unchanged := s.binding.Source(f.Column); unchanged && worthTrying(f) {
+			c := r.columns[slices.Index(s.binding.Read, at)]
+			r.filters.filters = append(r.filters.filters, rowFilter{f, c.out})
+			if !slices.Contains(r.filtered, c) {
+				r.filtered = append(r.filtered, c)
+			}
+		}
+	}
+	if len(r.filtered) == len(r.columns) { // there is nothing to save
+		r.filtered, r.filters = nil, rowFilters{}
+	}
+	return r
+}
+
+// borrow returns the idle reader that is nearest before a place, or else one from an earlier row group.
+func (s *scan) borrow(at place) *reader {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var best *reader
+	for _, r := range s.idle {
+		if !at.before(r.at) && (best == nil || best.at.before(r.at)) {
+			best = r
+		}
+	}
+	if best == nil {
+		return s.newReader()
+	}
+	s.idle = slices.DeleteFunc(s.idle, func(r *reader) bool { return r == best })
+	return best
+}
+
+func (s *scan) park(r *reader) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.idle = append(s.idle, r)
+}
+
+func (p place) before(q place) bool { return p.group < q.group || p.group == q.group && p.row < q.row }
+
+// decode emits so many rows from a place on. After an error the reader is of no more use.
+func (r *reader) decode(from place, rows int64, in format.Input, emit func(*column.Chunk) error) error {
+	group := &r.scan.footer.RowGroups[from.group]
+	if r.at.group != from.group {
+		if err := r.open(group); err != nil {
+			return err
+		}
+	}
+	end := from.row + rows
+	for r.at = from; r.at.row < end; {
+		n := int(min(end-r.at.row, int64(r.step)))
+		wanted, err := r.read(n)
+		if wanted {
+			err = r.output.Emit(r.vectors, n, in.Position+r.at.row-from.row, in, emit)
+		}
+		if r.at.row += int64(n); err != nil {
+			return err
+		}
+	}
+	if end == group.NumRows {
+		for _, c := range r.columns {
+			c.close()
+		}
+	}
+	return nil
+}
+
+func (r *reader) open(group *meta.RowGroup) error {
+	r.step = column.ChunkRows
+	for _, c := range r.columns {
+		if err := c.open(r.scan.file, group); err != nil {
+			return format.InColumn(c.Name, err)
+		}
+		r.step = min(r.step, c.step)
+	}
+	return nil
+}
+
+// read decodes the next rows, unless the filtered columns show that none is wanted.
+// The others then fall behind, and so may never have to read some of their pages.
+func (r *reader) read(rows int) (wanted bool, err error) {
+	if err := r.readColumns(r.filtered, rows); err != nil || !r.filters.passAny(rows) {
+		return false, err
+	}
+	err = r.readColumns(r.columns, rows)
+	return err == nil, err
+}
+
+func (r *reader) readColumns(columns []*columnReader, rows int) error {
+	for _, c := range columns {
+		if c.next > r.at.row {
+			continue
+		}
+		if err := c.read(r.at.row, rows); err != nil {
+			return format.InColumn(c.Name, err)
+		}
+	}
+	return nil
+}

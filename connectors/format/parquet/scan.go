@@ -1,0 +1,123 @@
+package parquet
+
+import (
+	"slices"
+	"sync"
+
+	meta "github.com/parquet-go/parquet-go/format"
+
+	"github.com/streamsql/streamsql/connectors/format"
+	"github.com/streamsql/streamsql/connectors/format/typed"
+	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/column"
+)
+
+const (
+	// A row group of more than largeLoad is cut into units of about sliceLoad, if workers can share it.
+	largeLoad = 16 << 20
+	sliceLoad = 4 << 20
+	// leastRowLoad keeps a batch from growing without bound where rows compress to nothing.
+	leastRowLoad = 16
+	// mostRows bounds a unit of a row group that workers cannot share.
+	mostRows = 1 << 21
+)
+
+// scan cuts a file into row groups, and large ones into slices.
+type scan struct {
+	file    format.File
+	footer  *footer
+	binding *typed.Binding
+	filters []engine.Comparison
+	leaves  []*node // those that are read
+
+	next        place
+	rows, taken int64 // in the file, and in units so far
+
+	mu   sync.Mutex
+	idle []*reader // a few for each worker at most
+}
+
+func newScan(f format.File, schema format.Schema) (s *scan, err error) {
+	s = &scan{file: f, filters: schema.Filters}
+	if s.footer, err = readFooter(f); err != nil {
+		return nil, err
+	}
+	if s.binding, err = typed.Bind(schema, s.footer.columns()); err != nil {
+		return nil, err
+	}
+	for _, i := range s.binding.Read {
+		s.footer.roots[i].eachLeaf(func(leaf *node) { s.leaves = append(s.leaves, leaf) })
+	}
+	for i := range s.footer.RowGroups {
+		s.rows += s.footer.RowGroups[i].NumRows
+	}
+	return s, nil
+}
+
+// Next cuts alike with filters and without, so that they change no batch.
+func (s *scan) Next(_ *engine.Batch, limit engine.Limit) (format.Unit, error) {
+	if s.taken == s.rows {
+		return format.Unit{Last: true}, nil
+	}
+	for s.next.row == s.footer.RowGroups[s.next.group].NumRows {
+		s.next = place{group: s.next.group + 1}
+	}
+	from, group := s.next, &s.footer.RowGroups[s.next.group]
+	rows, load := s.slice(group, from.row, limit)
+	before := s.share()
+	s.next.row, s.taken = from.row+rows, s.taken+rows
+	unit := format.Unit{Rows: rows, Bytes: s.share() - before, Load: load, Last: s.taken == s.rows}
+	if s.excludes(group) {
+		return unit, nil
+	}
+	unit.Decode = func(_ engine.Task, in format.Input, emit func(*column.Chunk) error) error {
+		r := s.borrow(from)
+		err := r.decode(from, rows, in, emit)
+		if err == nil {
+			s.park(r)
+		}
+		return err
+	}
+	return unit, nil
+}
+
+// share returns the bytes of the file that stand for the rows taken.
+func (s *scan) share() int64 {
+	return int64(float64(s.file.Size()) * float64(s.taken) / float64(s.rows))
+}
+
+// slice returns the size of the unit that starts at a row.
+func (s *scan) slice(group *meta.RowGroup, row int64, limit engine.Limit) (rows, load int64) {
+	var stored float64
+	for _, leaf := range s.leaves {
+		stored += float64(min(group.Columns[leaf.index].MetaData.TotalCompressedSize, s.file.Size()))
+	}
+	perRow := max(stored/float64(group.NumRows), leastRowLoad)
+	rows = min(group.NumRows-row, limit.Rows)
+	switch {
+	case perRow*float64(group.NumRows) <= largeLoad:
+	case !slices.ContainsFunc(s.leaves, func(leaf *node) bool { return s.costlyToEnter(group, leaf) }):
+		rows = min(rows, max(int64(sliceLoad/perRow), 1))
+	case rows > mostRows: // it ends the batch, so that the same reader goes on in the next
+		return mostRows, limit.Bytes
+	default: // it leaves room in the batch for other workers' row groups
+		return rows, min(int64(perRow*float64(rows)), sliceLoad)
+	}
+	return rows, int64(perRow * float64(rows))
+}
+
+// costlyToEnter reports whether starting in the middle of a leaf would repeat much of another
+// worker's work. Lists must be decoded to be skipped, and some writers make one page of a whole column.
+func (s *scan) costlyToEnter(group *meta.RowGroup, leaf *node) bool {
+	if leaf.repeats > 0 {
+		return true
+	}
+	pages, err := openPages(s.file, &group.Columns[leaf.index])
+	for err == nil { // the reader meets any error again, in its turn
+		var p page
+		if p, err = pages.next(); p.Type != meta.DictionaryPage || p.UncompressedPageSize > sliceLoad {
+			return p.UncompressedPageSize > sliceLoad
+		}
+	}
+	return false
+}

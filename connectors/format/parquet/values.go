@@ -1,0 +1,151 @@
+package parquet
+
+import (
+	meta "github.com/parquet-go/parquet-go/format"
+
+	"github.com/streamsql/streamsql/connectors/format/typed"
+	"github.com/streamsql/streamsql/engine/column"
+)
+
+// interpreter turns a leaf's stored values into those of its SQL type.
+type interpreter struct {
+	leaf        *node
+	stored, out *column.Vector
+	arena       column.Arena
+}
+
+func newInterpreter(leaf *node) interpreter {
+	return interpreter{leaf: leaf, stored: column.NewVector(leaf.storage.kind.Type(), 0), out: column.NewVector(leaf.Type, 0)}
+}
+
+// read returns a decoder's next n values, which are valid until the next call.
+// Their strings live as long as the decoder's page and the arena's contents.
+func (in *interpreter) read(d decoder, n int) (*column.Vector, error) {
+	in.out.Reset(n)
+	if err := in.fill(in.out, d); err != nil {
+		return nil, err
+	}
+	return in.out, nil
+}
+
+// fill sets every row of out to the decoder's next value.
+func (in *interpreter) fill(out *column.Vector, d decoder) error {
+	stored := out
+	if in.leaf.logical != nil {
+		stored = in.stored
+		stored.Reset(out.Len)
+	}
+	if !d.read(stored, &in.arena) {
+		return damaged("a page has fewer values than it claims")
+	}
+	if in.leaf.logical != nil && !in.leaf.logical(out, stored, &in.arena) {
+		return typed.OutOfRange(in.leaf.Type)
+	}
+	return nil
+}
+
+// values yields the values that are not NULL of one page after another.
+type values struct {
+	direct  interpreter
+	decoder decoder // nil if the page holds indexes of the dictionary
+
+	entries        interpreter
+	dictionary     *column.Vector
+	dictionaryPage *buffer
+	indexes        hybrid
+	picked         []int32
+}
+
+func newValues(leaf *node) values {
+	return values{direct: newInterpreter(leaf), entries: newInterpreter(leaf)}
+}
+
+// setDictionary takes over the body of a dictionary page. Its entries are interpreted once, and never copied.
+func (v *values) setDictionary(body *buffer, count int) (err error) {
+	s := v.entries.leaf.storage
+	leastBits := 8 * s.size
+	if s.Type == meta.ByteArray {
+		leastBits = 32
+	}
+	if v.dictionaryPage != nil || count < 0 || count > 8*len(body.data)/max(leastBits, 1) {
+		return damaged("its dictionary is not valid")
+	}
+	v.dictionaryPage = body
+	v.entries.arena.Reset()
+	if count > 0 {
+		v.dictionary, err = v.entries.read(&plain{storage: s, data: body.data}, count)
+	}
+	return err
+}
+
+func (v *values) dropDictionary() {
+	v.dictionaryPage.release()
+	v.dictionary, v.dictionaryPage = nil, nil
+}
+
+func (v *values) startPage(e meta.Encoding, data []byte) (err error) {
+	if e != meta.PlainDictionary && e != meta.RLEDictionary { //nolint:staticcheck // files still use the older name
+		v.decoder, err = newDecoder(e, v.direct.leaf.storage, data)
+	} else if v.decoder = nil; len(data) > 0 {
+		v.indexes.reset(data[1:], int(data[0]))
+	} else {
+		v.indexes.reset(nil, 0)
+	}
+	return err
+}
+
+// read sets the given rows of out, which rise, to the page's next values.
+func (v *values) read(out *column.Vector, rows []int32) error {
+	switch {
+	case len(rows) == 0:
+		return nil
+	case v.decoder == nil:
+		return v.lookUp(out, rows)
+	case len(rows) == out.Len:
+		return v.direct.fill(out, v.decoder)
+	}
+	read, err := v.direct.read(v.decoder, len(rows))
+	if err == nil {
+		out.Scatter(rows, read, column.AllRows(len(rows)))
+	}
+	return err
+}
+
+func (v *values) lookUp(out *column.Vector, rows []int32) error {
+	v.picked = column.Resized(v.picked, len(rows))
+	valid := v.dictionary != nil && v.indexes.read(v.picked)
+	switch layout, dense := out.Type.Kind.Layout(), len(rows) == out.Len; {
+	case !valid:
+	case dense && layout == column.Ints:
+		valid = pick(out.Ints, v.dictionary.Ints, v.picked)
+	case dense && layout == column.Strings:
+		valid = pick(out.Strings, v.dictionary.Strings, v.picked)
+	default:
+		if valid = greatest(v.picked) < uint32(v.dictionary.Len); valid {
+			out.Scatter(rows, v.dictionary, v.picked)
+		}
+	}
+	if !valid {
+		return damaged("a page does not match its dictionary")
+	}
+	return nil
+}
+
+// pick checks indexes as it follows them, which saves a pass.
+func pick[T any](out, entries []T, indexes []int32) bool {
+	out = out[:len(indexes)]
+	for i, index := range indexes {
+		if uint(index) >= uint(len(entries)) {
+			return false
+		}
+		out[i] = entries[index]
+	}
+	return true
+}
+
+func greatest(numbers []int32) (most uint32) {
+	for _, n := range numbers {
+		most = max(most, uint32(n))
+	}
+	return most
+}
