@@ -96,3 +96,18 @@ func Keywords() []string {
 	slices.Sort(words)
 	return slices.Compact(words)
 }
+
+// StatementWords returns the keywords that begin statements.
+func StatementWords() []string { return slices.Clone(statementWords) }
+
+// Lexemes yields the offset and text of each word, symbol and literal of any text, however unfinished.
+func Lexemes(text string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		s := scanner{text: text}
+		for l := s.next(); l.kind != endToken; l = s.next() {
+			if !yield(l.start, text[l.start:l.end]) {
+				return
+			}
+		}
+	}
+}

@@ -11,7 +11,12 @@ import (
 // Explain draws the graph as a tree, with a label for each output. The text ends in a newline.
 // A step with several consumers is numbered and drawn once.
 func (p *Plan) Explain(labels ...string) string {
-	t := &tree{consumers: map[*step]int{}, marks: map[*step]int{}}
+	return p.Annotate(func(*engine.DStream) string { return "" }, labels...)
+}
+
+// Annotate is Explain with a note, such as what was measured, ahead of each step.
+func (p *Plan) Annotate(note func(*engine.DStream) string, labels ...string) string {
+	t := &tree{note: note, consumers: map[*step]int{}, marks: map[*step]int{}}
 	for _, last := range p.last {
 		t.survey(last.step)
 	}
@@ -38,6 +43,7 @@ func (o Output) traits() string {
 type tree struct {
 	strings.Builder
 	consumers, marks map[*step]int
+	note             func(*engine.DStream) string
 }
 
 func (t *tree) survey(s *step) {
@@ -62,7 +68,7 @@ func (t *tree) draw(s *step, indent string, last bool) {
 		t.marks[s] = len(t.marks) + 1
 		fmt.Fprintf(t, "#%d ", t.marks[s])
 	}
-	fmt.Fprintf(t, "%s [%s]\n", strings.ReplaceAll(s.stream.Label, "\n", `\n`), s.traits())
+	fmt.Fprintf(t, "%s%s [%s]\n", t.note(s.stream), strings.ReplaceAll(s.stream.Label, "\n", `\n`), s.traits())
 	for i, parent := range s.parents {
 		t.draw(parent, indent+below, i == len(s.parents)-1)
 	}

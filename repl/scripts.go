@@ -4,7 +4,6 @@ package repl
 import (
 	"context"
 	"errors"
-	"os"
 	"time"
 
 	"github.com/streamsql/streamsql/parser/ast"
@@ -19,12 +18,17 @@ const abortGrace = time.Second
 // signal aborts them, after which the process must exit. A closed standard output is no error.
 func Scripts(ctx context.Context, config session.Config, scripts ...*ast.Source) error {
 	s := session.New(config)
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
 	result := make(chan error, 2)
-	ctx, release := onInterrupt(ctx, func(os.Signal) {}, func() {
+	defer onInterrupt(stop, func() {
 		s.Abort()
 		time.AfterFunc(abortGrace, func() { result <- session.ErrAborted })
-	})
-	defer release()
+	})()
+	defer followResizes(config.Console)()
+	keys := &borrowedKeyboard{stop: stop}
+	config.Console.Keyboard = keys.borrow
+	defer keys.giveBack()
 	go func() { result <- s.RunScripts(ctx, scripts...) }()
 	return withoutClosedOutput(<-result)
 }

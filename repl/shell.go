@@ -5,114 +5,106 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"strings"
-	"sync"
 	"syscall"
-
-	"github.com/c-bata/go-prompt"
 
 	"github.com/streamsql/streamsql/parser"
 	"github.com/streamsql/streamsql/parser/ast"
+	"github.com/streamsql/streamsql/repl/complete"
+	"github.com/streamsql/streamsql/repl/editor"
 	"github.com/streamsql/streamsql/repl/render"
 	"github.com/streamsql/streamsql/repl/session"
+	"github.com/streamsql/streamsql/repl/terminal"
 )
 
-const (
-	firstPrompt = "streamsql> "
-	nextPrompt  = "       ... "
-	welcome     = `streamsql %s. Type .help for help, and Ctrl-D to leave.
-Try this, and stop it with Ctrl-C:
+const welcome = `streamsql %s. Type .help for help, and Ctrl-D to leave.
+Try this, and press q to stop it:
   SELECT n %% 3 AS k, count(*) FROM generate(rate => 10) GROUP BY k;
 `
-)
 
-// errQuit ends the statements of a line, and of any file that they read.
+// errQuit ends the statements that were entered, and those of any file that they read.
 var errQuit = errors.New("quit")
 
-// shell collects lines until they make up whole statements, and runs those.
+// shell runs the statements that its editor returns.
 type shell struct {
-	ctx      context.Context
 	session  *session.Session
 	console  *render.Console
-	terminal *terminal
-	prompt   *prompt.Prompt
-	history  *history
-	words    []prompt.Suggest // for completion; nil when the catalog may have changed
-	pending  string           // the lines of an unfinished statement
-	quitting bool
+	terminal *terminal.Terminal
+	history  *editor.History
 }
 
-// Shell reads statements from the terminal on standard input until the user leaves,
-// and then stops their jobs gracefully.
+// Shell reads statements from the terminal until the user leaves, and then stops their jobs gracefully.
 func Shell(ctx context.Context, config session.Config, version string) error {
-	terminal, err := newTerminal()
+	// From here on, no signal may end the process before the terminal is restored.
+	ctx, unhook := signal.NotifyContext(ctx, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
+	defer unhook()
+	defer onSignals(func() {}, os.Interrupt)()
+	tty, err := terminal.Open()
 	if err != nil {
-		return err
+		return fmt.Errorf("the shell needs a terminal: %w; give statements with -e or -f", err)
 	}
-	defer terminal.close()
-	sh := &shell{ctx: ctx, console: config.Console, terminal: terminal}
+	defer tty.Close()
+
+	sh := &shell{console: config.Console, terminal: tty}
 	config.Interactive, config.Commands = true, sh.commands()
 	sh.session = session.New(config)
 	sh.console.Notef(welcome, version)
-	if sh.history, err = openHistory(); err != nil {
+	if sh.history, err = editor.OpenHistory(); err != nil {
 		sh.console.Notef("History will not be saved: %v", err)
 	}
-	defer sh.history.close()
+	defer sh.history.Close()
 
-	sh.prompt = prompt.New(sh.execute, sh.complete, sh.options()...)
-	var prompting sync.WaitGroup
-	prompting.Go(sh.prompt.Run) // on a goroutine that terminal.TearDown may end
-	prompting.Wait()
-	_, release := onInterrupt(ctx, func(os.Signal) { sh.session.Abort() }, sh.session.Abort)
-	defer release()
+	screen := sh.console
+	if !screen.CanShow() {
+		screen = render.NewConsole(tty.File(), tty.File())
+	}
+	defer followResizes(screen)()
+	sh.loop(ctx, editor.New(tty, screen, sh.history, func(text string) bool { return parser.Complete(dotted(text)) }))
+
+	defer onSignals(sh.session.Abort, os.Interrupt, syscall.SIGTERM)()
 	return sh.session.Close()
 }
 
-func (sh *shell) options() []prompt.Option {
-	output := prompt.NewStderrWriter()
-	if sh.console.IsTerminal() {
-		output = prompt.NewStdoutWriter()
-	}
-	return []prompt.Option{
-		prompt.OptionParser(sh.terminal),
-		prompt.OptionWriter(output),
-		prompt.OptionLivePrefix(func() (string, bool) { return nextPrompt, sh.pending != "" }),
-		prompt.OptionPrefix(firstPrompt),
-		prompt.OptionPrefixTextColor(prompt.DefaultColor),
-		prompt.OptionHistory(sh.history.entries),
-		prompt.OptionCompletionWordSeparator(wordSeparators),
-		prompt.OptionSetExitCheckerOnInput(func(string, bool) bool { return sh.quitting }),
-		prompt.OptionAddKeyBind(
-			prompt.KeyBind{Key: prompt.ControlC, Fn: func(*prompt.Buffer) { sh.pending = "" }},
-			prompt.KeyBind{Key: prompt.ControlR, Fn: sh.history.recall},
-		),
-	}
-}
-
-// execute takes each line that is entered.
-func (sh *shell) execute(line string) {
-	if sh.pending += unfold(line) + "\n"; parser.Complete(sh.pending) {
-		text := strings.TrimSpace(sh.pending)
-		sh.pending, sh.words = "", nil
-		sh.report(sh.history.add(text))
-		sh.report(sh.run(text))
+func (sh *shell) loop(ctx context.Context, prompt *editor.Editor) {
+	for {
+		text, ok := prompt.Read(ctx, complete.New(ctx, sh.session).At)
+		if !ok {
+			return
+		}
+		sh.report(sh.history.Add(strings.TrimSpace(text)))
+		err := sh.run(ctx, dotted(text))
+		if errors.Is(err, errQuit) {
+			return
+		}
+		sh.report(err)
 		sh.report(sh.session.Failures())
 	}
-	_ = prompt.OptionHistory(sh.history.entries)(sh.prompt) // replaces go-prompt's, which is by line; it cannot fail
 }
 
-// run runs statements, which Ctrl-C stops. SIGTERM also ends the shell.
-func (sh *shell) run(text string) error {
-	var received os.Signal
-	ctx, release := onInterrupt(sh.ctx, func(s os.Signal) { received = s }, sh.session.Abort)
-	err := sh.session.Run(ctx, &ast.Source{Text: text})
-	release()
-	if errors.Is(err, errQuit) {
-		sh.quitting, err = true, nil
+// dotted turns the words that a newcomer tries first into the commands that they mean.
+func dotted(text string) string {
+	switch word := strings.ToLower(strings.Trim(text, " \t\n;")); word {
+	case "help", "quit", "exit":
+		return "." + word
+	case `\q`:
+		return ".quit"
 	}
-	sh.quitting = sh.quitting || received == syscall.SIGTERM
-	if received != nil {
-		sh.terminal.dropTypedAhead()
+	return text
+}
+
+// run runs statements, which Ctrl-C stops, and so does q in a live view.
+func (sh *shell) run(ctx context.Context, text string) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	defer onInterrupt(stop, sh.session.Abort)()
+	sh.console.Keyboard = func(press func(render.Key)) func() { return sh.terminal.Steer(press, stop) }
+	if err := sh.terminal.SetMode(terminal.Running); err != nil {
+		return err
+	}
+	err := sh.session.Run(ctx, &ast.Source{Text: text})
+	if ctx.Err() != nil {
+		sh.terminal.DropTypedAhead()
 	}
 	return err
 }
@@ -126,38 +118,8 @@ func (sh *shell) report(err error) {
 func (sh *shell) commands() []session.Command {
 	quit := func(context.Context, *ast.Command) error { return errQuit }
 	return []session.Command{
-		{Name: "help", Args: "[FUNCTION]", Doc: "show this, or describe a function", Run: sh.help},
+		{Name: "help", Args: "[NAME]", Doc: "describe a function, connector, format or setting", Run: sh.help},
 		{Name: "quit", Doc: "stop all jobs and leave; so does Ctrl-D", Run: quit},
 		{Name: "exit", Doc: "the same as .quit", Run: quit},
 	}
-}
-
-const statementHelp = `
-A statement ends with a semicolon, and may span lines.
-  SELECT ...             print a result, and keep it up to date until Ctrl-C
-  CREATE TABLE | VIEW | MATERIALIZED VIEW | FUNCTION | AGGREGATE ...
-  INSERT INTO ...        in the background if its input is endless
-  SHOW TABLES | VIEWS | FUNCTIONS | JOBS,  STOP JOB n
-  DESCRIBE ...,  EXPLAIN ...,  DROP ...
-  SET 'name' = 'value'   change a setting; SET alone lists them
-
-Tab completes, Up recalls, and Ctrl-R finds what is typed in earlier statements.`
-
-func (sh *shell) help(_ context.Context, st *ast.Command) error {
-	var text strings.Builder
-	if len(st.Args) == 0 {
-		for _, c := range sh.session.Commands() {
-			fmt.Fprintf(&text, "  %-22s %s\n", c.Usage(), c.Doc)
-		}
-		return sh.console.Text(text.String() + statementHelp)
-	}
-	for _, f := range sh.session.Functions() {
-		if strings.EqualFold(f.Name, st.Args[0]) {
-			fmt.Fprintf(&text, "%s\n  %s\n", f.Signature, f.Doc)
-		}
-	}
-	if text.Len() == 0 {
-		return st.Errorf("there is no function %q; SHOW FUNCTIONS lists them", st.Args[0])
-	}
-	return sh.console.Text(text.String())
 }

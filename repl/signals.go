@@ -1,33 +1,41 @@
 package repl
 
 import (
-	"context"
 	"os"
 	"os/signal"
 	"sync"
 	"syscall"
+
+	"github.com/streamsql/streamsql/repl/render"
 )
 
-// onInterrupt returns a context that ends at the first SIGINT or SIGTERM, of which it
-// tells first. At the second it calls abort. Neither is called once release has returned.
-func onInterrupt(parent context.Context, first func(os.Signal), abort func()) (ctx context.Context, release func()) {
-	ctx, cancel := context.WithCancel(parent)
+// onSignals calls handle for each of some signals, until release has returned.
+func onSignals(handle func(), which ...os.Signal) (release func()) {
 	signals := make(chan os.Signal, 2)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	signal.Notify(signals, which...)
 	var watcher sync.WaitGroup
 	watcher.Go(func() {
-		if received, ok := <-signals; ok {
-			first(received)
-			cancel()
-		}
-		if _, ok := <-signals; ok {
-			abort()
+		for range signals {
+			handle()
 		}
 	})
-	return ctx, func() {
+	return func() {
 		signal.Stop(signals)
 		close(signals)
 		watcher.Wait()
-		cancel()
 	}
+}
+
+// onInterrupt calls stop at the first SIGINT or SIGTERM, and abort at the second.
+func onInterrupt(stop, abort func()) (release func()) {
+	next, abort := stop, sync.OnceFunc(abort)
+	return onSignals(func() {
+		next()
+		next = abort
+	}, os.Interrupt, syscall.SIGTERM)
+}
+
+// followResizes keeps what a console shows fitted to its terminal.
+func followResizes(console *render.Console) (release func()) {
+	return onSignals(console.Resized, syscall.SIGWINCH)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -34,13 +35,13 @@ func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "streamsql",
 		Short: "Continuous SQL over files, pipes and sockets",
-		Long: `streamsql runs SQL over files, pipes and sockets, and keeps the result up to date.
+		Long: `streamsql runs SQL over files, pipes and sockets, and keeps results up to date.
 
 With -e or -f it runs a script. With neither it opens a shell or, if standard
 input is not a terminal, runs that as the script. SET 'name' = 'value' changes
 a setting from SQL, under the name of its flag.`,
-		Example: `  streamsql -e "SELECT n % 3 AS k, count(*) FROM generate(rate => 10) GROUP BY k"
-  tail -f app.log | streamsql -e "SELECT line FROM stdin(format => 'raw') WHERE line LIKE '%ERROR%'"
+		Example: `  streamsql -e "SELECT n % 3, count(*) FROM generate(rate => 10) GROUP BY 1"
+  tail -f app.log | streamsql -e "SELECT level, count(*) FROM stdin GROUP BY 1"
   streamsql -f report.sql --var day=2026-03-01 --format csv > report.csv`,
 		Version:       version(),
 		SilenceErrors: true,
@@ -49,8 +50,29 @@ a setting from SQL, under the name of its flag.`,
 		RunE:          func(c *cobra.Command, _ []string) error { return a.run(c.Context()) },
 	}
 	a.addFlags(root)
+	addCompletions(root)
+	root.SetUsageFunc(a.usage)
 	root.AddCommand(a.testCommand())
 	return root
+}
+
+// usage is cobra's own, with the flags wrapped to the screen.
+func (a *app) usage(c *cobra.Command) error {
+	var text strings.Builder
+	fmt.Fprintf(&text, "Usage:\n  %s\n", c.UseLine())
+	if c.HasExample() {
+		fmt.Fprintf(&text, "\nExamples:\n%s\n", c.Example)
+	}
+	if c.HasAvailableSubCommands() {
+		text.WriteString("\nCommands:\n")
+		for _, sub := range c.Commands() {
+			fmt.Fprintf(&text, "  %-11s %s\n", sub.Name(), sub.Short)
+		}
+	}
+	columns, _ := a.console.Size()
+	fmt.Fprintf(&text, "\nFlags:\n%s%s", c.LocalFlags().FlagUsagesWrapped(columns), c.InheritedFlags().FlagUsagesWrapped(columns))
+	_, err := fmt.Fprint(c.OutOrStderr(), text.String())
+	return err
 }
 
 func noArguments(_ *cobra.Command, args []string) error {

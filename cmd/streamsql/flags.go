@@ -10,6 +10,7 @@ import (
 	"github.com/streamsql/streamsql/connectors/option"
 	"github.com/streamsql/streamsql/parser"
 	"github.com/streamsql/streamsql/parser/ast"
+	"github.com/streamsql/streamsql/repl/render"
 	"github.com/streamsql/streamsql/repl/session"
 )
 
@@ -42,6 +43,21 @@ func (a *app) addFlags(root *cobra.Command) {
 			shared.Var(action{argument: "VALUE", initial: spec.Default, set: set}, spec.Name, spec.Doc)
 		}
 	}
+}
+
+// addCompletions tells the scripts of `streamsql completion` what the flags take.
+func addCompletions(root *cobra.Command) {
+	for flag, values := range map[string][]string{"format": words(render.Formats), "emit": words(render.Emits), "execute": nil} {
+		cobra.CheckErr(root.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)))
+	}
+	cobra.CheckErr(root.MarkFlagFilename("file", "sql"))
+}
+
+func words[T ~string](values []T) (texts []string) {
+	for _, value := range values {
+		texts = append(texts, string(value))
+	}
+	return texts
 }
 
 func (a *app) addText(sql string) error {

@@ -21,6 +21,9 @@ func newTable(req connectors.Request) (connectors.Table, error) {
 	}}, err
 }
 
+// Sink returns a sink that discards all that it is given.
+func Sink() engine.Sink { return sink{} }
+
 type sink struct{}
 
 func (sink) NewEncoder() engine.Encoder {

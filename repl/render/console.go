@@ -15,69 +15,101 @@ import (
 	"golang.org/x/term"
 )
 
-// framePeriod is the least time between two redraws, so that a fast stream cannot flood a terminal.
-const framePeriod = 50 * time.Millisecond
-
 // ErrClosed says that nobody reads the results any more, as when they are piped to head.
 var ErrClosed = errors.New("standard output is closed")
 
-// drawing returns the lines of a view for a screen of some size.
-type drawing func(columns, lines int) ([]byte, error)
-
-// Console is standard output and standard error. Each write appears whole, and above the live
-// view if there is one. It is safe for concurrent use.
+// Console is standard output and standard error. Each write appears whole, and above the
+// Picture if there is one. It is safe for concurrent use.
 type Console struct {
+	// Keyboard, if it is set before a query starts, steers that query's live view.
+	Keyboard Keyboard
+
 	out, messages io.Writer
-	// measure returns the size of the terminal, and is nil if out is none.
-	measure func() (columns, lines int)
+	// terminal is the first of those that is one, or nil. measure returns its size.
+	terminal io.Writer
+	measure  func() (columns, lines int)
+	palette  Palette
 	// barRoom returns the width of the terminal that messages go to, and is nil if they go to none.
 	barRoom  func() (columns int)
 	barShown atomic.Bool
+	writes   atomic.Int64
+	live     atomic.Pointer[liveView]
+	showing  atomic.Bool // view is set
 
-	mu      sync.Mutex
-	view    drawing
-	drawn   int // lines of the view that are on the screen
-	drawnAt time.Time
-	overdue *time.Timer // draws a view that came too soon after the last
+	mu         sync.Mutex
+	view       Drawing
+	drawn      Picture
+	drawnWidth int
+	drawnAt    time.Time
+	overdue    *time.Timer // draws a view that came too soon after the last
 }
 
 // NewConsole returns a console that prints results to out and all else to messages,
 // which is either the same writer or one that is safe for concurrent use.
 func NewConsole(out, messages io.Writer) *Console {
 	c := &Console{out: out, messages: messages}
-	if f, ok := out.(*os.File); ok && term.IsTerminal(int(f.Fd())) {
-		c.measure = func() (int, int) {
-			columns, lines, _ := term.GetSize(int(f.Fd())) // zero on failure, as on a new terminal
-			return columns, lines
+	if measure := measurer(messages); measure != nil {
+		c.terminal, c.measure = messages, measure
+		c.barRoom = func() int {
+			columns, _ := measure()
+			return columns
 		}
 	}
-	if f, ok := messages.(*os.File); ok && term.IsTerminal(int(f.Fd())) {
-		c.barRoom = func() int {
-			columns, _, _ := term.GetSize(int(f.Fd()))
-			return cmp.Or(columns, 80)
+	if measure := measurer(out); measure != nil {
+		c.terminal, c.measure = out, measure
+	}
+	if c.terminal != nil {
+		if c.palette = Colour; os.Getenv("NO_COLOR") != "" {
+			c.palette = Monochrome
 		}
 	}
 	return c
 }
 
-// IsTerminal reports whether results go to a terminal.
-func (c *Console) IsTerminal() bool { return c.measure != nil }
+// The size of a screen that has none: a file, or a new terminal.
+const usualColumns, usualLines = 80, 24
 
-func (c *Console) size() (columns, lines int) {
-	if columns, lines = c.measure(); columns == 0 || lines == 0 {
-		return 80, 24
+// measurer returns nil for a writer that is no terminal.
+func measurer(w io.Writer) func() (columns, lines int) {
+	f, ok := w.(*os.File)
+	if !ok || !term.IsTerminal(int(f.Fd())) {
+		return nil
 	}
-	return columns, lines
+	return func() (int, int) {
+		columns, lines, _ := term.GetSize(int(f.Fd())) // zero on failure
+		return cmp.Or(columns, usualColumns), cmp.Or(lines, usualLines)
+	}
+}
+
+// IsTerminal reports whether results go to a terminal.
+func (c *Console) IsTerminal() bool { return c.terminal == c.out }
+
+// CanShow reports whether there is a terminal for a Picture.
+func (c *Console) CanShow() bool { return c.terminal != nil }
+
+// Palette returns the styles that a Picture may use.
+func (c *Console) Palette() Palette { return c.palette }
+
+// Size returns the size of the screen that results are drawn for.
+func (c *Console) Size() (columns, lines int) {
+	if !c.IsTerminal() {
+		return usualColumns, usualLines
+	}
+	return c.measure()
 }
 
 // Write prints part of a result.
 func (c *Console) Write(text []byte) (int, error) {
+	c.writes.Add(1)
 	n, err := c.writeAbove(c.out, text)
 	if errors.Is(err, syscall.EPIPE) {
 		err = ErrClosed
 	}
 	return n, err
 }
+
+// Writes counts the calls of Write so far.
+func (c *Console) Writes() int64 { return c.writes.Load() }
 
 // Lines returns a writer of whole lines of a result, which escapes what a terminal would act on.
 func (c *Console) Lines() io.Writer { return lineWriter{c, false} }
@@ -104,7 +136,7 @@ func (c *Console) Text(text string) error {
 // Notef prints a message, with its control characters escaped.
 func (c *Console) Notef(format string, args ...any) {
 	// A failure has nowhere left to be reported.
-	if text := escapedLines(fmt.Sprintf(format, args...)); c.IsTerminal() || c.messages == c.out {
+	if text := escapedLines(fmt.Sprintf(format, args...)); c.IsTerminal() || c.showing.Load() || c.messages == c.out {
 		_, _ = c.writeAbove(c.messages, text)
 	} else { // without the lock, which a result may hold for as long as its pipe is full
 		c.EndProgress()
@@ -119,69 +151,12 @@ func escapedLines(text string) []byte {
 func (c *Console) writeAbove(w io.Writer, text []byte) (int, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if err := c.replaceView(nil); err != nil {
+	if err := c.replace(Picture{}); err != nil {
 		return 0, err
 	}
 	n, err := w.Write(text)
-	if err == nil && c.view != nil {
+	if err == nil {
 		err = c.redrawSoon()
 	}
 	return n, err
-}
-
-// show makes a drawing the live view or, given nil, removes the view.
-func (c *Console) show(view drawing) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.view = view; view == nil {
-		return c.replaceView(nil)
-	}
-	return c.redrawSoon()
-}
-
-func (c *Console) redrawSoon() error {
-	wait := framePeriod - time.Since(c.drawnAt)
-	if wait <= 0 {
-		return c.redraw()
-	}
-	if c.overdue == nil {
-		c.overdue = time.AfterFunc(wait, func() {
-			c.mu.Lock()
-			defer c.mu.Unlock()
-			if c.overdue = nil; c.view != nil {
-				_ = c.redraw() // the next write meets the same error
-			}
-		})
-	}
-	return nil
-}
-
-func (c *Console) redraw() error {
-	c.drawnAt = time.Now()
-	text, err := c.view(c.size())
-	if err != nil {
-		return err
-	}
-	return c.replaceView(text)
-}
-
-// replaceView writes lines over those of the view, in one write so that nothing flickers.
-// Wrapping is off meanwhile: a wrapped line would spoil the count of lines to go up by.
-func (c *Console) replaceView(text []byte) error {
-	c.EndProgress()
-	if c.drawn == 0 && len(text) == 0 {
-		return nil
-	}
-	const wrapOff, wrapOn, eraseLine, eraseBelow = "\x1b[?7l", "\x1b[?7h", "\x1b[2K", "\x1b[J"
-	update := []byte("\r" + wrapOff)
-	if c.drawn > 0 {
-		update = fmt.Appendf(update, "\x1b[%dA", c.drawn)
-	}
-	c.drawn = 0
-	for line := range bytes.Lines(text) {
-		update = append(append(update, eraseLine...), line...)
-		c.drawn++
-	}
-	_, err := c.out.Write(append(update, eraseBelow+wrapOn...))
-	return err
 }

@@ -17,6 +17,9 @@ func appendCell(dst, text []byte) []byte {
 	return appendEscaped(dst, text, "", `\x%02x`)
 }
 
+// Escape returns text as one line, with all that a terminal would act on escaped.
+func Escape(text string) string { return string(appendCell(nil, []byte(text))) }
+
 // appendLines is appendCell for text whose newlines and tabs are its own. JSON stays valid.
 func appendLines(dst, text []byte, json bool) []byte {
 	if json {

@@ -65,10 +65,12 @@ func (l layout) newEncoder() engine.Encoder {
 
 func newFrame(columns []column.Field, markdown bool) frame {
 	f, cells := frame{markdown: markdown}, cellEncoder{markdown: markdown}
-	for _, c := range columns {
+	for i, c := range columns {
 		align := tw.AlignLeft
 		if c.Type.Kind.IsNumeric() {
-			align = tw.AlignRight
+			align, f.numbers = tw.AlignRight, append(f.numbers, i)
+		} else if c.Type.Kind == column.String || c.Type.Kind == column.Boolean {
+			f.words = append(f.words, i)
 		}
 		f.names, f.aligns = append(f.names, string(cells.escape(nil, []byte(c.Name)))), append(f.aligns, align)
 	}

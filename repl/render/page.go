@@ -11,10 +11,7 @@ import (
 type page interface {
 	// restart says that the rows to come are the whole result, of so many rows.
 	restart(rows int64)
-	// write takes whole rows, and does not keep the slice.
-	write(encoded []byte) error
-	// full reports whether the rest of the whole result would go unseen.
-	full() bool
+	rowWriter
 	// commit ends a batch, whether or not it wrote anything.
 	commit(b *engine.Batch) error
 	close(failed bool) error
@@ -22,12 +19,16 @@ type page interface {
 
 func newPage(console *Console, l layout, r Result, o Options) page {
 	switch {
-	case !o.Format.isTable():
+	case !o.Format.isDrawn():
 		return &linesPage{out: lineWriter{console, o.Format == JSONL}, header: slices.Clip(l.Header)}
-	case o.Format == Table && o.Emit == Final && console.IsTerminal():
-		return &screenPage{console: console, frame: l.frame}
-	case o.Live && (o.Emit == Complete || !r.Finite):
-		return &screenPage{console: console, frame: l.frame, live: true, tail: o.Emit != Complete, finite: r.Finite, options: o}
+	case o.Live && o.Emit != Final && !r.Finite:
+		v := newViewport(console, l, o)
+		v.follows = true
+		return &tailPage{keptRows{last: true}, newLiveView(console, v, r)}
+	case o.Format.isChart() || o.Format == Table && o.Emit == Final && console.IsTerminal():
+		v := newViewport(console, l, o)
+		v.follows = v.follows || o.Emit == newRows
+		return &screenPage{keptRows: keptRows{last: v.follows}, console: console, viewport: v, eachBatch: o.Emit != Final, options: o}
 	}
 	return &tablesPage{console: console, frame: l.frame, eachBatch: o.Emit != Final, options: o}
 }
@@ -36,7 +37,7 @@ func newPage(console *Console, l layout, r Result, o Options) page {
 func (o Options) batchCaption(b *engine.Batch) string {
 	batch := "Batch"
 	if o.Title != "" {
-		batch = string(appendCell(nil, []byte(o.Title))) + ", batch"
+		batch = Escape(o.Title) + ", batch"
 	}
 	return fmt.Sprintf("%s %d at %s", batch, b.Number, b.Time.In(o.Zone).Format("2006-01-02 15:04:05.000"))
 }
@@ -122,7 +123,7 @@ func (p *tablesPage) close(failed bool) error {
 		return nil
 	}
 	if p.options.Title != "" {
-		return p.open(string(appendCell(nil, []byte(p.options.Title))) + ", at its end\n").close()
+		return p.open(Escape(p.options.Title) + ", at its end\n").close()
 	}
 	return p.open("").close()
 }

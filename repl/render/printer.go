@@ -2,52 +2,90 @@ package render
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/tuple"
 )
 
-// printer decodes held rows and writes them to a page, a chunk at a time.
+// partRows is how many rows one worker turns into text at a time.
+const partRows = 4 * column.ChunkRows
+
+// printer turns held rows back into text, on several workers.
 type printer struct {
-	page    page
-	encode  engine.Encoder
-	chunk   *column.Chunk
-	tuples  [][]byte
-	signs   []int64
-	encoded []byte
+	keys     *rowKeys
+	decoders engine.PerWorker[rowDecoder]
+	held     [][]byte
+	signs    []int64
+	parts    [][]byte
 }
 
-func newPrinter(columns []column.Field, l layout, p page) *printer {
-	return &printer{page: p, encode: l.newEncoder(), chunk: column.NewChunk(column.TypesOf(columns))}
+type rowDecoder struct {
+	chunk  *column.Chunk
+	encode engine.Encoder
 }
 
-// print writes each tuple as often as it is added or removed, while the page has room.
-func (p *printer) print(rows iter.Seq2[[]byte, int64]) error {
-	for row, count := range rows {
+func newPrinter(keys *rowKeys, l layout) *printer {
+	p := &printer{keys: keys}
+	p.decoders.New = func() *rowDecoder {
+		return &rowDecoder{column.NewChunk(column.TypesOf(keys.result.Columns)), l.newEncoder()}
+	}
+	return p
+}
+
+// rowWriter takes whole rows of text.
+type rowWriter interface {
+	// write does not keep the slice.
+	write(encoded []byte) error
+	// full reports whether the rest of the whole result would go unseen.
+	full() bool
+}
+
+// print writes the row behind each key as often as it is added or removed, while there is room.
+func (p *printer) print(out rowWriter, keys iter.Seq2[[]byte, int64], workers int) error {
+	b := &engine.Batch{Workers: max(workers, 1)}
+	p.decoders.Prepare(b)
+	for key, count := range keys {
 		sign := max(-1, min(count, 1))
 		for range count * sign {
-			p.tuples, p.signs = append(p.tuples, row), append(p.signs, sign)
-			if len(p.tuples) < column.ChunkRows {
+			p.held, p.signs = append(p.held, key), append(p.signs, sign)
+			if len(p.held) < 2*b.Workers*partRows {
 				continue
 			}
-			if err := p.flush(); err != nil || p.page.full() {
+			if err := p.flush(out, b); err != nil || out.full() {
 				return err
 			}
 		}
 	}
-	return p.flush()
+	return p.flush(out, b)
 }
 
-func (p *printer) flush() (err error) {
-	if len(p.tuples) == 0 {
-		return nil
-	}
-	p.chunk.Len, p.chunk.Weights = len(p.tuples), p.signs
-	tuple.Decode(p.chunk.Columns, p.tuples)
-	p.tuples, p.signs = p.tuples[:0], p.signs[:0]
-	if p.encoded, err = p.encode(p.encoded[:0], p.chunk); err != nil {
+func (p *printer) flush(out rowWriter, b *engine.Batch) error {
+	held, signs := p.held, p.signs
+	p.held, p.signs = held[:0], signs[:0]
+	p.parts = column.Resized(p.parts, (len(held)+partRows-1)/partRows)
+	err := b.Run(len(p.parts), func(t engine.Task) (err error) {
+		from, to := t.Part*partRows, min((t.Part+1)*partRows, len(held))
+		for i, key := range held[from:to] {
+			held[from+i] = p.keys.row(key)
+		}
+		p.parts[t.Part], err = p.decoders.Of(t).appendRows(p.parts[t.Part][:0], held[from:to], signs[from:to])
 		return err
+	})
+	for i := 0; err == nil && i < len(p.parts); i++ {
+		err = out.write(p.parts[i])
 	}
-	return p.page.write(p.encoded)
+	return err
+}
+
+func (d *rowDecoder) appendRows(dst []byte, tuples [][]byte, signs []int64) (_ []byte, err error) {
+	for run := range slices.Chunk(tuples, column.ChunkRows) {
+		d.chunk.Len, d.chunk.Weights, signs = len(run), signs[:len(run)], signs[len(run):]
+		tuple.Decode(d.chunk.Columns, run)
+		if dst, err = d.encode(dst, d.chunk); err != nil {
+			break
+		}
+	}
+	return dst, err
 }

@@ -3,6 +3,7 @@
 package render
 
 import (
+	"errors"
 	"time"
 
 	"github.com/streamsql/streamsql/engine"
@@ -19,12 +20,17 @@ const (
 	CSV      Format = "csv"
 	JSONL    Format = "jsonl"
 	Markdown Format = "markdown"
+	Bars     Format = "bars"
+	Line     Format = "line"
 )
 
 // Formats lists every format.
-var Formats = []Format{Table, CSV, JSONL, Markdown}
+var Formats = []Format{Table, CSV, JSONL, Markdown, Bars, Line}
 
-func (f Format) isTable() bool { return f == Table || f == Markdown }
+// isDrawn reports whether the format is for people: a table or a chart.
+func (f Format) isDrawn() bool { return f != CSV && f != JSONL }
+
+func (f Format) isChart() bool { return f == Bars || f == Line }
 
 // Emit is what is printed of a result that changes.
 type Emit string
@@ -58,6 +64,8 @@ type Result struct {
 	Columns  []column.Field
 	Order    Order
 	SortKeys []tuple.SortKey
+	// Key, if known, has the columns in which no two rows agree.
+	Key      []int
 	Updating bool
 	Finite   bool
 }
@@ -67,7 +75,7 @@ type Options struct {
 	Format Format
 	Emit   Emit
 	Zone   *time.Location
-	// Live lets a table redraw in place if the console is a terminal. Only one at a time may.
+	// Live lets a table or chart redraw in place if the console is a terminal. Only one at a time may.
 	Live bool
 	// Title, if any, leads the line above each batch's table.
 	Title string
@@ -78,26 +86,43 @@ func NewSink(console *Console, r Result, o Options) (engine.Sink, error) {
 	if r.Updating {
 		r.Order = SortWhole
 	}
-	o.Live = o.Live && o.Format == Table && console.IsTerminal()
+	o.Live = o.Live && (o.Format == Table || o.Format.isChart()) && console.IsTerminal()
 	o.Emit = o.mode(r)
 	layout, err := newLayout(r.Columns, o)
+	if err == nil {
+		err = o.checkChart(layout.frame)
+	}
 	if err != nil {
 		return nil, err
+	}
+	if o.Live && o.Emit == Complete {
+		return newLiveSink(console, layout, r, o), nil
 	}
 	page := newPage(console, layout, r, o)
 	if r.Order == AsTheyCome && o.Emit != Complete && (o.Emit != Final || r.Finite) {
 		return &directSink{layout, page}, nil
 	}
-	rows := heldRows{keys: &rowKeys{result: r}, printer: newPrinter(r.Columns, layout, page)}
-	switch {
-	case o.Emit == Complete:
-		return &completeSink{heldRows: rows}, nil
-	case o.Emit != Final:
-		return &changesSink{heldRows: rows}, nil
-	case r.Updating:
-		return &finalSink{heldRows: rows, total: new(rowCounts)}, nil
+	rows := heldRows{printer: newPrinter(&rowKeys{result: r}, layout)}
+	switch o.Emit {
+	case Complete:
+		return &completeSink{heldRows: rows, page: page}, nil
+	case Final:
+		return &finalSink{heldRows: rows, page: page}, nil
 	}
-	return &finalSink{heldRows: rows, total: new(changeList)}, nil
+	return &changesSink{heldRows: rows, page: page}, nil
+}
+
+func (o Options) checkChart(f frame) error {
+	switch {
+	case !o.Format.isChart():
+	case o.Emit == Changes:
+		return errors.New("a chart shows a whole result, not its changes; SET 'emit' = 'auto', or use .mode table")
+	case len(f.numbers) == 0:
+		return errors.New("a chart needs a column of numbers; select one, or use .mode table")
+	case o.Format == Line && len(f.plotted()) == 0:
+		return errors.New("a line runs along the first column, and needs numbers in another; select those, or use .mode table")
+	}
+	return nil
 }
 
 // mode resolves Auto.
@@ -106,9 +131,9 @@ func (o Options) mode(r Result) Emit {
 	switch {
 	case o.Emit != Auto:
 		return o.Emit
-	case r.Finite && (mustWait || o.Format.isTable()):
+	case r.Finite && (mustWait || o.Format.isDrawn()):
 		return Final
-	case r.Updating && o.Format.isTable(), mustWait && o.Live:
+	case r.Updating && o.Format.isDrawn(), mustWait && o.Live:
 		return Complete
 	case r.Updating:
 		return Changes
@@ -118,9 +143,11 @@ func (o Options) mode(r Result) Emit {
 	return newRows
 }
 
-// Print prints rows that are already at hand, in their order.
+// Print prints rows that are already at hand, in their order, and never as a chart.
 func Print(console *Console, columns []column.Field, rows *column.Chunk, o Options) error {
-	o.Emit = Final
+	if o.Emit = Final; o.Format.isChart() {
+		o.Format = Table
+	}
 	sink, err := NewSink(console, Result{Columns: columns, Order: AsTheyCome, Finite: true}, o)
 	if err != nil {
 		return err

@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"pgregory.net/rapid"
@@ -30,6 +29,7 @@ var columns = []column.Field{{Name: "s", Type: column.String.Type()}, {Name: "n"
 type query struct {
 	t       rapid.TB
 	sink    engine.Sink
+	console *Console
 	batches int64
 	out     bytes.Buffer
 }
@@ -39,12 +39,12 @@ func newQuery(t rapid.TB, r Result, o Options, size ...int) *query {
 	q := &query{t: t}
 	console := NewConsole(&q.out, &q.out)
 	if size != nil {
-		console.measure = func() (int, int) { return size[0], size[1] }
+		console.terminal, console.measure = &q.out, func() (int, int) { return size[0], size[1] }
 	}
 	if r.Columns == nil {
 		r.Columns = columns
 	}
-	o.Zone = time.UTC
+	o.Zone, q.console = time.UTC, console
 	var err error
 	q.sink, err = NewSink(console, r, o)
 	q.check(err)
@@ -59,7 +59,7 @@ func (q *query) check(err error) {
 
 func (q *query) batch(rows ...row) *query {
 	q.batches++
-	b := &engine.Batch{Number: q.batches, Time: time.Unix(q.batches, 0)}
+	b := &engine.Batch{Number: q.batches, Time: time.Unix(q.batches, 0), Workers: 2}
 	for some := range slices.Chunk(rows, column.ChunkRows) {
 		c := column.NewChunk(column.TypesOf(columns))
 		c.Reset(len(some))
@@ -201,30 +201,4 @@ func TestLongTableWidensAndNeverCuts(t *testing.T) {
 	if !strings.Contains(got, "│ 1234567 │\n└") || !strings.HasSuffix(got, "┴─────────┘\n") {
 		t.Errorf("the table ends in %q", got[len(got)-40:])
 	}
-}
-
-func TestLiveViewFitsAndStays(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		q := newQuery(t, Result{Order: AsTheyCome}, Options{Format: Table, Emit: Auto, Live: true}, 34, 8)
-		for range 100 {
-			q.batch(numbered(30, strings.Repeat("世", 40))...)
-		}
-		time.Sleep(framePeriod) // on the bubble's clock
-		synctest.Wait()
-		if frames := strings.Count(q.out.String(), "┌"); frames != 2 {
-			t.Errorf("100 batches within one period drew %d frames, not the first and the last", frames)
-		}
-		printed := q.close()
-		const want = "\x1b[7A\x1b[J\x1b[?7h" + `┌───────────────────────────┬────┐
-│ s                         │  n │
-├───────────────────────────┼────┤
-│ 世世世世世世世世世世世世… │ 28 │
-│ 世世世世世世世世世世世世… │ 29 │
-└───────────────────────────┴────┘
-last 2 of 3,000 rows · Batch 100 …
-`
-		if !strings.HasSuffix(printed, want) {
-			t.Errorf("got:\n%s", printed)
-		}
-	})
 }

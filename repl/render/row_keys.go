@@ -21,9 +21,10 @@ const lengthBytes = 4
 
 func (k *rowKeys) sorts() bool { return k.result.Order != AsTheyCome && len(k.result.SortKeys) > 0 }
 
-// newEncoder returns an encoder that writes each row's weight, its key's length and its key.
+// newEncoder returns an encoder that writes each row's key and weight, for readChange.
 func (k *rowKeys) newEncoder() engine.Encoder {
 	var values, order tuple.Encoder
+	var key []byte
 	return func(dst []byte, c *column.Chunk) ([]byte, error) {
 		rows := column.AllRows(c.Len)
 		var prefixes [][]byte
@@ -31,14 +32,11 @@ func (k *rowKeys) newEncoder() engine.Encoder {
 			prefixes = order.EncodeOrder(c.Columns, k.result.SortKeys, rows)
 		}
 		for i, row := range values.Encode(c.Columns[:len(k.result.Columns)], rows) {
-			dst = binary.AppendVarint(dst, c.Weight(i))
-			if prefixes == nil {
-				dst = append(binary.AppendUvarint(dst, uint64(len(row))), row...)
-				continue
+			if prefixes != nil {
+				key = binary.BigEndian.AppendUint32(append(append(key[:0], prefixes[i]...), row...), uint32(len(prefixes[i])))
+				row = key
 			}
-			dst = binary.AppendUvarint(dst, uint64(len(prefixes[i])+len(row)+lengthBytes))
-			dst = append(append(dst, prefixes[i]...), row...)
-			dst = binary.BigEndian.AppendUint32(dst, uint32(len(prefixes[i])))
+			dst = appendChange(dst, row, c.Weight(i))
 		}
 		return dst, nil
 	}
@@ -47,10 +45,8 @@ func (k *rowKeys) newEncoder() engine.Encoder {
 // read passes on each key that an encoder wrote, which is valid during the call.
 func (k *rowKeys) read(encoded []byte, each func(key []byte, weight int64)) {
 	for len(encoded) > 0 {
-		weight, n := binary.Varint(encoded)
-		size, m := binary.Uvarint(encoded[n:])
-		key := encoded[n+m:][:size]
-		encoded = encoded[n+m+len(key):]
+		key, weight, rest := readChange(encoded)
+		encoded = rest
 		if k.result.Order == AsTheyCome {
 			k.arrived++
 			k.numbered = append(tuple.AppendInt(k.numbered[:0], k.arrived), key...)

@@ -23,123 +23,111 @@ func (s *directSink) Close(failure error) error { return s.page.close(failure !=
 
 // heldRows is what the sinks share that must sort their rows before printing them.
 type heldRows struct {
-	keys *rowKeys
 	*printer
+	unprinted changeList
 }
 
-func (h heldRows) NewEncoder() engine.Encoder { return h.keys.newEncoder() }
+func (h *heldRows) NewEncoder() engine.Encoder { return h.keys.newEncoder() }
 
-func (h heldRows) Close(failure error) error { return h.page.close(failure != nil) }
+func (h *heldRows) Write(_ *engine.Batch, encoded []byte) error {
+	h.keys.read(encoded, h.unprinted.add)
+	return nil
+}
 
-// show prints the rows behind some keys, until the page has no room for more.
-func (h heldRows) show(keys iter.Seq2[[]byte, int64]) error {
-	return h.print(func(yield func([]byte, int64) bool) {
-		for key, count := range keys {
-			if !yield(h.keys.row(key), count) {
-				return
-			}
-		}
-	})
+// take returns the net change since it was last called, in order.
+func (h *heldRows) take(workers int) iter.Seq2[[]byte, int64] {
+	taken := h.unprinted
+	h.unprinted = changeList{}
+	return taken.net(workers)
 }
 
 // changesSink prints each batch's net change: its removals, then its additions.
 type changesSink struct {
 	heldRows
-	batch changeList
-}
-
-func (s *changesSink) Write(_ *engine.Batch, encoded []byte) error {
-	s.keys.read(encoded, s.batch.add)
-	return nil
+	page page
 }
 
 func (s *changesSink) Commit(b *engine.Batch) error {
-	defer s.batch.reset()
-	net := s.batch.net()
-	err := s.show(func(yield func([]byte, int64) bool) {
+	net := s.take(b.Workers)
+	err := s.print(s.page, func(yield func([]byte, int64) bool) {
 		for _, removals := range []bool{true, false} {
-			for _, c := range net {
-				if c.count < 0 == removals && !yield(c.key, c.count) {
+			for key, count := range net {
+				if count < 0 == removals && !yield(key, count) {
 					return
 				}
 			}
 		}
-	})
+	}, b.Workers)
 	if err != nil {
 		return err
 	}
 	return s.page.commit(b)
 }
 
-// completeSink prints the whole result after each batch that changed it. It keeps
-// the rows in order, so that a page which shows a few pays for no more.
-type completeSink struct {
-	heldRows
-	batch changeList
-	total state.Trees // one set, whose owner is 0
+func (s *changesSink) Close(failure error) error { return s.page.close(failure != nil) }
+
+// sortedRows is a whole result, from which any stretch can be read without walking the rest.
+type sortedRows struct{ tree state.Trees } // one set, whose owner is 0
+
+func (r *sortedRows) apply(changes iter.Seq2[[]byte, int64]) (changed bool) {
+	for key, count := range changes {
+		r.tree.Add(0, key, count)
+		changed = true
+	}
+	return changed
 }
 
-func (s *completeSink) Write(_ *engine.Batch, encoded []byte) error {
-	s.keys.read(encoded, s.batch.add)
-	return nil
+func (r *sortedRows) len() int64 { return r.tree.Total(0) }
+
+func (r *sortedRows) at(place int64) []byte { return r.tree.Value(r.tree.At(0, place)) }
+
+func (r *sortedRows) all(yield func([]byte, int64) bool) {
+	for entry := range r.tree.Ascend(0, nil) {
+		if !yield(r.tree.Value(entry), r.tree.Count(entry)) {
+			return
+		}
+	}
+}
+
+// completeSink prints the whole result after each batch that changed it.
+type completeSink struct {
+	heldRows
+	page  page
+	whole sortedRows
 }
 
 func (s *completeSink) Commit(b *engine.Batch) error {
-	defer s.batch.reset()
-	net := s.batch.net()
-	for _, c := range net {
-		s.total.Add(0, c.key, c.count)
-	}
-	if len(net) > 0 {
-		s.page.restart(s.total.Total(0))
-		if err := s.show(s.ascend); err != nil {
+	if s.whole.apply(s.take(b.Workers)) {
+		s.page.restart(s.whole.len())
+		if err := s.print(s.page, s.whole.all, b.Workers); err != nil {
 			return err
 		}
 	}
 	return s.page.commit(b)
 }
 
-func (s *completeSink) ascend(yield func([]byte, int64) bool) {
-	for entry := range s.total.Ascend(0, nil) {
-		if !yield(s.total.Value(entry), s.total.Count(entry)) {
-			return
-		}
-	}
-}
+func (s *completeSink) Close(failure error) error { return s.page.close(failure != nil) }
 
 // finalSink prints the whole result once, unless the query fails.
 type finalSink struct {
 	heldRows
-	total interface {
-		add(key []byte, count int64)
-		net() []change
-	}
+	page    page
+	workers int
 }
 
-func (s *finalSink) Write(_ *engine.Batch, encoded []byte) error {
-	s.keys.read(encoded, s.total.add)
+func (s *finalSink) Commit(b *engine.Batch) error {
+	if s.workers = b.Workers; !b.Final {
+		s.unprinted.compact(b.Workers)
+	}
 	return nil
 }
-
-func (s *finalSink) Commit(*engine.Batch) error { return nil }
 
 func (s *finalSink) Close(failure error) error {
 	if failure != nil {
 		return s.page.close(true)
 	}
-	net, rows := s.total.net(), int64(0)
-	for _, c := range net {
-		rows += c.count
-	}
-	s.page.restart(rows)
-	err := s.show(func(yield func([]byte, int64) bool) {
-		for _, c := range net {
-			if !yield(c.key, c.count) {
-				return
-			}
-		}
-	})
-	if err != nil {
+	s.page.restart(s.unprinted.rows)
+	if err := s.print(s.page, s.take(s.workers), s.workers); err != nil {
 		return err
 	}
 	return s.page.close(false)

@@ -21,9 +21,10 @@ const (
 
 // frame is a table without its rows.
 type frame struct {
-	names    []string // escaped
-	aligns   []tw.Align
-	markdown bool
+	names          []string // escaped
+	aligns         []tw.Align
+	numbers, words []int // the columns that hold each
+	markdown       bool
 }
 
 // draw returns the lines of a table, each with its newline.
@@ -70,6 +71,12 @@ func appendPadded(dst []byte, cell string, spaces int, align tw.Align) []byte {
 		dst = append(dst, cell...)
 	}
 	return dst
+}
+
+// padded returns a cell at exactly a width.
+func padded(cell string, to int, align tw.Align) string {
+	cell = clip(cell, to)
+	return string(appendPadded(nil, cell, to-width(cell), align))
 }
 
 // Tablewriter takes 40µs a row and holds them all, so it draws the start of a long table,
@@ -129,12 +136,12 @@ func (t *longTable) start() error {
 
 // draw returns the table of some rows at the present widths, and keeps its closing rule for later.
 func (t *longTable) draw(rows [][]string) ([]byte, error) {
-	padded := t.frame
-	padded.names = make([]string, len(t.widths))
+	wide := t.frame
+	wide.names = make([]string, len(t.widths))
 	for i, name := range t.frame.names {
-		padded.names[i] = string(appendPadded(nil, name, t.widths[i]-width(name), t.frame.aligns[i]))
+		wide.names[i] = padded(name, t.widths[i], t.frame.aligns[i])
 	}
-	text, err := padded.draw(rows)
+	text, err := wide.draw(rows)
 	if err != nil || t.frame.markdown {
 		return text, err
 	}

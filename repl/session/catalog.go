@@ -19,6 +19,8 @@ type object struct {
 
 	// fields are the stored columns of a table or a materialized view.
 	fields []column.Field
+	// viewed are the columns that a view had when it was declared.
+	viewed []column.Field
 	// rows is nil unless they are in memory.
 	rows *memory.Table
 	// growing is set if queries may take it that those rows are never removed.

@@ -42,7 +42,7 @@ func (c Command) takes(n int) bool {
 // Commands lists the dot commands that the session takes.
 func (s *Session) Commands() []Command {
 	commands := slices.Concat(s.config.Commands, []Command{
-		{"mode", "[FORMAT]", "print results as table, csv, jsonl or markdown", s.mode},
+		{"mode", "[FORMAT]", "print results as table, csv, jsonl, markdown, bars or line", s.mode},
 		{"read", "FILE", "run the statements in a file", s.read},
 	})
 	if s.isTest() {

@@ -92,10 +92,11 @@ func (s *Session) createView(st *ast.CreateView) error {
 	if ok, err := s.catalog.admits(ast.ViewObject, st.Create); !ok {
 		return err
 	}
-	if _, err := s.newBinder().CheckRelation(&bind.Relation{Name: st.Name.Name, View: st}); err != nil {
+	columns, err := s.newBinder().CheckRelation(&bind.Relation{Name: st.Name.Name, View: st})
+	if err != nil {
 		return err
 	}
-	s.declare(&object{kind: ast.ViewObject, name: st.Name.Name, declaration: st})
+	s.declare(&object{kind: ast.ViewObject, name: st.Name.Name, declaration: st, viewed: columns})
 	return nil
 }
 

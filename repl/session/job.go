@@ -21,12 +21,12 @@ type job struct {
 	tables     []*object // that it writes to
 	view       *object   // that it keeps up to date, or nil
 
-	query            *scheduler.Query
-	batches, records atomic.Int64
-	stopping         atomic.Bool
-	done             chan struct{}
-	err              error // set before done is closed
-	reported         bool
+	query    *scheduler.Query
+	monitor  *monitor
+	stopping atomic.Bool
+	done     chan struct{}
+	err      error // set before done is closed
+	reported bool
 }
 
 // run starts a job and, unless it is for the background, waits for it. The end of ctx stops
@@ -45,10 +45,12 @@ func (s *Session) run(ctx context.Context, j *job, connect func() (*engine.Graph
 	if s.isTest() {
 		config.Clock, config.Seed = s.config.TestClock, 0
 	}
+	j.monitor = s.newMonitor(graph, rejects)
 	config.Listeners = []scheduler.Listener{func(e scheduler.Event) {
 		if batch, ok := e.(scheduler.BatchCompleted); ok {
-			j.batches.Store(batch.Number)
-			j.records.Add(batch.Records())
+			if status := j.monitor.observe(batch); !j.background {
+				s.console.Report(status)
+			}
 			if err := rejects.endBatch(batch.Time); err != nil {
 				j.query.Abort(err)
 			}

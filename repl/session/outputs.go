@@ -56,7 +56,11 @@ func resultOf(o planner.Output, finite bool) render.Result {
 		planner.Unordered: render.SortEachBatch, planner.InputOrder: render.AsTheyCome,
 		planner.SortedByBatch: render.SortEachBatch, planner.SortedWhole: render.SortWhole,
 	}[o.Order]
-	return render.Result{Columns: o.Columns, Order: order, SortKeys: o.Sort, Updating: o.Updating, Finite: finite}
+	r := render.Result{Columns: o.Columns, Order: order, SortKeys: o.Sort, Updating: o.Updating, Finite: finite}
+	if len(o.Keys) > 0 {
+		r.Key = o.Keys[0]
+	}
+	return r
 }
 
 func (sc *scope) bindInserts(b *bind.Binder, inserts ...*ast.Insert) ([]output, error) {

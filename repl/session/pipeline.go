@@ -171,18 +171,3 @@ func (p *pipeline) connect(ends bool) (*engine.Graph, error) {
 	}
 	return p.plan.Graph(targets...), nil
 }
-
-func (s *Session) explain(st *ast.Explain) error {
-	if st.Analyze {
-		return st.Errorf("EXPLAIN ANALYZE is not supported; use EXPLAIN, and .timer on for the time taken")
-	}
-	target := st.Statement
-	if view, ok := target.(*ast.CreateView); ok && !view.Materialized {
-		target = &ast.QueryStatement{Span: view.Span, Query: view.Query}
-	}
-	p, err := s.newScope().plan(target)
-	if p == nil {
-		return err
-	}
-	return s.console.Text(s.secrets.hidef("%s", p.plan.Explain(p.labels()...)))
-}

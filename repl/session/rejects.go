@@ -143,6 +143,12 @@ func (r *rejects) endBatch(at time.Time) error {
 	return r.letters.flush()
 }
 
+func (r *rejects) counts() (bad, late int64) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.bad.count, r.late.count
+}
+
 // report prints the counts that have grown, and says whether any had.
 func (r *rejects) report() (grown bool) {
 	if t := &r.bad; t.count > t.reported {

@@ -125,7 +125,7 @@ func (s *Session) timed(ctx context.Context, statement ast.Statement) error {
 func (s *Session) execute(ctx context.Context, statement ast.Statement) error {
 	switch st := statement.(type) {
 	case *ast.Explain:
-		return s.explain(st)
+		return s.explain(ctx, st)
 	case *ast.CreateTable:
 		if st.Query == nil {
 			return s.createTable(st)

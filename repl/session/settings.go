@@ -18,7 +18,7 @@ const maxWorkers = 1024
 // The settings. Each is a flag and a key of SET; its aliases are Flink's names for it.
 var (
 	outputFormat = enum(option.Spec{Name: "format", Default: string(render.Table),
-		Doc: "how results print: table, csv, jsonl or markdown"}, render.Formats)
+		Doc: "how results print: table, csv, jsonl, markdown, bars or line"}, render.Formats)
 	emit = enum(option.Spec{Name: "emit", Default: string(render.Auto),
 		Doc: "what prints of a changing result: auto, changes, complete or final"}, render.Emits)
 	batchInterval = option.New(option.Spec{Name: "batch-interval", Default: scheduler.DefaultInterval.String(),

@@ -1,57 +1,13 @@
 package session
 
 import (
-	"cmp"
-	"slices"
+	"fmt"
 	"strings"
 
-	"github.com/streamsql/streamsql/engine/aggregate"
 	"github.com/streamsql/streamsql/engine/column"
-	"github.com/streamsql/streamsql/engine/function"
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/repl/render"
 )
-
-// Function describes something that an expression can call.
-type Function struct{ Name, Kind, Signature, Doc string }
-
-// Functions lists the built-in functions and aggregates, and the user's own, by name.
-// One with several forms has an entry for each.
-func (s *Session) Functions() []Function {
-	var all []Function
-	for _, f := range function.All() {
-		for _, signature := range f.Signatures() {
-			all = append(all, Function{f.Name, "scalar", signature, f.Doc})
-		}
-	}
-	for _, f := range aggregate.All() {
-		all = append(all, Function{f.Name, "aggregate", f.Signature, f.Doc})
-	}
-	for _, o := range s.catalog.functions.sorted() {
-		switch st := o.declaration.(type) {
-		case *ast.CreateFunction:
-			all = append(all, Function{o.name, "scalar", signature(o.name, st.Params), st.Body.Pos().Text()})
-		case *ast.CreateAggregate:
-			all = append(all, Function{o.name, "aggregate", signature(o.name, st.Params), st.Body.Pos().Text()})
-		}
-	}
-	slices.SortStableFunc(all, func(a, b Function) int { return cmp.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name)) })
-	return all
-}
-
-func signature(name string, params []ast.Param) string {
-	texts := make([]string, len(params))
-	for i, p := range params {
-		texts[i] = p.Name.To(p.Type.Span).Text()
-	}
-	return name + "(" + strings.Join(texts, ", ") + ")"
-}
-
-// Tables lists the names of the tables and views.
-func (s *Session) Tables() []string { return s.catalog.relations.names() }
-
-// TableFunctions lists the names of the sources that FROM can call.
-func (s *Session) TableFunctions() []string { return s.registry.Functions() }
 
 func (s *Session) show(st *ast.Show) error {
 	var rows [][]string
@@ -76,13 +32,27 @@ func (s *Session) showJobs() error {
 	var ids, batches, records []int64
 	var names, states []string
 	for _, j := range s.jobs.background() {
-		ids, batches, records = append(ids, int64(j.id)), append(batches, j.batches.Load()), append(records, j.records.Load())
+		status := j.monitor.latest()
+		ids, batches, records = append(ids, int64(j.id)), append(batches, status.Batch), append(records, status.Read)
 		names, states = append(names, s.secrets.hidef("%s", j.name)), append(states, j.state())
 	}
 	number, text := column.BigInt.Type(), column.String.Type()
+	defer s.noteJobs()
 	return s.printColumns([]string{"id", "name", "state", "batches", "records"},
 		column.VectorOf(number, ids...), column.VectorOf(text, names...), column.VectorOf(text, states...),
 		column.VectorOf(number, batches...), column.VectorOf(number, records...))
+}
+
+// noteJobs gives a person at the prompt the status line of each running job.
+func (s *Session) noteJobs() {
+	if !s.config.Interactive {
+		return
+	}
+	columns, _ := s.console.Size()
+	for _, j := range s.jobs.where((*job).running) {
+		name := fmt.Sprintf("Job %d: ", j.id)
+		s.notef("%s%s", name, strings.Join(j.monitor.latest().Lines(columns-len(name)), "\n"+strings.Repeat(" ", len(name))))
+	}
 }
 
 func (s *Session) showCreate(st *ast.ShowCreate) error {

@@ -1,7 +1,8 @@
-package repl
+package terminal
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"unicode/utf8"
 )
@@ -12,8 +13,8 @@ func keysOf(typed string, quiet bool) (keys []string, rest string) {
 		if used == 0 {
 			return keys, typed
 		}
-		if typed = typed[used:]; len(key) > 0 {
-			keys = append(keys, string(key))
+		if typed = typed[used:]; key.Text+key.Code != "" {
+			keys = append(keys, key.Text+key.Code)
 		}
 	}
 }
@@ -26,11 +27,11 @@ func TestNextKey(t *testing.T) {
 		rest  string
 	}{
 		{typed: "ab\rc\x1b[A\x7f", keys: []string{"ab", "\r", "c", "\x1b[A", "\x7f"}},
-		{typed: "a\x1bbc\x1b[99~d", keys: []string{"a", "c", "d"}},
+		{typed: "a\x1bbc\x1b[99~d", keys: []string{"a", "\x1bb", "c", "\x1b[99~", "d"}},
 		{typed: "é\xc3", keys: []string{"é"}, rest: "\xc3"},
 		{typed: "\x1b[", rest: "\x1b["},
 		{typed: "\x1b", quiet: true, keys: []string{"\x1b"}},
-		{typed: pasteStart + "a\r\n\tb\x1b[2J" + pasteEnd + "\r", keys: []string{"a↵⇥b[2J", "\r"}},
+		{typed: pasteStart + "a\r\n\tb\x1b[2J" + pasteEnd + "\r", keys: []string{"a\n\tb[2J", "\r"}},
 		{typed: pasteStart + "a\r", quiet: true, rest: pasteStart + "a\r"},
 	} {
 		if keys, rest := keysOf(c.typed, c.quiet); !slices.Equal(keys, c.keys) || rest != c.rest {
@@ -44,7 +45,7 @@ func FuzzNextKey(f *testing.F) {
 	f.Fuzz(func(t *testing.T, typed string, quiet bool) {
 		keys, _ := keysOf(typed, quiet)
 		for _, key := range keys {
-			if !utf8.ValidString(key) {
+			if !isControl(key[0]) && (!utf8.ValidString(key) || strings.ContainsRune(key, escape)) {
 				t.Errorf("%q gives the key %q", typed, key)
 			}
 		}

@@ -1,4 +1,4 @@
-package repl
+package terminal
 
 import "golang.org/x/sys/unix"
 

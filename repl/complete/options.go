@@ -1,0 +1,122 @@
+package complete
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/streamsql/streamsql/connectors"
+	"github.com/streamsql/streamsql/connectors/option"
+	"github.com/streamsql/streamsql/connectors/records"
+	"github.com/streamsql/streamsql/planner/bind"
+	"github.com/streamsql/streamsql/repl/render"
+	"github.com/streamsql/streamsql/repl/session"
+)
+
+func (c *Completer) commandChoices(p position) (choices []Choice) {
+	switch p.last(0) {
+	case "":
+		for _, command := range c.session.Commands() {
+			choices = append(choices, Choice{"." + command.Name, command.Doc})
+		}
+	case ".mode":
+		return choicesOf("", render.Formats...)
+	case ".timer":
+		return choicesOf("", "on", "off")
+	case ".read", "'":
+		return paths(p.typed)
+	case ".help":
+		if p.typed == "" {
+			return nil
+		}
+		choices = slices.Concat(choicesOf("source", c.session.Connectors().Functions()...),
+			c.connectorNames(), formatNames(), optionNames(session.SettingSpecs()))
+		for _, f := range c.functions() {
+			choices = append(choices, Choice{f.Name, f.Signature})
+		}
+	}
+	return choices
+}
+
+// stringChoices returns the settings, options, values or paths that a string might spell.
+func (c *Completer) stringChoices(p position) []Choice {
+	isValue, key := p.last(0) == "=" || p.last(0) == "=>", strings.Trim(p.last(1), "'")
+	_, inSource := c.source(p.call)
+	switch {
+	case len(p.earlier) == 1 && (p.last(0) == "set" || p.last(0) == "reset"):
+		return optionNames(session.SettingSpecs())
+	case isValue && p.last(2) == "set":
+		return map[string][]Choice{"format": choicesOf("", render.Formats...), "emit": choicesOf("", render.Emits...)}[key]
+	case isValue && (inSource || p.call == "with"):
+		if key == "path" {
+			return paths(p.typed)
+		}
+		return map[string][]Choice{"connector": c.connectorNames(), "format": formatNames(), "value.format": formatNames()}[key]
+	case p.call == "with":
+		return c.tableOptions(p)
+	case leadsToPath(p.last(0)) || p.last(0) == "(" && leadsToPath(p.call):
+		return paths(p.typed)
+	}
+	return nil
+}
+
+// tableOptions returns the options of the connector that a WITH has named so far.
+func (c *Completer) tableOptions(p position) []Choice {
+	for _, connector := range c.session.Connectors() {
+		if at := slices.Index(p.earlier, "'"+connector.Name+"'"); at >= 2 && p.earlier[at-2] == "'connector'" {
+			return append(optionNames(connector.Options), formatOptions(connector)...)
+		}
+	}
+	return []Choice{{"connector", "the kind of table"}}
+}
+
+// arguments returns the options of a source, as they are written in its call.
+func arguments(source connectors.Connector) (choices []Choice) {
+	all := slices.Concat(optionNames(source.Options), choicesOf("", SourceOptions()...))
+	for _, c := range append(all, formatOptions(source)...) {
+		if !strings.ContainsAny(c.Text, Separators) {
+			choices = append(choices, Choice{c.Text + " => ", c.About})
+		}
+	}
+	return choices
+}
+
+// SourceOptions lists the options that every source in FROM takes, beside its own.
+func SourceOptions() []string { return append([]string{"columns"}, bind.EngineOptions()...) }
+
+// formatOptions returns the options of every format, in each spelling, if a connector takes a format.
+func formatOptions(c connectors.Connector) (choices []Choice) {
+	if !slices.ContainsFunc(c.Options, func(spec option.Spec) bool { return spec.Name == "format" }) {
+		return nil
+	}
+	for _, f := range records.Formats() {
+		for _, spec := range slices.Concat(f.Options, f.ReadOptions) {
+			choices = append(choices, choicesOf(spec.Doc, append([]string{spec.Name}, spec.Aliases...)...)...)
+		}
+	}
+	return choices
+}
+
+func optionNames(specs []option.Spec) (choices []Choice) {
+	for _, spec := range specs {
+		if !strings.Contains(spec.Name, "#") {
+			choices = append(choices, Choice{spec.Name, spec.Doc})
+		}
+	}
+	return choices
+}
+
+func (c *Completer) connectorNames() (choices []Choice) {
+	for _, connector := range c.session.Connectors() {
+		if connector.Name != "" {
+			choices = append(choices, Choice{connector.Name, "connector"})
+		}
+	}
+	return choices
+}
+
+func formatNames() (choices []Choice) {
+	for _, f := range records.Formats() {
+		choices = append(choices, Choice{f.Name, f.Doc})
+	}
+	return choices
+}

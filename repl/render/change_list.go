@@ -1,0 +1,87 @@
+package render
+
+import (
+	"bytes"
+	"encoding/binary"
+	"iter"
+)
+
+// changeList holds keys, each added or removed some number of times, and gives them in order.
+// It has no pointer for each, and nets them whenever removals are a third of a long list, so
+// that it holds a few times the rows of the result at most.
+type changeList struct {
+	blocks            [][]byte // of changes, as appendChange writes them
+	changes, removals int
+	rows              int64 // the sum of the counts
+	netted            int   // the changes that the last netting left
+}
+
+const (
+	firstBlock, largestBlock = 1 << 10, 1 << 20
+	shortList                = 1 << 16
+)
+
+// place is where a change lies in a list.
+type place struct{ block, offset uint32 }
+
+func appendChange(dst, key []byte, count int64) []byte {
+	return append(binary.AppendUvarint(binary.AppendVarint(dst, count), uint64(len(key))), key...)
+}
+
+func readChange(src []byte) (key []byte, count int64, rest []byte) {
+	count, n := binary.Varint(src)
+	size, m := binary.Uvarint(src[n:])
+	return src[n+m:][:size], count, src[n+m+int(size):]
+}
+
+func (l *changeList) add(key []byte, count int64) {
+	last, size := len(l.blocks)-1, len(key)+2*binary.MaxVarintLen64
+	if last < 0 || cap(l.blocks[last])-len(l.blocks[last]) < size {
+		last++
+		l.blocks = append(l.blocks, make([]byte, 0, max(size, min(firstBlock<<min(last, 16), largestBlock))))
+	}
+	l.blocks[last] = appendChange(l.blocks[last], key, count)
+	l.changes, l.rows = l.changes+1, l.rows+count
+	if count < 0 {
+		l.removals++
+	}
+}
+
+func (l *changeList) at(p place) (key []byte, count int64) {
+	key, count, _ = readChange(l.blocks[p.block][p.offset:])
+	return key, count
+}
+
+// compact nets the list if that is worth its cost.
+func (l *changeList) compact(workers int) {
+	if l.changes < max(shortList, 2*l.netted) || 3*l.removals < l.changes {
+		return
+	}
+	var netted changeList
+	for key, count := range l.net(workers) {
+		netted.add(key, count)
+	}
+	netted.netted = netted.changes
+	*l = netted
+}
+
+// net sorts the list, and returns its keys in order, without those whose changes cancel.
+// A key may repeat, but is not both added and removed.
+func (l *changeList) net(workers int) iter.Seq2[[]byte, int64] {
+	order, cancels := l.sorted(workers), l.removals > 0
+	return func(yield func([]byte, int64) bool) {
+		for i := 0; i < len(order); {
+			key, sum := l.at(order[i].place)
+			for i++; cancels && i < len(order); i++ {
+				next, count := l.at(order[i].place)
+				if !bytes.Equal(key, next) {
+					break
+				}
+				sum += count
+			}
+			if sum != 0 && !yield(key, sum) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,69 @@
+package render
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/tuple"
+)
+
+// liveSink shows a whole result in a live view, which decodes only the rows on the screen.
+type liveSink struct {
+	heldRows
+	view  *liveView
+	whole sortedRows // changed only within view.update
+}
+
+func newLiveSink(console *Console, l layout, r Result, o Options) *liveSink {
+	if r.Order != AsTheyCome { // rows that tie are sorted by their key, so that an update does not move them
+		r.SortKeys = slices.Clone(r.SortKeys)
+		for _, i := range r.Key {
+			r.SortKeys = append(r.SortKeys, tuple.SortKey{Column: i, NullsFirst: true})
+		}
+	}
+	v := newViewport(console, l, o)
+	v.marks = &marks{key: r.Key}
+	return &liveSink{heldRows: heldRows{printer: newPrinter(&rowKeys{result: r}, l)}, view: newLiveView(console, v, r)}
+}
+
+func (s *liveSink) Commit(b *engine.Batch) error {
+	if s.view.admits(b) {
+		return s.publish(b.Workers)
+	}
+	s.unprinted.compact(b.Workers)
+	return nil
+}
+
+func (s *liveSink) publish(workers int) error {
+	net := s.take(workers)
+	return s.view.update(func() rowSource {
+		s.whole.apply(net)
+		return s
+	})
+}
+
+// Close shows what a pause has held back, unless part of a failed batch is mixed with it.
+func (s *liveSink) Close(failure error) error {
+	if failure != nil {
+		return s.view.close(true)
+	}
+	return cmp.Or(s.publish(1), s.view.close(false))
+}
+
+func (s *liveSink) span() span { return span{0, s.whole.len(), s.whole.len()} }
+
+func (s *liveSink) cells(from, to int64) ([][]string, error) {
+	var decoded keptRows
+	err := s.print(&decoded, func(yield func([]byte, int64) bool) {
+		for place := from; place < to; place++ {
+			if !yield(s.whole.at(place), 1) {
+				return
+			}
+		}
+	}, 1)
+	if err != nil {
+		return nil, err
+	}
+	return decoded.cells(0, int64(len(decoded.lines)))
+}

@@ -1,0 +1,44 @@
+package render
+
+import (
+	"regexp"
+	"strconv"
+	"sync"
+)
+
+// Palette is how far text may be styled.
+type Palette uint8
+
+// The palettes.
+const (
+	Plain      Palette = iota // for files and pipes
+	Monochrome                // bold and reverse only, as NO_COLOR asks
+	Colour
+)
+
+// seriesColours are cyan, yellow, magenta, green, red and blue.
+var seriesColours = [...]int{36, 33, 35, 32, 31, 34}
+
+func (p Palette) style(text, monochrome, colour string) string {
+	code := [...]string{"", monochrome, colour}[p]
+	if code == "" || text == "" {
+		return text
+	}
+	return "\x1b[" + code + "m" + text + "\x1b[0m"
+}
+
+// Faint styles what is said about a thing, beside the thing itself.
+func (p Palette) Faint(text string) string { return p.style(text, "", "2") }
+
+// Selected styles the choice in a menu.
+func (p Palette) Selected(text string) string { return p.style(text, "7", "7") }
+
+func (p Palette) changed(text string) string { return p.style(text, "1", "1;33") }
+
+func (p Palette) series(n int, text string) string {
+	return p.style(text, "", strconv.Itoa(seriesColours[n]))
+}
+
+var styles = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\x1b\\[[0-9;]*m") })
+
+func unstyled(text string) string { return styles().ReplaceAllString(text, "") }

@@ -1,0 +1,75 @@
+package render
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/dustin/go-humanize"
+)
+
+const separator = " · "
+
+// Status is how a running query stands.
+type Status struct {
+	Batch                        int64
+	Rate                         float64 // of rows read, a second
+	Read, Skipped, Late, Emitted int64
+	StateBytes                   int64
+	Watermark                    string // or empty
+	// Waits holds the clauses of a sentence that says why no more is coming out.
+	Waits []string
+	// Done says that no more can, as when a LIMIT is met.
+	Done bool
+}
+
+// Report gives the live view, if there is one, its query's status.
+func (c *Console) Report(s Status) {
+	if l := c.live.Load(); l != nil {
+		_ = l.edit(func() { l.status = s }) // the next batch meets the same error
+	}
+}
+
+// Lines words the status for a screen of some width.
+func (s Status) Lines(columns int) []string {
+	if s.Batch == 0 {
+		return flow(columns, "", "waiting for the first batch")
+	}
+	parts := []string{"batch " + humanize.Comma(s.Batch), rateText(s.Rate) + " rows/s", "read " + humanize.Comma(s.Read)}
+	if s.Skipped > 0 {
+		parts = append(parts, "skipped "+humanize.Comma(s.Skipped))
+	}
+	if s.Late > 0 {
+		parts = append(parts, "late "+humanize.Comma(s.Late))
+	}
+	parts = append(parts, "emitted "+humanize.Comma(s.Emitted))
+	if s.StateBytes > 0 {
+		parts = append(parts, "state "+humanize.Bytes(uint64(s.StateBytes)))
+	}
+	if s.Watermark != "" {
+		parts = append(parts, "watermark "+s.Watermark)
+	}
+	waits := make([]string, len(s.Waits))
+	for i, clause := range s.Waits {
+		waits[i] = Escape(clause)
+	}
+	return append(flow(columns, separator, parts...), flow(columns, "; ", waits...)...)
+}
+
+func rateText(rate float64) string {
+	if 0 < rate && rate < 0.95 {
+		return fmt.Sprintf("%.1g", rate)
+	}
+	return humanize.Comma(int64(math.Round(rate)))
+}
+
+// flow joins escaped parts into lines of a width, and cuts only a part that is wider than that.
+func flow(columns int, between string, parts ...string) (lines []string) {
+	for _, part := range parts {
+		if last := len(lines) - 1; last >= 0 && width(lines[last]+between+part) <= columns {
+			lines[last] += between + part
+		} else {
+			lines = append(lines, clip(part, columns))
+		}
+	}
+	return lines
+}

@@ -1,0 +1,94 @@
+package session
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/scheduler"
+	"github.com/streamsql/streamsql/repl/render"
+)
+
+// diagnosis answers "why is nothing coming out?" for one job.
+type diagnosis struct {
+	graph *engine.Graph
+	zone  *time.Location
+	sayf  func(format string, args ...any) string
+}
+
+// of returns the watermark, if there is one, and the clauses of the answer. It is called between batches.
+func (d *diagnosis) of(inputs []scheduler.InputInfo, status render.Status) (watermark string, clauses []string) {
+	var operators []engine.Operator
+	for _, stream := range d.graph.Streams() {
+		operators = append(operators, stream.Operator)
+	}
+	wait, waiting := engine.EarliestWait(operators...)
+	slowest, zone := d.slowest(inputs)
+	if slowest != nil && slowest.Watermark != engine.BeginningOfTime {
+		watermark = time.UnixMicro(slowest.Watermark).In(zone).Format(time.DateTime)
+	}
+	if waiting {
+		return watermark, d.waitsFor(wait, slowest, zone)
+	}
+	return watermark, d.lacks(inputs, status)
+}
+
+// slowest returns the input with the least watermark, if any has one, and the zone to show it in.
+func (d *diagnosis) slowest(inputs []scheduler.InputInfo) (slowest *engine.InputStatus, zone *time.Location) {
+	zone = d.zone
+	for i, in := range inputs {
+		if in.HasWatermark && !in.Ended && (slowest == nil || in.Watermark < slowest.Watermark) {
+			if slowest, zone = &in.InputStatus, time.UTC; d.graph.Inputs()[i].Watermark.Type.Kind == column.TimestampLTZ {
+				zone = d.zone
+			}
+		}
+	}
+	return slowest, zone
+}
+
+func (d *diagnosis) waitsFor(wait engine.Wait, slowest *engine.InputStatus, zone *time.Location) []string {
+	event, at := "the next row is released", time.UnixMicro(wait.Watermark).In(zone)
+	if wait.Window {
+		event = "the next window closes"
+	}
+	when := at.Format("15:04:05.999")
+	if slowest == nil {
+		return []string{d.sayf("%s at %s, by the clock", event, when)}
+	}
+	if at.Format(time.DateOnly) != time.UnixMicro(slowest.Watermark).In(zone).Format(time.DateOnly) {
+		when = at.Format(time.DateOnly) + " " + when
+	}
+	waits := d.sayf("%s at watermark %s", event, when)
+	if slowest.Idle {
+		return []string{waits, d.sayf("%s is idle", slowest.Name), "SET 'idle-advance' = 'true' lets the clock move it"}
+	}
+	return []string{waits, d.sayf("held back by %s", cmp.Or(slowest.HeldBy, slowest.Name))}
+}
+
+// lacks names the inputs that have given nothing, or else the step that has let nothing through.
+func (d *diagnosis) lacks(inputs []scheduler.InputInfo, status render.Status) (clauses []string) {
+	var silent, open []string
+	for _, in := range inputs {
+		if !in.Ended {
+			if open = append(open, in.Name); in.Records == 0 {
+				silent = append(silent, in.Name)
+			}
+		}
+	}
+	if silent != nil {
+		return []string{d.sayf("waiting for the first row from %s", strings.Join(silent, ", "))}
+	}
+	isEmpty := func(s *engine.DStream) bool { return s.Rows() == 0 }
+	for _, stream := range d.graph.Streams() {
+		if status.Emitted == 0 && isEmpty(stream) && len(stream.Parents) > 0 && !slices.ContainsFunc(stream.Parents, isEmpty) {
+			return []string{d.sayf("no row has got past %s", stream.Label)}
+		}
+	}
+	if status.Rate == 0 && open != nil {
+		return []string{d.sayf("waiting for more from %s", strings.Join(open, ", "))}
+	}
+	return nil
+}

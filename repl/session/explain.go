@@ -1,0 +1,61 @@
+package session
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/streamsql/streamsql/connectors/blackhole"
+	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/parser/ast"
+	"github.com/streamsql/streamsql/planner"
+)
+
+func (s *Session) explain(ctx context.Context, st *ast.Explain) error {
+	target := st.Statement
+	if view, ok := target.(*ast.CreateView); ok && !view.Materialized {
+		target = &ast.QueryStatement{Span: view.Span, Query: view.Query}
+	}
+	p, err := s.newScope().plan(target)
+	switch {
+	case p == nil:
+		return err
+	case st.Analyze:
+		return s.analyze(ctx, st, p)
+	}
+	return s.console.Text(s.secrets.hidef("%s", p.plan.Explain(p.labels()...)))
+}
+
+// analyze runs a pipeline with its sinks left closed, and draws its plan with what each step did.
+func (s *Session) analyze(ctx context.Context, st *ast.Explain, p *pipeline) error {
+	ends := p.finite() || once.Of(s.settings.values)
+	if !ends && s.isTest() {
+		return st.Errorf("EXPLAIN ANALYZE runs a query to its end, and this one has none; use EXPLAIN")
+	} else if !ends {
+		s.notef("Measuring until the input ends, or Ctrl-C.")
+	}
+	for i := range p.outputs {
+		p.outputs[i].open = func(planner.Output, bool) (engine.Sink, error) { return blackhole.Sink(), nil }
+	}
+	j, began := &job{finite: p.finite()}, time.Now()
+	if err := s.run(ctx, j, func() (*engine.Graph, error) { return p.connect(ends) }); err != nil {
+		return err
+	}
+	status := j.monitor.latest()
+	summary := fmt.Sprintf("Read %s and emitted %s", counted(status.Read, "row"), humanize.Comma(status.Emitted))
+	if !s.isTest() {
+		summary += fmt.Sprintf(" in %.3f s", time.Since(began).Seconds())
+	}
+	return s.console.Text(s.secrets.hidef("%s%s; nothing was written.", p.plan.Annotate(func(stream *engine.DStream) string {
+		note := counted(stream.Rows(), "row")
+		if kept := j.monitor.peaks[stream]; kept.Rows > 0 {
+			note += "; kept " + humanize.Comma(kept.Rows)
+			if !s.isTest() { // where it would vary with the workers
+				note += " in " + humanize.Bytes(uint64(kept.Bytes))
+			}
+		}
+		return "(" + note + ") "
+	}, p.labels()...), summary))
+}
