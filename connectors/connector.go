@@ -27,6 +27,8 @@ type Env struct {
 	// Notify tells the user, apart from the results, of something that stops nothing.
 	// It must be safe for concurrent use.
 	Notify func(message string)
+	// Findings is the statement's.
+	Findings *Findings
 	// ManualClock, if set, tells a time that moves only between statements, so none may wait for input.
 	ManualClock func() time.Time
 	// Once is set if queries stop at the input that is there, so none is to wait for a file.
@@ -49,7 +51,9 @@ var ErrOffline = errors.New("a test may not reach the network")
 // Schema is what a user declared of a table's shape.
 type Schema struct {
 	// Columns are the physical ones. A table function may have none.
-	Columns  []column.Field
+	Columns []column.Field
+	// Types replaces the types of some columns that are inferred.
+	Types    []column.Field
 	Metadata []Metadata
 	// PrimaryKey indexes Columns.
 	PrimaryKey []int
@@ -77,6 +81,9 @@ type Writer struct {
 	Open func(Write) (engine.Sink, error)
 }
 
+// Drafted is a sink that may keep all its rows out of sight until it is closed without a failure.
+type Drafted interface{ IsDraft() bool }
+
 // Write says how a query will write to a table.
 type Write struct {
 	Endless bool
@@ -89,6 +96,8 @@ type Connector struct {
 	// Name is its value of the option 'connector', and Function its name in FROM. One may be empty.
 	Name, Function string
 	Options        []option.Spec
+	// Declared is, for a function with no Name, the options with which CREATE TABLE means the same, if any do.
+	Declared []option.Given
 	// Positional names the options that the function's positional arguments stand for.
 	Positional []string
 	// Metadata lists the keys that METADATA columns may name.

@@ -65,6 +65,29 @@ func (r Registry) Call(env Env, function string, schema Schema, args []option.Gi
 	return c.table(Request{Env: env, Schema: schema, Owner: c.Function + "()", Options: args})
 }
 
+// Declare returns the options of a CREATE TABLE that reads what a valid Call does, if there can be one.
+func (r Registry) Declare(function string, args []option.Given) (options []option.Given, ok bool) {
+	c, _ := r.find(functionName, function)
+	if options = slices.Clone(c.Declared); c.Name != "" {
+		options = []option.Given{{Name: "connector", Value: c.Name}}
+	} else if options == nil {
+		return nil, false
+	}
+	for i, arg := range args {
+		if arg.Name == "" {
+			arg.Name = c.Positional[i]
+		}
+		options = append(options, arg)
+	}
+	return options, true
+}
+
+// Infers reports whether a function finds its columns in its input, as those that take a format do.
+func (r Registry) Infers(function string) bool {
+	c, _ := r.find(functionName, function)
+	return slices.ContainsFunc(c.Options, func(s option.Spec) bool { return s.Name == "format" })
+}
+
 // Functions returns the names that Call takes.
 func (r Registry) Functions() []string { return r.list(functionName) }
 

@@ -208,7 +208,12 @@ func (p *parser) show(start ast.Span) ast.Statement {
 	case "jobs":
 		kind = ast.ShowJobs
 	default:
-		object, name := p.objectKind(), p.objectName()
+		object := p.objectKind()
+		if object == ast.TableObject && (p.peek(0).kind == stringToken || p.peek(1).is("(")) {
+			source := p.tableSource()
+			return &ast.ShowCreate{Span: p.since(start), Kind: object, Source: source}
+		}
+		name := p.objectName()
 		return &ast.ShowCreate{Span: p.since(start), Kind: object, Name: name}
 	}
 	return &ast.Show{Span: p.since(start), Kind: kind}

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -25,8 +26,8 @@ func TestManualListsEveryOption(t *testing.T) {
 		}
 	}
 	for _, f := range records.Formats() {
-		if generated[f.Name] = f.Doc + "\n"; len(f.Options) > 0 {
-			generated[f.Name] += "\n" + option.Markdown(f.Options)
+		if generated[f.Name] = f.Doc + "\n"; len(f.Options)+len(f.ReadOptions) > 0 {
+			generated[f.Name] += "\n" + option.Markdown(slices.Concat(f.Options, f.ReadOptions))
 		}
 	}
 	manual := string(st.Must(os.ReadFile(path)))

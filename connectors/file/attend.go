@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/streamsql/streamsql/connectors/records"
 )
 
 const (
@@ -114,7 +116,7 @@ func (s *follower) disown(f *followed) {
 // begin gives a file its cursor, if it is time to.
 func (s *follower) begin(f *followed, now time.Time) (err error) {
 	codec, complete := s.scan.projection.Codec, s.complete(f, now)
-	plain := s.scan.projection.Scanner == nil && codec.Plain(f.head)
+	plain := s.scan.projection.Scanner == nil && codec.Plain(stored{SectionReader: io.NewSectionReader(f, 0, f.Size)}.start(records.PeekBytes))
 	skip := f.old && start.Of(s.codec.Values) == "end"
 	switch {
 	case !plain && !skip && now.Sub(f.changed) < settling:

@@ -28,7 +28,7 @@ var (
 )
 
 func readOptions() []option.Spec {
-	format := records.FormatOption("Taken from the extension unless given, and else `raw`.")
+	format := records.FormatOption("Inferred unless given. Writing goes by the extension.")
 	return []option.Spec{pathOption.Spec, format.Spec}
 }
 

@@ -98,8 +98,9 @@ func inferKeys(req connectors.Request, files []*input) keys {
 			continue
 		}
 		field := column.Field{Name: first.key, Type: t}
-		if i := slices.IndexFunc(req.Columns, func(c column.Field) bool { return strings.EqualFold(c.Name, first.key) }); i >= 0 {
-			field = req.Columns[i]
+		declared := slices.Concat(req.Types, req.Columns)
+		if i := slices.IndexFunc(declared, func(c column.Field) bool { return strings.EqualFold(c.Name, first.key) }); i >= 0 {
+			field = declared[i]
 		}
 		k.columns = append(k.columns, records.Key{Field: field, At: math.MaxInt})
 	}

@@ -17,6 +17,9 @@ import (
 )
 
 func stdinOf(in io.Reader, columns int, options ...string) engine.Table {
+	if columns == 0 && len(options) == 0 {
+		options = []string{"format=raw"} // or else the table waits for a line to infer from
+	}
 	return st.Must(st.Readable(registry().Call(connectors.Env{Stdin: in}, "stdin", st.Schema(columns), st.Options(options...))))
 }
 
@@ -63,7 +66,7 @@ func TestPipeSuite(t *testing.T) {
 				go func() { _ = os.WriteFile(path, []byte(st.Lines("%d", rows)), 0) }()
 				return st.Must(call("", 0, path))
 			},
-			Silent: func(t *testing.T) engine.Table { return st.Must(call("", 0, fifo(t))) },
+			Silent: func(t *testing.T) engine.Table { return st.Must(call("", 0, fifo(t), "format=raw")) },
 		},
 	} {
 		t.Run(name, func(t *testing.T) { st.Run(t, subject) })

@@ -71,7 +71,7 @@ func eachSampled(list func() ([]*input, error), do func(in *input, f stored, sha
 
 // sample returns so many windows from start to end, or else as much from the start.
 func (in *input) sample(codec *records.Codec, f stored, share int64) ([]records.Window, error) {
-	spread := share > 1 && in.Size > share*windowBytes && codec.Plain(f.start(records.StartBytes))
+	spread := share > 1 && in.Size > share*windowBytes && codec.Plain(f.start(records.PeekBytes))
 	size := share * windowBytes
 	if spread {
 		size = windowBytes

@@ -59,7 +59,7 @@ func (s *scan) newCursor(in *input) (cursor, error) {
 		return nil, err
 	case s.projection.Scanner != nil:
 		return s.newContainer(in, f)
-	case !s.projection.Codec.Plain(f.start(records.StartBytes)):
+	case !s.projection.Codec.Plain(f.start(records.PeekBytes)):
 		return s.newSequential(in, f), nil
 	}
 	f.close()

@@ -40,6 +40,8 @@ func (s *sink) due(now time.Time) bool {
 	return r != nil && (d.size >= r.size || s.endless && now.Sub(d.begun) >= r.age)
 }
 
+func (s *sink) IsDraft() bool { return !s.endless }
+
 func (s *sink) NewEncoder() engine.Encoder { return s.encoding.NewEncoder() }
 
 func (s *sink) Write(b *engine.Batch, encoded []byte) error {

@@ -76,7 +76,7 @@ func (s *source) Start(context.Context) (err error) {
 		in.base = math.MaxInt64 / int64(len(s.files)) * int64(i)
 		s.total += in.Size
 		s.partitions = append(s.partitions, engine.Partition{Name: in.shown})
-		if in.Size == 0 {
+		if in.Size == 0 && s.scan.projection.Scanner == nil { // a container has at least a header
 			if err := in.checkEmpty(); err != nil {
 				return err
 			}
@@ -84,6 +84,10 @@ func (s *source) Start(context.Context) (err error) {
 		}
 	}
 	return nil
+}
+
+func (s *source) Prune(comparisons []engine.Comparison) ([]engine.Comparison, error) {
+	return s.scan.projection.Prune(comparisons)
 }
 
 func (s *source) Partitions() ([]engine.Partition, error) { return s.partitions, nil }

@@ -76,7 +76,7 @@ func TestPaths(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	dir := folder(t, "a.csv", "1,x\nbad,y\n", "z.gz", "\x1f\x8b\x08", "z.log", "\x28\xb5\x2f\xfd\n", "p.parquet", "PAR1\x15\x04",
-		"mixed/a.csv", "", "mixed/b.json", "", "data", "1,x\n")
+		"mixed/a.csv", "", "mixed/b.json", "", "data", "1,x\n", "prose", "no table\n")
 	for _, c := range []struct {
 		columns       int
 		options, want string
@@ -86,11 +86,12 @@ func TestRefusals(t *testing.T) {
 		{0, "$gone.csv", "<path from the environment>: no such file"},
 		{2, "$a.csv", "<path from the environment>:2: "},
 		{0, "s3://bucket/a", "must name local files"},
-		{0, "a.csv", "columns => '"},
+		{0, "a.csv", ""},
 		{2, "a.csv", "a.csv:2: "},
-		{2, "data", "format => 'csv'"},
+		{2, "data", ""},
+		{2, "prose", "format => 'csv'"},
 		{2, "data format=csv", ""},
-		{2, "a.csv format=xml", "must be one of csv, debezium-json, json, raw"},
+		{2, "a.csv format=xml", "must be one of access-log, avro, csv, "},
 		{2, "a.csv delimitr=;", `file() with format csv has no option "delimitr"`},
 		{0, "format=raw", `needs the option "path"`},
 		{0, "z.gz format=raw", "z.gz:1: the gzip data ends too soon"},

@@ -15,7 +15,7 @@ import (
 var stdinLocation = location{path: "/dev/stdin", written: "stdin", shown: "stdin"}
 
 func stdinOptions() []option.Spec {
-	return []option.Spec{records.FormatOption("`raw` unless given.").Spec}
+	return []option.Spec{records.FormatOption("Inferred unless given.").Spec}
 }
 
 func newStdin(req connectors.Request, p *pipes) (connectors.Table, error) {

@@ -32,6 +32,7 @@ func tailOptions() []option.Spec {
 func Tail() connectors.Connector {
 	return connectors.Connector{
 		Function: "tail", Positional: []string{pathOption.Name}, Options: tailOptions(),
+		Declared: []option.Given{{Name: "connector", Value: "filesystem"}, {Name: monitorInterval.Name, Value: "250ms"}},
 		New: func(req connectors.Request) (connectors.Table, error) {
 			t, err := newTable(req, tailOptions())
 			if err != nil {

@@ -23,11 +23,15 @@ func InColumn(name string, cause error) error {
 }
 
 func (e *ValueError) Error() string {
-	names := make([]string, len(e.Path))
-	for i, name := range e.Path {
+	return "column " + quotePath(e.Path) + ": " + e.Cause.Error()
+}
+
+func quotePath(path []string) string {
+	names := make([]string, len(path))
+	for i, name := range path {
 		names[i] = column.QuoteName(name)
 	}
-	return "column " + strings.Join(names, ".") + ": " + e.Cause.Error()
+	return strings.Join(names, ".")
 }
 
 func (e *ValueError) Unwrap() error { return e.Cause }

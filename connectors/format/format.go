@@ -5,6 +5,8 @@ package format
 import (
 	"time"
 
+	"github.com/streamsql/streamsql/connectors/format/infer"
+	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
 )
 
@@ -14,10 +16,21 @@ type Schema struct {
 	Columns []column.Field
 	// Wanted gives the distinct indexes of the columns to decode, in the order of a chunk's.
 	Wanted []int
+	// Filters, whose columns are indexes of Wanted, let a format leave out rows that fail one of them.
+	Filters []engine.Comparison
 	// Keyed is set if the table has a primary key, by which the engine replaces rows.
 	Keyed bool
 	// Zone is that of times written without an offset.
 	Zone *time.Location
+
+	// Label names the input in messages.
+	Label string
+	// Inferred is nil if the columns were declared, and else says of each whether its type came from a sample.
+	Inferred []bool
+	// Notify, which may be nil, passes a message to the user once. It is safe for concurrent use.
+	Notify func(message string)
+	// Spelling is for a format to fill in from its options.
+	Spelling infer.Spelling
 }
 
 // WantedTypes returns the types of a decoded chunk's columns.

@@ -2,6 +2,9 @@ package format
 
 import "bytes"
 
+// MaxRecordBytes is the length of the longest record that is read.
+const MaxRecordBytes = 64 << 20
+
 // Lines is the Framing of formats that have one record a line.
 type Lines struct{}
 

@@ -3,20 +3,51 @@ package format
 import (
 	"encoding/base64"
 	"fmt"
-	"time"
 
+	"github.com/streamsql/streamsql/connectors/format/infer"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/text"
 )
 
-// NewParser is text.NewParser for one decoder. Formats hold BYTES as base64.
-func NewParser(t column.Type, zone *time.Location, arena *column.Arena) text.Parser {
-	if t.Kind.IsTimestamp() {
-		return text.NewSeriesParser(t, zone)
+// NewParser is text.NewParser for one decoder, and for a type within the column at an index.
+// It reads the table's spellings too, and BYTES as base64. If the column was inferred, it
+// refuses a value that the type would change.
+func (s Schema) NewParser(index int, t column.Type, arena *column.Arena) text.Parser {
+	parse, exact := text.NewParser(t, s.Zone), s.IsInferred(index)
+	switch kind := t.Kind; {
+	case kind == column.Bytes:
+		return base64Parser(arena)
+	case kind.IsNumeric() && exact:
+		return numberParser(exactNumber(parse, t), t, s.Spelling)
+	case kind.IsNumeric():
+		return numberParser(parse, t, s.Spelling)
+	case kind == column.Boolean && exact:
+		return exactBool(parse)
+	case kind == column.Time && exact:
+		return exactTime(text.NewParser(column.Type{Kind: kind, Precision: column.MaxFractionDigits}, s.Zone), t)
+	case kind == column.Date && exact:
+		parse = exactDate(parse)
+	case kind.IsTimestamp() && exact:
+		parse = exactTime(text.NewSeriesParser(column.Type{Kind: kind, Precision: column.MaxFractionDigits}, s.Zone), t)
+	case kind.IsTimestamp():
+		parse = text.NewSeriesParser(t, s.Zone)
+	case kind != column.Date:
+		return parse
 	}
-	if t.Kind != column.Bytes {
-		return text.NewParser(t, zone)
+	return dateParser(parse, t, s.Spelling.Order)
+}
+
+// CheckFlat reports a wanted column that a format with only text for values cannot hold.
+func (s Schema) CheckFlat(format string) error {
+	for _, i := range s.Wanted {
+		if c := s.Columns[i]; text.NewParser(c.Type, nil) == nil {
+			return fmt.Errorf("column %s: %s cannot be read as %s; declare it as STRING", column.QuoteName(c.Name), format, c.Type)
+		}
 	}
+	return nil
+}
+
+func base64Parser(arena *column.Arena) text.Parser {
 	return func(v *column.Vector, row int, s string) error {
 		decoded, err := base64.StdEncoding.AppendDecode(arena.Tail(), column.AsBytes(s))
 		if err != nil {
@@ -24,5 +55,64 @@ func NewParser(t column.Type, zone *time.Location, arena *column.Arena) text.Par
 		}
 		v.Strings[row] = arena.Keep(decoded)
 		return nil
+	}
+}
+
+func invalid(s string, t column.Type) error {
+	return &text.Error{Value: text.Quote(s), Type: t.Kind.String()}
+}
+
+func numberParser(parse text.Parser, t column.Type, spelling infer.Spelling) text.Parser {
+	var respelled, other []byte
+	return func(v *column.Vector, row int, s string) error {
+		if isPlain(s, spelling.PlainPoints()) {
+			return parse(v, row, s)
+		}
+		var ok, also bool
+		if spelling.Decimal != 0 {
+			respelled, ok = text.RespellNumber(respelled[:0], s, spelling.Decimal)
+		} else {
+			respelled, ok = text.RespellNumber(respelled[:0], s, '.')
+			other, also = text.RespellNumber(other[:0], s, ',')
+		}
+		switch {
+		case ok && also && string(respelled) != string(other):
+			return fmt.Errorf("%s may be a fraction or a whole number; %s", text.Quote(s), infer.NameDecimal)
+		case !ok && also:
+			respelled, other = other, respelled
+		case !ok:
+			return invalid(s, t)
+		}
+		if parse(v, row, column.AsString(respelled)) != nil {
+			return invalid(s, t)
+		}
+		return nil
+	}
+}
+
+// isPlain reports whether s lacks all that could make it a number in another spelling.
+func isPlain(s string, points bool) bool {
+	for i := range len(s) {
+		if c := s[i]; c == ',' || c == '\'' || c >= 0x80 || c == '.' && !points || c == ' ' && 0 < i && i < len(s)-1 && s[i-1] != ' ' && s[i+1] != ' ' {
+			return false
+		}
+	}
+	return true
+}
+
+func dateParser(parse text.Parser, t column.Type, order text.DateOrder) text.Parser {
+	var respelled []byte
+	return func(v *column.Vector, row int, s string) error {
+		if text.IsISO(s) {
+			return parse(v, row, s)
+		}
+		var ok bool
+		if respelled, ok = text.RespellTime(respelled[:0], s, order); ok && parse(v, row, column.AsString(respelled)) == nil {
+			return nil
+		}
+		if _, dayFirst := text.RespellTime(nil, s, text.DayFirst); !ok && dayFirst && order == text.AnyOrder {
+			return fmt.Errorf("%s may have its day or its month first; %s", text.Quote(s), infer.NameOrder)
+		}
+		return parse(v, row, s)
 	}
 }

@@ -13,7 +13,9 @@ import (
 const windowSize = 16 << 10
 
 // ErrNotUTF8 is the cause for a record with bytes that are not UTF-8.
-var ErrNotUTF8 = errors.New("the record is not UTF-8 text; convert the input, for example with iconv")
+var ErrNotUTF8 = errors.New("the record is not UTF-8 text; " + nameCharset)
+
+const nameCharset = "if the input has another encoding, name it, as in encoding => 'windows-1252'"
 
 // Window is a few whole records.
 type Window struct {

@@ -7,29 +7,47 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/streamsql/streamsql/connectors"
 	"github.com/streamsql/streamsql/connectors/format"
+	"github.com/streamsql/streamsql/connectors/format/accesslog"
+	"github.com/streamsql/streamsql/connectors/format/avro"
 	"github.com/streamsql/streamsql/connectors/format/csv"
 	"github.com/streamsql/streamsql/connectors/format/debezium"
 	"github.com/streamsql/streamsql/connectors/format/json"
+	"github.com/streamsql/streamsql/connectors/format/logfmt"
+	"github.com/streamsql/streamsql/connectors/format/parquet"
 	"github.com/streamsql/streamsql/connectors/format/raw"
+	"github.com/streamsql/streamsql/connectors/format/regex"
 	"github.com/streamsql/streamsql/connectors/option"
 	"github.com/streamsql/streamsql/engine/column"
 )
 
 // Formats returns every format.
 func Formats() []format.Definition {
-	return []format.Definition{csv.Definition(), debezium.Definition(), json.Definition(), raw.Definition()}
+	return []format.Definition{
+		accesslog.Definition(), avro.Definition(), csv.Definition(), debezium.Definition(), json.Definition(),
+		logfmt.Definition(), parquet.Definition(), raw.Definition(), regex.Definition(),
+	}
 }
 
 // Raw names the format of plain lines.
 const Raw = "raw"
 
+const csvName = "csv"
+
+// formats is Formats, made once.
+var formats = sync.OnceValue(Formats)
+
+func formatNamed(name string) format.Definition {
+	return formats()[slices.IndexFunc(formats(), func(f format.Definition) bool { return f.Name == name })]
+}
+
 // FormatOption declares the option that names a format. doc says what holds without it.
 func FormatOption(doc string) option.Option[string] {
 	var names []string
-	for _, f := range Formats() {
+	for _, f := range formats() {
 		names = append(names, f.Name)
 	}
 	return option.Enum(option.Spec{Name: "format", Doc: doc}, names...)
@@ -37,7 +55,7 @@ func FormatOption(doc string) option.Option[string] {
 
 // FormatOf returns the name of the format that files with an extension usually hold, or "".
 func FormatOf(extension string) string {
-	for _, f := range Formats() {
+	for _, f := range formats() {
 		if slices.Contains(f.Extensions, strings.ToLower(extension)) {
 			return f.Name
 		}
@@ -50,32 +68,74 @@ type Codec struct {
 	Format format.Definition
 	Values option.Values
 	req    connectors.Request
+	specs  []option.Spec // the connector's
+	// sniffing is set if the input is yet to tell its format, and Format is what holds if it does not.
+	sniffing bool
+
+	// What Infer adds.
+	label    string
+	inferred []bool
 }
 
-// Bind checks a request against a connector's options and those of its format,
-// which is the one that the options name, or else the fallback, or else Raw.
+// Bind checks a request against a connector's options and those of its format. That is the one
+// which the options name. Otherwise it is for now the fallback, or one that takes the options, or Raw.
 func Bind(req connectors.Request, specs []option.Spec, fallback string) (*Codec, error) {
+	req.Findings = cmp.Or(req.Findings, &connectors.Findings{})
+	if len(req.Columns) == 0 {
+		req.Columns = nil // which stands for "to be inferred"
+	}
+	c := &Codec{req: req, specs: specs}
 	name, which := cmp.Or(fallback, Raw), FormatOption("")
 	if given, ok := which.Find(req.Options); ok {
 		values, err := option.Bind(req.Owner, []option.Spec{which.Spec}, []option.Given{given})
 		if err != nil {
 			return nil, err
 		}
-		name = which.Of(values)
-	} else if fallback == "" && len(req.Columns) > 1 {
-		return nil, &option.Error{Name: which.Name, Message: fmt.Sprintf(
-			"%s cannot tell the format of its columns; name one, as in %s", req.Owner, Example(req, which.Name, "csv"))}
+		return c, c.choose(formatNamed(which.Of(values)))
 	}
-	formats := Formats()
-	chosen := formats[slices.IndexFunc(formats, func(f format.Definition) bool { return f.Name == name })]
-	values, err := option.Bind(req.Owner+" with format "+name, slices.Concat(specs, chosen.Options), req.Options)
-	if err != nil {
-		return nil, err
+	if name == Raw {
+		name = implied(specs, req.Options)
 	}
-	if len(req.Columns) == 0 && name == Raw {
-		req.Columns = []column.Field{{Name: "line", Type: column.String.Type()}}
+	if name == Raw && fallback == "" && req.Table != "" && len(req.Columns) > 1 {
+		return nil, c.unknownFormat()
 	}
-	return &Codec{chosen, values, req}, nil
+	lines := len(req.Columns) == 1 && req.Columns[0].Type.Kind.Layout() == column.Strings
+	c.sniffing = req.Columns == nil || name == Raw && !lines
+	return c, c.choose(formatNamed(name))
+}
+
+// implied returns the plainest format that takes some options, or else Raw.
+func implied(specs []option.Spec, given []option.Given) string {
+	for _, name := range []string{Raw, csvName, "regex"} {
+		if takes(formatNamed(name), specs, given) {
+			return name
+		}
+	}
+	return Raw
+}
+
+// takes reports whether each given option is the format's or the connector's.
+func takes(f format.Definition, specs []option.Spec, given []option.Given) bool {
+	specs = slices.Concat(specs, f.Options, f.ReadOptions)
+	for i := range given {
+		if !slices.ContainsFunc(specs, func(s option.Spec) bool { _, ok := s.Find(given[i : i+1]); return ok }) {
+			return false
+		}
+	}
+	return true
+}
+
+// choose binds the options to a format, with any that inference has found.
+func (c *Codec) choose(f format.Definition, found ...option.Given) (err error) {
+	c.Format = f
+	c.Values, err = option.Bind(c.req.Owner+" with format "+f.Name,
+		slices.Concat(c.specs, f.Options, f.ReadOptions), slices.Concat(c.req.Options, found))
+	return err
+}
+
+func (c *Codec) unknownFormat() error {
+	return &option.Error{Name: "format", Message: fmt.Sprintf(
+		"%s cannot tell the format of its columns; name one, as in %s", c.req.Owner, Example(c.req, "format", csvName))}
 }
 
 // Example spells an option as a request's kind of statement takes it.
@@ -91,9 +151,20 @@ func (c *Codec) Encoding() (format.Encoding, error) {
 	if c.Format.Encode == nil {
 		return format.Encoding{}, fmt.Errorf("format %s can be read, but not written; use json or csv", c.Format.Name)
 	}
+	for _, spec := range c.Format.ReadOptions {
+		if given, ok := spec.Find(c.req.Options); ok {
+			return format.Encoding{}, &option.Error{Name: given.Name, Message: fmt.Sprintf("option %q is only for reading; remove it", given.Name)}
+		}
+	}
 	return c.Format.Encode(c.schema(nil), c.Values)
 }
 
 func (c *Codec) schema(wanted []int) format.Schema {
-	return format.Schema{Columns: c.req.Columns, Wanted: wanted, Keyed: len(c.req.PrimaryKey) > 0, Zone: c.req.Zone}
+	return format.Schema{
+		Columns: c.req.Columns, Wanted: wanted, Keyed: len(c.req.PrimaryKey) > 0, Zone: c.req.Zone,
+		Label: c.label, Inferred: c.inferred, Notify: c.notify,
+	}
 }
+
+// notify tells the user something about the input, once a statement.
+func (c *Codec) notify(message string) { c.req.Findings.Tell(c.req.Notify, c.label+": "+message) }

@@ -1,44 +1,128 @@
 package records
 
 import (
+	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/streamsql/streamsql/connectors/format"
-	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/connectors/format/infer"
+	"github.com/streamsql/streamsql/connectors/format/typed"
+	"github.com/streamsql/streamsql/connectors/option"
 )
 
 // Infer returns the codec for reading: c, with what its request left open taken from a sample.
-func (c *Codec) Infer(sample Sample) (*Codec, error) {
-	container := c.Format.Container
-	switch {
-	case container != nil && sample.Files == nil:
-		return nil, fmt.Errorf("%s: %s can be read only from a whole file; save it to one first", sample.Label, c.Format.Name)
-	case len(c.req.Columns) > 0:
-		return c, nil
-	case container != nil:
-		return c.inferContainer(sample)
+// Declared columns never make it wait for a stream, unless that has to tell its format.
+func (c *Codec) Infer(sample Sample) (_ *Codec, err error) {
+	c = new(*c)
+	c.label = sample.Label
+	if c.sniffing {
+		if f, ok := containerOf(sample); ok {
+			err = c.choose(f)
+		}
 	}
-	return nil, fmt.Errorf("reading %s needs its columns; declare them, as in %s(..., columns => 'id BIGINT, name STRING')",
-		c.Format.Name, strings.TrimSuffix(c.req.Owner, "()"))
+	declared := c.req.Columns != nil
+	var found []option.Given
+	switch container := c.Format.Container; {
+	case err != nil:
+	case container != nil && sample.Files == nil:
+		err = fmt.Errorf("%s: %s can be read only from a whole file; save it to one first", sample.Label, c.Format.Name)
+	case container != nil && !declared:
+		c, err = c.inferContainer(sample)
+	case container != nil:
+	case c.sniffing, !declared && c.Format.Infer != nil, sample.Finite && c.Format.Dialects:
+		found, err = c.inferText(sample)
+	}
+	if err != nil {
+		return nil, err
+	} else if c.req.Columns == nil {
+		c.req.Columns = c.Format.Columns
+	}
+	if _, named := FormatOption("").Find(c.req.Options); !named {
+		found = slices.Insert(found, 0, option.Given{Name: "format", Value: c.Format.Name})
+	}
+	c.req.Findings.Options = found
+	return c, nil
 }
 
-// inferContainer takes each column from the first file that has it.
+// inferText settles the format, its options and the columns, and returns the options that it adds.
+func (c *Codec) inferText(sample Sample) ([]option.Given, error) {
+	declared := c.req.Columns != nil
+	text, err := c.lookAt(sample)
+	if declared && !c.sniffing && (err != nil || len(text) == 0) {
+		return nil, nil // its files may be written before it is read, and reading meets any error again
+	} else if err != nil {
+		return nil, err
+	}
+	if c.sniffing {
+		if err := c.settleFormat(text); err != nil {
+			return nil, err
+		}
+	}
+	if c.Format.Infer == nil {
+		return nil, nil
+	}
+	found, err := c.inferFrom(text)
+	if err != nil && declared {
+		return nil, nil //nolint:nilerr // the bad records will tell
+	} else if err != nil {
+		return nil, err
+	}
+	if !declared {
+		c.req.Columns, c.inferred = found.Columns, slices.Repeat([]bool{true}, len(found.Columns))
+		for _, doubt := range found.Doubts {
+			if infer.Find(c.req.Types, doubt.Column) < 0 {
+				c.notify(doubt.Message)
+			}
+		}
+	}
+	return found.Options, c.choose(c.Format, found.Options...)
+}
+
+func (c *Codec) settleFormat(text format.Sample) error {
+	f, err := c.recognize(text)
+	if c.sniffing = false; err != nil {
+		return err
+	} else if f.Name == Raw && c.req.Columns != nil {
+		if len(text) > 0 {
+			return c.unknownFormat()
+		}
+		f = formatNamed(csvName) // any format reads no records
+	}
+	return c.choose(f)
+}
+
+// inferFrom gives input with no records some columns, so that it can be counted.
+func (c *Codec) inferFrom(text format.Sample) (format.Inference, error) {
+	if len(text) > 0 {
+		found, err := c.Format.Infer(text.Thin(), c.schema(nil), c.Values)
+		if _, named := errors.AsType[*option.Error](err); err != nil && !named {
+			err = fmt.Errorf("%s: %w", text[0].Name, err)
+		}
+		return found, err
+	}
+	found, err := c.Format.Infer(format.Sample{{AtStart: true, AtEnd: true}}, c.schema(nil), c.Values)
+	if _, named := errors.AsType[*option.Error](err); err == nil || named {
+		return found, err
+	} else if c.req.Types != nil {
+		return format.Inference{Columns: c.req.Types}, nil
+	} else if c.req.Columns == nil {
+		c.notify("there are no records to take columns from; columns => declares them")
+	}
+	return format.Inference{Columns: formatNamed(Raw).Columns}, nil
+}
+
+// inferContainer takes the columns of all sampled files, with types that hold the values of each.
 func (c *Codec) inferContainer(sample Sample) (*Codec, error) {
 	inferred := *c
 	err := sample.Files(func(f format.File) error {
 		columns, err := c.Format.Container.Columns(f, c.Values)
-		known := inferred.req.Columns
-		for _, found := range columns {
-			if !slices.ContainsFunc(known, func(k column.Field) bool { return strings.EqualFold(k.Name, found.Name) }) {
-				inferred.req.Columns = append(inferred.req.Columns, found)
-			}
-		}
+		inferred.req.Columns = typed.Unite(inferred.req.Columns, columns)
 		return err
 	})
 	if err == nil && len(inferred.req.Columns) == 0 {
-		err = fmt.Errorf("%s: there is no file to take columns from; declare them", sample.Label)
+		err = fmt.Errorf("%s: no file there has any content to take columns from; wait until one is written, or declare them", sample.Label)
 	}
+	inferred.req.Columns = typed.Settle(inferred.req.Columns)
 	return &inferred, err
 }

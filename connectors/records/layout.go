@@ -66,6 +66,11 @@ const (
 // Layout returns the table's columns, with the given hidden ones, if its format can read them.
 // Keys must be in the order of their places.
 func (c *Codec) Layout(keys []Key, hidden ...Fact) (*Layout, error) {
+	c, err := c.override(keys)
+	if err != nil {
+		return nil, err
+	}
+	c.req.Findings.Keys = nil
 	l := &Layout{codec: c}
 	if _, err := l.Project(nil); err != nil {
 		return nil, err
@@ -74,6 +79,7 @@ func (c *Codec) Layout(keys []Key, hidden ...Fact) (*Layout, error) {
 		l.columns = append(l.columns, placed{f, fromRecord, i})
 	}
 	for i, k := range keys {
+		c.req.Findings.Keys = append(c.req.Findings.Keys, k.Name)
 		// A record may repeat what its folder says, and then the folder counts.
 		if same := l.find(k.Name); same >= 0 {
 			l.columns[same] = placed{k.Field, fromKey, i}
@@ -119,6 +125,7 @@ type Projection struct {
 
 	format     format.Format
 	columns    []placed // whose index, if they are decoded, is among those wanted
+	wanted     []int
 	needsLines bool
 }
 
@@ -137,6 +144,7 @@ func (l *Layout) Project(columns []int) (p *Projection, err error) {
 		p.columns = append(p.columns, c)
 		p.needsLines = p.needsLines || c.from == fromFact && Fact(c.index) == Line
 	}
+	p.wanted = wanted
 	if container := l.codec.Format.Container; container != nil {
 		p.Scanner, err = container.Open(l.codec.schema(wanted), l.codec.Values)
 	} else {
@@ -144,6 +152,24 @@ func (l *Layout) Project(columns []int) (p *Projection, err error) {
 		p.Framing = p.format
 	}
 	return p, err
+}
+
+// Prune is engine.Pruner's, for the columns that the format decodes.
+func (p *Projection) Prune(comparisons []engine.Comparison) (used []engine.Comparison, err error) {
+	container := p.Codec.Format.Container
+	if container == nil || !container.Prunes {
+		return nil, nil
+	}
+	schema := p.Codec.schema(p.wanted)
+	for _, c := range comparisons {
+		if at := p.columns[c.Column]; at.from == fromRecord {
+			used = append(used, c)
+			c.Column = at.index
+			schema.Filters = append(schema.Filters, c)
+		}
+	}
+	p.Scanner, err = container.Open(schema, p.Codec.Values)
+	return used, err
 }
 
 // NeedsLines reports whether a Run must have its Line.

@@ -10,13 +10,13 @@ import (
 )
 
 // MaxBytes is the length of the longest record that is read.
-const MaxBytes = 64 << 20
+const MaxBytes = format.MaxRecordBytes
 
 // TooLong returns the refusal of a record longer than MaxBytes.
 func TooLong(framing format.Framing) error {
 	advice := "the input must have one record a line"
 	if framing.Multiline() {
-		advice = "look there for a quote that is never closed"
+		advice = "look there for a quote that is never closed, or check record_start"
 	}
 	return fmt.Errorf("the record is longer than the limit of %d MiB; %s", MaxBytes>>20, advice)
 }
@@ -27,8 +27,6 @@ type kind struct{ magic, extension, name, remedy string }
 var foreign = [...]kind{
 	{"\xfd7zXZ\x00", ".xz", "xz", "pipe it through xz -dc and read stdin"},
 	{"PK\x03\x04", ".zip", "zip", "unpack it first"},
-	{"PAR1\x15", ".parquet", "Parquet", "convert it to JSON Lines or CSV"},
-	{"Obj\x01", ".avro", "Avro", "convert it to JSON Lines or CSV"},
 }
 
 func (k kind) refusal() error {
@@ -40,6 +38,11 @@ func checkStart(start []byte) error {
 	for _, k := range foreign {
 		if strings.HasPrefix(column.AsString(start), k.magic) {
 			return k.refusal()
+		}
+	}
+	for _, f := range formats() {
+		if f.Container != nil && strings.HasPrefix(column.AsString(start), f.Container.Magic) {
+			return fmt.Errorf("holds %s data, not text; read it as format %[1]s, from a regular file that is not compressed", f.Name)
 		}
 	}
 	return nil

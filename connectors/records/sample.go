@@ -17,11 +17,5 @@ type Sample struct {
 	Files func(each func(format.File) error) error
 }
 
-// Window is whole lines of UTF-8 text. A record of several lines may be cut at either end.
-type Window struct {
-	Data []byte
-	// Name is its file's or stream's, for messages. A file's first window is always AtStart.
-	Name string
-	// AtStart is set if it begins its file or stream, and AtEnd if nothing can follow it there.
-	AtStart, AtEnd bool
-}
+// Window is whole lines of UTF-8 text.
+type Window = format.Stretch

@@ -7,51 +7,82 @@ import (
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/streamsql/streamsql/connectors/format"
 )
 
-// StartBytes is how much of its start tells what kind of input something is.
-const StartBytes = 16
+const (
+	// StartBytes is how much of its start tells how input is compressed and encoded.
+	StartBytes = 16
+	// PeekBytes is how much of its start tells whether a format can read it as it is.
+	PeekBytes = 16 << 10
+)
 
 // Plain reports whether input that starts so is stored as the UTF-8 text that formats read,
 // and so can be read from any offset. Other input must go through Text, from its start.
 func (c *Codec) Plain(start []byte) bool {
-	return compressionOf(start) == nil && c.charset(start) == nil && checkStart(start) == nil
+	return compressionOf(start) == nil && c.charset(start) == nil && checkStart(start) == nil && !endsLinesWithCR(start) &&
+		c.rewritten(bufio.NewReaderSize(bytes.NewReader(start), PeekBytes)) == nil
 }
 
-// Text returns stored bytes as UTF-8 text: decompressed, and then transcoded. Neither
-// it nor its result waits for more input than it needs, and they start no goroutine.
+// Text returns stored bytes as the format reads them: decompressed, transcoded and rewritten.
+// Neither it nor its result waits for more input than it needs, and they start no goroutine.
 func (c *Codec) Text(stored io.Reader) (io.Reader, error) {
-	text := bufio.NewReaderSize(stored, 64<<10)
-	start, err := peek(text)
-	if packed := compressionOf(start); packed != nil && err == nil {
-		text = bufio.NewReader(&unpacker{compression: packed, stored: text})
-		start, err = peek(text)
+	text := buffered(stored)
+	if packed := compressionOf(peek(text)); packed != nil {
+		text = buffered(&unpacker{compression: packed, stored: text})
 	}
-	if err != nil {
+	start := peek(text)
+	if charset := c.charset(start); charset != nil {
+		text = buffered(charset.NewDecoder().Reader(text))
+	} else if err := checkStart(start); err != nil {
 		return nil, err
 	}
-	if charset := c.charset(start); charset != nil {
-		return charset.NewDecoder().Reader(text), nil
+	hasLine := func(start []byte) bool { return format.HasLine(start) || endsLinesWithCR(start) }
+	if endsLinesWithCR(format.Peek(text, hasLine)) {
+		text = buffered(format.Rewritten(text, &lineEnds{quoting: c.sniffing || c.Format.Name == csvName}))
 	}
-	return text, checkStart(start)
+	if rewritten := c.rewritten(text); rewritten != nil {
+		return rewritten, nil
+	}
+	return text, nil
 }
 
-// peek returns the first StartBytes, or fewer if the input or its first line is shorter.
-func peek(r *bufio.Reader) ([]byte, error) {
-	for n := 1; ; n++ {
-		start, err := r.Peek(n)
-		if err == io.EOF {
-			return start, nil
-		} else if err != nil || n == StartBytes || start[n-1] == '\n' {
-			return start, err
-		}
+func (c *Codec) rewritten(text *bufio.Reader) io.Reader {
+	if c.Format.Rewrite == nil {
+		return nil
 	}
+	return c.Format.Rewrite(text, c.schema(nil), c.Values)
 }
 
-// charset returns the encoding of text that starts so, or nil for UTF-8.
+func buffered(r io.Reader) *bufio.Reader { return bufio.NewReaderSize(&sticky{Reader: r}, 64<<10) }
+
+// sticky repeats the first error, which a peek may have met and dropped.
+type sticky struct {
+	io.Reader
+	err error
+}
+
+func (s *sticky) Read(p []byte) (n int, _ error) {
+	if s.err == nil {
+		n, s.err = s.Reader.Read(p)
+	}
+	return n, s.err
+}
+
+// peek returns at least StartBytes, unless the input or its first line is shorter.
+func peek(r *bufio.Reader) []byte {
+	return format.Peek(r, func(start []byte) bool { return len(start) >= StartBytes || format.HasLine(start) })
+}
+
+// charset returns the encoding of text that starts so, or nil for UTF-8. A byte-order mark overrules the option.
 func (c *Codec) charset(start []byte) encoding.Encoding {
-	if bytes.HasPrefix(start, []byte("\xff\xfe")) || bytes.HasPrefix(start, []byte("\xfe\xff")) {
+	switch given := format.Charset.Of(c.Values); {
+	case bytes.HasPrefix(start, []byte("\xff\xfe")) || bytes.HasPrefix(start, []byte("\xfe\xff")):
 		return unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM)
+	case given == unicode.UTF8 || bytes.HasPrefix(start, []byte(format.ByteOrderMark)):
+		return nil
+	default:
+		return given
 	}
-	return nil
 }

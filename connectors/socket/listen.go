@@ -36,7 +36,7 @@ func parseBindAddress(text string) (string, bool) {
 }
 
 func listenOptions() []option.Spec {
-	return []option.Spec{bindAddress.Spec, maxConnections.Spec, records.FormatOption("`raw` unless given.").Spec}
+	return []option.Spec{bindAddress.Spec, maxConnections.Spec, records.FormatOption("Inferred unless given.").Spec}
 }
 
 // Listener declares listen().

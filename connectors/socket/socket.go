@@ -43,7 +43,7 @@ func Connector() connectors.Connector {
 }
 
 func options() []option.Spec {
-	return []option.Spec{address.Spec, hostname.Spec, port.Spec, records.FormatOption("`raw` unless given.").Spec}
+	return []option.Spec{address.Spec, hostname.Spec, port.Spec, records.FormatOption("Inferred unless given.").Spec}
 }
 
 func newTable(req connectors.Request, keeper *stream.Keeper) (connectors.Table, error) {

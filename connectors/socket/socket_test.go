@@ -19,7 +19,7 @@ func listen(t *testing.T) net.Listener {
 }
 
 func call(env connectors.Env, options ...string) (engine.Table, error) {
-	return st.Readable(connectors.Registry{Connector()}.Call(env, "socket", connectors.Schema{}, st.Options(options...)))
+	return st.Readable(connectors.Registry{Connector()}.Call(env, "socket", connectors.Schema{}, st.Options(append(options, "format=raw")...)))
 }
 
 func TestSuite(t *testing.T) {

@@ -222,6 +222,8 @@ type ShowCreate struct {
 	Span
 	Kind ObjectKind
 	Name Ident
+	// Source is set in place of Name for a 'path' or a table function, whose table is yet to be made.
+	Source From
 }
 
 // Describe lists the columns of a *Table, a *Path, a *TableFunc or, for a query, a *Derived.

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -18,7 +19,7 @@ import (
 
 func (s *Session) connectorEnv() connectors.Env {
 	env := connectors.Env{
-		Context: s.statement, Notify: s.notify, Once: once.Of(s.settings.values),
+		Context: s.statement, Notify: s.notify, Findings: s.findings, Once: once.Of(s.settings.values),
 		Dir: s.config.Dir, Zone: timeZone.Of(s.settings.values),
 		Stdin: s.config.Stdin, Stdout: s.console.Lines(), Offline: s.isTest(),
 	}
@@ -73,19 +74,32 @@ func (o *object) physicalFields() []column.Field {
 	})
 }
 
+// takeColumns removes an option that declares columns, and returns them.
+func takeColumns(options *[]ast.Option, key string) ([]column.Field, error) {
+	i := slices.IndexFunc(*options, func(o ast.Option) bool { return o.Key == key })
+	if i < 0 {
+		return nil, nil
+	}
+	columns, err := parser.ParseColumns(&ast.Source{Name: key, Text: (*options)[i].Value})
+	*options = slices.Delete(*options, i, i+1)
+	return bind.StoredFields(columns), err
+}
+
 // call returns the connector's table behind a table function.
 func (s *Session) call(call bind.SourceCall, schema connectors.Schema) (connectors.Table, error) {
 	options := slices.Clone(call.Options)
-	if i := slices.IndexFunc(options, func(o ast.Option) bool { return o.Key == "columns" }); i >= 0 && schema.Columns == nil {
-		columns, err := parser.ParseColumns(&ast.Source{Name: "columns", Text: options[i].Value})
-		if err != nil {
+	if schema.Columns == nil {
+		var columnsErr, typesErr error
+		if schema.Columns, columnsErr = takeColumns(&options, "columns"); s.registry.Infers(call.Name) {
+			schema.Types, typesErr = takeColumns(&options, "types")
+		}
+		if err := cmp.Or(columnsErr, typesErr); err != nil {
 			return connectors.Table{}, err
 		}
-		schema.Columns, options = bind.StoredFields(columns), slices.Delete(options, i, i+1)
 	}
 	t, err := s.registry.Call(s.connectorEnv(), call.Name, schema, allGiven(slices.Concat(call.Args, options)))
 	if fault, ok := errors.AsType[*option.Error](err); ok && fault.Known != nil {
-		fault.Known = slices.Concat(fault.Known, bind.EngineOptions(), []string{"columns"})
+		fault.Known = slices.Concat(fault.Known, bind.EngineOptions(), []string{"columns", "types"})
 	}
 	return t, placed(err, call.Span, options)
 }

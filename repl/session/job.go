@@ -20,6 +20,7 @@ type job struct {
 	fed        bool      // as in pipeline
 	tables     []*object // that it writes to
 	view       *object   // that it keeps up to date, or nil
+	widening   *widening // as in pipeline
 
 	query    *scheduler.Query
 	monitor  *monitor
@@ -36,6 +37,7 @@ func (s *Session) run(ctx context.Context, j *job, connect func() (*engine.Graph
 	if err != nil {
 		return err
 	}
+	rejects.widening = j.widening
 	graph, err := connect()
 	if err != nil {
 		return errors.Join(err, rejects.close())

@@ -48,7 +48,7 @@ func (sc *scope) bindQuery(b *bind.Binder, st *ast.QueryStatement) ([]output, er
 		}
 		return render.NewSink(sc.console, resultOf(o, finite), options)
 	}
-	return []output{{at: st.Span, query: q, label: "stdout", takesRemovals: true, open: open}}, nil
+	return []output{{at: st.Span, query: q, label: "stdout", prints: true, takesRemovals: true, open: open}}, nil
 }
 
 func resultOf(o planner.Output, finite bool) render.Result {

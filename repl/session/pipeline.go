@@ -18,6 +18,8 @@ type pipeline struct {
 	plan    *planner.Plan
 	// fed is set if its rows come from a stream, directly or through another job.
 	fed bool
+	// widening is nil unless it is finite.
+	widening *widening
 }
 
 // output is a query and the place that its rows go to.
@@ -29,15 +31,23 @@ type output struct {
 	table         *object
 	creates       bool
 	takesRemovals bool
+	prints        bool // its rows go to the console
 	open          func(o planner.Output, finite bool) (engine.Sink, error)
 }
 
 func (s *Session) runPipeline(ctx context.Context, st ast.Statement) error {
-	p, err := s.newScope().plan(st)
-	if p == nil {
-		return err
+	for {
+		p, err := s.newScope().plan(st)
+		if p == nil {
+			return err
+		}
+		if p.finite() {
+			p.widening = newWidening(s.console, p)
+		}
+		if err = s.launch(ctx, st, p); err == nil || ctx.Err() != nil || !p.widening.due() || !p.widening.widen(s.findings) {
+			return err
+		}
 	}
-	return s.launch(ctx, st, p)
 }
 
 // plan returns nil and no error for a CREATE with nothing to do.
@@ -134,7 +144,7 @@ func (p *pipeline) labels() []string {
 // launch runs a pipeline to its end or, if it is endless and prints nothing, starts it in the background.
 func (s *Session) launch(ctx context.Context, st ast.Statement, p *pipeline) error {
 	ends := p.finite() || once.Of(s.settings.values)
-	j := &job{finite: p.finite(), fed: p.fed}
+	j := &job{finite: p.finite(), fed: p.fed, widening: p.widening}
 	_, isQuery := st.(*ast.QueryStatement)
 	j.background = !ends && (!isQuery || s.isTest())
 	var names []string

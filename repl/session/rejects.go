@@ -24,6 +24,7 @@ const (
 type rejects struct {
 	skipBad, skipLate bool
 	endless           bool
+	widening          *widening // or nil
 	notef             func(format string, args ...any)
 
 	mu         sync.Mutex
@@ -64,7 +65,8 @@ func (s *Session) newRejects(finite bool) (*rejects, error) {
 }
 
 func (r *rejects) Bad(record engine.Record, cause error) error {
-	if _, ignored := errors.AsType[*format.Ignored](cause); !r.skipBad && !ignored {
+	_, ignored := errors.AsType[*format.Ignored](cause)
+	if skippable := r.skipBad || ignored; r.widening.claim(record, cause, skippable) || !skippable {
 		return refusal(record, cause, "To skip such records, pass --on-error skip; --dead-letter FILE keeps them.")
 	}
 	r.skip(&r.bad, record, cause, 0)
@@ -140,6 +142,9 @@ func (r *rejects) endBatch(at time.Time) error {
 	if r.letters == nil {
 		return nil
 	}
+	if r.widening != nil && len(r.letters.batch) > 0 { // a second run would keep them twice
+		r.widening.committed.Store(true)
+	}
 	return r.letters.flush()
 }
 
@@ -169,9 +174,14 @@ func counted(n int64, noun string) string {
 func (r *rejects) close() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.report()
+	again := r.widening.due()
+	if !again {
+		r.report()
+	}
 	if r.letters == nil {
 		return nil
+	} else if again {
+		return r.letters.file.Close()
 	}
 	return errors.Join(r.letters.flush(), r.letters.file.Close())
 }

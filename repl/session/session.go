@@ -53,6 +53,8 @@ type Session struct {
 
 	// statement ends when the one that is running is to stop.
 	statement context.Context
+	// findings are those of the statement that is running.
+	findings *connectors.Findings
 	// jobFailed, if set, is told at once that a background job has failed.
 	jobFailed context.CancelCauseFunc
 	// scriptEnded is set once no statement can follow.
@@ -114,7 +116,7 @@ func (s *Session) RunEach(ctx context.Context, source *ast.Source, failed func(e
 
 func (s *Session) timed(ctx context.Context, statement ast.Statement) error {
 	began := time.Now()
-	s.statement = ctx
+	s.statement, s.findings = ctx, &connectors.Findings{}
 	err := s.execute(ctx, statement)
 	if _, command := statement.(*ast.Command); s.timer && !command && err == nil {
 		s.notef("Time: %.3f s", time.Since(began).Seconds())

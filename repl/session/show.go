@@ -56,6 +56,11 @@ func (s *Session) noteJobs() {
 }
 
 func (s *Session) showCreate(st *ast.ShowCreate) error {
+	if st.Source != nil {
+		return s.showCreateSource(st.Source)
+	} else if strings.EqualFold(st.Name.Name, "stdin") && s.catalog.relations.find(st.Name.Name) == nil {
+		return s.showCreateSource(&ast.Table{Span: st.Name.Span, Name: st.Name})
+	}
 	o, err := s.catalog.get(st.Kind, st.Name)
 	if err != nil {
 		return err

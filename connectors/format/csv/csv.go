@@ -3,14 +3,11 @@ package csv
 
 import (
 	"errors"
-	"fmt"
 	"strconv"
 	"unicode/utf8"
 
 	"github.com/streamsql/streamsql/connectors/format"
 	"github.com/streamsql/streamsql/connectors/option"
-	"github.com/streamsql/streamsql/engine/column"
-	"github.com/streamsql/streamsql/engine/text"
 )
 
 // Definition declares the format.
@@ -19,12 +16,16 @@ func Definition() format.Definition {
 	return format.Definition{
 		Name: "csv",
 		Doc: "Each record has a field for each column, in order and in UTF-8. An empty field is NULL, " +
-			`and "" is the empty string. Empty lines are skipped. BYTES are base64.`,
-		Extensions: []string{".csv"},
+			`and "" is the empty string. Blank lines are skipped, unless there is only one column. BYTES are base64.`,
+		Extensions: []string{".csv", ".tsv"},
 		Options: []option.Spec{
 			o.delimiter.Spec, o.quote.Spec, o.noQuote.Spec, o.null.Spec, o.header.Spec, o.ignoreErrors.Spec,
 		},
-		Open:   o.open,
+		ReadOptions: []option.Spec{
+			o.skip.Spec, o.title.Spec, o.skipEmpty.Spec, o.spaced.Spec,
+			format.Charset.Spec, format.DateOrder.Spec, format.DecimalSeparator.Spec,
+		},
+		Open: o.open, Recognize: recognize, Infer: o.infer, Dialects: true, Rewrite: o.rewrite,
 		Encode: o.encode,
 	}
 }
@@ -33,12 +34,14 @@ type options struct {
 	delimiter, quote              option.Option[byte]
 	null                          option.Option[string]
 	noQuote, header, ignoreErrors option.Option[bool]
+	title, skipEmpty, spaced      option.Option[bool]
+	skip                          option.Option[int64]
 }
 
 func declareOptions() options {
 	return options{
 		delimiter: character(option.Spec{
-			Name: "csv.field-delimiter", Aliases: []string{"delimiter"}, Default: ",", Doc: "What separates fields.",
+			Name: "csv.field-delimiter", Aliases: []string{"delimiter"}, Default: ",", Doc: "What separates fields. Reading finds it in the sample.",
 		}),
 		quote: character(option.Spec{
 			Name: "csv.quote-character", Aliases: []string{"quote"}, Default: `"`, Doc: "What encloses a field.",
@@ -47,11 +50,25 @@ func declareOptions() options {
 			Name: "csv.disable-quote-character", Default: "false", Doc: "Makes quotes ordinary text.",
 		}),
 		null: option.Text(option.Spec{
-			Name: "csv.null-literal", Doc: "Text that, outside quotes, means NULL. An empty field is then the empty string.",
+			Name: "csv.null-literal", Aliases: []string{"null_literal"},
+			Doc: "Text that, outside quotes, means NULL. An empty field is then the empty string.",
 		}),
 		header: option.Bool(option.Spec{
 			Name: "csv.header", Aliases: []string{"header"},
 			Doc: "Whether files begin with a header. If unset, one is written, and a first line that spells the column names is skipped.",
+		}),
+		skip: option.Int(option.Spec{
+			Name: "csv.skip-lines", Aliases: []string{"skip_lines"}, Default: "0", Doc: "How many lines to pass over at the start of each file.",
+		}, 0, 1000),
+		title: option.Bool(option.Spec{
+			Name: "csv.skip-title", Aliases: []string{"skip_title"}, Doc: "Whether up to 30 records may lie above the header. Inferred if unset.",
+		}),
+		skipEmpty: option.Bool(option.Spec{
+			Name: "csv.skip-empty-rows", Aliases: []string{"skip_empty_rows"},
+			Doc: "Whether a row of bare delimiters is skipped, rather than a row of NULLs. Inferred if unset.",
+		}),
+		spaced: option.Bool(option.Spec{
+			Name: "csv.skip-initial-space", Aliases: []string{"skip_initial_space"}, Doc: "Whether spaces after a delimiter are dropped. Inferred if unset.",
 		}),
 		ignoreErrors: format.IgnoreParseErrors("csv"),
 	}
@@ -73,12 +90,14 @@ type settings struct {
 	schema format.Schema
 	null   string
 	// With neither set, a header is known by what it says.
-	header, noHeader bool
-	ignoreErrors     bool
+	header, noHeader             bool
+	ignoreErrors, delimiterGiven bool
+	title, skipEmpty             bool
+	skip                         int
 }
 
 func (o options) settings(s format.Schema, v option.Values) (*settings, error) {
-	d := dialect{delimiter: o.delimiter.Of(v), quote: o.quote.Of(v), quoting: !o.noQuote.Of(v)}
+	d := dialect{delimiter: o.delimiter.Of(v), quote: o.quote.Of(v), quoting: !o.noQuote.Of(v), spaced: o.spaced.Of(v)}
 	switch {
 	case !d.quoting && o.quote.In(v):
 		return nil, o.quote.Errorf(v, "contradicts %q; keep one", o.noQuote.Name)
@@ -86,20 +105,21 @@ func (o options) settings(s format.Schema, v option.Values) (*settings, error) {
 		return nil, o.delimiter.Errorf(v, "must differ from the quote character")
 	case d.special(o.null.Of(v)):
 		return nil, o.null.Errorf(v, "must not hold the delimiter, a quote or a line break")
-	case len(s.Columns) == 0:
-		return nil, errors.New("the csv format needs at least one column")
 	}
+	s.Spelling = format.SpellingOf(v)
+	s.Spelling.Delimiter = d.delimiter
 	return &settings{
 		dialect: d, schema: s, null: o.null.Of(v), ignoreErrors: o.ignoreErrors.Of(v),
-		header: o.header.Of(v), noHeader: o.header.In(v) && !o.header.Of(v),
+		header: o.header.Of(v), noHeader: o.header.In(v) && !o.header.Of(v), delimiterGiven: o.delimiter.In(v),
+		title: o.title.Of(v), skipEmpty: o.skipEmpty.Of(v), skip: int(o.skip.Of(v)),
 	}, nil
 }
 
 func (o options) open(s format.Schema, v option.Values) (format.Format, error) {
-	for _, i := range s.Wanted {
-		if c := s.Columns[i]; text.NewParser(c.Type, nil) == nil {
-			return nil, fmt.Errorf("column %s: CSV cannot be read as %s; declare it as STRING", column.QuoteName(c.Name), c.Type)
-		}
+	if len(s.Columns) == 0 {
+		return nil, errors.New("the csv format needs at least one column")
+	} else if err := s.CheckFlat("CSV"); err != nil {
+		return nil, err
 	}
 	settings, err := o.settings(s, v)
 	if err != nil {

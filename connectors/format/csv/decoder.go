@@ -38,7 +38,7 @@ func (s *settings) NewDecoder() format.Decoder {
 	}
 	for i, c := range s.schema.Wanted {
 		v := d.rows.Columns[i]
-		d.fields[c] = field{kind: v.Type.Kind, vector: v, parse: format.NewParser(v.Type, s.schema.Zone, &d.rows.Arena)}
+		d.fields[c] = field{kind: v.Type.Kind, vector: v, parse: s.schema.NewParser(c, v.Type, &d.rows.Arena)}
 	}
 	return d
 }
@@ -62,7 +62,7 @@ func (d *decoder) readWindow(w format.Window) (err error) {
 		if n := d.readRun(ends); n > 0 {
 			ends, err = ends[n*len(d.fields):], d.keep(ends, n)
 			p = int(ends[0]) + 1
-		} else if d.isBlank(p) {
+		} else if d.isBlank(p) && (len(d.fields) > 1 || d.atHeader) {
 			p++
 		} else {
 			p, err = d.readRecord(p)

@@ -13,6 +13,8 @@ import (
 type dialect struct {
 	delimiter, quote byte
 	quoting          bool
+	// spaced is set if spaces after a delimiter are no part of a field. Decoders never see them.
+	spaced bool
 }
 
 // longestQuoted bounds the search for a closing quote.

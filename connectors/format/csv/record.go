@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -33,6 +34,9 @@ func (d *decoder) put(f *field, row int, c cell) error {
 func (d *decoder) readRecord(p int) (int, error) {
 	next, cause := d.split(p)
 	offset := d.window.Offset + p
+	if cause == nil && d.isPadding() {
+		return next, nil
+	}
 	if d.atHeader {
 		d.atHeader = false
 		if d.header || cause == nil && d.spellsNames() {
@@ -90,20 +94,41 @@ func (d *decoder) readQuoted(p int) (string, int) {
 	return d.unquote(w.Text(p, end), &d.rows.Arena), end
 }
 
+// isPadding reports whether the record has no value, and is not to be a row of NULLs.
+func (d *decoder) isPadding() bool {
+	if slices.ContainsFunc(d.cells, func(c cell) bool { return c.quoted || strings.TrimSpace(c.text) != "" }) {
+		return false
+	} else if len(d.cells) != len(d.fields) {
+		return true
+	}
+	if d.skipEmpty && !d.atHeader {
+		d.schema.Notef("rows of bare delimiters are skipped; skip_empty_rows => false reads them as NULLs")
+	}
+	return d.skipEmpty && !d.atHeader
+}
+
 func (d *decoder) spellsNames() bool {
-	return slices.EqualFunc(d.cells, d.schema.Columns, func(c cell, declared column.Field) bool {
-		return strings.EqualFold(strings.TrimSpace(c.text), declared.Name)
-	})
+	names := make([]string, len(d.cells))
+	for i, c := range d.cells {
+		names[i] = c.text
+	}
+	spell := func(name string, declared column.Field) bool { return strings.EqualFold(name, declared.Name) }
+	written := func(name string) bool { return name != "" }
+	return slices.EqualFunc(names, d.schema.Columns, spell) ||
+		slices.ContainsFunc(names, written) && slices.EqualFunc(distinct(names), d.schema.Columns, spell)
 }
 
 func (d *decoder) putCells(record string) error {
 	if len(d.cells) != len(d.fields) {
+		if fault, ok := strings.CutPrefix(d.cells[len(d.cells)-1].text, faultMark); ok {
+			return errors.New(strings.Clone(fault))
+		}
 		return fmt.Errorf("expected %d fields but found %d%s", len(d.fields), len(d.cells), d.suggestDelimiter(record))
 	}
 	for i, c := range d.cells {
 		if f := &d.fields[i]; f.vector != nil {
 			if err := d.put(f, d.rows.Len, c); err != nil {
-				return format.InColumn(d.schema.Columns[i].Name, err)
+				return d.schema.BadText(i, c.text, err)
 			}
 		}
 	}

@@ -29,7 +29,7 @@ func (d *decoder) readRun(ends []int32) int {
 // countRegular counts the leading records that have the right number of fields, up to a limit.
 func (d *decoder) countRegular(ends []int32, limit int) int {
 	w, width := &d.window, len(d.fields)
-	if d.index.regular {
+	if d.index.regular && !d.skipEmpty {
 		return min(limit, (len(ends)-1)/width)
 	}
 	for n := range limit {
@@ -37,7 +37,7 @@ func (d *decoder) countRegular(ends []int32, limit int) int {
 			return n
 		}
 		start, end := int(ends[0])+1, int(ends[width])
-		if w.At(end) != '\n' || width == 1 && d.isBlank(start) {
+		if w.At(end) != '\n' || d.skipEmpty && end-start <= width {
 			return n
 		}
 		for _, end := range ends[1:width] {
@@ -115,7 +115,7 @@ func (d *decoder) readPlain(f *field, spans []span, row int) int {
 				return i
 			}
 		}
-	case f.kind == column.Double:
+	case f.kind == column.Double && d.schema.Spelling.PlainPoints():
 		values := f.vector.Floats[row:][:len(spans)]
 		for i, s := range spans {
 			x, end := format.ReadDouble(w, int(s.start))

@@ -9,9 +9,10 @@ import (
 	"github.com/streamsql/streamsql/engine/column"
 )
 
+const name = "debezium-json"
+
 // Definition declares the format.
 func Definition() format.Definition {
-	const name = "debezium-json"
 	o := json.OptionsOf(name)
 	schemaInclude := option.Bool(option.Spec{
 		Name: name + ".schema-include", Default: "false",
@@ -21,10 +22,12 @@ func Definition() format.Definition {
 		Name: name,
 		Doc: "Each line is a change event, which removes the row `before` and adds the row `after`. " +
 			"Tombstones are skipped. An update without `before` needs a primary key.",
-		Options:  append(o.Specs(), schemaInclude.Spec),
-		Updating: true,
+		Options:     append(o.Specs(), schemaInclude.Spec),
+		ReadOptions: append(json.ReadOptions(), logicalType.Spec),
+		Updating:    true,
+		Recognize:   recognize, Infer: inferTable, Dialects: true, Sparse: true, Rewrite: json.Rewrite,
 		Open: func(s format.Schema, v option.Values) (format.Format, error) {
-			return open(s, o.IgnoreErrors.Of(v))
+			return open(s, v, o.IgnoreErrors.Of(v))
 		},
 		Encode: func(s format.Schema, v option.Values) (format.Encoding, error) {
 			if schemaInclude.Of(v) {

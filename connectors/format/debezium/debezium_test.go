@@ -37,7 +37,7 @@ func TestEvents(t *testing.T) {
 func TestBadEventTakesBothItsRows(t *testing.T) {
 	data := update + "\n" + strings.Replace(update, `"id":1}`, `"id":"x"}`, 1) + "\nnull\n" + update
 	f := formattest.Open(t, debezium.Definition(), table)
-	formattest.Expect(t, f, data, `-1 1 "a"`, `+1 1 "b"`, `bad: column after.id: "x" is not a valid INT`, `-1 1 "a"`, `+1 1 "b"`)
+	formattest.Expect(t, f, data, `-1 1 "a"`, `+1 1 "b"`, `bad: column id: "x" is not a valid INT`, `-1 1 "a"`, `+1 1 "b"`)
 	formattest.ExpectAnyCut(t, f, data, 20)
 }
 

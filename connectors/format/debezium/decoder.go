@@ -8,6 +8,7 @@ import (
 
 	"github.com/streamsql/streamsql/connectors/format"
 	"github.com/streamsql/streamsql/connectors/format/json"
+	"github.com/streamsql/streamsql/connectors/option"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/text"
 )
@@ -25,8 +26,13 @@ type events struct {
 	table format.Schema
 }
 
-func open(table format.Schema, ignoreErrors bool) (format.Format, error) {
+func open(table format.Schema, v option.Values, ignoreErrors bool) (format.Format, error) {
 	if err := (json.Format{Schema: table}).Check(); err != nil {
+		return nil, err
+	}
+	table.Spelling = format.SpellingOf(v)
+	rows, err := newImages(table, v)
+	if err != nil {
 		return nil, err
 	}
 	row := column.RowOf()
@@ -39,7 +45,7 @@ func open(table format.Schema, ignoreErrors bool) (format.Format, error) {
 		Wanted:  []int{before, after, op, payload},
 		Zone:    table.Zone,
 	}
-	return events{json.Format{Schema: envelope, IgnoreErrors: ignoreErrors}, table}, nil
+	return events{json.Format{Schema: envelope, Table: rows, IgnoreErrors: ignoreErrors}, table}, nil
 }
 
 func (e events) NewDecoder() format.Decoder {
@@ -55,7 +61,7 @@ type decoder struct {
 func (d *decoder) Decode(in format.Input, emit func(*column.Chunk) error) error {
 	bad := in.Bad
 	in.Bad = func(position int64, cause error) error {
-		if isTombstone(in, position) {
+		if line, _, _ := bytes.Cut(in.Data[position-in.Position:], []byte("\n")); isTombstone(line) {
 			return nil
 		}
 		return bad(position, cause)
@@ -94,6 +100,8 @@ var (
 		`or have the database log whole rows (REPLICA IDENTITY FULL in PostgreSQL)`)
 )
 
+func isOp(code string) bool { return code == "c" || code == "r" || code == "u" || code == "d" }
+
 // apply adds an event's changes: all of them, or none.
 func (d *decoder) apply(event []*column.Vector, row int, position int64) error {
 	if event[op].IsNull(row) {
@@ -101,7 +109,7 @@ func (d *decoder) apply(event []*column.Vector, row int, position int64) error {
 	}
 	removes, adds := !event[before].IsNull(row), !event[after].IsNull(row)
 	switch code := event[op].Strings[row]; {
-	case code != "c" && code != "r" && code != "u" && code != "d":
+	case !isOp(code):
 		return fmt.Errorf(`the event's "op" is %s, and only c, r, u and d can be applied`, text.Quote(code))
 	case code == "d" && !removes:
 		return errNoKey
@@ -140,9 +148,8 @@ func (d *decoder) flush(origin column.Origin, emit func(*column.Chunk) error) er
 	return emit(d.changes)
 }
 
-// isTombstone reports whether the line at a position is null, or an envelope around null.
-func isTombstone(in format.Input, position int64) bool {
-	line, _, _ := bytes.Cut(in.Data[position-in.Position:], []byte("\n"))
+// isTombstone reports whether a line is null, or an envelope around null.
+func isTombstone(line []byte) bool {
 	var envelope *struct{ Payload stdjson.RawMessage }
 	err := stdjson.Unmarshal(line, &envelope)
 	return err == nil && (envelope == nil || string(envelope.Payload) == "null")

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/streamsql/streamsql/connectors/format"
+	"github.com/streamsql/streamsql/connectors/format/infer"
 	"github.com/streamsql/streamsql/connectors/format/scan"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/text"
@@ -15,6 +16,7 @@ import (
 type Format struct {
 	format.Lines
 	Schema                      format.Schema
+	Table                       Table
 	IgnoreErrors, FailOnMissing bool
 }
 
@@ -45,13 +47,13 @@ func (f Format) NewDecoder() format.Decoder {
 		Format:  f,
 		rows:    format.NewRows(f.Schema.WantedTypes()),
 		windows: format.Windows{Framing: f.Lines},
-		marker:  scan.Marker{Class: scan.Class{A: '"', B: '\\', Below: ' '}},
+		marker:  scan.Marker{Class: stringStops},
 	}
 	vectors := make([]*column.Vector, len(f.Schema.Columns))
 	for i, c := range f.Schema.Wanted {
 		vectors[c] = d.rows.Columns[i]
 	}
-	d.record = d.newObject(f.Schema.Columns, vectors)
+	d.record = d.newObject(nil, f.Schema.Columns, vectors)
 	return d
 }
 
@@ -83,7 +85,7 @@ func (d *decoder) readWindow(w format.Window) error {
 		var err error
 		if end, err = d.readRecord(end); err != nil || !w.IsUTF8(p, end) {
 			end = p + strings.IndexByte(w.Text(p, w.Len), '\n')
-			err = d.rows.Reject(w.Offset+p, explain(&w, p, end, err))
+			err = d.rows.Reject(w.Offset+p, d.cause(&w, p, end, err))
 		} else if d.rows.Keep(w.Offset + p) {
 			err = d.rows.Flush()
 		}
@@ -94,7 +96,7 @@ func (d *decoder) readWindow(w format.Window) error {
 	return nil
 }
 
-var errNotObject = errors.New("the line is not a JSON object; the json format needs one whole object on each line")
+var errNotObject = errors.New("the record is not a JSON object, as the json format needs; format => 'raw' reads any line")
 
 func (d *decoder) readRecord(p int) (int, error) {
 	if d.At(p) != '{' {
@@ -108,6 +110,17 @@ func (d *decoder) readRecord(p int) (int, error) {
 		return p, expected("the end of the line", p)
 	}
 	return p, nil
+}
+
+// cause is explain, and has the table judge a value that does not fit.
+func (d *decoder) cause(w *format.Window, p, end int, err error) error {
+	value, ok := errors.AsType[*format.ValueError](err)
+	if !ok || errors.Is(err, errMissing) || !w.IsUTF8(p, end) {
+		return explain(w, p, end, err)
+	}
+	var record infer.Shape
+	_, _ = d.observe(&record, d.space(p), 0) // what comes before any fault is enough
+	return d.Table.BadValue(value, &record)
 }
 
 // explain words the cause for a bad record, which runs from p up to end.

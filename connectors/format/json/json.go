@@ -15,12 +15,15 @@ func Definition() format.Definition {
 	})
 	return format.Definition{
 		Name: "json",
-		Doc: "Each line is a JSON object in UTF-8. Keys match columns in any order and letter case, " +
+		Doc: "Each record is a JSON object: on a line of its own, over several lines, or in an array. Keys match columns in any order and letter case, " +
 			"and a missing key is NULL. Any value read as STRING keeps its JSON. BYTES are base64.",
-		Extensions: []string{".jsonl", ".json", ".ndjson"},
-		Options:    append(o.Specs(), failOnMissing.Spec),
+		Extensions:  []string{".jsonl", ".json", ".ndjson"},
+		Options:     append(o.Specs(), failOnMissing.Spec),
+		ReadOptions: ReadOptions(),
+		Recognize:   recognize, Infer: inferTable, Sparse: true, Rewrite: Rewrite,
 		Open: func(s format.Schema, v option.Values) (format.Format, error) {
-			f := Format{Schema: s, IgnoreErrors: o.IgnoreErrors.Of(v), FailOnMissing: failOnMissing.Of(v)}
+			s.Spelling = format.SpellingOf(v)
+			f := Format{Schema: s, Table: TableOf(s), IgnoreErrors: o.IgnoreErrors.Of(v), FailOnMissing: failOnMissing.Of(v)}
 			if f.IgnoreErrors && f.FailOnMissing {
 				return nil, failOnMissing.Errorf(v, "contradicts %q; keep one", o.IgnoreErrors.Name)
 			}
@@ -31,6 +34,9 @@ func Definition() format.Definition {
 		},
 	}
 }
+
+// ReadOptions lists those of the formats built on JSON.
+func ReadOptions() []option.Spec { return []option.Spec{format.Charset.Spec, format.DateOrder.Spec} }
 
 // Options are those that the formats built on JSON share.
 type Options struct {

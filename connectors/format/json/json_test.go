@@ -97,7 +97,7 @@ func TestBadLinesSpareTheirNeighbours(t *testing.T) {
 		`{"b":"\x"}`:                        `malformed JSON at byte 7: expected an escape such as \n or \u00e9, but found "\\x\"}"`,
 		`{"b":[01]}`:                        `malformed JSON at byte 7: expected a value, but found "01]}"`,
 		`{"a":1}{"a":2}`:                    `malformed JSON at byte 8: expected the end of the line, but found "{\"a\":2}"`,
-		`[1]`:                               `the line is not a JSON object; the json format needs one whole object on each line`,
+		`[1]`:                               `the record is not a JSON object, as the json format needs; format => 'raw' reads any line`,
 		"{\"b\":\"\xe9\"}":                  format.ErrNotUTF8.Error(),
 		`{"b":` + strings.Repeat("[", 1001): `malformed JSON at byte 1005: expected at most 1000 levels of nesting, but found "[["`,
 	} {

@@ -24,6 +24,7 @@ type key struct {
 const (
 	spellingWords = 6
 	slotBits      = 8
+	mostRehashes  = 16
 )
 
 // unspelled matches no text.
@@ -48,13 +49,28 @@ func (k *key) endsAt(w scan.Window, p int) bool {
 type keys struct {
 	slots [1 << slotBits][2]*key // by hash; the newer first
 	none  *key
+	// multiplier changes a few times, in search of one that gives each key a slot to itself.
+	multiplier uint64
+	rehashes   int
 	// Names map to nil if their column is declared but not wanted.
 	exact, folded map[string]*field
 	lowered       []byte
+	unknown       func(name string)
 }
 
 func newKeys() keys {
-	return keys{none: unspelled(), exact: map[string]*field{}, folded: map[string]*field{}}
+	ks := keys{none: unspelled(), exact: map[string]*field{}, folded: map[string]*field{}}
+	ks.multiplier = 1
+	ks.rehash()
+	return ks
+}
+
+// rehash forgets all keys.
+func (ks *keys) rehash() {
+	ks.multiplier, ks.rehashes = ks.multiplier*0x9e3779b97f4a7c15, ks.rehashes+1
+	for i := range ks.slots {
+		ks.slots[i] = [2]*key{ks.none, ks.none}
+	}
 }
 
 func (ks *keys) declare(name string, f *field) {
@@ -65,15 +81,22 @@ func (ks *keys) declare(name string, f *field) {
 	}
 }
 
-// find returns the key at p. It is valid until the object's next key is looked for.
-func (ks *keys) find(r *reader, p int) (*key, error) {
-	length := r.stops.Next(p+2) - p // up to the closing quote, with or without a space before the opening one
+// slotOf returns the slot for the key at p.
+func (ks *keys) slotOf(w scan.Window, p, length int) *[2]*key {
 	// The first and last eight bytes, found without a branch, since the order of keys is unpredictable here.
 	short := (length - 8) >> 63 & (length - 8)
-	hash := (r.Word(p)*31 + r.Word(p+length-8-short)) << (-short * 8 & 63)
-	slot := &ks.slots[hash*0x9e3779b97f4a7c15>>(64-slotBits)]
+	hash := (w.Word(p)*31 + w.Word(p+length-8-short)) << (-short * 8 & 63)
+	return &ks.slots[hash*ks.multiplier>>(64-slotBits)]
+}
+
+// keyLength reaches up to a key's closing quote, with or without a space before the opening one.
+func keyLength(stops scan.Marks, p int) int { return stops.Next(p+2) - p }
+
+// find returns the key at p. It is valid until the object's next key is looked for.
+func (ks *keys) find(r *reader, p int) (*key, error) {
+	slot := ks.slotOf(r.Window, p, keyLength(r.stops, p))
 	for _, k := range slot {
-		if k != nil && k.startsAt(r.Window, p) && k.endsAt(r.Window, p) {
+		if k.startsAt(r.Window, p) && k.endsAt(r.Window, p) {
 			return k, nil
 		}
 	}
@@ -81,8 +104,12 @@ func (ks *keys) find(r *reader, p int) (*key, error) {
 	if err != nil {
 		return nil, err
 	}
+	if slot[0] != ks.none && ks.rehashes < mostRehashes {
+		ks.rehash()
+		slot = ks.slotOf(r.Window, p, keyLength(r.stops, p))
+	}
 	k := slot[1] // whatever predicts it will compare it first, so it can be reused
-	if k == nil {
+	if k == ks.none {
 		k = new(key)
 	}
 	slot[0], slot[1] = k, slot[0]
@@ -106,10 +133,16 @@ func (k *key) spell(w scan.Window, p int) {
 func (ks *keys) lookUp(name string) (_ *field, exact bool) {
 	if f, ok := ks.exact[name]; ok {
 		return f, true
+	} else if name == "" {
+		name = unnamed
 	}
 	ks.lowered = ks.lowered[:0]
 	for _, c := range name {
 		ks.lowered = utf8.AppendRune(ks.lowered, unicode.ToLower(c))
 	}
-	return ks.folded[string(ks.lowered)], false
+	f, ok := ks.folded[string(ks.lowered)]
+	if !ok {
+		ks.unknown(name)
+	}
+	return f, false
 }

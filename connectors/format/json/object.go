@@ -2,6 +2,7 @@ package json
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/streamsql/streamsql/connectors/format"
 	"github.com/streamsql/streamsql/connectors/format/scan"
@@ -15,6 +16,8 @@ type object struct {
 	serial uint64   // counts the objects read
 	// misfit is the serial of the last object to have a value that did not fit.
 	misfit uint64
+	// misses counts the keys that were not predicted, in the present trial.
+	misses int
 	keys
 }
 
@@ -31,13 +34,14 @@ type field struct {
 }
 
 // newObject takes a vector for each field, which is nil if the field is not wanted.
-func (d *decoder) newObject(declared []column.Field, vectors []*column.Vector) *object {
+func (d *decoder) newObject(path []string, declared []column.Field, vectors []*column.Vector) *object {
 	o := &object{keys: newKeys()}
+	o.unknown = func(name string) { d.Table.Unknown(append(slices.Clip(path), name)) }
 	o.first.next = o.none
 	for i, v := range vectors {
 		var f *field
 		if v != nil {
-			f = &field{target: d.newTarget(v), name: declared[i].Name}
+			f = &field{target: d.newTarget(append(slices.Clip(path), declared[i].Name), v), name: declared[i].Name}
 			o.fields = append(o.fields, f)
 		}
 		o.declare(declared[i].Name, f)
@@ -45,21 +49,33 @@ func (d *decoder) newObject(declared []column.Field, vectors []*column.Vector) *
 	return o
 }
 
+// A wrong prediction costs more than a hash. So once a trial has
+// had many, its remaining objects find every key by its hash.
+const trialObjects, shuffledMisses = 1024, 256
+
 // readObject is the hot loop. It has the commonest values written out, and leaves the rest to readField.
 func (d *decoder) readObject(o *object, p, row int) (_ int, err error) {
-	o.serial++
+	if o.serial++; o.serial%trialObjects == 0 {
+		o.misses = 0
+	}
+	shuffled := o.misses > shuffledMisses
 	w, k, missing := d.Window, &o.first, len(o.fields)
 	if end := d.space(p + 1); w.At(end) == '}' {
 		return end + 1, d.finish(o, row)
 	}
 	for {
 		p++
-		if next := k.next; next.startsAt(w, p) && next.endsAt(w, p) {
+		next := k.next
+		if shuffled {
+			next = o.slotOf(w, p, keyLength(d.stops, p))[0]
+		}
+		if next.startsAt(w, p) && next.endsAt(w, p) {
 			k = next
 		} else if next, err = o.find(&d.reader, p); err != nil {
 			return p, err
 		} else {
 			k.next, k = next, next
+			o.misses++
 		}
 		p += k.length
 

@@ -3,7 +3,6 @@ package json
 import (
 	"errors"
 
-	"github.com/streamsql/streamsql/connectors/format"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/text"
 )
@@ -18,14 +17,14 @@ type target struct {
 	entries  map[string]int // where each key of the MAP being read went
 }
 
-func (d *decoder) newTarget(v *column.Vector) target {
-	t := target{kind: v.Type.Kind, vector: v, parse: format.NewParser(v.Type, d.Schema.Zone, &d.rows.Arena)}
+func (d *decoder) newTarget(path []string, v *column.Vector) target {
+	t := target{kind: v.Type.Kind, vector: v, parse: d.Table.NewParser(path, v.Type, &d.rows.Arena)}
 	if t.kind == column.Row {
-		t.object = d.newObject(v.Type.Fields, v.Children)
+		t.object = d.newObject(path, v.Type.Fields, v.Children)
 		return t
 	}
 	for _, child := range v.Children {
-		t.children = append(t.children, d.newTarget(child))
+		t.children = append(t.children, d.newTarget(path, child))
 	}
 	return t
 }

@@ -2,9 +2,7 @@
 package raw
 
 import (
-	"bytes"
 	"errors"
-	"strings"
 
 	"github.com/segmentio/asm/utf8"
 
@@ -20,9 +18,11 @@ func Definition() format.Definition {
 		Name: "raw",
 		Doc: "Each line is a row of one STRING or BYTES column, without its line break. " +
 			"No line is a bad record: in a STRING, bytes that are not UTF-8 become U+FFFD.",
-		Extensions: []string{".txt", ".log"},
-		Open:       open,
-		Encode:     encode,
+		Extensions:  []string{".txt", ".log"},
+		ReadOptions: []option.Spec{format.RecordStart.Spec, format.Charset.Spec},
+		Columns:     []column.Field{{Name: "line", Type: column.String.Type()}},
+		Open:        open,
+		Encode:      encode,
 	}
 }
 
@@ -34,20 +34,23 @@ func check(s format.Schema) error {
 }
 
 type lines struct {
-	format.Lines
-	types []column.Type
+	format.Framing
+	schema format.Schema
 }
 
-func open(s format.Schema, _ option.Values) (format.Format, error) {
+func open(s format.Schema, v option.Values) (format.Format, error) {
 	if err := check(s); err != nil {
 		return nil, err
 	}
-	return lines{types: s.WantedTypes()}, nil
+	return lines{format.FramingOf(v), s}, nil
 }
 
-func (l lines) NewDecoder() format.Decoder { return decoder{format.NewRows(l.types)} }
+func (l lines) NewDecoder() format.Decoder { return decoder{l, format.NewRows(l.schema.WantedTypes())} }
 
-type decoder struct{ rows *format.Rows }
+type decoder struct {
+	lines
+	rows *format.Rows
+}
 
 func (d decoder) Decode(in format.Input, emit func(*column.Chunk) error) error {
 	start := d.rows.Begin(in, emit)
@@ -59,14 +62,11 @@ func (d decoder) split(data []byte, p int) error {
 	wanted := len(rows.Columns) > 0
 	repair := wanted && rows.Columns[0].Type.Kind == column.String && !utf8.Valid(data)
 	for p < len(data) {
-		n := bytes.IndexByte(data[p:], '\n')
-		if n < 0 {
-			n = len(data) - p
-		}
+		record, n := format.NextRecord(d.Framing, data[p:])
 		if wanted {
-			line := strings.TrimSuffix(column.AsString(data[p:p+n]), "\r")
+			line := column.AsString(record)
 			if repair {
-				line = strings.ToValidUTF8(line, "\ufffd")
+				line = d.schema.Repair(line)
 			}
 			rows.Columns[0].Strings[rows.Len] = line
 		}
@@ -75,7 +75,7 @@ func (d decoder) split(data []byte, p int) error {
 				return err
 			}
 		}
-		p += n + 1
+		p += n
 	}
 	return nil
 }

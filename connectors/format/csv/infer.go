@@ -1,0 +1,192 @@
+package csv
+
+import (
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/streamsql/streamsql/connectors/format"
+	"github.com/streamsql/streamsql/connectors/format/infer"
+	"github.com/streamsql/streamsql/connectors/option"
+)
+
+func (o options) infer(sample format.Sample, schema format.Schema, v option.Values) (found format.Inference, _ error) {
+	s, err := o.settings(schema, v)
+	if err != nil {
+		return found, err
+	}
+	first := s.sniff(sample[0].Text())
+	if first.delimiter != s.delimiter {
+		s.delimiter = first.delimiter
+		found.Set(v, o.delimiter.Spec, strings.Trim(strconv.QuoteRune(rune(s.delimiter)), "'"))
+	}
+	if !o.spaced.In(v) && first.isSpaced() && first.width > 1 && first.isHeader(first.title()) {
+		s.spaced = true
+		found.Set(v, o.spaced.Spec, "true")
+	}
+	t := survey{settings: s, byName: map[string]int{}}
+	for _, c := range schema.Columns {
+		t.field(c.Name)
+	}
+	for _, stretch := range sample {
+		if err := t.add(stretch); err != nil {
+			return found, err
+		}
+	}
+	if !t.headed && len(t.fields) == 1 && t.rows > 0 { // so that a blank first line is a NULL
+		found.Set(v, o.header.Spec, "false")
+	}
+	if t.titled {
+		found.Set(v, o.title.Spec, "true")
+	}
+	if t.hasPadding() {
+		found.Set(v, o.skipEmpty.Spec, "true")
+	}
+	if t.dropUnused(); len(t.fields) == 0 {
+		return found, errors.New("it has no rows to take columns from")
+	}
+	spelling := format.SpellingOf(v)
+	spelling.Delimiter = s.delimiter
+	found.Type(v, spelling, t.fields)
+	return found, nil
+}
+
+// survey gathers the values of a sample's columns, from files that may order them differently.
+type survey struct {
+	*settings
+	fields []*infer.Field
+	byName map[string]int
+	// places has the field of each column in the file being read.
+	places []int
+	row    row
+
+	headed, titled bool
+	// unnamed is set for a field that a header left without a name.
+	unnamed map[int]bool
+	// rows counts those with a value, and filled how many of them had one in each field.
+	rows, emptyRows int
+	filled          []int
+}
+
+// field returns the index of the field with a name, which it adds if there is none.
+func (t *survey) field(name string) int {
+	i, ok := t.byName[strings.ToLower(name)]
+	if !ok {
+		i = len(t.fields)
+		t.byName[strings.ToLower(name)] = i
+		t.fields, t.filled = append(t.fields, &infer.Field{Name: name}), append(t.filled, 0)
+	}
+	return i
+}
+
+func (t *survey) add(stretch format.Stretch) (err error) {
+	text := stretch.Text()
+	if stretch.AtStart {
+		if text, err = t.begin(t.below(text)); err != nil {
+			return err
+		}
+	} else if !t.splitsWell(text) { // it may have begun inside quotes
+		_, text, _ = strings.Cut(text[t.footing(text, min(1, len(text))):], "\n")
+	}
+	for p := 0; p < len(text); {
+		if t.row, p = t.cutRow(t.row, text, p, stretch.AtEnd); p < 0 {
+			break
+		} else if len(t.row) == len(t.places) {
+			t.observe(t.row)
+		}
+	}
+	return nil
+}
+
+// splitsWell reports whether the first records of a text have the right width and no stray quote.
+func (t *survey) splitsWell(text string) bool {
+	if !t.quoting || strings.IndexByte(text, t.quote) < 0 {
+		return true
+	}
+	for p := 0; p < len(text); {
+		if t.row, p = t.cutRow(t.row, text, p, false); p < 0 {
+			break
+		}
+		stray := func(field string) bool { return field != "" && field[len(field)-1] == t.quote && !t.isQuoted(field) }
+		if len(t.row) != len(t.places) && !t.row.blank() || slices.ContainsFunc(t.row, stray) {
+			return false
+		}
+	}
+	return true
+}
+
+// begin finds a file's columns, and returns its text below any header.
+func (t *survey) begin(text string) (string, error) {
+	r := t.read(text)
+	if t.places = t.places[:0]; len(r.rows) == 0 {
+		return "", nil
+	}
+	at := 0
+	if !t.noHeader {
+		at = r.title()
+	}
+	header, declared := r.rows[at], t.schema.Columns != nil
+	names := t.names(header)
+	known := t.arrange(header) != nil
+	named := known || t.header || !t.noHeader && !declared && r.isHeader(at)
+	if named && !utf8.ValidString(strings.Join(names, "")) {
+		return "", format.ErrNotUTF8
+	}
+	for i, name := range names {
+		switch {
+		case known && declared, named && !declared:
+			t.places = append(t.places, t.field(name))
+		case i < len(t.fields):
+			t.places = append(t.places, i)
+		default:
+			t.places = append(t.places, t.field(placeName(i)))
+		}
+		if named && strings.TrimSpace(header[i]) == "" {
+			if t.unnamed == nil {
+				t.unnamed = map[int]bool{}
+			}
+			t.unnamed[t.places[i]] = true
+		}
+	}
+	if !named {
+		return text, nil
+	}
+	t.headed, t.titled = true, t.titled || at > 0
+	p := 0
+	for passed := 0; passed <= at; {
+		if t.row, p = t.cutRow(t.row, text, p, true); !t.row.blank() {
+			passed++
+		}
+	}
+	return text[p:], nil
+}
+
+func (t *survey) observe(r row) {
+	empty := true
+	for i, field := range r {
+		if field != "" && field != t.null {
+			t.fields[t.places[i]].Text(t.inside(field))
+			t.filled[t.places[i]]++
+		}
+		empty = empty && field == ""
+	}
+	if empty {
+		t.emptyRows++
+	} else {
+		t.rows++
+	}
+}
+
+// hasPadding reports whether there are rows of bare delimiters, though all others have a value in one column.
+func (t *survey) hasPadding() bool {
+	return t.emptyRows > 0 && t.rows > 0 && len(t.fields) > 1 && slices.Contains(t.filled, t.rows)
+}
+
+// dropUnused drops the last columns while they have neither a name nor a value, as a delimiter at the end of each line makes one.
+func (t *survey) dropUnused() {
+	for last := len(t.fields) - 1; last > 0 && t.unnamed[last] && t.filled[last] == 0; last-- {
+		t.fields = t.fields[:last]
+	}
+}

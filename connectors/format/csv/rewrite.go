@@ -1,0 +1,244 @@
+package csv
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/streamsql/streamsql/connectors/format"
+	"github.com/streamsql/streamsql/connectors/option"
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/text"
+)
+
+// Decoders know nothing of the file that their records are from. So a file whose first line
+// is not its header, or whose columns are not the table's in order, is rewritten to be so.
+
+// arrange returns the column that each of a header's fields names, or -1. It returns nil if
+// the row is not a header: one that names every column, or nothing but columns. Inferred
+// columns may have missed some of a file's, so for them it is enough to name half.
+func (s *settings) arrange(header row) (columns []int) {
+	index, known := indexByName(s.schema.Columns), 0
+	for _, name := range s.names(header) {
+		i, ok := index[strings.ToLower(name)]
+		if !ok {
+			i = -1
+		} else if strings.TrimSpace(header[len(columns)]) != "" {
+			known++
+		}
+		columns = append(columns, i)
+	}
+	switch filled := header.filled(); {
+	case s.noHeader || known == 0:
+	case known == len(s.schema.Columns), known == filled && (known > 1 || s.schema.Inferred != nil), s.schema.Inferred != nil && 2*known >= filled:
+		return columns
+	}
+	return nil
+}
+
+// opening is the start of a file, up to its first row of values.
+type opening struct {
+	length int
+	// above counts the lines before the header, and title is the first that is not blank.
+	above int
+	title string
+	// header is nil if there is none, and columns if it does not give the columns by name.
+	header  row
+	columns []int
+}
+
+// findOpening reports false if more of the text is needed.
+func (s *settings) findOpening(all string, atEnd bool) (o opening, ok bool) {
+	if _, lines := (format.Lines{}).First(column.AsBytes(all), max(s.skip, 1)); lines < max(s.skip, 1) && !atEnd {
+		return o, false
+	}
+	start := len(all) - len(s.below(all))
+	o = opening{length: start, above: strings.Count(all[:start], "\n")}
+	title := ""
+	for p, seen := start, 0; p < len(all) || !atEnd; {
+		r, next := s.cutRow(nil, all, p, atEnd)
+		if next < 0 {
+			return o, false
+		}
+		columns := s.arrange(r)
+		if columns != nil || s.header && !s.title && !r.blank() {
+			return opening{next, strings.Count(all[:p], "\n"), title, r, columns}, true
+		}
+		if !r.blank() {
+			seen++
+		}
+		if seen == longestTitle || seen > 0 && !s.title || s.noHeader || next > longestQuoted {
+			break
+		} else if title == "" && r.filled() > 0 {
+			title = strings.TrimRight(all[p:next], "\r\n"+string(rune(s.delimiter)))
+		}
+		p = next
+	}
+	if s.header && s.title { // no row spells the names, so the first is the header
+		untitled := *s
+		untitled.title = false
+		return untitled.findOpening(all, atEnd)
+	}
+	return o, true
+}
+
+// inOrder reports whether a file has the table's columns and no others.
+func (s *settings) inOrder(o opening) bool {
+	for i, c := range o.columns {
+		if c != i {
+			return false
+		}
+	}
+	return o.columns == nil || len(o.columns) == len(s.schema.Columns)
+}
+
+func (o options) rewrite(r *bufio.Reader, schema format.Schema, v option.Values) io.Reader {
+	s, err := o.settings(schema, v)
+	if err != nil || schema.Columns == nil {
+		return nil // Open reports the error, and inference takes a file as it is
+	}
+	var (
+		found opening
+		known bool
+	)
+	start := format.Peek(r, func(start []byte) bool {
+		found, known = s.findOpening(strings.TrimPrefix(column.AsString(start), format.ByteOrderMark), false)
+		return known
+	})
+	if !known && len(start) < r.Size() {
+		found, known = s.findOpening(strings.TrimPrefix(column.AsString(start), format.ByteOrderMark), true)
+	}
+	if known && found.above == 0 && s.inOrder(found) && !s.spaced {
+		return nil
+	}
+	return format.Rewritten(r, &rewriter{settings: s})
+}
+
+type rewriter struct {
+	*settings
+	opened bool
+	// sources has the place of each of the table's columns in the file, or -1. It is nil if they are in order.
+	sources []int
+	// unnamed has the places that the header leaves empty, where there must be no value either.
+	unnamed []int
+	width   int
+	row     row
+}
+
+func (w *rewriter) Rewrite(dst, src []byte, atEnd bool) (_ []byte, p int, _ error) {
+	s := column.AsString(src)
+	if !w.opened {
+		body := strings.TrimPrefix(s, format.ByteOrderMark)
+		o, ok := w.findOpening(body, atEnd)
+		if !ok {
+			return dst, 0, tooLong(s)
+		}
+		dst, p, w.opened = w.open(dst, o), len(s)-len(body)+o.length, true
+	}
+	if w.sources == nil && !w.spaced {
+		return append(dst, s[p:]...), len(s), nil
+	}
+	for p < len(s) {
+		var next int
+		if w.row, next = w.cutRow(w.row, s, p, atEnd); next < 0 {
+			break
+		}
+		dst, p = w.appendRow(dst, w.row), next
+	}
+	return dst, p, tooLong(s[p:])
+}
+
+func tooLong(record string) error {
+	if len(record) > format.MaxRecordBytes {
+		return fmt.Errorf("the record is longer than the limit of %d MiB", format.MaxRecordBytes>>20)
+	}
+	return nil
+}
+
+// open writes the table's header on the first line, and blank lines in place of what was above the file's.
+func (w *rewriter) open(dst []byte, o opening) []byte {
+	if o.title != "" {
+		w.schema.Notef("what is above the header is skipped, from %s on; header => false reads every line", text.Quote(o.title))
+	}
+	if !w.inOrder(o) {
+		w.mapColumns(o)
+	}
+	if len(w.schema.Columns) == 1 { // where a blank line is a NULL
+		o.above = 0
+	}
+	if o.header != nil {
+		quote := string(rune(w.quote))
+		for i, c := range w.schema.Columns {
+			if i > 0 {
+				dst = append(dst, w.delimiter)
+			}
+			if w.special(c.Name) {
+				c.Name = quote + strings.ReplaceAll(c.Name, quote, quote+quote) + quote
+			}
+			dst = append(dst, c.Name...)
+		}
+		dst = append(dst, '\n')
+	}
+	return append(dst, bytes.Repeat([]byte{'\n'}, o.above)...)
+}
+
+func (w *rewriter) mapColumns(o opening) {
+	w.sources, w.width = slices.Repeat([]int{-1}, len(w.schema.Columns)), len(o.header)
+	for place, name := range w.names(o.header) {
+		switch c := o.columns[place]; {
+		case c >= 0:
+			w.sources[c] = place
+		case strings.TrimSpace(o.header[place]) == "":
+			w.unnamed = append(w.unnamed, place)
+		default:
+			w.schema.Unknown(name)
+		}
+	}
+	for c, place := range w.sources {
+		if place < 0 && !w.schema.IsInferred(c) {
+			w.schema.Notef("a header lacks the column %s, which is NULL in that file", column.QuoteName(w.schema.Columns[c].Name))
+		}
+	}
+}
+
+// faultMark begins a last field that tells the decoder what is wrong with a record that was left as it is.
+const faultMark = " <- "
+
+func (w *rewriter) appendFault(dst []byte, r row) []byte {
+	if len(r)+1 == len(w.sources) { // it must not pass for a good record
+		dst = append(dst, w.delimiter)
+	}
+	if len(r) == w.width {
+		return append(dst, faultMark+"a value has no name in the header\n"...)
+	}
+	return fmt.Appendf(dst, "%sexpected %d fields but found %d\n", faultMark, w.width, len(r))
+}
+
+func (w *rewriter) appendRow(dst []byte, r row) []byte {
+	fits := len(r) == w.width && !slices.ContainsFunc(w.unnamed, func(place int) bool { return strings.TrimSpace(r[place]) != "" })
+	switch {
+	case r.blank() && len(w.schema.Columns) == 1 && w.width > 1:
+		return dst
+	case w.sources != nil && fits:
+		for _, place := range w.sources {
+			if place >= 0 {
+				dst = append(dst, r[place]...)
+			} else {
+				dst = append(dst, w.null...)
+			}
+			dst = append(dst, w.delimiter)
+		}
+	default:
+		for _, field := range r {
+			dst = append(append(dst, field...), w.delimiter)
+		}
+		if w.sources != nil && r.filled() > 0 {
+			dst = w.appendFault(dst, r)
+		}
+	}
+	dst[len(dst)-1] = '\n'
+	return dst
+}

@@ -1,0 +1,119 @@
+package csv
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/streamsql/streamsql/engine/column"
+)
+
+// row is a record's fields as they are written, quotes and all.
+type row []string
+
+// cutRow splits the record at p into a row's memory, and returns the offset of the next.
+// Unless s is all that is left of the input, that is -1 for a record that may go on.
+func (d dialect) cutRow(r row, s string, p int, atEnd bool) (_ row, next int) {
+	for r = r[:0]; ; {
+		for d.spaced && len(r) > 0 && p < len(s) && s[p] == ' ' {
+			p++
+		}
+		end := p
+		if d.quoting && p < len(s) && s[p] == d.quote {
+			var how closing
+			if end, how = d.closeQuote(s, p); how == undecided && !atEnd {
+				return r, -1
+			} else if how == undecided && d.isQuoted(strings.TrimSuffix(s[p:], "\r")) {
+				end = len(s)
+			}
+		}
+		for end < len(s) && !d.separates(s[end]) {
+			end++
+		}
+		switch {
+		case end < len(s) && s[end] != '\n':
+			r, p = append(r, s[p:end]), end+1
+		case end == len(s) && !atEnd:
+			return r, -1
+		default:
+			return append(r, strings.TrimSuffix(s[p:end], "\r")), min(end+1, len(s))
+		}
+	}
+}
+
+// rows splits the first records of a text, up to so many.
+func (d dialect) rows(s string, most int) (rows []row) {
+	for p := 0; p < len(s) && len(rows) < most; {
+		var r row
+		r, p = d.cutRow(nil, s, p, true)
+		rows = append(rows, r)
+	}
+	return rows
+}
+
+func (d dialect) isQuoted(field string) bool {
+	return d.quoting && len(field) > 1 && field[0] == d.quote && field[len(field)-1] == d.quote
+}
+
+func (d dialect) isUnclosed(field string) bool {
+	return d.quoting && field != "" && field[0] == d.quote && !d.isQuoted(field)
+}
+
+// inside returns a field without its quotes. Doubled ones stay.
+func (d dialect) inside(field string) string {
+	if d.isQuoted(field) {
+		return field[1 : len(field)-1]
+	}
+	return field
+}
+
+// filled counts the fields that hold more than spaces.
+func (r row) filled() (n int) {
+	for _, field := range r {
+		if strings.TrimSpace(field) != "" {
+			n++
+		}
+	}
+	return n
+}
+
+// blank reports whether the record is a line of spaces at most.
+func (r row) blank() bool { return len(r) == 1 && r.filled() == 0 }
+
+// names returns what a header calls its columns.
+func (d dialect) names(header row) []string {
+	names, quote := make([]string, len(header)), string(rune(d.quote))
+	for i, field := range header {
+		if names[i] = field; d.isQuoted(field) {
+			names[i] = strings.ReplaceAll(d.inside(field), quote+quote, quote)
+		}
+	}
+	return distinct(names)
+}
+
+// distinct trims names, calls an empty one after its place, and numbers those that repeat.
+func distinct(names []string) []string {
+	taken, repeats := map[string]bool{}, map[string]int{}
+	for i, name := range names {
+		if name = strings.Clone(strings.TrimSpace(name)); name == "" {
+			name = placeName(i)
+		}
+		lower := strings.ToLower(name)
+		for names[i] = name; taken[strings.ToLower(names[i])]; {
+			repeats[lower]++
+			names[i] = fmt.Sprintf("%s_%d", name, repeats[lower])
+		}
+		taken[strings.ToLower(names[i])] = true
+	}
+	return names
+}
+
+func placeName(index int) string { return fmt.Sprintf("column%d", index) }
+
+// indexByName finds columns by their names in lower case.
+func indexByName(columns []column.Field) map[string]int {
+	index := make(map[string]int, len(columns))
+	for i, c := range columns {
+		index[strings.ToLower(c.Name)] = i
+	}
+	return index
+}

@@ -1,0 +1,170 @@
+package infer
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/streamsql/streamsql/engine/column"
+)
+
+// Columns returns the narrowest usual type of each field. One that was always NULL is a STRING.
+func (sp Spelling) Columns(fields []*Field) []column.Field {
+	columns := make([]column.Field, len(fields))
+	for i, f := range fields {
+		columns[i] = column.Field{Name: f.Name, Type: known(sp.Type(&f.Shape))}
+	}
+	return columns
+}
+
+// Type returns the type that holds a shape's values. It has the kind Null where there were none.
+func (sp Spelling) Type(s *Shape) column.Type {
+	switch s.seen & sorts {
+	case 0:
+		return column.Null.Type()
+	case boolean:
+		return column.Boolean.Type()
+	case number:
+		return sp.numberType(s)
+	case clock:
+		return column.Type{Kind: column.Time, Precision: s.precision()}
+	case date, timestamp, date | timestamp:
+		return sp.dateType(s)
+	case array:
+		return column.ArrayOf(sp.Type(s.element))
+	case object:
+		return sp.objectType(s)
+	}
+	return column.String.Type()
+}
+
+func (sp Spelling) numberType(s *Shape) column.Type {
+	mark := sp.mark(s)
+	fraction := mark == '.' && s.seen&fractionWithPoint != 0 || mark == ',' && s.seen&fractionWithComma != 0
+	exact, scale := s.seen&pastDouble != 0, 0
+	if fraction {
+		scale = s.scale
+	}
+	switch {
+	case mark == 0 || exact && (s.seen&scientific != 0 || s.whole+scale > column.MaxDecimalDigits):
+		return column.String.Type()
+	case s.seen&pastBigInt != 0 || exact && fraction:
+		return column.DecimalOf(column.MaxDecimalDigits, scale)
+	case fraction || s.seen&scientific != 0:
+		return column.Double.Type()
+	}
+	return column.BigInt.Type()
+}
+
+func (s *Shape) precision() int {
+	switch {
+	case s.seen&micros != 0:
+		return column.MaxFractionDigits
+	case s.seen&(millis|timestamp) != 0:
+		return 3
+	}
+	return 0
+}
+
+func (sp Spelling) dateType(s *Shape) column.Type {
+	switch {
+	case !sp.readsDates(s):
+		return column.String.Type()
+	case s.seen&zoned != 0:
+		return column.Type{Kind: column.TimestampLTZ, Precision: s.precision()}
+	case s.seen&timestamp != 0:
+		return column.TimestampOf(s.precision())
+	}
+	return column.Date.Type()
+}
+
+func (sp Spelling) objectType(s *Shape) column.Type {
+	if !s.isMap() {
+		row := column.RowOf()
+		for _, f := range s.fields {
+			row.Fields = append(row.Fields, column.Field{Name: f.Name, Type: sp.Type(&f.Shape)})
+		}
+		return row
+	}
+	var values Shape
+	for _, f := range s.fields {
+		values.Merge(&f.Shape)
+	}
+	values.Merge(s.overflow)
+	return column.MapOf(column.String.Type(), sp.Type(&values))
+}
+
+// known puts STRING wherever a type has Null.
+func known(t column.Type) column.Type {
+	if t.Kind == column.Null {
+		return column.String.Type()
+	}
+	t.Fields = slices.Clone(t.Fields)
+	for i := range t.Fields {
+		t.Fields[i].Type = known(t.Fields[i].Type)
+	}
+	return t
+}
+
+// Wider returns a type other than t, which holds the values of t and a value of type found.
+func Wider(t, found column.Type) column.Type {
+	if joined := known(join(t, found)); !joined.Equal(t) {
+		return joined
+	}
+	return column.String.Type()
+}
+
+func join(t, u column.Type) column.Type {
+	switch {
+	case u.Kind == column.Null:
+		return t
+	case t.Kind == column.Row && u.Kind == column.Row:
+		return joinRows(t, u)
+	case t.Kind == column.Row && u.Kind == column.Map && u.Fields[1].Type.Kind == column.Null: // {}
+		return t
+	case t.Kind == column.Array && u.Kind == column.Array:
+		return column.ArrayOf(join(t.Fields[0].Type, u.Fields[0].Type))
+	case t.Kind == column.Map && u.Kind == column.Map:
+		return column.MapOf(t.Fields[0].Type, join(t.Fields[1].Type, u.Fields[1].Type))
+	case t.Kind == column.Map && u.Kind == column.Row:
+		values := t.Fields[1].Type
+		for _, f := range u.Fields {
+			values = join(values, f.Type)
+		}
+		return column.MapOf(t.Fields[0].Type, values)
+	}
+	return joinFlat(t, u)
+}
+
+func joinRows(t, u column.Type) column.Type {
+	fields := slices.Clone(t.Fields)
+	for _, f := range u.Fields {
+		if i := Find(fields, f.Name); i >= 0 {
+			fields[i].Type = join(fields[i].Type, f.Type)
+		} else {
+			fields = append(fields, f)
+		}
+	}
+	return column.RowOf(fields...)
+}
+
+func joinFlat(t, u column.Type) column.Type {
+	const someFraction = 9 // a DOUBLE does not tell how many digits it needs
+	if t.Kind > u.Kind {
+		t, u = u, t
+	}
+	switch {
+	case t.Kind == column.Decimal && u.Kind == column.Double:
+		return column.DecimalOf(t.Precision, max(t.Scale, someFraction))
+	case t.Kind == u.Kind, t.Kind.IsNumeric() && u.Kind.IsNumeric(), (t.Kind == column.Date || t.Kind.IsTimestamp()) && u.Kind.IsTimestamp():
+		return column.Type{Kind: u.Kind, Precision: max(t.Precision, u.Precision), Scale: max(t.Scale, u.Scale)}
+	}
+	return column.String.Type()
+}
+
+// Find returns the index of the field with a name, or else of one that has it in another letter case, or -1.
+func Find(fields []column.Field, name string) int {
+	if i := slices.IndexFunc(fields, func(f column.Field) bool { return f.Name == name }); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(fields, func(f column.Field) bool { return strings.EqualFold(f.Name, name) })
+}

@@ -1,0 +1,281 @@
+package infer
+
+import (
+	"strings"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/text"
+)
+
+// traits is a set of facts, each true of at least one value.
+type traits uint32
+
+const (
+	// What a value is.
+	boolean traits = 1 << iota
+	number
+	date
+	clock
+	timestamp
+	word
+	object
+	array
+
+	// Of numbers: what one has, what it needs, and how it reads if the decimal mark is a point or a comma.
+	hasPoint
+	hasComma
+	scientific // an exponent, NaN or infinity
+	pastDouble // an integer that a DOUBLE would round
+	pastBigInt
+	notWithPoint
+	notWithComma
+	fractionWithPoint
+	fractionWithComma
+
+	// Of dates and times.
+	zoned
+	millis
+	micros
+	notDayFirst
+	notMonthFirst
+	eitherFirst
+
+	sorts = hasPoint - 1
+)
+
+// Text notes a value of a format in which all values are text. An empty one is NULL.
+func (s *Shape) Text(value string) {
+	const manyWords = 100
+	if value = trim(value); value == "" || s.words > manyWords {
+		return
+	}
+	switch {
+	case s.plainNumber(value) || s.spelledNumber(value):
+		s.numbers++
+	case len(value) <= len("false") && (strings.EqualFold(value, "true") || strings.EqualFold(value, "false")):
+		s.seen |= boolean
+	case s.moment(value):
+	default:
+		if s.seen |= word; s.words == 0 {
+			s.firstWord = strings.Clone(value)
+		}
+		s.words++
+	}
+}
+
+// Quoted notes a JSON string, which may spell a date or time but is never a number.
+func (s *Shape) Quoted(value string) {
+	if s.seen&word == 0 && !s.moment(value) {
+		s.seen |= word
+	}
+}
+
+// Number notes a JSON number.
+func (s *Shape) Number(value string) {
+	if !s.plainNumber(value) {
+		s.seen |= word
+	}
+}
+
+// Bool notes true or false.
+func (s *Shape) Bool() { s.seen |= boolean }
+
+// Opaque notes a value that only a STRING can hold.
+func (s *Shape) Opaque() { s.seen |= word }
+
+// Typed reports whether there were values, and none of them was just a word.
+func (s *Shape) Typed() bool { return s.seen != 0 && s.seen&word == 0 }
+
+// Empty reports whether all values were NULL.
+func (s *Shape) Empty() bool { return s.seen == 0 }
+
+func trim(s string) string {
+	if s != "" && s[0] > ' ' && s[len(s)-1] > ' ' {
+		return s
+	}
+	return strings.Trim(s, " \t\r\n")
+}
+
+func countDigits(s string) (n int) {
+	for n < len(s) && s[n]-'0' <= 9 {
+		n++
+	}
+	return n
+}
+
+func unsigned(s string) string {
+	if s != "" && (s[0] == '-' || s[0] == '+') {
+		return s[1:]
+	}
+	return s
+}
+
+// IsCode reports whether digits would lose something as a number: leading zeros, or a telephone number's plus.
+func IsCode(value string) bool {
+	const shortestPhone = 8
+	value = trim(value)
+	digits := unsigned(value)
+	return len(digits) > 1 && digits[0] == '0' && digits[1]-'0' <= 9 ||
+		len(digits) >= shortestPhone && value[0] == '+' && countDigits(digits) == len(digits)
+}
+
+// IsPastDouble reports whether a value is an integer that a DOUBLE may round.
+func IsPastDouble(value string) bool {
+	const limit = "9007199254740992"
+	digits := unsigned(value)
+	return (len(digits) > len(limit) || len(digits) == len(limit) && digits > limit) && countDigits(digits) == len(digits)
+}
+
+// plainNumber notes a number as programs write it.
+func (s *Shape) plainNumber(value string) bool {
+	digits := unsigned(value)
+	whole, scale, found := countDigits(digits), 0, number
+	rest := digits[whole:]
+	if rest != "" && rest[0] == '.' {
+		scale = countDigits(rest[1:])
+		rest, found = rest[1+scale:], found|hasPoint|fractionWithPoint
+		if scale != 3 || whole > 3 || digits[0] <= '0' || rest != "" {
+			found |= notWithComma
+		} else if s.doubtful == "" {
+			s.doubtful = strings.Clone(value)
+		}
+	}
+	switch {
+	case whole > 1 && IsCode(value), found&hasPoint != 0 && scale == 0:
+		return false
+	case rest != "" || whole+scale == 0:
+		if !isScientific(value, rest, whole+scale) {
+			return false
+		}
+		found |= scientific
+	case IsPastDouble(value):
+		found |= widthOf(value)
+	}
+	s.seen, s.whole, s.scale = s.seen|found, max(s.whole, whole), max(s.scale, scale)
+	return true
+}
+
+// isScientific reports whether so many digits and then the rest make a DOUBLE.
+func isScientific(value, rest string, digits int) bool {
+	if digits == 0 {
+		return rest == "NaN" || rest == "nan" || rest == "Infinity" || rest == "infinity" || rest == "Inf" || rest == "inf"
+	}
+	if rest[0]|0x20 != 'e' {
+		return false
+	}
+	_, err := text.ParseFloat(value, column.Double)
+	return err == nil
+}
+
+func widthOf(integer string) traits {
+	if _, err := text.ParseInt(integer, column.BigInt); err != nil {
+		return pastDouble | pastBigInt
+	}
+	return pastDouble
+}
+
+// spelledNumber notes a number with a decimal comma, or with its digits in groups.
+func (s *Shape) spelledNumber(value string) bool {
+	comma := strings.Contains(value, ",")
+	points := strings.Count(value, ".")
+	address, phone := points == 3 && !comma, points == 0 && !comma && strings.Contains(value, " ")
+	if countDigits(unsigned(value)) == 0 || address || phone || IsCode(value) {
+		return false
+	}
+	found := number | s.reading(value, '.', notWithPoint, fractionWithPoint) | s.reading(value, ',', notWithComma, fractionWithComma)
+	if comma {
+		found |= hasComma
+	}
+	if points > 0 {
+		found |= hasPoint
+	}
+	switch found & (notWithPoint | notWithComma) {
+	case notWithPoint | notWithComma:
+		return false
+	case 0:
+		if comma && s.doubtful == "" {
+			s.doubtful = strings.Clone(value)
+		}
+	}
+	s.seen |= found
+	return true
+}
+
+// reading returns the traits of a number under one decimal mark.
+func (s *Shape) reading(value string, mark byte, invalid, fraction traits) traits {
+	var (
+		buffer [64]byte
+		plain  Shape
+	)
+	respelled, ok := text.RespellNumber(buffer[:0], value, mark)
+	if !ok || !plain.plainNumber(column.AsString(respelled)) {
+		return invalid
+	}
+	s.whole, s.scale = max(s.whole, plain.whole), max(s.scale, plain.scale)
+	found := plain.seen & (scientific | pastDouble | pastBigInt)
+	if plain.seen&fractionWithPoint != 0 {
+		found |= fraction
+	}
+	return found
+}
+
+// moment notes a date, a time of day or a timestamp.
+func (s *Shape) moment(value string) bool {
+	const shortest, longest = len("08:00"), 64
+	value = trim(value)
+	switch {
+	case len(value) < shortest || len(value) > longest:
+		return false
+	case text.IsISO(value):
+		return s.isoMoment(value)
+	case value[2] == ':':
+		t, err := text.ParseTime(value)
+		if err != nil || countDigits(value[3:]) != 2 {
+			return false
+		}
+		s.seen |= clock | precisionOf(t)
+		return true
+	}
+	var buffers [2][longest + 8]byte
+	dayFirst, asDayFirst := text.RespellTime(buffers[0][:0], value, text.DayFirst)
+	monthFirst, asMonthFirst := text.RespellTime(buffers[1][:0], value, text.MonthFirst)
+	switch {
+	case asDayFirst && s.isoMoment(column.AsString(dayFirst)):
+		if !asMonthFirst {
+			s.seen |= notMonthFirst
+		} else if s.seen&eitherFirst == 0 && string(dayFirst) != string(monthFirst) {
+			s.seen, s.doubtful = s.seen|eitherFirst, strings.Clone(value)
+		}
+	case asMonthFirst && s.isoMoment(column.AsString(monthFirst)):
+		s.seen |= notDayFirst
+	default:
+		return false
+	}
+	return true
+}
+
+func (s *Shape) isoMoment(value string) bool {
+	const dateLength = len("2026-03-01")
+	t, err := text.ParseTimestamp(value, column.TimestampLTZ, nil)
+	switch {
+	case err != nil:
+		return false
+	case len(value) <= dateLength:
+		s.seen |= date
+	case s.seen&zoned != 0 || strings.ContainsAny(value[dateLength:], "+-ZzU"):
+		s.seen |= timestamp | zoned | precisionOf(t)
+	default:
+		s.seen |= timestamp | precisionOf(t)
+	}
+	return true
+}
+
+func precisionOf(t int64) traits {
+	switch {
+	case t%1000 != 0:
+		return micros
+	case t%text.Second != 0:
+		return millis
+	}
+	return 0
+}

@@ -1,0 +1,170 @@
+package json
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/streamsql/streamsql/connectors/format"
+	"github.com/streamsql/streamsql/connectors/option"
+	"github.com/streamsql/streamsql/engine/column"
+)
+
+const whiteSpace = " \t\r\n"
+
+// Rewrite turns an array of objects, or objects that do not keep to one a line, into JSON Lines.
+func Rewrite(text *bufio.Reader, _ format.Schema, _ option.Values) io.Reader {
+	var needed bool
+	format.Peek(text, func(start []byte) (known bool) {
+		needed, known = isDocuments(column.AsString(start))
+		return known
+	})
+	if !needed {
+		return nil
+	}
+	return format.Rewritten(text, &documents{})
+}
+
+// isDocuments reports whether a text that starts so is JSON but not JSON Lines, if the start shows it.
+func isDocuments(start string) (is, known bool) {
+	s := strings.TrimLeft(strings.TrimPrefix(start, format.ByteOrderMark), whiteSpace)
+	inner, array := strings.CutPrefix(s, "[")
+	switch inner = strings.TrimLeft(inner, whiteSpace); {
+	case inner == "" || strings.TrimRight(inner, whiteSpace) == "{" || strings.HasPrefix(format.ByteOrderMark, start):
+		return false, false
+	case array:
+		return opensObject(inner) || strings.TrimRight(inner, whiteSpace) == "]", true
+	case !opensObject(s):
+		return false, true
+	}
+	line, _, whole := strings.Cut(s, "\n")
+	var d documents
+	first, _, _ := d.Rewrite(nil, column.AsBytes(line), false)
+	if end := bytes.IndexByte(first, '\n'); end >= 0 {
+		rest := strings.TrimSpace(string(first[end:]))
+		is = strings.HasPrefix(rest, "{") || strings.HasSuffix(strings.TrimSpace(line), ",")
+		return is, is || whole
+	}
+	return whole && !d.quoted, whole
+}
+
+// documents puts each object on a line of its own, which has the number of the line that it
+// began on unless others began there too. It checks little: that is left to the decoder.
+type documents struct {
+	open    []byte // the brackets that are open within a record
+	inArray bool   // the records are the elements of one
+	inLine  bool   // a record has been begun
+	quoted  bool
+	escaped bool
+	last    byte // of the record, outside strings and white space
+	// owed counts the line breaks that were read, less those written.
+	owed  int
+	begun bool
+}
+
+var errUnclosed = errors.New("the JSON array is never closed; wait until it is all written, or copy it again")
+
+func (d *documents) Rewrite(dst, src []byte, atEnd bool) ([]byte, int, error) {
+	p := 0
+	if !d.begun && bytes.HasPrefix(src, []byte(format.ByteOrderMark)) {
+		p = len(format.ByteOrderMark)
+	}
+	for d.begun = true; p < len(src); {
+		if d.inLine {
+			dst, p = d.copyRecord(dst, src, p)
+		} else {
+			dst, p = d.findRecord(dst, src, p)
+		}
+	}
+	if atEnd && d.inArray {
+		return dst, p, errUnclosed
+	}
+	return dst, p, nil
+}
+
+// findRecord passes what lies between records.
+func (d *documents) findRecord(dst, src []byte, p int) ([]byte, int) {
+	for ; p < len(src); p++ {
+		switch c := src[p]; {
+		case c == '\n':
+			d.owed++
+		case c == ' ' || c == '\t' || c == '\r' || c == ',':
+		case c == '[' && !d.inArray, c == ']' && d.inArray:
+			d.inArray = !d.inArray
+		default:
+			for ; d.owed > 0; d.owed-- {
+				dst = append(dst, '\n')
+			}
+			d.inLine, d.open, d.quoted, d.escaped, d.last = true, d.open[:0], false, false, 0
+			return dst, p
+		}
+	}
+	return dst, p
+}
+
+// copyRecord copies up to the end of the record or of src, with a space for each line break and its indent.
+func (d *documents) copyRecord(dst, src []byte, p int) ([]byte, int) {
+	from := p
+	for ; p < len(src); p++ {
+		if d.quoted {
+			if p = d.passString(src, p); p == len(src) {
+				break
+			} else if src[p] == '"' {
+				continue
+			}
+			return d.end(dst, src[from:p]), p // a string holds no line break
+		}
+		switch c := src[p]; c {
+		case '\n':
+			if len(d.open) == 0 {
+				return d.end(dst, src[from:p]), p
+			}
+			dst, d.owed = append(append(dst, bytes.TrimSuffix(src[from:p], []byte("\r"))...), ' '), d.owed+1
+			for p+1 < len(src) && (src[p+1] == ' ' || src[p+1] == '\t') {
+				p++
+			}
+			from = p + 1
+		case ' ', '\t', '\r':
+		case '"':
+			d.quoted, d.last = true, c
+		case '{', '[':
+			if c == '{' && p == from && len(d.open) > 0 && d.open[len(d.open)-1] == '{' && d.last != ':' {
+				return d.end(dst, nil), p // where no value can be: the record before was cut short
+			}
+			d.open, d.last = append(d.open, c), c
+		case '}', ']', ',':
+			if len(d.open) == 0 && d.inArray && d.last != 0 {
+				return d.end(dst, src[from:p]), p
+			}
+			if d.last = c; c != ',' && len(d.open) > 0 {
+				if d.open = d.open[:len(d.open)-1]; len(d.open) == 0 {
+					return d.end(dst, src[from:p+1]), p + 1
+				}
+			}
+		default:
+			d.last = c
+		}
+	}
+	return append(dst, src[from:]...), len(src)
+}
+
+// passString returns the offset of the closing quote, a line break or the end of src.
+func (d *documents) passString(src []byte, p int) int {
+	escaped := d.escaped
+	for ; p < len(src) && src[p] != '\n'; p++ {
+		if src[p] == '"' && !escaped {
+			d.quoted = false
+			break
+		}
+		escaped = src[p] == '\\' && !escaped
+	}
+	d.escaped = escaped
+	return p
+}
+
+func (d *documents) end(dst, rest []byte) []byte {
+	d.inLine, d.owed = false, d.owed-1
+	return append(append(dst, rest...), '\n')
+}

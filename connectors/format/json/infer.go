@@ -1,0 +1,132 @@
+package json
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/streamsql/streamsql/connectors/format"
+	"github.com/streamsql/streamsql/connectors/format/infer"
+	"github.com/streamsql/streamsql/connectors/format/scan"
+	"github.com/streamsql/streamsql/connectors/option"
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/text"
+)
+
+// deepestTyped is the depth from which an inferred value is kept as its JSON.
+const deepestTyped = 32
+
+// unnamed is the column of the empty key.
+const unnamed = "_unnamed"
+
+func recognize(sample format.Sample) bool {
+	return sample.Mostly(func(line string) bool { return opensObject(line) })
+}
+
+// opensObject reports whether s begins as a JSON object does, and a template or a Python dict does not.
+func opensObject(s string) bool {
+	rest, ok := strings.CutPrefix(s, "{")
+	rest = strings.TrimLeft(rest, whiteSpace)
+	return ok && rest != "" && (rest[0] == '"' || rest[0] == '}')
+}
+
+func inferTable(sample format.Sample, s format.Schema, v option.Values) (found format.Inference, _ error) {
+	if s.Columns != nil {
+		return found, nil
+	}
+	shape, err := Observe(sample)
+	found.Type(v, format.SpellingOf(v), shape.Fields())
+	return found, err
+}
+
+// Observe returns the shape of a sample's records. If it finds no key, it says what is wrong with the first.
+func Observe(sample format.Sample) (*infer.Shape, error) {
+	var (
+		shape   infer.Shape
+		arena   column.Arena
+		windows = format.Windows{Framing: format.Lines{}}
+		marker  = scan.Marker{Class: stringStops}
+		fault   error
+	)
+	for _, stretch := range sample {
+		_ = windows.Each(column.AsBytes(stretch.Text()), 0, func(w format.Window) error { // which never fails
+			arena.Reset()
+			r := reader{w.Window, marker.Mark(w.Window, w.Len), &arena}
+			for p, end := 0, 0; p < w.Len; p = end + 1 {
+				end = p + strings.IndexByte(w.Text(p, w.Len), '\n')
+				err := errNotObject
+				if start := r.space(p); start == end {
+					continue
+				} else if r.At(start) == '{' && w.IsUTF8(p, end) {
+					_, err = r.observe(&shape, start, 0)
+				}
+				if err != nil && fault == nil {
+					fault = fmt.Errorf("%s: %w", text.Quote(w.Text(p, end)), explain(&w, p, end, err))
+				}
+			}
+			return nil
+		})
+	}
+	if len(shape.Fields()) > 0 {
+		return &shape, nil
+	} else if fault == nil {
+		fault = errors.New("its objects have no keys to make columns of")
+	}
+	return &shape, fault
+}
+
+// observe shows a value to a shape, and passes over it.
+func (r *reader) observe(s *infer.Shape, p, depth int) (end int, err error) {
+	switch c := r.At(p); {
+	case c == '"':
+		var value string
+		if value, end, err = r.readString(p); err == nil {
+			s.Quoted(value)
+		}
+		return end, err
+	case c == '{' && depth < deepestTyped:
+		return r.observeObject(s, p, depth)
+	case c == '[' && depth < deepestTyped:
+		return r.observeArray(s.Element(), p, depth)
+	}
+	if end, err = r.skip(p, depth); err != nil {
+		return end, err
+	}
+	switch r.At(p) {
+	case 'n':
+	case 't', 'f':
+		s.Bool()
+	case '{', '[':
+		s.Opaque()
+	default:
+		s.Number(r.Text(p, end))
+	}
+	return end, nil
+}
+
+func (r *reader) observeObject(s *infer.Shape, p, depth int) (_ int, err error) {
+	s.Object()
+	p, more := r.open(p, '}')
+	for more && err == nil {
+		var name string
+		if name, p, err = r.key(p); err != nil {
+			break
+		} else if name == "" {
+			name = unnamed
+		}
+		if p, err = r.observe(s.Member(name), p, depth+1); err == nil {
+			p, more, err = r.separator(p, '}')
+		}
+	}
+	return p, err
+}
+
+func (r *reader) observeArray(elements *infer.Shape, p, depth int) (_ int, err error) {
+	p, more := r.open(p, ']')
+	for more && err == nil {
+		if p, err = r.observe(elements, p, depth+1); err == nil {
+			p, more, err = r.separator(p, ']')
+		}
+	}
+	return p, err
+}

@@ -1,0 +1,38 @@
+package json
+
+import (
+	"github.com/streamsql/streamsql/connectors/format"
+	"github.com/streamsql/streamsql/connectors/format/infer"
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/text"
+)
+
+// Table says what records mean to the table that reads them. A path is the keys that lead to a value.
+type Table interface {
+	NewParser(path []string, t column.Type, arena *column.Arena) text.Parser
+	// Unknown is told of a key that the schema lacks, though not each time that it comes.
+	Unknown(path []string)
+	// BadValue returns the cause for a record, of some shape, with a value that does not fit.
+	BadValue(err *format.ValueError, record *infer.Shape) error
+}
+
+// TableOf returns the Table whose columns are the keys of each record.
+func TableOf(s format.Schema) Table { return plainTable{s} }
+
+type plainTable struct{ schema format.Schema }
+
+func (p plainTable) NewParser(path []string, t column.Type, arena *column.Arena) text.Parser {
+	return p.schema.NewParser(infer.Find(p.schema.Columns, path[0]), t, arena)
+}
+
+// Unknown keeps quiet about the fields that a declared ROW leaves out.
+func (p plainTable) Unknown(path []string) {
+	if p.schema.Inferred != nil && (len(path) == 1 || p.schema.IsInferred(infer.Find(p.schema.Columns, path[0]))) {
+		p.schema.Unknown(path...)
+	}
+}
+
+func (p plainTable) BadValue(err *format.ValueError, record *infer.Shape) error {
+	record.Object()
+	return p.schema.BadValue(infer.Find(p.schema.Columns, err.Path[0]), record.Member(err.Path[0]), err)
+}

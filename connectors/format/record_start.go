@@ -1,0 +1,83 @@
+package format
+
+import (
+	"bytes"
+	"regexp"
+
+	"github.com/streamsql/streamsql/connectors/option"
+)
+
+// Pattern declares an option that takes a regular expression, in which . matches a line break too.
+func Pattern(spec option.Spec) option.Option[*regexp.Regexp] {
+	return option.New(spec, "a regular expression in RE2 syntax", func(s string) (*regexp.Regexp, bool) {
+		re, err := regexp.Compile("(?s)" + s)
+		return re, err == nil
+	})
+}
+
+// RecordStart is the option that gathers lines into records.
+var RecordStart = Pattern(option.Spec{
+	Name: "record_start", Doc: "What the first line of a record matches. Other lines belong to the record before.",
+})
+
+// FramingOf returns the framing that RecordStart asks for, or else Lines.
+func FramingOf(v option.Values) Framing {
+	if start := RecordStart.Of(v); start != nil {
+		return starts{start}
+	}
+	return Lines{}
+}
+
+// starts is the Framing in which a record ends where a line that matches begins.
+// A record is therefore whole only once all of that line has come.
+type starts struct{ pattern *regexp.Regexp }
+
+func (s starts) begins(line []byte) bool { return s.pattern.Match(bytes.TrimRight(line, "\r\n")) }
+
+func (s starts) Whole(buf []byte) int {
+	for end := (Lines{}).Whole(buf); end > 0; {
+		start := Lines{}.Whole(buf[:end-1])
+		if s.begins(buf[start:end]) {
+			return start
+		}
+		end = start
+	}
+	return 0
+}
+
+func (s starts) First(buf []byte, n int) (length, records int) {
+	for p, _ := (Lines{}).First(buf, 1); records < n; {
+		size, whole := Lines{}.First(buf[p:], 1)
+		if whole == 0 {
+			break
+		}
+		if s.begins(buf[p : p+size]) {
+			length, records = p, records+1
+		}
+		p += size
+	}
+	return length, records
+}
+
+func (starts) Multiline() bool { return true }
+
+// NextRecord returns the first record of what is left of an input, without its line break, and the length with it.
+func NextRecord(f Framing, data []byte) (record []byte, length int) {
+	length, n := f.First(data, 1)
+	if n == 0 {
+		length = len(data)
+		if s, ok := f.(starts); ok { // the input's last line may lack its line break, and yet begin a record
+			if last := (Lines{}).Whole(data); 0 < last && last < length && s.begins(data[last:]) {
+				length = last
+			}
+		}
+	}
+	end := length
+	if end > 0 && data[end-1] == '\n' {
+		end--
+	}
+	if end > 0 && data[end-1] == '\r' {
+		end--
+	}
+	return data[:end], length
+}

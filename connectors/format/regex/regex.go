@@ -1,0 +1,114 @@
+// Package regex is the format in which a pattern's named groups are the columns.
+package regex
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/streamsql/streamsql/connectors/format"
+	"github.com/streamsql/streamsql/connectors/format/infer"
+	"github.com/streamsql/streamsql/connectors/option"
+	"github.com/streamsql/streamsql/engine/column"
+)
+
+var pattern = format.Pattern(option.Spec{Name: "pattern", Required: true, Doc: "It has a group (?P<name>...) for each column."})
+
+// Definition declares the format.
+func Definition() format.Definition {
+	return format.Definition{
+		Name: "regex",
+		Doc:  "Each record matches a pattern, whose named groups are the columns. A group that takes no part in the match is NULL.",
+		ReadOptions: []option.Spec{
+			pattern.Spec, format.RecordStart.Spec, format.Charset.Spec, format.DateOrder.Spec, format.DecimalSeparator.Spec,
+		},
+		Open:     open,
+		Infer:    inferTable,
+		Dialects: true,
+	}
+}
+
+// splitter cuts records. Several groups may have one name, and then the last that matched counts.
+type splitter struct {
+	pattern *regexp.Regexp
+	columns []int // by group, or -1
+	noMatch error
+}
+
+func newSplitter(columns []column.Field, v option.Values) (splitter, error) {
+	s := splitter{pattern: pattern.Of(v), noMatch: errors.New("the record does not match the pattern")}
+	if !format.RecordStart.In(v) {
+		s.noMatch = fmt.Errorf("%w; if it continues the line before, give record_start => 'a pattern for first lines'", s.noMatch)
+	}
+	for _, name := range s.pattern.SubexpNames() {
+		s.columns = append(s.columns, infer.Find(columns, name))
+	}
+	for i, c := range columns {
+		if !slices.Contains(s.columns, i) {
+			return s, pattern.Errorf(v, "has no group for the column %s; add (?P<%s>...)", column.QuoteName(c.Name), c.Name)
+		}
+	}
+	return s, nil
+}
+
+func (s splitter) split(record string, cells []format.Cell) error {
+	bounds := s.pattern.FindStringSubmatchIndex(record)
+	if bounds == nil {
+		return s.noMatch
+	}
+	for group, c := range s.columns {
+		if start := bounds[2*group]; c >= 0 && start >= 0 {
+			cells[c] = format.Cell{Text: record[start:bounds[2*group+1]], Present: true}
+		}
+	}
+	return nil
+}
+
+func open(s format.Schema, v option.Values) (format.Format, error) {
+	cut, err := newSplitter(s.Columns, v)
+	if err != nil {
+		return nil, err
+	}
+	s.Spelling = format.SpellingOf(v)
+	newSplitter := func(*column.Arena) format.Splitter { return cut.split }
+	return format.Fields{Framing: format.FramingOf(v), Schema: s, NewSplitter: newSplitter}, s.CheckFlat("a group")
+}
+
+// sampled bounds the bytes that are matched for inference, since matching is slow.
+const sampled = 256 << 10
+
+func inferTable(sample format.Sample, s format.Schema, v option.Values) (found format.Inference, _ error) {
+	columns := s.Columns
+	for _, name := range pattern.Of(v).SubexpNames() {
+		if s.Columns == nil && name != "" && !slices.ContainsFunc(columns, func(c column.Field) bool { return strings.EqualFold(c.Name, name) }) {
+			columns = append(columns, column.Field{Name: name})
+		}
+	}
+	if len(columns) == 0 {
+		return found, pattern.Errorf(v, "has no named group to make a column of; write one as (?P<name>...)")
+	}
+	cut, err := newSplitter(columns, v)
+	if err != nil {
+		return found, err
+	}
+	fields, cells, framing := make([]*infer.Field, len(columns)), make([]format.Cell, len(columns)), format.FramingOf(v)
+	for i, c := range columns {
+		fields[i] = &infer.Field{Name: c.Name}
+	}
+	for _, stretch := range sample {
+		data := column.AsBytes(stretch.Text())
+		for p := 0; p < min(len(data), sampled/len(sample)); {
+			record, length := format.NextRecord(framing, data[p:])
+			if clear(cells); cut.split(column.AsString(record), cells) == nil {
+				for i, cell := range cells {
+					fields[i].Text(cell.Text)
+				}
+			}
+			p += length
+		}
+	}
+	found.Type(v, format.SpellingOf(v), fields)
+	return found, nil
+}

@@ -1,0 +1,64 @@
+package format
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"io"
+	"slices"
+)
+
+// Peek returns the start of a text without using it up. It waits only until that is enough,
+// or fills the reader's buffer, or the text ends. An error is left for whoever reads on.
+func Peek(r *bufio.Reader, enough func(start []byte) bool) []byte {
+	for n := 1; ; n = r.Buffered() + 1 {
+		_, err := r.Peek(n)
+		if start, _ := r.Peek(r.Buffered()); err != nil || enough(start) {
+			return start
+		}
+	}
+}
+
+// HasLine reports whether text holds a line break.
+func HasLine(text []byte) bool { return bytes.IndexByte(text, '\n') >= 0 }
+
+// Rewriter turns one text into another, piece by piece.
+type Rewriter interface {
+	// Rewrite appends what src becomes, and returns how much of it is used up. The
+	// rest comes again with what follows. atEnd is set in the last call.
+	Rewrite(dst, src []byte, atEnd bool) (_ []byte, used int, _ error)
+}
+
+// Rewritten returns a text as a rewriter makes it. It never waits while it has something to give.
+func Rewritten(text io.Reader, by Rewriter) io.Reader { return &rewritten{text: text, by: by} }
+
+type rewritten struct {
+	text     io.Reader
+	by       Rewriter
+	src, dst []byte
+	given    int
+	err      error
+}
+
+func (r *rewritten) Read(p []byte) (int, error) {
+	for r.given == len(r.dst) {
+		if r.err != nil {
+			return 0, r.err
+		}
+		r.fill()
+	}
+	n := copy(p, r.dst[r.given:])
+	r.given += n
+	return n, nil
+}
+
+func (r *rewritten) fill() {
+	const piece = 64 << 10
+	had := len(r.src)
+	room := max(piece, had)
+	r.src = slices.Grow(r.src, room)
+	n, err := r.text.Read(r.src[had : had+room])
+	var used int
+	r.dst, used, r.err = r.by.Rewrite(r.dst[:0], r.src[:had+n], err == io.EOF)
+	r.src, r.given, r.err = append(r.src[:0], r.src[used:had+n]...), 0, cmp.Or(r.err, err)
+}

@@ -1,0 +1,90 @@
+package records
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/streamsql/streamsql/connectors/format"
+	"github.com/streamsql/streamsql/connectors/format/json"
+)
+
+// guesses lists the formats that text is tried as, from the most particular.
+var guesses = [...]string{"debezium-json", "json", "access-log", "logfmt", csvName}
+
+// lookAt returns the windows of a sample that have text.
+func (c *Codec) lookAt(sample Sample) (found format.Sample, _ error) {
+	reading := *c
+	reading.req.Columns = nil
+	if c.sniffing { // JSON may have no line to go by
+		reading.Format.Rewrite = json.Rewrite
+	}
+	windows, err := sample.Windows(&reading)
+	for _, w := range windows {
+		if strings.TrimSpace(w.Text()) != "" {
+			found = append(found, w)
+		}
+	}
+	return found, err
+}
+
+// recognize returns the format that the text is in. Where that is unclear, it is the one that the name suggested.
+func (c *Codec) recognize(text format.Sample) (format.Definition, error) {
+	if len(text) == 0 {
+		return c.Format, nil
+	} else if err := checkText(text[0]); err != nil {
+		return c.Format, err
+	}
+	for _, name := range guesses {
+		if f := formatNamed(name); takes(f, c.specs, c.req.Options) && f.Recognize(text) {
+			return f, nil
+		}
+	}
+	return c.Format, nil
+}
+
+// checkText refuses what is too full of zeros and stray bytes to be text.
+func checkText(w Window) error {
+	start := w.Data[:min(len(w.Data), 512)]
+	switch zeros := bytes.Count(start, []byte{0}); {
+	case zeros > 1 && 3*zeros > len(start) && !bytes.Contains(start, []byte{0, 0, 0}):
+		order := "le"
+		if start[0] == 0 {
+			order = "be"
+		}
+		return fmt.Errorf("%s: it looks like UTF-16 with no byte-order mark; if so, give encoding => 'utf-16%s'", w.Name, order)
+	case zeros > 1 && !utf8.Valid(w.Data):
+		return fmt.Errorf("%s: it is not text, nor in a known format; to read it as lines all the same, give format => 'raw'", w.Name)
+	}
+	return nil
+}
+
+var errSeen = errors.New("one file is enough")
+
+// containerOf returns the format that the first file's magic names, if any.
+func containerOf(sample Sample) (found format.Definition, ok bool) {
+	if sample.Files == nil {
+		return found, false
+	}
+	_ = sample.Files(func(f format.File) error { // a file that cannot be read fails in the sample of text
+		start := make([]byte, StartBytes)
+		n, _ := f.ReadAt(start, 0)
+		found, ok = containerStarting(start[:n])
+		return errSeen
+	})
+	return found, ok
+}
+
+// containerStarting asks for a control character as well as a magic, which may be letters alone.
+func containerStarting(start []byte) (format.Definition, bool) {
+	if bytes.ContainsFunc(start[:min(len(start), StartBytes)], func(r rune) bool { return r < '\t' || '\r' < r && r < ' ' }) {
+		for _, f := range formats() {
+			if f.Container != nil && bytes.HasPrefix(start, []byte(f.Container.Magic)) {
+				return f, true
+			}
+		}
+	}
+	return format.Definition{}, false
+}

@@ -1,0 +1,100 @@
+package session
+
+import (
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/streamsql/streamsql/connectors"
+	"github.com/streamsql/streamsql/connectors/format"
+	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/planner"
+	"github.com/streamsql/streamsql/repl/render"
+)
+
+// widening lets a finite statement start again with a wider type, when a value does not
+// fit one that was inferred, for as long as nobody can have seen any of its result.
+type widening struct {
+	console *render.Console
+	writes  int64 // the console's, at the start
+	// streaming is set if rows are printed while later ones are still being decoded.
+	streaming bool
+	committed atomic.Bool
+
+	mu       sync.Mutex
+	misfit   *format.Misfit // the earliest
+	position int64
+}
+
+// newWidening watches a pipeline's outputs.
+func newWidening(console *render.Console, p *pipeline) *widening {
+	w := &widening{console: console, writes: console.Writes()}
+	for i, o := range p.outputs {
+		planned := p.plan.Outputs[i]
+		switch {
+		case o.prints:
+			w.streaming = w.streaming || !planned.Updating && planned.Order != planner.SortedWhole
+		case !o.creates || o.table.rows == nil: // a new table in memory is seen only once it is declared
+			p.outputs[i].open = func(planned planner.Output, finite bool) (engine.Sink, error) {
+				sink, err := o.open(planned, finite)
+				if drafted, ok := sink.(connectors.Drafted); err != nil || ok && drafted.IsDraft() {
+					return sink, err
+				}
+				return &watchedSink{Sink: sink, committed: &w.committed}, nil
+			}
+		}
+	}
+	return w
+}
+
+type watchedSink struct {
+	engine.Sink
+	written   bool
+	committed *atomic.Bool
+}
+
+func (s *watchedSink) Write(b *engine.Batch, encoded []byte) error {
+	s.written = true
+	return s.Sink.Write(b, encoded)
+}
+
+func (s *watchedSink) Commit(b *engine.Batch) error {
+	if s.written {
+		s.committed.Store(true)
+	}
+	return s.Sink.Commit(b)
+}
+
+func (w *widening) unseen() bool { return !w.committed.Load() && w.console.Writes() == w.writes }
+
+// claim reports whether a bad record should stop the job so that it can start again. One
+// that could be skipped does so only if no row can be printed before the job has stopped.
+func (w *widening) claim(r engine.Record, cause error, skippable bool) bool {
+	misfit, ok := errors.AsType[*format.Misfit](cause)
+	if w == nil || !ok || skippable && w.streaming || !w.unseen() {
+		return false
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.misfit == nil || r.Position < w.position {
+		w.misfit, w.position = misfit, r.Position
+	}
+	return true
+}
+
+// due reports, once the job has ended, whether it is to start again.
+func (w *widening) due() bool { return w != nil && w.misfit != nil && w.unseen() }
+
+// widen adds the wider type to a statement's findings. It reports false if that would change nothing.
+func (w *widening) widen(f *connectors.Findings) bool {
+	table, wider := w.misfit.Table, w.misfit.Wider
+	if slices.ContainsFunc(f.Widened[table], func(c column.Field) bool { return c.Name == wider.Name && c.Type.Equal(wider.Type) }) {
+		return false
+	} else if f.Widened == nil {
+		f.Widened = map[string][]column.Field{}
+	}
+	f.Widened[table] = append(f.Widened[table], wider)
+	return true
+}
