@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"sync"
 	"sync/atomic"
 
@@ -33,7 +34,8 @@ type DStream struct {
 	Operator Operator
 	Parents  []*DStream
 
-	consumers int // counted when the graph starts
+	ctx       context.Context // set, like consumers, when the graph starts
+	consumers int
 	rows      atomic.Int64
 
 	mu       sync.Mutex // guards the rest, which only a shared stream uses
@@ -82,6 +84,9 @@ func (s *DStream) compute(b *Batch) (Delta, error) {
 	d, err := s.Operator.Compute(b, parents)
 	return Delta{Parts: d.Parts, Read: func(t Task, emit Emit) error {
 		return d.Read(t, func(c *column.Chunk) error {
+			if s.ctx.Err() != nil { // one part of a join may run for long
+				return context.Cause(s.ctx)
+			}
 			if c.Len == 0 {
 				return nil
 			}

@@ -88,6 +88,7 @@ func (g *Graph) Start(ctx context.Context, zeroTime time.Time, policy ReadPolicy
 	}
 	g.zeroTime = zeroTime
 	for _, s := range g.streams {
+		s.ctx = ctx
 		for _, parent := range s.Parents {
 			parent.consumers++
 		}

@@ -23,7 +23,6 @@ type InputStream struct {
 	// After lists the inputs that must have been read before this one is. None may wait for it in turn.
 	After []*InputStream
 
-	ctx      context.Context
 	policy   ReadPolicy
 	peers    []*InputStream // the other inputs with a watermark that share an output with it
 	stride   stride
@@ -109,7 +108,7 @@ func (in *InputStream) Ready() (bool, error) {
 }
 
 func (in *InputStream) open(ctx context.Context, policy ReadPolicy) error {
-	in.ctx, in.policy = ctx, policy
+	in.policy = policy
 	in.programs.New = func() *expr.Program { return expr.Compile(in.Watermark) }
 	in.start = BeginningOfTime
 	in.end.Store(BeginningOfTime)
@@ -170,9 +169,6 @@ func (in *InputStream) Compute(b *Batch, _ []Delta) (Delta, error) {
 func (in *InputStream) read(b *Batch, t Task, emit Emit) error {
 	records, latest := 0, int64(BeginningOfTime)
 	err := in.current.Read(t, func(c *column.Chunk) error {
-		if in.ctx.Err() != nil {
-			return context.Cause(in.ctx)
-		}
 		records += c.Len
 		if in.Watermark != nil && c.Len > 0 {
 			program := in.programs.Of(t)

@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"context"
-
 	"github.com/streamsql/streamsql/engine/column"
 )
 
@@ -26,14 +24,14 @@ type Job struct {
 
 // Run computes the output's change, writes it and commits. After an error, the rows
 // before the one that failed have been written, and nothing has been committed.
-func (j Job) Run(ctx context.Context) error {
+func (j Job) Run() error {
 	return Guard(func() error {
 		b, o := j.Batch, j.Output
 		d, err := o.Parent.getOrCompute(b)
 		if err != nil {
 			return err
 		}
-		if err := o.write(ctx, b, d); err != nil {
+		if err := o.write(b, d); err != nil {
 			return err
 		}
 		return o.Sink.Commit(b)
@@ -44,7 +42,7 @@ func (o *OutputStream) start() {
 	o.encoders.New = func() *Encoder { return new(o.Sink.NewEncoder()) }
 }
 
-func (o *OutputStream) write(ctx context.Context, b *Batch, d Delta) error {
+func (o *OutputStream) write(b *Batch, d Delta) error {
 	o.encoders.Prepare(b)
 	o.writer.reset(b, o.Sink, d.Parts)
 	return b.Run(d.Parts, func(t Task) error {
@@ -52,9 +50,6 @@ func (o *OutputStream) write(ctx context.Context, b *Batch, d Delta) error {
 		err := Guard(func() error {
 			encode := *o.encoders.Of(t)
 			return d.Read(t, func(c *column.Chunk) error {
-				if ctx.Err() != nil {
-					return context.Cause(ctx)
-				}
 				grown, err := encode(encoded, c)
 				if err == nil {
 					encoded, err = o.writer.offer(t.Part, grown)

@@ -57,7 +57,7 @@ func runOutput(t *testing.T, workers int, d Delta, sink Sink) error {
 	if err := g.Start(t.Context(), time.Time{}, ReadPolicy{}); err != nil {
 		t.Fatal(err)
 	}
-	return g.Jobs(&Batch{Workers: workers})[0].Run(t.Context())
+	return g.Jobs(&Batch{Workers: workers})[0].Run()
 }
 
 // Parts of all sizes take random times, and one may fail or panic when it has emitted its chunks.

@@ -32,6 +32,7 @@ type joinWorker struct {
 	rows       []int32
 	out        *rowWriter // of rows that stand alone
 	nulls      [2][]byte
+	nothing    column.Chunk
 	emit       engine.Emit
 }
 
@@ -179,9 +180,16 @@ func (w *joinWorker) probe(s side, removing bool) error {
 // pair offers a changed row, whose half of p is set, to each entry of the other side that has its key.
 func (w *joinWorker) pair(s side, p joinPair, key int32, row []byte, weight int64) {
 	others, counting := &w.own.sides[s.other()], w.op.Kind != InnerJoin
+	oneIsEnough := !w.op.emitsPairs() && !w.op.Right.Updating // since no match is ever lost
 	for other := range others.byKey.Members(key) {
+		p.entry[s.other()] = other
+		if oneIsEnough && w.own.sides[left].alone[p.entry[left]].matches > 0 {
+			if s == left {
+				return
+			}
+			continue
+		}
 		if counting {
-			p.entry[s.other()] = other
 			w.pairs = append(w.pairs, p)
 		}
 		if times := weight * others.entries[other].count; s == left {
@@ -217,7 +225,7 @@ func (w *joinWorker) match(c *column.Chunk) (err error) {
 		}
 	}
 	if !w.op.emitsPairs() {
-		return nil
+		return w.emit(&w.nothing) // gives an abort its chance
 	}
 	if len(rows) < c.Len {
 		w.matched.Gather(c, rows)

@@ -46,22 +46,22 @@ func (s *jobScheduler) run(ctx context.Context) error {
 	return s.loop.run(ctx, func(e schedulerEvent) error {
 		switch e := e.(type) {
 		case jobSetSubmitted:
-			s.startSet(ctx, e.set)
+			s.startSet(e.set)
 		case jobFinished:
-			return s.finishJob(ctx, e)
+			return s.finishJob(e)
 		}
 		return nil
 	})
 }
 
-func (s *jobScheduler) startSet(ctx context.Context, set *jobSet) {
+func (s *jobScheduler) startSet(set *jobSet) {
 	s.set = set
 	set.info.Started = s.config.Clock.Now()
 	s.bus.post(BatchStarted{set.info})
-	s.startJobs(ctx)
+	s.startJobs()
 }
 
-func (s *jobScheduler) startJobs(ctx context.Context) {
+func (s *jobScheduler) startJobs() {
 	for {
 		job, ok := s.set.next(s.config.ConcurrentJobs)
 		if !ok {
@@ -69,11 +69,11 @@ func (s *jobScheduler) startJobs(ctx context.Context) {
 		}
 		info := JobInfo{Job: job, Started: s.config.Clock.Now()}
 		s.bus.post(JobStarted{info})
-		s.running.Go(func() { s.loop.post(jobFinished{info, job.Run(ctx)}) })
+		s.running.Go(func() { s.loop.post(jobFinished{info, job.Run()}) })
 	}
 }
 
-func (s *jobScheduler) finishJob(ctx context.Context, e jobFinished) error {
+func (s *jobScheduler) finishJob(e jobFinished) error {
 	now := s.config.Clock.Now()
 	e.info.Completed = now
 	s.bus.post(JobCompleted{e.info, e.err})
@@ -81,7 +81,7 @@ func (s *jobScheduler) finishJob(ctx context.Context, e jobFinished) error {
 		return e.err
 	}
 	if !s.set.finishOne() {
-		s.startJobs(ctx)
+		s.startJobs()
 		return nil
 	}
 	s.set.info.Completed = now
