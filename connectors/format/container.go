@@ -33,7 +33,7 @@ func ReadFull(f File, data []byte, offset int64) error {
 	switch {
 	case n == len(data):
 		return nil
-	case err == io.EOF:
+	case errors.Is(err, io.EOF):
 		return errors.New("became shorter while it was being read; run the query again, or on a copy")
 	}
 	return fmt.Errorf("cannot be read: %w", cmp.Or(errors.Unwrap(err), err))

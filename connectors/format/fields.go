@@ -70,7 +70,7 @@ func (d *fieldsDecoder) read(record string, offset int) error {
 		switch v, cell := d.rows.Columns[i], d.cells[c]; {
 		case cell.Present && v.Type.Kind == column.String:
 			v.Strings[d.rows.Len] = cell.Text
-		case cell.Text == "":
+		case strings.TrimSpace(cell.Text) == "":
 			v.SetNull(d.rows.Len)
 		default:
 			if cause := d.parsers[i](v, d.rows.Len, cell.Text); cause != nil {

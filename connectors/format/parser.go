@@ -34,7 +34,7 @@ func (s Schema) NewParser(index int, t column.Type, arena *column.Arena) text.Pa
 	case kind != column.Date:
 		return parse
 	}
-	return dateParser(parse, t, s.Spelling.Order)
+	return dateParser(parse, s.Spelling.Order)
 }
 
 // CheckFlat reports a wanted column that a format with only text for values cannot hold.
@@ -100,7 +100,7 @@ func isPlain(s string, points bool) bool {
 	return true
 }
 
-func dateParser(parse text.Parser, t column.Type, order text.DateOrder) text.Parser {
+func dateParser(parse text.Parser, order text.DateOrder) text.Parser {
 	var respelled []byte
 	return func(v *column.Vector, row int, s string) error {
 		if text.IsISO(s) {

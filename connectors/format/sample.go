@@ -53,9 +53,9 @@ func (i *Inference) Type(v option.Values, given infer.Spelling, fields []*infer.
 	}
 }
 
-// Thin returns about 10,000 lines, spread over the sample from its first to its last. A small one is kept whole.
-func (s Sample) Thin() (thin Sample) {
-	const lines, places, small = 10_000, 32, 256 << 10
+// Thin returns about so many lines, spread over the sample from its first to its last. A small one is kept whole.
+func (s Sample) Thin(lines int) (thin Sample) {
+	const places, small = 32, 256 << 10
 	size := 0
 	for _, stretch := range s {
 		size += len(stretch.Data)

@@ -50,7 +50,7 @@ func (c *Codec) inferText(sample Sample) ([]option.Given, error) {
 	declared := c.req.Columns != nil
 	text, err := c.lookAt(sample)
 	if declared && !c.sniffing && (err != nil || len(text) == 0) {
-		return nil, nil // its files may be written before it is read, and reading meets any error again
+		return nil, nil //nolint:nilerr // its files may be written before it is read, and reading meets any error again
 	} else if err != nil {
 		return nil, err
 	}
@@ -95,7 +95,11 @@ func (c *Codec) settleFormat(text format.Sample) error {
 // inferFrom gives input with no records some columns, so that it can be counted.
 func (c *Codec) inferFrom(text format.Sample) (format.Inference, error) {
 	if len(text) > 0 {
-		found, err := c.Format.Infer(text.Thin(), c.schema(nil), c.Values)
+		lines := 10_000
+		if c.req.Columns != nil {
+			lines = 1000 // enough for a dialect
+		}
+		found, err := c.Format.Infer(text.Thin(lines), c.schema(nil), c.Values)
 		if _, named := errors.AsType[*option.Error](err); err != nil && !named {
 			err = fmt.Errorf("%s: %w", text[0].Name, err)
 		}

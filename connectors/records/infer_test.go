@@ -118,6 +118,9 @@ var cases = []struct{ data, hint, option, want string }{
 	{data: "Report,,\n,,\na,b,c\n1,2,3\n,,\n", want: `csv <a BIGINT, b BIGINT, c BIGINT> | note: what is above the header is skipped, from "Report" on; ` +
 		`header => false reads every line | 1 2 3 | note: rows of bare delimiters are skipped; skip_empty_rows => false reads them as NULLs`},
 	{data: "a, b\n1, \"x, y\"\n2, z\n", hint: "csv", want: `csv <a BIGINT, b STRING> | 1 "x, y" | 2 "z"`},
+	{data: "name\nLee, Ann\nDoe, Jo\n", hint: "csv", want: `csv <name STRING> | bad: expected 1 fields but found 2 | bad: expected 1 fields but found 2`},
+	{data: "a,n\nann, \nbob,2\n", want: `csv <a STRING, n BIGINT> | "ann" null | "bob" 2`},
+	{data: "ann,NA\nbob,2\n", hint: "csv", option: "null_literal=NA", want: `csv <column0 STRING, column1 BIGINT> | "ann" null | "bob" 2`},
 	{data: "n\n\n1\n\n", hint: "csv", want: `csv <n BIGINT> | null | 1 | null`},
 	{data: "land,2024,2025,2026\nx,1,2,3\n", hint: "csv", want: "csv <land STRING, `2024` BIGINT, `2025` BIGINT, `2026` BIGINT> | \"x\" 1 2 3"},
 	{data: "n,d\n1,2026-03-01\n¦01,\n,2026-03-01 08:00\n", want: `csv <n BIGINT, d DATE> | 1 "2026-03-01" | ` +
@@ -188,6 +191,9 @@ func FuzzTypesHoldTheirSample(f *testing.F) {
 		f.Add(c.data, uint8(i))
 	}
 	f.Fuzz(func(t *testing.T, data string, hint uint8) {
+		if strings.Contains(strings.ToLower(data), `"schema"`) {
+			t.Skip("an envelope may declare types that its values do not have")
+		}
 		if found, _ := read(data, data, formats[int(hint)%len(formats)]); len(found.misfits) > 0 {
 			t.Errorf("%q as %s: %v", data, found.lines[0], found.misfits)
 		}

@@ -44,10 +44,19 @@ type reading struct {
 	rows []row // that are not blank
 	// width is the commonest number of fields, and regular counts the rows that have it.
 	width, regular int
+	// gap counts the rows above the first blank line that follows one, or is -1.
+	gap int
 }
 
 func (d dialect) read(text string) reading {
-	r := reading{dialect: d, rows: slices.DeleteFunc(d.rows(text, sniffed), row.blank)}
+	r := reading{dialect: d, gap: -1}
+	for _, fields := range d.rows(text, sniffed) {
+		if !fields.blank() {
+			r.rows = append(r.rows, fields)
+		} else if r.gap < 0 && len(r.rows) > 0 {
+			r.gap = len(r.rows)
+		}
+	}
 	counts := map[int]int{}
 	for _, fields := range r.rows {
 		counts[len(fields)]++
@@ -135,31 +144,36 @@ func (r reading) isSpaced() (spaced bool) {
 
 // isHeader reports whether a row is names rather than values, given those below it.
 func (r reading) isHeader(at int) bool {
-	header, named, typed := r.rows[at], 0, 0
+	header := r.rows[at]
+	var names, values, missing int
 	above := false // some name stands above values of a type
 	for i, field := range header {
-		var own, below infer.Shape
-		if own.Text(r.inside(field)); own.Empty() {
-			continue
-		} else if own.Typed() || infer.IsCode(r.inside(field)) {
-			typed++
-			continue
+		var own infer.Shape
+		own.Text(r.inside(field))
+		switch {
+		case own.Empty():
+		case own.Typed() || infer.IsCode(r.inside(field)):
+			values++
+		case !r.isTyped(r.rows[at+1:], i, len(header)):
+			names++
+		case slices.Contains([]string{"na", "n/a", "null", "none", "-", "?", `\n`}, strings.ToLower(field)):
+			missing++
+		default:
+			names, above = names+1, true
 		}
-		for _, fields := range r.rows[at+1:] {
-			if i < len(fields) && len(fields) == len(header) {
-				below.Text(r.inside(fields[i]))
-			}
-		}
-		named, above = named+1, above || below.Typed()
 	}
-	return named > 0 && (typed == 0 || above && len(r.rows) > at+2 && !isNullWord(header) || r.areYears(header[1:]))
+	return names > 0 && (values+missing == 0 || above && (values == 0 || len(r.rows) > at+2) || r.areYears(header[1:]))
 }
 
-// isNullWord reports whether a row has a word that stands for a missing value.
-func isNullWord(r row) bool {
-	return slices.ContainsFunc(r, func(field string) bool {
-		return slices.Contains([]string{"na", "n/a", "null", "none", "-", "?", `\n`}, strings.ToLower(field))
-	})
+// isTyped reports whether a column of the rows that have some width holds something other than text.
+func (r reading) isTyped(rows []row, place, width int) bool {
+	var values infer.Shape
+	for _, fields := range rows {
+		if len(fields) == width {
+			values.Text(r.inside(fields[place]))
+		}
+	}
+	return values.Typed()
 }
 
 // areYears reports whether a header ends as those do that have a column for each year.
@@ -184,16 +198,25 @@ func (r reading) title() int {
 		filled := fields.filled()
 		sparse := filled == 0 || fields[0] != "" && (filled == 1 || 2*filled <= r.width)
 		if len(fields) == r.width && (!sparse || r.width == 1) {
-			fuller := !slices.ContainsFunc(r.rows[:at], func(above row) bool { return above.filled() >= filled })
-			if fuller && r.isHeader(at) && (at+1 < len(r.rows) || len(r.rows[0]) == 1) {
+			if at > 0 && r.endsTitle(at) {
 				return at
 			}
 			return 0
-		} else if !sparse && !strings.HasPrefix(fields[0], "#") && (at+1 == len(r.rows) || r.regular < 3 || filled > 2) {
+		} else if !sparse && filled > 2 && !strings.HasPrefix(fields[0], "#") {
 			return 0
 		}
 	}
 	return 0
+}
+
+// endsTitle reports whether a row is a header that is set off from those above it. Over
+// text alone, it might otherwise be a first record whose values lack their quotes.
+func (r reading) endsTitle(at int) bool {
+	asFull := func(above row) bool {
+		return above.filled() >= r.rows[at].filled() && !strings.HasPrefix(above[0], "#")
+	}
+	setOff := 0 <= r.gap && r.gap <= at || r.rows[at-1].filled() == 0 || strings.HasPrefix(r.rows[0][0], "#")
+	return !slices.ContainsFunc(r.rows[:at], asFull) && r.isHeader(at) && (setOff || r.hasTypedColumn(r.rows[at+1:]))
 }
 
 var (
@@ -224,15 +247,14 @@ func recognize(sample format.Sample) bool {
 		}
 		words += strings.Count(name, " ")
 	}
-	return words == 0 || r.hasTypedColumn(rows[1:]) || len(rows) > 2 && words <= r.width && !r.isSpaced()
+	return words == 0 || r.hasTypedColumn(rows[1:]) || len(rows) > 2 && r.width > 2 && words <= r.width && !r.isSpaced()
 }
 
 func (r reading) hasTypedColumn(rows []row) bool {
-	shapes := make([]infer.Shape, r.width)
-	for _, fields := range rows {
-		for i := 0; i < r.width && len(fields) == r.width; i++ {
-			shapes[i].Text(r.inside(fields[i]))
+	for i := range r.width {
+		if r.isTyped(rows, i, r.width) {
+			return true
 		}
 	}
-	return slices.ContainsFunc(shapes, func(s infer.Shape) bool { return s.Typed() })
+	return false
 }

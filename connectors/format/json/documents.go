@@ -32,7 +32,7 @@ func isDocuments(start string) (is, known bool) {
 	s := strings.TrimLeft(strings.TrimPrefix(start, format.ByteOrderMark), whiteSpace)
 	inner, array := strings.CutPrefix(s, "[")
 	switch inner = strings.TrimLeft(inner, whiteSpace); {
-	case inner == "" || strings.TrimRight(inner, whiteSpace) == "{" || strings.HasPrefix(format.ByteOrderMark, start):
+	case inner == "" || strings.TrimRight(inner, whiteSpace) == "{" || len(start) < len(format.ByteOrderMark) && start[0] == format.ByteOrderMark[0]:
 		return false, false
 	case array:
 		return opensObject(inner) || strings.TrimRight(inner, whiteSpace) == "]", true

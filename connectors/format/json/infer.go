@@ -20,7 +20,7 @@ const deepestTyped = 32
 const unnamed = "_unnamed"
 
 func recognize(sample format.Sample) bool {
-	return sample.Mostly(func(line string) bool { return opensObject(line) })
+	return sample.Mostly(opensObject)
 }
 
 // opensObject reports whether s begins as a JSON object does, and a template or a Python dict does not.
