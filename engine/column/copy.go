@@ -6,6 +6,10 @@ package column
 func (v *Vector) Gather(src *Vector, rows []int32) {
 	v.Reset(len(rows))
 	v.Scatter(AllRows(len(rows)), src, rows)
+	if v.Dictionary = src.Dictionary; v.Dictionary != nil {
+		v.Codes = Resized(v.Codes, len(rows))
+		scatter(v.Codes, AllRows(len(rows)), src.Codes, rows)
+	}
 }
 
 // Append adds the given rows of src to the end of v.
@@ -22,6 +26,7 @@ func (v *Vector) Set(to int, src *Vector, from int) {
 
 // Scatter copies row from[i] of src to row to[i] of v, for each i.
 func (v *Vector) Scatter(to []int32, src *Vector, from []int32) {
+	v.Dictionary = nil
 	switch v.Type.Kind.Layout() {
 	case Bools:
 		scatter(v.Bools, to, src.Bools, from)

@@ -21,6 +21,11 @@ type Vector struct {
 	Spans    []Span
 	// Children has one vector for each of Type.Fields.
 	Children []*Vector
+
+	// Dictionary, if set, says that Codes has a code for each row, and that none is NULL.
+	// It is only a shortcut: the values are in their slice all the same.
+	Dictionary *Dictionary
+	Codes      []int32
 }
 
 // Span is the range of its children that one ARRAY or MAP holds.
@@ -83,7 +88,7 @@ func (v *Vector) Resize(n int) {
 		v.Nulls = Resized(v.Nulls, n)
 		clear(v.Nulls[min(had, n):])
 	}
-	v.Len = n
+	v.Len, v.Dictionary = n, nil
 	switch v.Type.Kind.Layout() {
 	case Bools:
 		v.Bools = Resized(v.Bools, n)
@@ -119,7 +124,7 @@ func (v *Vector) SetNull(row int) {
 		v.Nulls = Resized(v.Nulls, v.Len)
 		clear(v.Nulls)
 	}
-	v.Nulls[row] = true
+	v.Nulls[row], v.Dictionary = true, nil
 	if v.Type.Kind == Row {
 		for _, child := range v.Children {
 			child.SetNull(row)

@@ -16,12 +16,18 @@ type node struct {
 	values                    []*column.Vector
 	missing, pending, settled []int32
 	selected                  []int32
+
+	// memo is set for a test of one string against constants, such as LIKE.
+	memo *column.Memo
 }
 
 func newNode(e *Expr) *node {
 	n := &node{Expr: e, out: column.NewVector(e.Type, 0)}
 	if e.Op == Call {
 		n.kernel = e.Impl.New()
+		if testsOneString(e) {
+			n.memo = new(column.Memo)
+		}
 	}
 	return n
 }
@@ -92,7 +98,9 @@ func (p *Program) call(n *node, rows []int32) {
 	}
 	c := &p.context
 	before := len(c.faults)
-	n.kernel(c, n.values, rows, n.out)
+	if !n.testByCodes(c, rows) {
+		n.kernel(c, n.values, rows, n.out)
+	}
 	for _, fault := range c.faults[before:] {
 		n.out.SetNull(int(fault.Row))
 	}

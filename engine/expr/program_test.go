@@ -68,3 +68,36 @@ func TestLenientCallHidesOnlyItsOwnFaults(t *testing.T) {
 		t.Errorf("the strict call gave faults %v, want one", p.Faults())
 	}
 }
+
+func TestAConditionIsComputedOnceForEachCode(t *testing.T) {
+	var calls int
+	isA := NewCall("is a", column.Boolean.Type(), &Impl{New: func() Kernel {
+		return func(c *Context, args []*column.Vector, rows []int32, out *column.Vector) {
+			for _, row := range rows {
+				out.Bools[row] = args[0].Strings[row] == "a"
+				if args[0].Strings[row] == "bad" {
+					c.Fail(row, errors.New("bad"))
+				} else {
+					calls++
+				}
+			}
+		}
+	}}, NewColumn(0, "s", column.String.Type()))
+	p := Compile(isA)
+	selects := func(d *column.Dictionary, codes []int32, values ...string) []int32 {
+		v := column.VectorOf(column.String.Type(), values...)
+		v.Dictionary, v.Codes = d, codes
+		p.Load(&column.Chunk{Len: v.Len, Columns: []*column.Vector{v}})
+		return p.Select(0, column.AllRows(v.Len))
+	}
+	first := &column.Dictionary{Len: 3}
+	for range 2 {
+		got := selects(first, []int32{0, 1, 2, 0, 2}, "a", "b", "bad", "a", "bad")
+		if !slices.Equal(got, []int32{0, 3}) || calls != 2 || len(p.Faults()) != 2 {
+			t.Fatalf("selected %v after %d calls, with faults %v", got, calls, p.Faults())
+		}
+	}
+	if got := selects(&column.Dictionary{Len: 3}, []int32{0, 1}, "b", "a"); !slices.Equal(got, []int32{1}) {
+		t.Errorf("under another dictionary, selected %v", got)
+	}
+}

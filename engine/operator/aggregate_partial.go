@@ -17,6 +17,7 @@ type partial struct {
 	columns []*column.Vector
 	panes   *column.Vector
 	groupOf []int32
+	byCodes column.Memo
 }
 
 // preAggregate reads all of the input.
@@ -24,6 +25,7 @@ func (op *aggregator) preAggregate(b *engine.Batch, in engine.Delta) ([]*partial
 	op.workers.Prepare(b)
 	for _, w := range op.workers.All() {
 		w.reset()
+		w.byCodes.Forget()
 	}
 	if len(op.Keys) == 0 && b.Number == 1 { // the one group has a result even without rows
 		op.workers.Of(engine.Task{}).internOnly()
@@ -61,11 +63,30 @@ func (p *partial) add(spec *Aggregate, c *column.Chunk) {
 		if p.columns = c.Pick(p.columns[:0], spec.Keys); spec.Panes != nil {
 			p.columns[0] = p.paneStarts(spec.Panes, p.columns[0], c.Len)
 		}
-		p.run.Encode(p.columns, rows)
-		p.groupOf = p.keys.InternKeys(p.groupOf[:0], &p.run)
+		p.findGroups(rows)
 		p.groups.Grow(p.keys.IDs())
 	}
 	p.groups.Add(c, rows, p.groupOf)
+}
+
+// findGroups sets p.groupOf from the key columns, adding the groups that are new.
+func (p *partial) findGroups(rows []int32) {
+	unknown, coded := p.byCodes.Load(p.columns, rows)
+	if !coded {
+		unknown = rows
+	}
+	p.run.Encode(p.columns, unknown)
+	p.groupOf = p.keys.InternKeys(p.groupOf[:0], &p.run)
+	if !coded {
+		return
+	}
+	for i, row := range unknown {
+		p.byCodes.Learn(row, p.groupOf[i])
+	}
+	p.groupOf = column.Resized(p.groupOf, len(rows))
+	for _, row := range rows {
+		p.groupOf[row] = p.byCodes.Recall(row)
+	}
 }
 
 func (p *partial) paneStarts(windows *window.Spec, times *column.Vector, n int) *column.Vector {

@@ -52,6 +52,7 @@ type values struct {
 	entries        interpreter
 	dictionary     *column.Vector
 	dictionaryPage *buffer
+	identity       *column.Dictionary
 	indexes        hybrid
 	picked         []int32
 }
@@ -70,7 +71,7 @@ func (v *values) setDictionary(body *buffer, count int) (err error) {
 	if v.dictionaryPage != nil || count < 0 || count > 8*len(body.data)/max(leastBits, 1) {
 		return damaged("its dictionary is not valid")
 	}
-	v.dictionaryPage = body
+	v.dictionaryPage, v.identity = body, &column.Dictionary{Len: count}
 	v.entries.arena.Reset()
 	if count > 0 {
 		v.dictionary, err = v.entries.read(&plain{storage: s, data: body.data}, count)
@@ -127,6 +128,9 @@ func (v *values) lookUp(out *column.Vector, rows []int32) error {
 	}
 	if !valid {
 		return damaged("a page does not match its dictionary")
+	}
+	if len(rows) == out.Len {
+		out.Dictionary, out.Codes, v.picked = v.identity, v.picked, out.Codes
 	}
 	return nil
 }
