@@ -8,6 +8,7 @@ import (
 	"github.com/streamsql/streamsql/engine/aggregate"
 	"github.com/streamsql/streamsql/engine/operator"
 	"github.com/streamsql/streamsql/engine/window"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/planner/plan"
 )
 
@@ -29,7 +30,7 @@ func (b *builder) group(r relation, keys []int, calls []plan.Call) relation {
 	}
 	spec := aggregateSpec(r, keys, calls)
 	f := r.picked(spec.Keys, nil)
-	f.addKey(span(0, len(keys)))
+	f.addKey(xslices.Range(0, len(keys)))
 	var state string
 	switch {
 	case closes:
@@ -47,7 +48,7 @@ func (b *builder) group(r relation, keys []int, calls []plan.Call) relation {
 	}
 	state += r.valuesKept("group", calls, aggregate.Mode{Updating: spec.Updating, InOrder: spec.InOrder})
 	return b.add(blueprint{
-		facts: f, columns: append(mapped(keys, r.column), callColumns(calls)...), state: state,
+		facts: f, columns: append(xslices.Map(keys, r.column), callColumns(calls)...), state: state,
 		operator: operator.NewAggregate(spec), identity: []any{spec.Keys, identifyCalls(spec.Calls)},
 		label: aggregateText(r, r.names(keys...), calls),
 	}, r)
@@ -77,11 +78,11 @@ func (b *builder) groupPanes(n *plan.Aggregate, w *plan.Window) relation {
 	spec.Panes, spec.Frontier = &w.Spec, t.watch()
 	f := r.picked(append([]int{-1, -1, -1}, spec.Keys[1:]...), b.boundTimes(w.Spec, t, 0))
 	f.keys = nil
-	f.addKey(append(span(len(w.Bounds.Columns()), len(keys)), int(window.End)))
+	f.addKey(append(xslices.Range(window.Bounds, window.Bounds+len(keys)), int(window.End)))
 	f.closeOn(int(window.End), false)
 	return b.withBounds(w.Bounds, w.Bounds.Start.Type, func(bounds []plan.Column) relation {
 		return b.add(blueprint{
-			facts: f, columns: slices.Concat(bounds, mapped(keys, r.column), callColumns(n.Calls)),
+			facts: f, columns: slices.Concat(bounds, xslices.Map(keys, r.column), callColumns(n.Calls)),
 			operator: operator.NewAggregate(spec), identity: []any{spec.Keys, identifyCalls(spec.Calls), w.Spec},
 			label: aggregateText(r, windowText(w)+prefixed(", ", r.names(keys...)), n.Calls),
 			state: until("each group", t, "its last window") + r.valuesKept("group", n.Calls, aggregate.Mode{Updating: spec.Updating}),
@@ -90,7 +91,7 @@ func (b *builder) groupPanes(n *plan.Aggregate, w *plan.Window) relation {
 }
 
 func aggregateSpec(r relation, keys []int, calls []plan.Call) operator.Aggregate {
-	spec := operator.Aggregate{Input: r.types(), Keys: r.positions(keys), Calls: mapped(calls, r.call), Updating: r.updating}
+	spec := operator.Aggregate{Input: r.types(), Keys: r.positions(keys), Calls: xslices.Map(calls, r.call), Updating: r.updating}
 	spec.InOrder = !r.updating && r.sequence == serial && !slices.ContainsFunc(spec.Calls, func(c aggregate.Call) bool {
 		return len(c.Order) > 0 && (c.Order[0].Descending || !slices.Contains(r.places, c.Order[0].Column))
 	})
@@ -117,10 +118,10 @@ func (r relation) valuesKept(group string, calls []plan.Call, mode aggregate.Mod
 }
 
 func callColumns(calls []plan.Call) []plan.Column {
-	return mapped(calls, func(c plan.Call) plan.Column { return c.Output })
+	return xslices.Map(calls, func(c plan.Call) plan.Column { return c.Output })
 }
 
-func identifyCalls(calls []aggregate.Call) []string { return mapped(calls, identifyCall) }
+func identifyCalls(calls []aggregate.Call) []string { return xslices.Map(calls, identifyCall) }
 
 func identifyCall(c aggregate.Call) string {
 	var function string
@@ -131,7 +132,7 @@ func identifyCall(c aggregate.Call) string {
 }
 
 func aggregateText(r relation, keys string, calls []plan.Call) string {
-	texts := mapped(calls, func(c plan.Call) string { return r.callText(c.Function.Name, c) })
+	texts := xslices.Map(calls, func(c plan.Call) string { return r.callText(c.Function.Name, c) })
 	return "Aggregate" + prefixed(" by ", keys) + prefixed(": ", strings.Join(texts, ", "))
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/planner/plan"
 )
 
@@ -70,7 +71,7 @@ func (b *builder) relation(n plan.Node) relation {
 // relationFor is relation for a parent that reads only some columns. A step that repeats rows then copies no others.
 func (b *builder) relationFor(n plan.Node, reads []int) relation {
 	kept := func(input plan.Node) []plan.Column {
-		return slices.DeleteFunc(slices.Clone(input.Columns()), func(c plan.Column) bool { return !slices.Contains(reads, c.ID) })
+		return xslices.Filter(input.Columns(), func(c plan.Column) bool { return slices.Contains(reads, c.ID) })
 	}
 	if b.uses[n] == 1 {
 		switch n := n.(type) {
@@ -145,7 +146,7 @@ func (b *builder) add(bp blueprint, parents ...relation) relation {
 
 // identify returns, for an identity, a number for each expression.
 func (b *builder) identify(exprs ...*expr.Expr) []int {
-	return mapped(exprs, func(e *expr.Expr) int { return b.exprs.Of(expr.NewAnd(e)) })
+	return xslices.Map(exprs, func(e *expr.Expr) int { return b.exprs.Of(expr.NewAnd(e)) })
 }
 
 func (b *builder) fail(err error) { b.err = cmp.Or(b.err, err) }
@@ -162,12 +163,4 @@ func (b *builder) call(name string, args ...*expr.Expr) *expr.Expr {
 	result, err := b.Env.Call(name, args...)
 	b.fail(err)
 	return cmp.Or(result, args[0])
-}
-
-func mapped[T, U any](items []T, f func(T) U) []U {
-	result := make([]U, len(items))
-	for i, item := range items {
-		result[i] = f(item)
-	}
-	return result
 }

@@ -2,10 +2,10 @@ package planner
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/operator"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/planner/plan"
 )
 
@@ -28,9 +28,9 @@ func (b *builder) calc(r relation, condition *expr.Expr, outputs []plan.Output) 
 }
 
 func (b *builder) evaluate(r relation, condition *expr.Expr, outputs []plan.Output) relation {
-	columns := mapped(outputs, func(o plan.Output) plan.Column { return o.Column })
+	columns := xslices.Map(outputs, func(o plan.Output) plan.Column { return o.Column })
 	// One tree keeps a call of RAND that several outputs share one call.
-	r, tree := b.readWatermarks(r, &expr.Expr{Op: expr.Coalesce, Args: append(mapped(outputs, exprOf), expr.NewAnd(condition))})
+	r, tree := b.readWatermarks(r, &expr.Expr{Op: expr.Coalesce, Args: append(xslices.Map(outputs, exprOf), expr.NewAnd(condition))})
 	all := positional(tree, r.columns).Args
 	exprs, filter := all[:len(outputs)], all[len(outputs)]
 	from, computed := make([]int, len(exprs)), map[int]timeColumn{}
@@ -42,7 +42,7 @@ func (b *builder) evaluate(r relation, condition *expr.Expr, outputs []plan.Outp
 		}
 	}
 	if filter.IsBool(true) {
-		if filter = nil; slices.Equal(from, span(0, len(r.columns))) {
+		if filter = nil; slices.Equal(from, xslices.Range(0, len(r.columns))) {
 			return relation{r.step, r.facts, columns}
 		}
 	}
@@ -62,7 +62,7 @@ func outputsText(outputs []plan.Output) string {
 	if len(outputs) == 0 {
 		return "no columns"
 	}
-	return strings.Join(mapped(outputs, func(o plan.Output) string { return as(plan.Format(o.Expr), o.Name) }), ", ")
+	return xslices.Join(outputs, ", ", func(o plan.Output) string { return as(plan.Format(o.Expr), o.Name) })
 }
 
 // remember fixes the values of volatile calls for as long as a row exists, so that its removal matches
@@ -81,7 +81,7 @@ func (b *builder) remember(r relation, condition *expr.Expr, outputs []plan.Outp
 		return drawn[i].Ref()
 	}
 	condition = condition.Rewrite(pin)
-	outputs = mapped(outputs, func(o plan.Output) plan.Output { return plan.Output{Column: o.Column, Expr: o.Expr.Rewrite(pin)} })
+	outputs = xslices.Map(outputs, func(o plan.Output) plan.Output { return plan.Output{Column: o.Column, Expr: o.Expr.Rewrite(pin)} })
 	if len(drawn) == 0 {
 		return r, condition, outputs
 	}

@@ -3,9 +3,11 @@ package planner
 import (
 	"slices"
 
+	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/operator"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/planner/plan"
 )
 
@@ -130,7 +132,7 @@ func (b *builder) joinClock(r relation, condition *expr.Expr) relation {
 		if len(e.Columns()) == 0 {
 			return e
 		}
-		return e.WithArgs(mapped(e.Args, read))
+		return e.WithArgs(xslices.Map(e.Args, read))
 	}))
 	clock := b.add(blueprint{
 		facts: facts{updating: true, finite: true, ticking: true},
@@ -138,5 +140,5 @@ func (b *builder) joinClock(r relation, condition *expr.Expr) relation {
 	})
 	clock = b.calc(clock, nil, readings)
 	clock = b.group(clock, plan.IDsOf(clock.columns), nil) // which nets a reading that has not changed
-	return b.hashJoin(plan.Semi, r, clock, condition)
+	return b.hashJoin(algebra.SemiJoin, r, clock, condition)
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/planner/plan"
 )
 
@@ -33,7 +34,7 @@ func (o Output) traits() string {
 		traits[0] = "finite"
 	}
 	if len(o.Keys) > 0 && len(o.Keys[0]) > 0 {
-		traits = append(traits, "key "+strings.Join(mapped(o.Keys[0], func(i int) string { return o.Columns[i].Name }), ", "))
+		traits = append(traits, "key "+xslices.Join(o.Keys[0], ", ", func(i int) string { return o.Columns[i].Name }))
 	} else if len(o.Keys) > 0 {
 		traits = append(traits, "at most one row")
 	}
@@ -77,7 +78,7 @@ func (t *tree) draw(s *step, indent string, last bool) {
 func (s *step) traits() string {
 	traits := changeText(s.updates) + prefixed("; ", s.state)
 	if in, ok := s.stream.Operator.(*engine.InputStream); ok {
-		traits += prefixed("; read after ", strings.Join(mapped(in.After, func(first *engine.InputStream) string { return first.Name }), ", "))
+		traits += prefixed("; read after ", xslices.Join(in.After, ", ", func(first *engine.InputStream) string { return first.Name }))
 		if in.Watermark != nil {
 			traits += "; watermark " + plan.Format(in.Watermark)
 		}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+
+	"github.com/streamsql/streamsql/engine/xslices"
 )
 
 // facts is what holds of a step's output. Columns are known by position.
@@ -47,15 +49,15 @@ func combined(parents ...relation) facts {
 		f.updating, f.finite, f.ticking = f.updating || p.updating, f.finite && p.finite, f.ticking || p.ticking
 		f.reloads, f.inputs = f.reloads || p.reloads, merged(f.inputs, p.inputs)
 	}
-	if !slices.ContainsFunc(parents, func(p relation) bool { return len(p.drivers) == 0 }) {
+	if xslices.Every(parents, func(p relation) bool { return len(p.drivers) > 0 }) {
 		for _, p := range parents {
 			f.drivers = merged(f.drivers, p.drivers)
 		}
 	}
-	if !slices.ContainsFunc(parents, func(p relation) bool { return p.done == nil }) {
+	if xslices.Every(parents, func(p relation) bool { return p.done != nil }) {
 		done := false // is remembered, since steps that are shared would be asked again and again
 		f.done = func() bool {
-			done = done || !slices.ContainsFunc(parents, func(p relation) bool { return !p.done() })
+			done = done || xslices.Every(parents, func(p relation) bool { return p.done() })
 			return done
 		}
 	}
@@ -81,9 +83,9 @@ func (f facts) picked(from []int, computed map[int]timeColumn) facts {
 		}
 	}
 	for _, key := range f.keys {
-		key = mapped(key, func(was int) int {
+		key = xslices.Map(key, func(was int) int {
 			// One bound of a window stands for the others.
-			if i := slices.IndexFunc(span(0, len(from)), func(i int) bool { return after.times[i].determines(f.times[was]) }); i >= 0 {
+			if i := slices.IndexFunc(xslices.Range(0, len(from)), func(i int) bool { return after.times[i].determines(f.times[was]) }); i >= 0 {
 				return i
 			}
 			return slices.Index(from, was)
@@ -112,7 +114,7 @@ func (f facts) unique(columns []int) bool {
 }
 
 func subset(some, all []int) bool {
-	return !slices.ContainsFunc(some, func(i int) bool { return !slices.Contains(all, i) })
+	return xslices.Every(some, func(i int) bool { return slices.Contains(all, i) })
 }
 
 // mapTimes replaces what is known of each time column.

@@ -5,8 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/operator"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/planner/plan"
 )
 
@@ -17,7 +19,7 @@ func sideName(side int) string { return [...]string{"left", "right"}[side] }
 
 // pairing is a join with its condition taken apart.
 type pairing struct {
-	kind  plan.JoinKind
+	kind  algebra.JoinKind
 	sides [2]relation
 	// terms is the whole condition, of which the keys and residual are parts.
 	terms      []*expr.Expr
@@ -27,7 +29,7 @@ type pairing struct {
 }
 
 // newPairing takes as keys those comparisons of a left column with a right one that isKey accepts.
-func newPairing(kind plan.JoinKind, l, r relation, condition *expr.Expr, isKey func(plan.Comparison) bool) pairing {
+func newPairing(kind algebra.JoinKind, l, r relation, condition *expr.Expr, isKey func(plan.Comparison) bool) pairing {
 	p := pairing{kind: kind, sides: [2]relation{l, r}, terms: condition.Terms(expr.And)}
 	var rest []*expr.Expr
 	for _, term := range p.terms {
@@ -48,12 +50,12 @@ func newPairing(kind plan.JoinKind, l, r relation, condition *expr.Expr, isKey f
 	return p
 }
 
-// emitsPairs reports whether the output has the right side's columns.
-func (p pairing) emitsPairs() bool { return p.kind != plan.Semi && p.kind != plan.Anti }
-
 // preserves reports whether a side's rows are in the output when they have no match.
 func (p pairing) preserves(side int) bool {
-	return p.kind == plan.Full || side == left && (p.kind == plan.Left || p.kind == plan.Anti) || side == right && p.kind == plan.Right
+	if side == left {
+		return p.kind.KeepsUnmatchedLeft()
+	}
+	return p.kind.KeepsUnmatchedRight()
 }
 
 // blueprint returns what all ways to join have in common.
@@ -73,13 +75,13 @@ func (p pairing) blueprint(b *builder, name string) blueprint {
 	anchors := anchors[[2]int]{b: b}
 	for side, first := range []int{0, len(l.columns)} {
 		for i, t := range p.sides[side].times {
-			if side == left || p.emitsPairs() {
+			if side == left || p.kind.EmitsPairs() {
 				t.anchor = anchors.of([2]int{side, t.anchor})
 				bp.times[first+i] = t.unbounded()
 			}
 		}
 	}
-	if p.emitsPairs() {
+	if p.kind.EmitsPairs() {
 		bp.columns, bp.keys = slices.Concat(l.columns, r.columns), nil
 		p.addKeys(&bp.facts)
 	}
@@ -103,7 +105,7 @@ func (p pairing) conditionText() string {
 // addKeys finds the keys of the pairs. A side's keys are enough if each of its rows has at most one match.
 func (p pairing) addKeys(f *facts) {
 	l, r := p.sides[left], p.sides[right]
-	rightKeys := mapped(r.keys, func(key []int) []int { return mapped(key, func(i int) int { return len(l.columns) + i }) })
+	rightKeys := xslices.Map(r.keys, func(key []int) []int { return xslices.Map(key, func(i int) int { return len(l.columns) + i }) })
 	for side, keys := range [][][]int{l.keys, rightKeys} {
 		if !p.preserves(1-side) && p.sides[1-side].unique(p.keys[1-side]) {
 			for _, key := range keys {
@@ -111,7 +113,7 @@ func (p pairing) addKeys(f *facts) {
 			}
 		}
 	}
-	if p.kind == plan.Full { // a key of NULLs may be padded from each side
+	if p.kind == algebra.FullJoin { // a key of NULLs may be padded from each side
 		return
 	}
 	for _, a := range l.keys {
@@ -125,7 +127,7 @@ func (b *builder) join(n *plan.Join) relation {
 	l, r := b.narrow(n.Left), b.narrow(n.Right)
 	for _, p := range b.lookups(n, l, r) {
 		stream, table := p.sides[left], p.sides[right]
-		byEquality := p.emitsPairs() && !slices.Contains(p.nullsMatch, true)
+		byEquality := p.kind.EmitsPairs() && !slices.Contains(p.nullsMatch, true)
 		switch {
 		case stream.updating && (!byEquality || !table.reloads) || !looksUp(stream, table):
 		case byEquality:
@@ -143,14 +145,14 @@ func (b *builder) join(n *plan.Join) relation {
 
 var errVolatileJoin = errors.New("a join's condition draws a random number from columns of both sides, so no pair could be taken back; move that term to WHERE")
 
-func (b *builder) hashJoin(kind plan.JoinKind, l, r relation, condition *expr.Expr) relation {
+func (b *builder) hashJoin(kind algebra.JoinKind, l, r relation, condition *expr.Expr) relation {
 	if condition.Volatility() != expr.Immutable && (l.updating || r.updating) {
 		b.fail(errVolatileJoin)
 	}
 	p := newPairing(kind, l, r, condition, plan.Comparison.IsEquality)
 	expiries := b.expiries(&p)
 	bp := p.blueprint(b, "Join")
-	spec := operator.Join{Kind: operator.JoinKind(kind), NullsMatch: p.nullsMatch, Residual: p.residual, TTL: b.StateTTL, PadAtExpiry: !bp.updating}
+	spec := operator.Join{Kind: kind, NullsMatch: p.nullsMatch, Residual: p.residual, TTL: b.StateTTL, PadAtExpiry: !bp.updating}
 	var states []string
 	for side, in := range []*operator.JoinSide{&spec.Left, &spec.Right} {
 		rows, x := p.sides[side], expiries[side]
@@ -166,7 +168,7 @@ func (b *builder) hashJoin(kind plan.JoinKind, l, r relation, condition *expr.Ex
 		if bp.ticking = bp.ticking || x.horizon.processing; p.preserves(side) {
 			bp.done = nil
 		}
-		if !p.preserves(1-side) && (side == left || p.emitsPairs()) {
+		if !p.preserves(1-side) && (side == left || p.kind.EmitsPairs()) {
 			x.holdBack(&bp.facts, rows, side*len(l.columns))
 		}
 	}

@@ -5,9 +5,11 @@ import (
 	"slices"
 
 	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/operator"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/planner/plan"
 )
 
@@ -22,19 +24,19 @@ func (b *builder) lookups(n *plan.Join, l, r relation) []pairing {
 			return nil
 		}
 	}
-	way := func(kind plan.JoinKind, stream, table relation) pairing {
+	way := func(kind algebra.JoinKind, stream, table relation) pairing {
 		return newPairing(kind, stream, table, n.Condition, plan.Comparison.IsEquality)
 	}
 	switch n.Kind {
-	case plan.Full:
+	case algebra.FullJoin:
 		return nil
-	case plan.Right:
-		return []pairing{way(plan.Left, r, l)}
-	case plan.Inner:
+	case algebra.RightJoin:
+		return []pairing{way(algebra.LeftJoin, r, l)}
+	case algebra.InnerJoin:
 		if streamsBetter(r, l) {
 			l, r = r, l
 		}
-		return []pairing{way(plan.Inner, l, r), way(plan.Inner, r, l)}
+		return []pairing{way(algebra.InnerJoin, l, r), way(algebra.InnerJoin, r, l)}
 	}
 	return []pairing{way(n.Kind, l, r)}
 }
@@ -77,7 +79,7 @@ func looksUp(stream, table relation) bool {
 
 // waitFor makes the inputs of r wait, as far as they can, until those of a finite table have been read.
 func (r relation) waitFor(table relation) {
-	firsts := mapped(table.inputs, func(in *input) *engine.InputStream { return in.stream })
+	firsts := xslices.Map(table.inputs, func(in *input) *engine.InputStream { return in.stream })
 	for _, in := range r.inputs {
 		if table.finite && !table.dependsOn(in) {
 			in.stream.After = merged(in.stream.After, firsts)
@@ -87,7 +89,7 @@ func (r relation) waitFor(table relation) {
 
 // dependsOn reports whether r cannot be whole until an input has been read.
 func (r relation) dependsOn(in *input) bool {
-	needed := mapped(r.inputs, func(in *input) *engine.InputStream { return in.stream })
+	needed := xslices.Map(r.inputs, func(in *input) *engine.InputStream { return in.stream })
 	for i := 0; i < len(needed); i++ {
 		needed = merged(needed, needed[i].After)
 	}
@@ -95,7 +97,7 @@ func (r relation) dependsOn(in *input) bool {
 }
 
 // lookupJoin keeps no left rows, and keeps their order. Its kind is Inner or Left.
-func (b *builder) lookupJoin(kind plan.JoinKind, l, r relation, condition *expr.Expr) relation {
+func (b *builder) lookupJoin(kind algebra.JoinKind, l, r relation, condition *expr.Expr) relation {
 	p := newPairing(kind, l, r, condition, func(c plan.Comparison) bool { return c.Op == "=" })
 	bp := p.lookup(b, "LookupJoin")
 	if l.updating {
@@ -107,10 +109,10 @@ func (b *builder) lookupJoin(kind plan.JoinKind, l, r relation, condition *expr.
 		bp.sequence = max(bp.sequence, interleaved)
 	}
 	if r.updating && (r.reloads || !r.finite) { // a left row's match depends on when it came
-		bp.keys = slices.DeleteFunc(slices.Clone(bp.keys), func(key []int) bool { return !l.unique(key) })
+		bp.keys = xslices.Filter(bp.keys, func(key []int) bool { return l.unique(key) })
 	}
 	bp.operator = operator.NewLookupJoin(operator.LookupJoin{
-		Kind: operator.JoinKind(kind), Residual: p.residual, Updating: l.updating,
+		Kind: kind, Residual: p.residual, Updating: l.updating,
 		Left:  operator.LookupSide{Input: l.types(), Keys: p.keys[left]},
 		Right: operator.LookupSide{Input: r.types(), Keys: p.keys[right]},
 	})
@@ -131,14 +133,14 @@ func (p pairing) lookup(b *builder, name string) blueprint {
 
 // passingJoin is a lookup of any kind and by any keys: a join whose left rows, which
 // must be append-only, expire in the batch in which they come.
-func (b *builder) passingJoin(kind plan.JoinKind, l, r relation, condition *expr.Expr) relation {
+func (b *builder) passingJoin(kind algebra.JoinKind, l, r relation, condition *expr.Expr) relation {
 	l, never := b.extend(l, expr.Null(column.TimestampOf(0)))
 	p := newPairing(kind, l, r, condition, plan.Comparison.IsEquality)
 	bp := p.lookup(b, "LookupJoin")
 	atOnce := func(*engine.Batch, engine.Edge) int64 { return engine.EndOfTime }
 	bp.identity = append(bp.identity, "passing")
 	bp.operator = operator.NewJoin(operator.Join{
-		Kind: operator.JoinKind(kind), NullsMatch: p.nullsMatch, Residual: p.residual, PadAtExpiry: true,
+		Kind: kind, NullsMatch: p.nullsMatch, Residual: p.residual, PadAtExpiry: true,
 		Left:  operator.JoinSide{Input: l.types(), Keys: p.keys[left], Expiry: atOnce, Time: l.position(never[0])},
 		Right: operator.JoinSide{Input: r.types(), Keys: p.keys[right], Updating: r.updating},
 	})

@@ -3,8 +3,10 @@ package planner
 import (
 	"strings"
 
+	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/operator"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/planner/plan"
 )
 
@@ -26,7 +28,7 @@ func (b *builder) match(n *plan.Match) relation {
 			b.measureTimes(&f, n, t.shifted(-n.Within))
 		}
 	}
-	pattern := mapped(n.Pattern, func(v plan.Variable) string { return v.Name })
+	pattern := xslices.Map(n.Pattern, func(v algebra.Variable) string { return v.Name })
 	return b.add(blueprint{
 		facts: f, columns: n.Columns(), operator: operator.NewMatch(spec), identity: identity, state: state,
 		label: "Match (" + strings.Join(pattern, " ") + ")" + r.partitionText(n.Partition, n.Order),
@@ -34,21 +36,21 @@ func (b *builder) match(n *plan.Match) relation {
 }
 
 func (b *builder) matchSpec(r relation, n *plan.Match) (operator.Match, []any) {
-	references := mapped(n.References, func(ref plan.Reference) plan.Column { return ref.Output })
+	references := xslices.Map(n.References, func(ref plan.Reference) plan.Column { return ref.Output })
 	spec := operator.Match{
 		Input: r.types(), Partition: r.positions(n.Partition), Order: r.sortKeys(n.Order),
-		Skip: operator.SkipKind(n.Skip), SkipTo: n.SkipTo, Within: n.Within, TTL: b.StateTTL,
-		Measures: mapped(n.Measures, func(o plan.Output) *expr.Expr { return positional(o.Expr, references) }),
+		Skip: n.Skip, SkipTo: n.SkipTo, Within: n.Within, TTL: b.StateTTL,
+		Measures: xslices.Map(n.Measures, func(o plan.Output) *expr.Expr { return positional(o.Expr, references) }),
 	}
 	identity := []any{spec.Partition, spec.Order, n.Skip, n.SkipTo, n.Within, b.identify(spec.Measures...)}
 	for _, v := range n.Pattern {
 		v.Condition = positional(v.Condition, references)
-		spec.Pattern = append(spec.Pattern, operator.Variable(v))
+		spec.Pattern = append(spec.Pattern, v)
 		identity = append(identity, v.Name, b.identify(v.Condition), v.Min, v.Max, v.Reluctant)
 	}
 	for _, ref := range n.References {
 		call := r.call(ref.Call)
-		spec.References = append(spec.References, operator.Reference{Call: call, Kind: operator.ReferenceKind(ref.Kind), Variable: ref.Variable, Offset: ref.Offset})
+		spec.References = append(spec.References, operator.Reference{Call: call, Kind: ref.Kind, Variable: ref.Variable, Offset: ref.Offset})
 		identity = append(identity, identifyCall(call), ref.Kind, ref.Variable, ref.Offset)
 	}
 	return spec, identity
@@ -58,7 +60,8 @@ func (b *builder) matchSpec(r relation, n *plan.Match) (operator.Match, []any) {
 func (b *builder) measureTimes(f *facts, n *plan.Match, oldest timeColumn) {
 	for i, measure := range n.Measures {
 		for _, ref := range n.References {
-			if ref.Kind <= plan.First && isCertain(n, ref) && ref.Args[0] == n.Order[0].Column && measure.Expr.Equal(ref.Output.Ref()) {
+			ofOneRow := ref.Kind == algebra.ReferFirst || ref.Kind == algebra.ReferLast
+			if ofOneRow && isCertain(n, ref) && ref.Args[0] == n.Order[0].Column && measure.Expr.Equal(ref.Output.Ref()) {
 				t := oldest
 				t.anchor, t.rigid, t.punctual, t.whole, t.bound = b.newAnchor(), true, true, false, false
 				f.times[len(n.Partition)+i] = t
@@ -72,7 +75,7 @@ func (b *builder) measureTimes(f *facts, n *plan.Match, oldest timeColumn) {
 func isCertain(n *plan.Match, ref plan.Reference) bool {
 	rows := 0
 	for i, v := range n.Pattern {
-		if ref.Variable == i || ref.Variable == plan.AllVariables {
+		if ref.Variable == i || ref.Variable == algebra.AllVariables {
 			rows += v.Min
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/operator"
 	"github.com/streamsql/streamsql/planner/plan"
 )
@@ -24,11 +25,11 @@ func (b *builder) overRows(r relation, n *plan.Over) relation {
 	identity, columns := []any{spec.Partition, spec.Order, spec.Ties}, slices.Clone(r.columns)
 	var texts []string
 	for _, c := range n.Calls {
-		call := operator.OverCall{Call: r.call(c.Call), Kind: operator.OverKind(c.Kind), N: c.N, Frame: operator.Frame(c.Frame)}
+		call := operator.OverCall{Call: r.call(c.Call), Kind: c.Kind, N: c.N, Frame: c.Frame}
 		spec.Calls, columns = append(spec.Calls, call), append(columns, c.Output)
 		identity = append(identity, identifyCall(call.Call), c.Kind, c.N, c.Frame)
 		name := c.Kind.String()
-		if c.Kind == plan.Aggregated {
+		if c.Kind == algebra.Aggregated {
 			name = c.Function.Name
 		}
 		texts = append(texts, r.callText(name, c.Call))

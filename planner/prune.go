@@ -7,6 +7,7 @@ import (
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/planner/plan"
 )
 
@@ -45,7 +46,7 @@ func (b *builder) pruneInput(in *input, scan *plan.Scan, condition *expr.Expr) e
 	}
 	used, err := pruner.Prune(comparisons)
 	if len(used) > 0 {
-		in.step.stream.Label += "; skips ahead by " + strings.Join(mapped(used, func(c engine.Comparison) string { return spelled[c] }), " AND ")
+		in.step.stream.Label += "; skips ahead by " + xslices.Join(used, " AND ", func(c engine.Comparison) string { return spelled[c] })
 	}
 	return err
 }

@@ -1,12 +1,10 @@
 package planner
 
 import (
-	"slices"
-	"strings"
-
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/tuple"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/planner/plan"
 )
 
@@ -19,7 +17,7 @@ type relation struct {
 
 func (r relation) position(id int) int { return plan.IndexOf(r.columns, id) }
 
-func (r relation) positions(ids []int) []int { return mapped(ids, r.position) }
+func (r relation) positions(ids []int) []int { return xslices.Map(ids, r.position) }
 
 func (r relation) column(id int) plan.Column { return r.columns[r.position(id)] }
 
@@ -27,7 +25,7 @@ func (r relation) time(id int) timeColumn { return r.times[r.position(id)] }
 
 // withTime returns r with other knowledge of one column.
 func (r relation) withTime(id int, t timeColumn) relation {
-	r.facts = r.picked(span(0, len(r.columns)), nil)
+	r.facts = r.picked(xslices.Range(0, len(r.columns)), nil)
 	r.times[r.position(id)] = t
 	return r
 }
@@ -35,11 +33,11 @@ func (r relation) withTime(id int, t timeColumn) relation {
 func (r relation) types() []column.Type { return typesOf(r.columns) }
 
 func typesOf(columns []plan.Column) []column.Type {
-	return mapped(columns, func(c plan.Column) column.Type { return c.Type })
+	return xslices.Map(columns, func(c plan.Column) column.Type { return c.Type })
 }
 
 func (r relation) sortKeys(keys []plan.SortKey) []tuple.SortKey {
-	return mapped(keys, func(key plan.SortKey) tuple.SortKey {
+	return xslices.Map(keys, func(key plan.SortKey) tuple.SortKey {
 		key.Column = r.position(key.Column)
 		return key
 	})
@@ -58,15 +56,15 @@ func positional(e *expr.Expr, columns []plan.Column) *expr.Expr {
 
 // names lists columns for a label.
 func (r relation) names(ids ...int) string {
-	return strings.Join(mapped(ids, func(id int) string { return r.column(id).Name }), ", ")
+	return xslices.Join(ids, ", ", func(id int) string { return r.column(id).Name })
 }
 
 // orderText lists sort keys for a label.
 func (r relation) orderText(keys []plan.SortKey) string {
-	return strings.Join(mapped(keys, func(key plan.SortKey) string {
+	return xslices.Join(keys, ", ", func(key plan.SortKey) string {
 		return r.names(key.Column) + when(key.Descending, " DESC") +
 			when(key.Descending && key.NullsFirst, " NULLS FIRST") + when(!key.Descending && !key.NullsFirst, " NULLS LAST")
-	}), ", ")
+	})
 }
 
 // arrange returns exactly the given columns of r, in that order.
@@ -77,13 +75,13 @@ func (b *builder) arrange(r relation, columns []plan.Column) relation {
 // narrow returns the columns of a node and no others, for an operator that stores or copies rows.
 func (b *builder) narrow(n plan.Node) relation {
 	r, wanted := b.relation(n), n.Columns()
-	return b.arrange(r, slices.DeleteFunc(slices.Clone(r.columns), func(c plan.Column) bool { return plan.IndexOf(wanted, c.ID) < 0 }))
+	return b.arrange(r, xslices.Filter(r.columns, func(c plan.Column) bool { return plan.IndexOf(wanted, c.ID) >= 0 }))
 }
 
 // extend returns r with the values of expressions too, and the IDs of the columns that hold them.
 func (b *builder) extend(r relation, exprs ...*expr.Expr) (relation, []int) {
 	outputs := plan.Keep(r.columns)
-	ids := mapped(exprs, func(e *expr.Expr) int {
+	ids := xslices.Map(exprs, func(e *expr.Expr) int {
 		if e.Op == expr.Column {
 			return e.Index
 		}
@@ -91,13 +89,4 @@ func (b *builder) extend(r relation, exprs ...*expr.Expr) (relation, []int) {
 		return outputs[len(outputs)-1].ID
 	})
 	return b.calc(r, nil, outputs), ids
-}
-
-// span returns the n positions from the given one on.
-func span(from, n int) []int {
-	positions := make([]int, n)
-	for i := range positions {
-		positions[i] = from + i
-	}
-	return positions
 }

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/operator"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/planner/plan"
 )
 
@@ -83,7 +83,7 @@ func (b *builder) scan(n *plan.Scan) relation {
 		}
 		return b.ids.New(n.Table.Info.Columns[field].Name, n.Table.Info.Columns[field].Type)
 	}
-	r := b.read(in, mapped(in.fields, columnOf))
+	r := b.read(in, xslices.Map(in.fields, columnOf))
 	byField := map[int]*expr.Expr{}
 	for i, field := range in.fields {
 		byField[field] = r.columns[i].Ref()
@@ -96,7 +96,7 @@ func (b *builder) scan(n *plan.Scan) relation {
 		r = b.numbered(r, columnOf(plan.Position))
 	}
 	if len(n.Table.PrimaryKey) > 0 && !n.History {
-		r = b.upsert(r, mapped(n.Table.PrimaryKey, func(field int) int { return byField[field].Index }))
+		r = b.upsert(r, xslices.Map(n.Table.PrimaryKey, func(field int) int { return byField[field].Index }))
 	}
 	if timed && time == plan.ComputedTime {
 		computed := plan.Output{Column: columnOf(time), Expr: plan.Substitute(n.Table.Time, byField)}
@@ -112,7 +112,7 @@ func (b *builder) scan(n *plan.Scan) relation {
 func (b *builder) read(in *input, columns []plan.Column) relation {
 	info := in.table.Info
 	f := facts{updating: info.Updating, finite: info.Finite, drivers: []*input{in}, inputs: []*input{in}}
-	names := strings.Join(mapped(in.fields, func(field int) string { return info.Columns[field].Name }), ", ")
+	names := xslices.Join(in.fields, ", ", func(field int) string { return info.Columns[field].Name })
 	label := "Scan " + in.stream.Name + when(in.stream.Name != info.Label, " ("+info.Label+")") + ": " + cmp.Or(names, "no columns")
 	bp := blueprint{facts: f, label: label, operator: in.stream, columns: columns, identity: []any{in.number}}
 	if every := in.table.Refresh; every != 0 && !b.finite() {
@@ -161,7 +161,7 @@ func (b *builder) values(n *plan.Values) relation {
 	types := typesOf(n.Outputs)
 	return b.add(blueprint{
 		facts: f, columns: n.Outputs, operator: operator.Values{Types: types, Rows: n.Rows},
-		identity: []any{mapped(types, column.Type.String), mapped(n.Rows, func(row []*expr.Expr) []int { return b.identify(row...) })},
+		identity: []any{xslices.Map(types, column.Type.String), xslices.Map(n.Rows, func(row []*expr.Expr) []int { return b.identify(row...) })},
 		label:    "Values: " + count(int64(len(n.Rows)), "row"),
 	})
 }

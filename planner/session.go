@@ -6,12 +6,13 @@ import (
 	"github.com/streamsql/streamsql/engine/aggregate"
 	"github.com/streamsql/streamsql/engine/operator"
 	"github.com/streamsql/streamsql/engine/window"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/planner/plan"
 )
 
 func (b *builder) session(n *plan.Session) relation {
 	r := b.narrow(n.Input)
-	r, spec, bp := b.sessions(r, n, span(0, len(r.columns)), "each row")
+	r, spec, bp := b.sessions(r, n, xslices.Range(0, len(r.columns)), "each row")
 	bp.operator, bp.label = operator.NewSession(spec), "Window: "+sessionText(r, n)+r.partitionText(n.Partition, nil)
 	return b.withBounds(n.Bounds, r.column(n.Time).Type, func(bounds []plan.Column) relation {
 		bp.columns = slices.Concat(r.columns, bounds)
@@ -28,16 +29,16 @@ func (b *builder) groupsSessions(n *plan.Aggregate, s *plan.Session) bool {
 func (b *builder) groupSessions(n *plan.Aggregate, s *plan.Session) relation {
 	r := b.relation(s.Input)
 	r, session, bp := b.sessions(r, s, r.positions(s.Partition), "each session")
-	spec := operator.SessionAggregate{Session: session, Calls: mapped(n.Calls, r.call)}
+	spec := operator.SessionAggregate{Session: session, Calls: xslices.Map(n.Calls, r.call)}
 	bp.keys = nil
 	for _, bound := range []window.Bound{window.Start, window.End} {
-		bp.addKey(append(span(0, len(s.Partition)), len(s.Partition)+int(bound)))
+		bp.addKey(append(xslices.Range(0, len(s.Partition)), len(s.Partition)+int(bound)))
 	}
 	bp.operator, bp.identity = operator.NewSessionAggregate(spec), append(bp.identity, identifyCalls(spec.Calls))
 	bp.state += r.valuesKept("session", n.Calls, aggregate.Mode{})
 	bp.label = aggregateText(r, sessionText(r, s)+prefixed(", ", r.names(s.Partition...)), n.Calls)
 	return b.withBounds(s.Bounds, r.column(s.Time).Type, func(bounds []plan.Column) relation {
-		bp.columns = slices.Concat(mapped(s.Partition, r.column), bounds, callColumns(n.Calls))
+		bp.columns = slices.Concat(xslices.Map(s.Partition, r.column), bounds, callColumns(n.Calls))
 		return b.add(bp, r)
 	})
 }

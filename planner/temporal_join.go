@@ -56,7 +56,7 @@ func (b *builder) versionJoin(n *plan.TemporalJoin, l, r relation, time int) rel
 		b.fail(fmt.Errorf("a join FOR SYSTEM_TIME AS OF must find one version for each row; in ON, compare each column of the table's key (%s) with =", r.names(v.Key...)))
 	}
 	spec := operator.TemporalJoin{
-		Kind: operator.JoinKind(n.Kind), Ties: r.sortKeys(v.Ties), Residual: p.residual, TTL: b.StateTTL,
+		Kind: n.Kind, Ties: r.sortKeys(v.Ties), Residual: p.residual, TTL: b.StateTTL,
 		Left:  operator.TemporalSide{Input: l.types(), Keys: p.keys[left], Time: l.position(time)},
 		Right: operator.TemporalSide{Input: r.types(), Keys: p.keys[right], Time: r.position(v.Time)},
 	}

@@ -3,7 +3,6 @@ package planner
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/streamsql/streamsql/engine"
@@ -11,6 +10,7 @@ import (
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/text"
 	"github.com/streamsql/streamsql/engine/window"
+	"github.com/streamsql/streamsql/engine/xslices"
 )
 
 // timeColumn is what is known of a column that follows event time or processing time.
@@ -88,7 +88,7 @@ func (t timeColumn) mover() string {
 	if len(t.inputs) == 0 {
 		return "the clock"
 	}
-	return "the watermark of " + strings.Join(mapped(t.inputs, func(in *input) string { return in.stream.Name }), " and ")
+	return "the watermark of " + xslices.Join(t.inputs, " and ", func(in *input) string { return in.stream.Name })
 }
 
 // timeOf returns what holds of an expression over the positions of columns.

@@ -7,15 +7,17 @@ import (
 	"strings"
 
 	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/operator"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/planner/plan"
 )
 
 func (b *builder) top(n *plan.Top) relation {
 	r := b.narrow(n.Input)
-	if len(n.Partition) == 0 && len(n.Order) == 0 && n.Kind == plan.RowNumber && n.Rank.ID == plan.None && !r.updating {
+	if len(n.Partition) == 0 && len(n.Order) == 0 && n.Kind == algebra.RowNumber && n.Rank.ID == plan.None && !r.updating {
 		if r.finite && r.sequence != serial && !r.ticking {
 			return b.topAtEnd(r, n)
 		}
@@ -57,22 +59,22 @@ func (b *builder) top(n *plan.Top) relation {
 func rank(r relation, n *plan.Top, partition []int) (blueprint, operator.TopN) {
 	order := slices.Concat(n.Order, r.ties(n.Order, n.Ties))
 	spec := operator.TopN{
-		Input: r.types(), Partition: r.positions(partition), Order: r.sortKeys(order), Ranking: operator.Ranking(n.Kind),
+		Input: r.types(), Partition: r.positions(partition), Order: r.sortKeys(order), Ranking: n.Kind,
 		Offset: n.Offset, Count: rowCount(n), WithRank: n.Rank.ID != plan.None, Updating: r.updating,
 	}
 	bp := blueprint{
 		facts: r.facts, columns: r.columns,
 		identity: []any{spec.Partition, spec.Order, n.Kind, n.Offset, n.Count, spec.WithRank},
-		label: "TopN: " + rangeText(n) + when(n.Kind != plan.RowNumber, " by "+strings.ToUpper(n.Kind.String())) +
+		label: "TopN: " + rangeText(n) + when(n.Kind != algebra.RowNumber, " by "+strings.ToUpper(n.Kind.String())) +
 			r.partitionText(n.Partition, order),
 	}
 	bp.sequence = scrambled
 	if spec.WithRank {
 		bp.columns = append(slices.Clip(r.columns), n.Rank)
 	}
-	if n.Kind == plan.RowNumber && n.Count == 1 {
+	if n.Kind == algebra.RowNumber && n.Count == 1 {
 		bp.addKey(spec.Partition)
-	} else if n.Kind == plan.RowNumber && spec.WithRank {
+	} else if n.Kind == algebra.RowNumber && spec.WithRank {
 		bp.addKey(append(slices.Clip(spec.Partition), len(r.columns)))
 	}
 	return bp, spec
@@ -89,7 +91,7 @@ func (r relation) ties(order, ties []plan.SortKey) []plan.SortKey {
 
 // keepsFirstComers reports whether rows arrive in the order of their ranks, so that none is ever displaced.
 func keepsFirstComers(r relation, n *plan.Top) bool {
-	if r.updating || r.sequence != serial || n.Kind != plan.RowNumber || len(n.Order) != 1 {
+	if r.updating || r.sequence != serial || n.Kind != algebra.RowNumber || len(n.Order) != 1 {
 		return false
 	}
 	t := r.time(n.Order[0].Column)
@@ -133,7 +135,7 @@ func (b *builder) topAtEnd(r relation, n *plan.Top) relation {
 
 // inputsEnd returns a frontier that does not move until all of r's input has ended.
 func inputsEnd(r relation) engine.Frontier {
-	all := engine.Earliest(mapped(r.inputs, func(in *input) engine.Frontier { return in.stream.Frontier })...)
+	all := engine.Earliest(xslices.Map(r.inputs, func(in *input) engine.Frontier { return in.stream.Frontier })...)
 	return all.Map(func(int64) int64 { return engine.BeginningOfTime })
 }
 

@@ -3,6 +3,7 @@ package planner
 import (
 	"math"
 
+	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/planner/plan"
@@ -11,7 +12,7 @@ import (
 // settlesInTime reports whether a top is each partition's earliest row, or the earliest rows of all,
 // by a time whose frontier says when none can be displaced. Its result need then only grow.
 func (b *builder) settlesInTime(r relation, n *plan.Top) bool {
-	if r.updating || b.EarlyResults || n.Kind != plan.RowNumber || n.Count == plan.Unlimited || !r.followsTime(n.Order) {
+	if r.updating || b.EarlyResults || n.Kind != algebra.RowNumber || n.Count == plan.Unlimited || !r.followsTime(n.Order) {
 		return false
 	}
 	return len(n.Partition) == 0 || n.Count == 1 && !keepsFirstComers(r, n)
@@ -24,11 +25,11 @@ func (b *builder) earliest(r relation, n *plan.Top) relation {
 	}
 	number := n.Rank
 	if number.ID == plan.None {
-		number = b.ids.New(plan.RowNumber.String(), column.BigInt.Type())
+		number = b.ids.New(algebra.RowNumber.String(), column.BigInt.Type())
 	}
 	r = b.overRows(r, &plan.Over{
 		Partition: n.Partition, Order: n.Order, Ties: n.Ties,
-		Calls: []plan.OverCall{{Call: plan.Call{Output: number}, Kind: plan.RowNumber}},
+		Calls: []plan.OverCall{{Call: plan.Call{Output: number}, Kind: algebra.RowNumber}},
 	})
 	compare := func(op string, to int64) *expr.Expr { return b.call(op, number.Ref(), expr.Const(number.Type, to)) }
 	within := compare("<=", n.Offset+min(n.Count, math.MaxInt64-n.Offset))

@@ -4,13 +4,14 @@ import (
 	"fmt"
 
 	"github.com/streamsql/streamsql/engine/operator"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/planner/plan"
 )
 
 func (b *builder) union(n *plan.Union) relation {
-	branches := mapped(n.Branches, func(branch plan.Branch) relation {
+	branches := xslices.Map(n.Branches, func(branch plan.Branch) relation {
 		r := b.relation(branch.Input)
-		return b.arrange(r, mapped(branch.Columns, r.column))
+		return b.arrange(r, xslices.Map(branch.Columns, r.column))
 	})
 	f := combined(branches...)
 	f.sequence, f.times = interleaved, map[int]timeColumn{}

@@ -7,12 +7,13 @@ import (
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/function"
 	"github.com/streamsql/streamsql/engine/operator"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/planner/plan"
 )
 
 // unnest yields, of the input's columns, only those to keep.
 func (b *builder) unnest(n *plan.Unnest, keep []plan.Column) relation {
-	r, lists := b.extend(b.relation(n.Input), mapped(n.Lists, func(l plan.List) *expr.Expr { return l.Expr })...)
+	r, lists := b.extend(b.relation(n.Input), xslices.Map(n.Lists, func(l plan.List) *expr.Expr { return l.Expr })...)
 	columns := slices.Clone(keep)
 	spec := operator.Unnest{
 		Input: r.types(), Keep: r.positions(plan.IDsOf(columns)), Lists: r.positions(lists),

@@ -8,6 +8,7 @@ import (
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/operator"
 	"github.com/streamsql/streamsql/engine/window"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/planner/plan"
 )
 
@@ -47,7 +48,7 @@ func (b *builder) window(n *plan.Window, keep []plan.Column) relation {
 // withBounds builds a step that yields all three bounds in one type, and then converts them to their own.
 func (b *builder) withBounds(bounds plan.Bounds, t column.Type, build func([]plan.Column) relation) relation {
 	wanted := bounds.Columns()
-	yielded := mapped(wanted, func(c plan.Column) plan.Column {
+	yielded := xslices.Map(wanted, func(c plan.Column) plan.Column {
 		if c.Type.Equal(t) {
 			return c
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/streamsql/streamsql/engine/state"
 	"github.com/streamsql/streamsql/engine/tuple"
 	"github.com/streamsql/streamsql/engine/window"
+	"github.com/streamsql/streamsql/engine/xslices"
 )
 
 // Aggregate emits -A(old) + A(new) for each group whose result a batch changes or, if
@@ -58,7 +59,7 @@ func NewAggregate(spec Aggregate) engine.Operator {
 	if len(spec.Keys) == 0 {
 		spec.TTL = 0
 	}
-	op := &aggregator{Aggregate: spec, output: pickTypes(spec.Input, spec.Keys)}
+	op := &aggregator{Aggregate: spec, output: xslices.Pick(spec.Input, spec.Keys)}
 	if spec.Panes != nil {
 		op.output = slices.Insert(op.output, 0, op.output[0], op.output[0])
 	}

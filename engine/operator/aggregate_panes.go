@@ -26,7 +26,7 @@ func (op *aggregator) closePanes(b *engine.Batch, w *aggregateWorker, own *group
 		w.starts[id], _ = own.pane(id)
 	}
 	if op.Panes.Kind == window.Tumble { // each pane is a window
-		err := w.emitWindows(own, w.due, boundColumns-1, emit, func(id int32) window.Window { return op.Panes.FirstOpen(w.starts[id]) })
+		err := w.emitWindows(own, w.due, window.Bounds-1, emit, func(id int32) window.Window { return op.Panes.FirstOpen(w.starts[id]) })
 		own.remove(w.due)
 		return err
 	}
@@ -78,10 +78,8 @@ func (w *aggregateWorker) emitMerged(own *groupTable, bounds window.Window, pane
 	w.ids = merged.keys.InternAll(w.ids[:0], w.keys)
 	merged.groups.Grow(merged.keys.IDs())
 	merged.groups.Merge(w.ids, own.groups, panes)
-	return w.emitWindows(merged, column.AllRows(merged.keys.IDs()), boundColumns, emit, func(int32) window.Window { return bounds })
+	return w.emitWindows(merged, column.AllRows(merged.keys.IDs()), window.Bounds, emit, func(int32) window.Window { return bounds })
 }
-
-const boundColumns = 3
 
 // emitWindows emits groups whose keys fill the output's columns from the given one.
 func (w *aggregateWorker) emitWindows(g *groupTable, ids []int32, keysFrom int, emit engine.Emit, windowOf func(int32) window.Window) error {
@@ -95,7 +93,7 @@ func (w *aggregateWorker) emitWindows(g *groupTable, ids []int32, keysFrom int, 
 		for _, id := range run {
 			w.bounds = append(w.bounds, windowOf(id))
 		}
-		setBounds(r.after.Columns[:boundColumns], w.bounds)
+		setBounds(r.after.Columns[:window.Bounds], w.bounds)
 		if err := emit(r.after); err != nil {
 			return err
 		}

@@ -5,21 +5,9 @@ import (
 	"time"
 
 	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
-)
-
-// JoinKind says what a join emits besides, or in place of, the pairs that match.
-type JoinKind uint8
-
-// The kinds of join. The output has the left columns and then, but for the last two, the right.
-const (
-	InnerJoin JoinKind = iota
-	LeftJoin
-	RightJoin
-	FullJoin
-	SemiJoin // left rows that have a match
-	AntiJoin // left rows that have none
 )
 
 // Join emits ΔL⋈R + (L+ΔL)⋈ΔR, multiplying weights, so that a pair which arrives in one
@@ -27,8 +15,9 @@ const (
 // two rows that did not exist together. Rows that stand alone in the output, such as those
 // that an outer join pads, are settled at the end of the batch from their count of matches.
 // A row leaves the state when its weight reaches zero, or when it expires.
+// The output has the left columns and then, if Kind.EmitsPairs, the right.
 type Join struct {
-	Kind        JoinKind
+	Kind        algebra.JoinKind
 	Left, Right JoinSide
 	// NullsMatch is set for each key that is compared with IS NOT DISTINCT FROM. It may be empty.
 	NullsMatch []bool
@@ -78,17 +67,18 @@ type joinInput struct {
 // NewJoin returns the operator that spec describes.
 func NewJoin(spec Join) engine.Operator {
 	op := &joiner{Join: spec}
-	op.sides[left] = joinInput{JoinSide: spec.Left, indexed: spec.Left.Updating, alone: spec.Kind != InnerJoin && spec.Kind != RightJoin}
+	op.sides[left] = joinInput{
+		JoinSide: spec.Left, indexed: spec.Left.Updating,
+		alone: spec.Kind.KeepsUnmatchedLeft() || spec.Kind == algebra.SemiJoin,
+	}
 	op.sides[right] = joinInput{
-		JoinSide: spec.Right, indexed: spec.Right.Updating || !op.emitsPairs(),
-		alone: spec.Kind == RightJoin || spec.Kind == FullJoin,
+		JoinSide: spec.Right, indexed: spec.Right.Updating || !spec.Kind.EmitsPairs(),
+		alone: spec.Kind.KeepsUnmatchedRight(),
 	}
 	op.newShard = func() *joinState { return new(joinState) }
 	op.workers.New = op.newWorker
 	return op
 }
-
-func (op *joiner) emitsPairs() bool { return op.Kind != SemiJoin && op.Kind != AntiJoin }
 
 func (op *joiner) Compute(b *engine.Batch, parents []engine.Delta) (engine.Delta, error) {
 	for s := range op.sides {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/state"
@@ -51,7 +52,7 @@ type joinPair struct {
 func (op *joiner) newWorker() *joinWorker {
 	w := &joinWorker{op: op, candidates: newRowWriter(op.Left.Input, op.Right.Input), out: newRowWriter(op.Left.Input)}
 	w.nulls = [2][]byte{tuple.Nulls(len(op.Left.Input)), tuple.Nulls(len(op.Right.Input))}
-	if op.emitsPairs() {
+	if op.Kind.EmitsPairs() {
 		w.out = newRowWriter(op.Left.Input, op.Right.Input)
 	}
 	if op.Residual != nil {
@@ -170,7 +171,7 @@ func (w *joinWorker) probe(s side, removing bool) error {
 			presence = -1
 			rows.byKey.Remove(e.key, u.entry)
 		}
-		if presence != 0 || e.count != before && w.op.emitsPairs() {
+		if presence != 0 || e.count != before && w.op.Kind.EmitsPairs() {
 			w.pair(s, joinPair{[2]int32{u.entry, u.entry}, presence}, e.key, rows.row(u.entry), e.count-before)
 		}
 	}
@@ -179,8 +180,8 @@ func (w *joinWorker) probe(s side, removing bool) error {
 
 // pair offers a changed row, whose half of p is set, to each entry of the other side that has its key.
 func (w *joinWorker) pair(s side, p joinPair, key int32, row []byte, weight int64) {
-	others, counting := &w.own.sides[s.other()], w.op.Kind != InnerJoin
-	oneIsEnough := !w.op.emitsPairs() && !w.op.Right.Updating // since no match is ever lost
+	others, counting := &w.own.sides[s.other()], w.op.Kind != algebra.InnerJoin
+	oneIsEnough := !w.op.Kind.EmitsPairs() && !w.op.Right.Updating // since no match is ever lost
 	for other := range others.byKey.Members(key) {
 		p.entry[s.other()] = other
 		if oneIsEnough && w.own.sides[left].alone[p.entry[left]].matches > 0 {
@@ -224,7 +225,7 @@ func (w *joinWorker) match(c *column.Chunk) (err error) {
 			w.touched[s].Add(entry)
 		}
 	}
-	if !w.op.emitsPairs() {
+	if !w.op.Kind.EmitsPairs() {
 		return w.emit(&w.nothing) // gives an abort its chance
 	}
 	if len(rows) < c.Len {
@@ -237,7 +238,7 @@ func (w *joinWorker) match(c *column.Chunk) (err error) {
 // settle brings a side's rows that stand alone up to date, and lets the expired ones go.
 func (w *joinWorker) settle(s side, horizon int64) {
 	rows, alone := &w.own.sides[s], w.op.sides[s].alone
-	atExpiry := w.op.PadAtExpiry && w.op.Kind != SemiJoin && w.op.sides[s].Expiry != nil
+	atExpiry := w.op.PadAtExpiry && w.op.Kind != algebra.SemiJoin && w.op.sides[s].Expiry != nil
 	if alone && !atExpiry {
 		for _, entry := range w.touched[s].IDs {
 			w.showAlone(s, entry)
@@ -259,7 +260,7 @@ func (w *joinWorker) settle(s side, horizon int64) {
 func (w *joinWorker) showAlone(s side, entry int32) {
 	rows := &w.own.sides[s]
 	a, want := &rows.alone[entry], int64(0)
-	if a.matches > 0 == (w.op.Kind == SemiJoin) {
+	if a.matches > 0 == (w.op.Kind == algebra.SemiJoin) {
 		want = rows.entries[entry].count
 	}
 	if want == a.shown {

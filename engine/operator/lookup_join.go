@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/state"
@@ -15,7 +16,7 @@ import (
 // only rows to come. A right row leaves the state when it is removed. Left rows are kept only if
 // they are Updating, until they are removed. The output has the left columns, then the right.
 type LookupJoin struct {
-	Kind        JoinKind // InnerJoin or LeftJoin
+	Kind        algebra.JoinKind // InnerJoin or LeftJoin
 	Left, Right LookupSide
 	// Residual is the rest of the condition, over the left columns and then the right, or nil.
 	Residual *expr.Expr

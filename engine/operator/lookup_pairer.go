@@ -2,9 +2,11 @@ package operator
 
 import (
 	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/tuple"
+	"github.com/streamsql/streamsql/engine/xslices"
 )
 
 // joinKeys returns the key of each row of a chunk. One that has a NULL equals none of the other side's.
@@ -30,8 +32,8 @@ type pairer struct {
 	out              *widened
 }
 
-func newPairer(kind JoinKind, lefts, rights []column.Type, residual *expr.Expr) *pairer {
-	p := &pairer{pads: kind == LeftJoin, nulls: tuple.Nulls(len(rights)), out: newWidened(lefts, span(0, len(lefts)), rights...)}
+func newPairer(kind algebra.JoinKind, lefts, rights []column.Type, residual *expr.Expr) *pairer {
+	p := &pairer{pads: kind == algebra.LeftJoin, nulls: tuple.Nulls(len(rights)), out: newWidened(lefts, xslices.Range(0, len(lefts)), rights...)}
 	if residual != nil {
 		p.residual = expr.Compile(residual)
 	}

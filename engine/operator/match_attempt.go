@@ -3,6 +3,7 @@ package operator
 import (
 	"fmt"
 
+	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/tuple"
 )
 
@@ -24,7 +25,7 @@ const noVariable = -1
 // rows returns the places of a variable's rows, or those of AllVariables.
 func (m partialMatch) rows(variable int) places {
 	switch {
-	case variable == AllVariables:
+	case variable == algebra.AllVariables:
 		return places{m.starts[0], m.end}
 	case variable < m.variable:
 		return places{m.starts[variable], m.starts[variable+1]}

@@ -5,9 +5,11 @@ import (
 
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/aggregate"
+	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/state"
+	"github.com/streamsql/streamsql/engine/xslices"
 )
 
 // matchPlan is a Match with what follows from its pattern worked out.
@@ -19,7 +21,7 @@ type matchPlan struct {
 }
 
 type matchVariable struct {
-	Variable
+	algebra.Variable
 	// ofRow is the condition over the input's columns, if it reads only the row in question.
 	ofRow *expr.Expr
 	reads []int // the references of the condition
@@ -37,7 +39,7 @@ type matchVariable struct {
 
 func newMatchPlan(spec Match) *matchPlan {
 	p := &matchPlan{
-		Match: spec, keys: pickTypes(spec.Input, spec.Partition),
+		Match: spec, keys: xslices.Pick(spec.Input, spec.Partition),
 		variables: make([]matchVariable, len(spec.Pattern)), measured: make([]bool, len(spec.References)),
 	}
 	for _, ref := range spec.References {
@@ -62,9 +64,9 @@ func newMatchPlan(spec Match) *matchPlan {
 
 func (r Reference) resultType(input []column.Type) column.Type {
 	switch r.Kind {
-	case ReferSummary:
+	case algebra.ReferSummary:
 		return r.Function.Type
-	case ReferClassifier:
+	case algebra.ReferClassifier:
 		return column.String.Type()
 	}
 	return input[r.Args[0]]
@@ -75,7 +77,7 @@ func (p *matchPlan) overRow(variable int) *expr.Expr {
 	condition := p.Pattern[variable].Condition
 	needsMore := slices.ContainsFunc(condition.Columns(), func(i int) bool {
 		ref := p.References[i]
-		return ref.Kind != ReferLast || ref.Offset != 0 || ref.Variable != variable && ref.Variable != AllVariables
+		return ref.Kind != algebra.ReferLast || ref.Offset != 0 || ref.Variable != variable && ref.Variable != algebra.AllVariables
 	})
 	if needsMore || condition.Volatility() != expr.Immutable {
 		return nil
@@ -105,7 +107,7 @@ func (p *matchPlan) measure() []engine.Operator {
 		columns[i] = expr.NewColumn(i, "", t)
 	}
 	keys := columns[:len(p.keys)]
-	if p.Frontier != nil || !slices.ContainsFunc(measures, func(e *expr.Expr) bool { return e.Volatility() != expr.Immutable }) {
+	if p.Frontier != nil || xslices.Every(measures, func(e *expr.Expr) bool { return e.Volatility() == expr.Immutable }) {
 		return []engine.Operator{NewCalc(nil, slices.Concat(keys, measures), 0)}
 	}
 	return []engine.Operator{
@@ -131,7 +133,7 @@ const noAttempt = engine.EndOfTime
 func (p *matchPlan) newState() *matchState {
 	s := &matchState{summaries: make([]*slider, len(p.References))}
 	for i, ref := range p.References {
-		if ref.Kind == ReferSummary {
+		if ref.Kind == algebra.ReferSummary {
 			ref.Order = slices.Concat(ref.Order, p.Order)
 			s.summaries[i] = newSlider([]aggregate.Call{ref.Call}, aggregate.Mode{Updating: true})
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/state"
@@ -200,18 +201,18 @@ func (r *matchReader) write(s *stretch, m partialMatch) {
 
 // skip returns where matching resumes after a match.
 func (r *matchReader) skip(m partialMatch) (int64, error) {
-	whole := m.rows(AllVariables)
+	whole := m.rows(algebra.AllVariables)
 	switch r.Skip {
-	case SkipToNextRow:
+	case algebra.SkipToNextRow:
 		return whole.from + 1, nil
-	case SkipPastLastRow:
+	case algebra.SkipPastLastRow:
 		return whole.to, nil
 	}
 	rows, name := m.rows(r.SkipTo), r.Pattern[r.SkipTo].Name
 	if rows.len() == 0 {
 		return 0, fmt.Errorf("AFTER MATCH cannot skip to %s, which took no row in one match; skip to a variable that always takes one", name)
 	}
-	if r.Skip == SkipToLast {
+	if r.Skip == algebra.SkipToLast {
 		rows.from = rows.to - 1
 	}
 	if rows.from == whole.from {

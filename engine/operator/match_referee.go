@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/tuple"
@@ -58,7 +59,7 @@ func (r *referee) holds(m partialMatch) bool {
 	}
 	for _, ref := range v.reads {
 		value, into := r.valueOf(ref, m), r.values.Columns[ref]
-		if r.plan.References[ref].Kind != ReferSummary { // whose value is there already
+		if r.plan.References[ref].Kind != algebra.ReferSummary { // whose value is there already
 			into.Reset(1)
 			tuple.ReadValue(value, into, 0)
 		}
@@ -74,7 +75,7 @@ func (r *referee) holds(m partialMatch) bool {
 // valueOf returns a reference's value as a tuple, which is valid until the next call.
 func (r *referee) valueOf(index int, m partialMatch) []byte {
 	ref := &r.plan.References[index]
-	if ref.Kind == ReferClassifier {
+	if ref.Kind == algebra.ReferClassifier {
 		last := m.variable
 		for m.rows(last).len() == 0 {
 			last--
@@ -82,11 +83,11 @@ func (r *referee) valueOf(index int, m partialMatch) []byte {
 		return r.names[last]
 	}
 	switch rows, offset := m.rows(ref.Variable), int64(ref.Offset); {
-	case ref.Kind == ReferSummary:
+	case ref.Kind == algebra.ReferSummary:
 		return r.summarize(index, rows)
 	case offset >= rows.len():
 		return r.null
-	case ref.Kind == ReferFirst:
+	case ref.Kind == algebra.ReferFirst:
 		return r.field(rows.from+offset, ref.Args[0])
 	default:
 		return r.field(rows.to-1-offset, ref.Args[0])

@@ -7,6 +7,7 @@ import (
 
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/aggregate"
+	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/operator"
@@ -20,28 +21,28 @@ type patternCase struct {
 	ranOut     bool // a search has used up its rows
 }
 
-func (c *patternCase) refer(r *eventRun, kind operator.ReferenceKind, variable, offset int) (*expr.Expr, func([][]event) int64) {
+func (c *patternCase) refer(r *eventRun, kind algebra.ReferenceKind, variable, offset int) (*expr.Expr, func([][]event) int64) {
 	ref := operator.Reference{Call: aggregate.Call{Args: []int{eventValue}}, Kind: kind, Variable: variable, Offset: offset}
 	e, name := eventColumn(len(c.References)), summaries[r.random.IntN(len(summaries))]
 	switch kind {
-	case operator.ReferSummary:
+	case algebra.ReferSummary:
 		ref.Call = r.summary(name)
-	case operator.ReferClassifier:
+	case algebra.ReferClassifier:
 		e.Type = column.String.Type()
 	}
 	value := func(taken [][]event) int64 {
 		rows := slices.Concat(taken...)
-		if variable != operator.AllVariables {
+		if variable != algebra.AllVariables {
 			rows = taken[variable]
 		}
 		switch {
-		case kind == operator.ReferClassifier:
+		case kind == algebra.ReferClassifier:
 			return int64('A' + lastToTake(taken))
-		case kind == operator.ReferSummary:
+		case kind == algebra.ReferSummary:
 			return summarize(name, rows)
 		case offset >= len(rows):
 			return noValue
-		case kind == operator.ReferFirst:
+		case kind == algebra.ReferFirst:
 			return rows[offset][eventValue]
 		}
 		return rows[len(rows)-1-offset][eventValue]
@@ -51,26 +52,26 @@ func (c *patternCase) refer(r *eventRun, kind operator.ReferenceKind, variable, 
 }
 
 func (c *patternCase) randomReference(r *eventRun, kinds, variables int) (*expr.Expr, func([][]event) int64) {
-	return c.refer(r, operator.ReferenceKind(r.random.IntN(kinds)), r.random.IntN(variables+1)-1, r.random.IntN(2))
+	return c.refer(r, algebra.ReferenceKind(r.random.IntN(kinds)), r.random.IntN(variables+1)-1, r.random.IntN(2))
 }
 
 func randomPattern(r *eventRun) *patternCase {
 	c := &patternCase{Match: operator.Match{
 		Input: eventTypes, Partition: []int{eventKey}, Order: rising(eventTime, eventTie, eventValue),
-		Skip: operator.SkipKind(r.random.IntN(4)), Within: r.random.Int64N(2) * r.random.Int64N(8), Frontier: r.frontier(),
+		Skip: algebra.SkipKind(r.random.IntN(4)), Within: r.random.Int64N(2) * r.random.Int64N(8), Frontier: r.frontier(),
 	}}
 	variables := 2 + r.random.IntN(3)
 	c.SkipTo = 1 + r.random.IntN(variables-1)
 	required := r.random.IntN(c.SkipTo)
 	for i := range variables {
-		v := operator.Variable{Name: string(rune('A' + i)), Min: r.random.IntN(5) / 2, Max: -1, Reluctant: r.random.IntN(2) == 0}
-		if i == required || i == c.SkipTo && c.Skip >= operator.SkipToFirst {
+		v := algebra.Variable{Name: string(rune('A' + i)), Min: r.random.IntN(5) / 2, Max: -1, Reluctant: r.random.IntN(2) == 0}
+		if i == required || i == c.SkipTo && c.Skip >= algebra.SkipToFirst {
 			v.Min = max(v.Min, 1)
 		}
 		if r.random.IntN(2) == 0 {
 			v.Max = max(v.Min+r.random.IntN(3), 1)
 		}
-		own, ownValue := c.refer(r, operator.ReferLast, i, 0)
+		own, ownValue := c.refer(r, algebra.ReferLast, i, 0)
 		limit := r.random.Int64N(5)
 		other, otherValue := eventConst(limit), func([][]event) int64 { return limit }
 		if r.random.IntN(3) == 0 {
@@ -95,7 +96,7 @@ func randomPattern(r *eventRun) *patternCase {
 
 func rowsIn(taken [][]event) int { return len(slices.Concat(taken...)) }
 
-func possessive(v operator.Variable) bool { return !v.Reluctant && v.Min != v.Max && v.Max != 1 }
+func possessive(v algebra.Variable) bool { return !v.Reluctant && v.Min != v.Max && v.Max != 1 }
 
 // sated reports whether the variables from one on neither need more rows nor insist on them.
 func (c *patternCase) sated(taken [][]event, from int) bool {
@@ -207,9 +208,9 @@ func TestMatchEqualsRecomputation(t *testing.T) {
 // twoSteps matches any number of rows of value 1, and then one of value 2.
 func twoSteps(r *eventRun) operator.Match {
 	return operator.Match{
-		Input: eventTypes, Order: rising(eventTime), Skip: operator.SkipPastLastRow, Frontier: r.frontier(),
-		References: []operator.Reference{{Call: aggregate.Call{Args: []int{eventValue}}, Variable: operator.AllVariables}},
-		Pattern: []operator.Variable{
+		Input: eventTypes, Order: rising(eventTime), Skip: algebra.SkipPastLastRow, Frontier: r.frontier(),
+		References: []operator.Reference{{Call: aggregate.Call{Args: []int{eventValue}}, Variable: algebra.AllVariables}},
+		Pattern: []algebra.Variable{
 			{Name: "A", Condition: r.call("=", eventColumn(0), eventConst(1)), Max: -1},
 			{Name: "B", Condition: r.call("=", eventColumn(0), eventConst(2)), Min: 1, Max: 1},
 		},
@@ -238,17 +239,17 @@ func TestMatchErrors(t *testing.T) {
 		change func(*eventRun, *operator.Match)
 		input  []eventChange
 	}{
-		"which took no row": {func(_ *eventRun, m *operator.Match) { m.Skip = operator.SkipToLast }, weighted(1, event{0, 1, 2})},
+		"which took no row": {func(_ *eventRun, m *operator.Match) { m.Skip = algebra.SkipToLast }, weighted(1, event{0, 1, 2})},
 		"would find it again": {
-			func(_ *eventRun, m *operator.Match) { m.Skip = operator.SkipToLast }, weighted(1, event{0, 1, 1}, event{0, 2, 2}),
+			func(_ *eventRun, m *operator.Match) { m.Skip = algebra.SkipToLast }, weighted(1, event{0, 1, 1}, event{0, 2, 2}),
 		},
 		"time is NULL": {func(*eventRun, *operator.Match) {}, weighted(1, event{0, noValue, 1})},
 		"zero": {func(r *eventRun, m *operator.Match) {
 			m.Pattern[1].Condition = r.call("=", r.call("mod", eventConst(1), eventColumn(0)), eventConst(0))
 		}, weighted(1, event{0, 1, 0})},
 		"more than 10000 partial matches": {func(_ *eventRun, m *operator.Match) {
-			anyRows := operator.Variable{Name: "A", Condition: expr.Bool(true), Max: 1000, Reluctant: true}
-			m.Pattern = append(slices.Repeat([]operator.Variable{anyRows}, 4), m.Pattern[1])
+			anyRows := algebra.Variable{Name: "A", Condition: expr.Bool(true), Max: 1000, Reluctant: true}
+			m.Pattern = append(slices.Repeat([]algebra.Variable{anyRows}, 4), m.Pattern[1])
 		}, weighted(100, event{0, 1, 1})},
 	} {
 		r := newEventRun(t, 0)

@@ -5,7 +5,9 @@ import (
 	"cmp"
 	"math"
 
+	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/xslices"
 )
 
 // framer computes the aggregates of an Over, for one worker.
@@ -24,7 +26,7 @@ type framer struct {
 func newFramer(p *overPlan) framer {
 	f := framer{plan: p, mover: mover{chunk: column.NewChunk(p.Input)}}
 	for _, frame := range p.frames {
-		types := pickTypes(p.output, frame.columns)
+		types := xslices.Pick(p.output, frame.columns)
 		f.fresh, f.found = append(f.fresh, column.NewChunk(types)), append(f.found, column.NewChunk(types))
 	}
 	return f
@@ -54,7 +56,7 @@ func (f *framer) aggregate(index int, a *slider, pieces []piece, out *column.Chu
 }
 
 // round moves each active piece to the frame of its next row, and takes all rows that share it.
-func (f *framer) round(frame Frame, a *slider, results int) {
+func (f *framer) round(frame algebra.Frame, a *slider, results int) {
 	f.moved = f.moved[:0]
 	unfinished := f.active[:0]
 	for _, p := range f.active {
@@ -74,18 +76,18 @@ func (f *framer) round(frame Frame, a *slider, results int) {
 }
 
 // sharesFrame reports whether the row at a place is sure to have the frame of the row before.
-func (f *framer) sharesFrame(frame Frame, s *stretch, place int64) bool {
-	return frame.From == UnboundedPreceding && frame.To == UnboundedFollowing ||
+func (f *framer) sharesFrame(frame algebra.Frame, s *stretch, place int64) bool {
+	return frame.From == algebra.UnboundedPreceding && frame.To == algebra.UnboundedFollowing ||
 		frame.Range && bytes.Equal(s.at(place).order(), s.at(place-1).order())
 }
 
 // frameOf returns the frame of the row at a place, which is likely to be near another.
-func (f *framer) frameOf(frame Frame, s *stretch, place int64, near places) places {
+func (f *framer) frameOf(frame algebra.Frame, s *stretch, place int64, near places) places {
 	edge := func(distance int64, which frameEdge, guess int64) int64 {
 		switch {
-		case distance == UnboundedPreceding:
+		case distance == algebra.UnboundedPreceding:
 			return 0
-		case distance == UnboundedFollowing:
+		case distance == algebra.UnboundedFollowing:
 			return s.kept.to
 		case frame.Range:
 			return f.rangeEdge(s, place, distance, which, guess)

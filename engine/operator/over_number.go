@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/state"
 )
@@ -10,22 +11,22 @@ func number(own *overState, call OverCall, p piece, out *column.Vector) {
 	var peers places
 	rows := p.s.kept.to
 	for place, row := p.from, p.row; place < p.to; place, row = place+1, row+1 {
-		if !peers.holds(place) && call.Kind != OverRowNumber && call.Kind != OverNtile {
+		if !peers.holds(place) && call.Kind != algebra.RowNumber && call.Kind != algebra.Ntile {
 			peers = p.s.peers(place)
 		}
 		switch call.Kind {
-		case OverRowNumber:
+		case algebra.RowNumber:
 			out.Ints[row] = place + 1
-		case OverRank:
+		case algebra.Rank:
 			out.Ints[row] = peers.from + 1
-		case OverDenseRank:
+		case algebra.DenseRank:
 			own.ranks = state.Grown(own.ranks, own.keys.IDs())
 			out.Ints[row] = own.ranks[p.s.key].moveTo(p.s, peers.to)
-		case OverNtile:
+		case algebra.Ntile:
 			out.Ints[row] = bucket(place, rows, call.N)
-		case OverPercentRank:
+		case algebra.PercentRank:
 			out.Floats[row] = float64(peers.from) / float64(max(rows-1, 1))
-		case OverCumeDist:
+		case algebra.CumeDist:
 			out.Floats[row] = float64(peers.to) / float64(rows)
 		}
 	}

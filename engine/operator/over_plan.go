@@ -5,6 +5,7 @@ import (
 
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/aggregate"
+	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/function"
@@ -22,7 +23,7 @@ type overPlan struct {
 
 // overFrame is the calls that share a slider.
 type overFrame struct {
-	Frame
+	algebra.Frame
 	mode    aggregate.Mode
 	calls   []aggregate.Call
 	columns []int // of the output
@@ -33,15 +34,15 @@ func newOverPlan(spec Over) *overPlan {
 	for _, call := range spec.Calls {
 		result := column.BigInt.Type()
 		switch call.Kind {
-		case OverPercentRank, OverCumeDist:
+		case algebra.PercentRank, algebra.CumeDist:
 			result = column.Double.Type()
-		case OverLag, OverLead:
+		case algebra.Lag, algebra.Lead:
 			result = spec.Input[call.Args[0]]
-		case OverFirstValue, OverLastValue, OverAggregate:
+		case algebra.FirstValue, algebra.LastValue, algebra.Aggregated:
 			result = p.addAggregate(call)
 		}
 		p.output = append(p.output, result)
-		if reach := call.reach(); reach.Range && reach.From != UnboundedPreceding {
+		if reach := call.reach(); reach.Range && reach.From != algebra.UnboundedPreceding {
 			p.memory = max(p.memory, -reach.From)
 		} else {
 			p.memory = engine.EndOfTime
@@ -54,9 +55,9 @@ func newOverPlan(spec Over) *overPlan {
 func (p *overPlan) addAggregate(c OverCall) column.Type {
 	// A running frame loses rows only to a change in its past. For a function
 	// that must then go through all the rest, starting again costs no more.
-	running := c.Frame.From == UnboundedPreceding && (p.Release != nil || c.Kind == OverAggregate && c.Function.Ordered)
+	running := c.Frame.From == algebra.UnboundedPreceding && (p.Release != nil || c.Kind == algebra.Aggregated && c.Function.Ordered)
 	mode := aggregate.Mode{Updating: !running, InOrder: running && len(c.Order) == 0}
-	if c.Kind != OverAggregate {
+	if c.Kind != algebra.Aggregated {
 		c.Call = aggregate.Call{Function: valueFunction(c.Kind, p.Input[c.Args[0]]), Args: c.Args, Filter: aggregate.NoFilter}
 	}
 	c.Order = slices.Concat(c.Order, p.Order, p.Ties)
@@ -70,9 +71,9 @@ func (p *overPlan) addAggregate(c OverCall) column.Type {
 }
 
 // valueFunction returns the aggregate FIRST_VALUE or LAST_VALUE.
-func valueFunction(kind OverKind, t column.Type) *aggregate.Bound {
+func valueFunction(kind algebra.OverKind, t column.Type) *aggregate.Bound {
 	name := "first_value"
-	if kind == OverLastValue {
+	if kind == algebra.LastValue {
 		name = "last_value"
 	}
 	f, _ := aggregate.Lookup(name)

@@ -2,6 +2,7 @@ package operator
 
 import (
 	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/state"
 	"github.com/streamsql/streamsql/engine/tuple"
@@ -49,7 +50,7 @@ func (r *overReader) reach(_ *overState, s *stretch, changed places) places {
 		f := call.reach()
 		ahead, behind := max(f.To, 0), min(f.From, 0)
 		switch {
-		case ahead == UnboundedFollowing:
+		case ahead == algebra.UnboundedFollowing:
 			reach.from = 0
 		case !f.Range:
 			reach.from = min(reach.from, changed.from-min(ahead, changed.from))
@@ -57,7 +58,7 @@ func (r *overReader) reach(_ *overState, s *stretch, changed places) places {
 			reach.from = min(reach.from, r.rangeEdge(s, changed.from-1, -ahead, frameStart, changed.from))
 		}
 		switch {
-		case behind == UnboundedPreceding:
+		case behind == algebra.UnboundedPreceding:
 			reach.to = s.kept.to
 		case !f.Range:
 			reach.to = max(reach.to, changed.to+min(-behind, s.kept.to-changed.to))
@@ -89,7 +90,7 @@ func (r *overReader) release(b *engine.Batch, own *overState, due []stretch, _ i
 func (r *overReader) needs(own *overState, s *stretch) keeping {
 	keep := keeping{from: s.to, earlier: state.None, until: engine.EndOfTime}
 	for _, call := range r.Calls {
-		if call.Kind == OverLag {
+		if call.Kind == algebra.Lag {
 			keep.from = min(keep.from, s.to-call.N)
 		}
 	}
@@ -130,11 +131,11 @@ func (r *overReader) flush(own *overState, emit engine.Emit) error {
 	r.decode(r.out.Columns[:len(r.Input)], 0)
 	for i, call := range r.Calls {
 		switch out := r.out.Columns[len(r.Input)+i]; {
-		case call.Kind == OverLag:
+		case call.Kind == algebra.Lag:
 			r.neighbours(call.Args, -call.N, out)
-		case call.Kind == OverLead:
+		case call.Kind == algebra.Lead:
 			r.neighbours(call.Args, call.N, out)
-		case call.Kind < OverLag:
+		case call.Kind < algebra.Lag:
 			out.Reset(r.out.Len)
 			for _, p := range r.pieces {
 				number(own, call, p, out)

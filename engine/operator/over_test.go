@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/streamsql/streamsql/engine/aggregate"
+	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/operator"
 	"github.com/streamsql/streamsql/engine/tuple"
 )
@@ -21,18 +22,18 @@ func randomOverCase(r *eventRun) overCase {
 	}
 	for {
 		var c overCase
-		c.Kind, c.N = min(operator.OverKind(r.random.IntN(20)), operator.OverAggregate), r.random.Int64N(4)
-		c.Frame = operator.Frame{Range: r.random.IntN(2) == 0, From: distance(operator.UnboundedPreceding), To: distance(operator.UnboundedFollowing)}
+		c.Kind, c.N = min(algebra.OverKind(r.random.IntN(20)), algebra.Aggregated), r.random.Int64N(4)
+		c.Frame = algebra.Frame{Range: r.random.IntN(2) == 0, From: distance(algebra.UnboundedPreceding), To: distance(algebra.UnboundedFollowing)}
 		switch c.Kind {
-		case operator.OverNtile:
+		case algebra.Ntile:
 			c.N++
-		case operator.OverLag, operator.OverLead:
+		case algebra.Lag, algebra.Lead:
 			c.Args = []int{eventValue, eventTie}[:1+r.random.IntN(2)]
-		case operator.OverFirstValue:
+		case algebra.FirstValue:
 			c.Call, c.summary = aggregate.Call{Args: []int{eventValue}}, "first"
-		case operator.OverLastValue:
+		case algebra.LastValue:
 			c.Call, c.summary = aggregate.Call{Args: []int{eventValue}}, "last"
-		case operator.OverAggregate:
+		case algebra.Aggregated:
 			c.summary = summaries[r.random.IntN(len(summaries))]
 			c.Call = r.summary(c.summary)
 		}
@@ -77,26 +78,26 @@ func (c overCase) recompute(rows []event, i int, order tuple.SortKey) int64 {
 		}
 	}
 	switch c.Kind {
-	case operator.OverRowNumber:
+	case algebra.RowNumber:
 		return int64(i + 1)
-	case operator.OverRank:
+	case algebra.Rank:
 		return before + 1
-	case operator.OverDenseRank:
+	case algebra.DenseRank:
 		return int64(len(groups))
-	case operator.OverNtile:
+	case algebra.Ntile:
 		var buckets []int64
 		for j := range rows {
 			buckets = append(buckets, int64(j)%c.N+1)
 		}
 		slices.Sort(buckets)
 		return buckets[i]
-	case operator.OverPercentRank:
+	case algebra.PercentRank:
 		return thousandths(float64(before) / float64(max(len(rows)-1, 1)))
-	case operator.OverCumeDist:
+	case algebra.CumeDist:
 		return thousandths(float64(through) / float64(len(rows)))
-	case operator.OverLag:
+	case algebra.Lag:
 		return c.neighbour(rows, i, i-int(c.N))
-	case operator.OverLead:
+	case algebra.Lead:
 		return c.neighbour(rows, i, i+int(c.N))
 	}
 	return summarize(c.summary, frame)
@@ -149,17 +150,17 @@ func TestOverEqualsRecomputation(t *testing.T) {
 
 func TestOverKeepsOnlyWhatLaterRowsNeed(t *testing.T) {
 	for name, test := range map[string]struct {
-		frame      operator.Frame
+		frame      algebra.Frame
 		kept, idle int64
 	}{
-		"running": {operator.Frame{From: operator.UnboundedPreceding}, 1, 1},
-		"rows":    {operator.Frame{From: -2}, 3, 3},
-		"range":   {operator.Frame{Range: true, From: -4}, 5, 0},
+		"running": {algebra.Frame{From: algebra.UnboundedPreceding}, 1, 1},
+		"rows":    {algebra.Frame{From: -2}, 3, 3},
+		"range":   {algebra.Frame{Range: true, From: -4}, 5, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newEventRun(t, 0)
 			r.watermarked = true
-			call := operator.OverCall{Kind: operator.OverAggregate, Call: r.summary("max"), Frame: test.frame}
+			call := operator.OverCall{Kind: algebra.Aggregated, Call: r.summary("max"), Frame: test.frame}
 			r.op = operator.NewOver(operator.Over{Input: eventTypes, Order: rising(eventTime), Calls: []operator.OverCall{call}, Release: r.frontier()})
 			for at := range int64(20) {
 				r.must(at+1, weighted(1, event{0, at}))
@@ -173,7 +174,7 @@ func TestOverKeepsOnlyWhatLaterRowsNeed(t *testing.T) {
 
 func TestOverTakesBackOnlyRowsThatChange(t *testing.T) {
 	r := newEventRun(t, 0)
-	call := operator.OverCall{Kind: operator.OverAggregate, Call: r.summary("max"), Frame: operator.Frame{From: operator.UnboundedPreceding}}
+	call := operator.OverCall{Kind: algebra.Aggregated, Call: r.summary("max"), Frame: algebra.Frame{From: algebra.UnboundedPreceding}}
 	r.op = operator.NewOver(operator.Over{Input: eventTypes, Order: rising(eventTime), Calls: []operator.OverCall{call}})
 	r.must(0, weighted(1, event{0, 1, 1}, event{0, 3, 1}, event{0, 4, 9}, event{0, 5, 1}))
 	if r.must(0, weighted(1, event{0, 2, 5})); r.removals != 1 {

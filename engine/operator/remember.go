@@ -5,6 +5,7 @@ import (
 
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/xslices"
 )
 
 // Remember makes a removal match its addition when a row's last columns come from functions
@@ -18,7 +19,7 @@ type Remember struct {
 // NewRemember returns the operator that spec describes.
 func NewRemember(spec Remember) engine.Operator {
 	output := [][]column.Type{spec.Input[:spec.Stable], spec.Input[spec.Stable:]}
-	return newRowKeeper(span(0, spec.Stable), span(spec.Stable, len(spec.Input)), output, remember)
+	return newRowKeeper(xslices.Range(0, spec.Stable), xslices.Range(spec.Stable, len(spec.Input)), output, remember)
 }
 
 // roundBytes is the length of the round that leads a copy's values, so that they sort by age.

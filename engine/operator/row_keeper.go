@@ -85,12 +85,3 @@ func (op *rowKeeper) Compute(b *engine.Batch, parents []engine.Delta) (engine.De
 		return w.out.flush()
 	}), err
 }
-
-// span returns the indexes from first up to end.
-func span(first, end int) []int {
-	indexes := make([]int, end-first)
-	for i := range indexes {
-		indexes[i] = first + i
-	}
-	return indexes
-}

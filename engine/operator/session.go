@@ -108,7 +108,7 @@ func (r *sessionReader) write(s *stretch, session places) {
 	}
 	w := window.Window{Start: s.at(session.from).time(), End: s.at(session.to-1).time() + r.Gap}
 	r.bounds = r.bounds[:0]
-	for bound := range window.Time + 1 {
+	for bound := range window.Bound(window.Bounds) {
 		r.bounds = tuple.AppendInt(r.bounds, bound.Of(w))
 	}
 	for place := session.from; place < session.to; place++ {

@@ -10,6 +10,7 @@ import (
 	"github.com/streamsql/streamsql/engine/state"
 	"github.com/streamsql/streamsql/engine/tuple"
 	"github.com/streamsql/streamsql/engine/window"
+	"github.com/streamsql/streamsql/engine/xslices"
 )
 
 // SessionAggregate is a Session of append-only input, grouped by its partition and bounds.
@@ -24,7 +25,7 @@ type SessionAggregate struct {
 func NewSessionAggregate(spec SessionAggregate) engine.Operator {
 	op := &sessionAggregator{SessionAggregate: spec}
 	t := spec.Input[spec.Time]
-	output := append(pickTypes(spec.Input, spec.Partition), t, t, t)
+	output := append(xslices.Pick(spec.Input, spec.Partition), t, t, t)
 	for _, call := range spec.Calls {
 		output = append(output, call.Function.Type)
 	}
@@ -165,7 +166,7 @@ func (w *sessionWorker) emitMet(own *openSessions, emit engine.Emit) error {
 
 func (w *sessionWorker) emit(own *openSessions, sessions []int32, emit engine.Emit) error {
 	keys, rest := w.out.Columns[:len(w.op.Partition)], w.out.Columns[len(w.op.Partition):]
-	bounds, calls := rest[:window.Time+1], rest[window.Time+1:]
+	bounds, calls := rest[:window.Bounds], rest[window.Bounds:]
 	for run := range slices.Chunk(sessions, column.ChunkRows) {
 		w.keys, w.windows = w.keys[:0], w.windows[:0]
 		for _, id := range run {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/state"
@@ -19,7 +20,7 @@ import (
 // The right input is a table's history: an added row replaces the last with its key from its time
 // on, and a removed one deletes it, unless the next change is an addition with the same Ties.
 type TemporalJoin struct {
-	Kind JoinKind // InnerJoin or LeftJoin
+	Kind algebra.JoinKind // InnerJoin or LeftJoin
 	// Right's Keys are the whole of the table's key, and no more.
 	Left, Right TemporalSide
 	// Ties, over the right columns, sorts the versions of one time so that the last holds.

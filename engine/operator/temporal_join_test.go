@@ -5,18 +5,19 @@ import (
 	"testing"
 
 	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/operator"
 )
 
 // pairing is a kind of join and a residual, with their meaning.
 type pairing struct {
-	kind     operator.JoinKind
+	kind     algebra.JoinKind
 	residual *expr.Expr
 }
 
 func randomPairing(r *eventRun) pairing {
-	p := pairing{kind: []operator.JoinKind{operator.InnerJoin, operator.LeftJoin}[r.random.IntN(2)]}
+	p := pairing{kind: []algebra.JoinKind{algebra.InnerJoin, algebra.LeftJoin}[r.random.IntN(2)]}
 	if r.random.IntN(2) == 0 {
 		p.residual = r.call("<=", eventColumn(eventValue), eventColumn(len(event{})+eventValue))
 	}
@@ -32,7 +33,7 @@ func (p pairing) add(want tally, left event, rights []event) {
 			matched = true
 		}
 	}
-	if !matched && p.kind == operator.LeftJoin {
+	if !matched && p.kind == algebra.LeftJoin {
 		want.add(1, left[:], slices.Repeat([]int64{noValue}, len(event{})))
 	}
 }
@@ -90,7 +91,7 @@ func TestTemporalJoinEqualsRecomputation(t *testing.T) {
 func TestTemporalJoinReadsAnUpdateAsOneVersion(t *testing.T) {
 	r := newEventRun(t, 0)
 	r.watermarked = true
-	r.op = newTemporalJoin(r, pairing{kind: operator.InnerJoin})
+	r.op = newTemporalJoin(r, pairing{kind: algebra.InnerJoin})
 	r.must(0, weighted(1, event{7, 3}, event{7, 5}), []eventChange{{event{7, 1, 10, 0}, 1}, {event{7, 1, 10, 1}, -1}, {event{7, 5, 20, 1}, 1}})
 	r.must(6, nil, nil)
 	r.must(9, weighted(1, event{7, 8}), weighted(-1, event{7, 5, 20, 2})) // a deletion with its row's old time

@@ -14,6 +14,7 @@ import (
 
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/aggregate"
+	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/function"
@@ -351,7 +352,7 @@ func TestTimelineForgetsIdleKeys(t *testing.T) {
 		r := newEventRun(t, 0)
 		r.watermarked = watermarked
 		r.op = operator.NewOver(operator.Over{
-			Input: eventTypes, Order: rising(eventTime), Calls: []operator.OverCall{{Kind: operator.OverRowNumber}},
+			Input: eventTypes, Order: rising(eventTime), Calls: []operator.OverCall{{Kind: algebra.RowNumber}},
 			Release: r.frontier(), Retention: operator.Retention{TTL: 2 * time.Second},
 		})
 		r.must(0, weighted(1, event{0, 1}))

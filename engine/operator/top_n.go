@@ -2,19 +2,10 @@ package operator
 
 import (
 	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/state"
 	"github.com/streamsql/streamsql/engine/tuple"
-)
-
-// Ranking is a way to number sorted rows.
-type Ranking uint8
-
-// The rankings, which differ in what they give rows that tie.
-const (
-	RowNumber Ranking = iota
-	Rank
-	DenseRank
 )
 
 // TopN emits top(old+Δ) - top(old) for each partition that a batch changes or, if partitions
@@ -25,7 +16,7 @@ type TopN struct {
 	Input         []column.Type
 	Partition     []int
 	Order         []tuple.SortKey
-	Ranking       Ranking
+	Ranking       algebra.OverKind // one that IsRanking
 	Offset, Count int64
 	WithRank      bool
 	Updating      bool

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 
+	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/state"
 	"github.com/streamsql/streamsql/engine/tuple"
@@ -40,7 +41,7 @@ func (r *rankRouter) route(o *outbox, c *column.Chunk) {
 	op, all := r.op, column.AllRows(c.Len)
 	keys, orders := o.encodeKeys(c, op.Partition, all), r.order.EncodeOrder(c.Columns, op.Order, all)
 	rows := all
-	if !op.Updating && op.Ranking != DenseRank && op.last() <= longestCopiedTop {
+	if !op.Updating && op.Ranking != algebra.DenseRank && op.last() <= longestCopiedTop {
 		r.rows = r.rows[:0]
 		for _, row := range all {
 			if r.watched[state.KeyGroup(keys[row])].admits(keys[row], orders[row], int(op.last())) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/state"
 	"github.com/streamsql/streamsql/engine/tuple"
@@ -107,7 +108,7 @@ func (w *rankWorker) update(own *rankState, key int32) error {
 
 // dropBeaten narrows the additions in w.changes to those that may reach the top.
 func (w *rankWorker) dropBeaten(own *rankState, key int32) {
-	if w.op.Ranking != RowNumber {
+	if w.op.Ranking != algebra.RowNumber {
 		return
 	}
 	byRow := func(a, b *change) int { return bytes.Compare(a.row, b.row) }
@@ -157,7 +158,7 @@ func (w *rankWorker) top(dst []ranked, own *rankState, key int32) []ranked {
 	)
 	for entry := range own.rows.Ascend(key, nil) {
 		keyed, count := own.rows.Value(entry), own.rows.Count(entry)
-		if op.Ranking == RowNumber {
+		if op.Ranking == algebra.RowNumber {
 			taken := min(count, last-w.reached)
 			dst = op.number(dst, keyed, max(w.reached, op.Offset), w.reached+taken)
 			if w.reached += taken; w.reached == last {
@@ -166,7 +167,7 @@ func (w *rankWorker) top(dst []ranked, own *rankState, key int32) []ranked {
 			continue
 		}
 		if order, _ := tuple.SplitKeyed(keyed); rank == 0 || !bytes.Equal(order, previous) {
-			if previous, rank = order, rank+1; op.Ranking == Rank {
+			if previous, rank = order, rank+1; op.Ranking == algebra.Rank {
 				rank = w.reached + 1
 			}
 		}

@@ -3,6 +3,7 @@ package operator
 import (
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/xslices"
 )
 
 // step is a stateless operator's work on one chunk. Each worker has its own.
@@ -48,7 +49,7 @@ type widened struct {
 
 // newWidened keeps the input columns at the given indexes.
 func newWidened(input []column.Type, keep []int, added ...column.Type) *widened {
-	w := &widened{Chunk: *column.NewChunk(append(pickTypes(input, keep), added...)), keep: keep}
+	w := &widened{Chunk: *column.NewChunk(append(xslices.Pick(input, keep), added...)), keep: keep}
 	w.added = w.Columns[len(keep):]
 	return w
 }
@@ -59,12 +60,4 @@ func (w *widened) emit(in *column.Chunk, rows []int32, emit engine.Emit) error {
 	}
 	w.Follow(in, rows)
 	return emit(&w.Chunk)
-}
-
-func pickTypes(types []column.Type, columns []int) []column.Type {
-	picked := make([]column.Type, len(columns))
-	for i, c := range columns {
-		picked[i] = types[c]
-	}
-	return picked
 }

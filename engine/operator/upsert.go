@@ -6,6 +6,7 @@ import (
 
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/xslices"
 )
 
 // Upsert turns a keyed changelog into exact changes: an added row replaces the last with its
@@ -18,7 +19,7 @@ type Upsert struct {
 
 // NewUpsert returns the operator that spec describes.
 func NewUpsert(spec Upsert) engine.Operator {
-	return newRowKeeper(spec.Key, span(0, len(spec.Input)), [][]column.Type{spec.Input}, upsert)
+	return newRowKeeper(spec.Key, xslices.Range(0, len(spec.Input)), [][]column.Type{spec.Input}, upsert)
 }
 
 func upsert(w *keeperWorker, own *rowsByKey, changes []change) error {

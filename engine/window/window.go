@@ -104,6 +104,9 @@ const (
 	Time
 )
 
+// Bounds is how many there are, and so how many columns say which window a row is in.
+const Bounds = int(Time) + 1
+
 // Of returns a window's bound. Its time is its last millisecond, as in Flink.
 func (b Bound) Of(w Window) int64 { return [...]int64{w.Start, w.End, max(w.Start, w.End-1000)}[b] }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/streamsql/streamsql/engine/aggregate"
 	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/planner/plan"
 )
@@ -29,13 +30,13 @@ func (a application) identity(ids *expr.Identities) string {
 	if a.filter != nil {
 		filter = ids.Of(a.filter)
 	}
-	order := mapped(a.order, func(t sortTerm) plan.SortKey { return t.key(ids.Of(t.value)) })
-	return fmt.Sprint(mapped(a.args, ids.Of), a.distinct, filter, order, name)
+	order := xslices.Map(a.order, func(t sortTerm) plan.SortKey { return t.key(ids.Of(t.value)) })
+	return fmt.Sprint(xslices.Map(a.args, ids.Of), a.distinct, filter, order, name)
 }
 
 // mapExprs returns a with f applied to each of its expressions.
 func (a application) mapExprs(f func(*expr.Expr) *expr.Expr) application {
-	a.args, a.order = mapped(a.args, f), mapTerms(a.order, f)
+	a.args, a.order = xslices.Map(a.args, f), mapTerms(a.order, f)
 	if a.filter != nil {
 		a.filter = f(a.filter)
 	}
@@ -44,7 +45,7 @@ func (a application) mapExprs(f func(*expr.Expr) *expr.Expr) application {
 
 func (p *projection) call(a application) plan.Call {
 	return plan.Call{
-		Output: a.output, Function: a.function, Args: mapped(a.args, p.id),
+		Output: a.output, Function: a.function, Args: xslices.Map(a.args, p.id),
 		Distinct: a.distinct, Filter: p.id(a.filter), Order: p.order(a.order),
 	}
 }
@@ -131,9 +132,9 @@ func (b *Binder) withGroups(agg *plan.Aggregate, seeds plan.Node, values map[int
 	}
 	// The union takes over the IDs that the aggregate reads, so its first branch needs new ones.
 	reads := plan.Reads(padded)
-	columns := filtered(padded.Input.Columns(), func(c plan.Column) bool { return slices.Contains(reads, c.ID) })
-	rows := b.compute(padded.Input, mapped(columns, func(c plan.Column) plan.Output { return b.output(c.Name, c.Ref()) }))
-	blanks := mapped(columns, func(c plan.Column) *expr.Expr {
+	columns := xslices.Filter(padded.Input.Columns(), func(c plan.Column) bool { return slices.Contains(reads, c.ID) })
+	rows := b.compute(padded.Input, xslices.Map(columns, func(c plan.Column) plan.Output { return b.output(c.Name, c.Ref()) }))
+	blanks := xslices.Map(columns, func(c plan.Column) *expr.Expr {
 		if value, ok := values[c.ID]; ok {
 			return value
 		}

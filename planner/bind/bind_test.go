@@ -12,6 +12,7 @@ import (
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/function"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/parser"
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/planner/plan"
@@ -165,14 +166,14 @@ func (c *fakeCatalog) declare(b *Binder, r *Relation) (string, error) {
 }
 
 func showFields(fields []column.Field, err error) (string, error) {
-	return strings.Join(mapped(fields, func(f column.Field) string { return f.Name + " " + f.Type.String() }), ", "), err
+	return strings.Join(xslices.Map(fields, func(f column.Field) string { return f.Name + " " + f.Type.String() }), ", "), err
 }
 
 func showEdit(edit *Edit, err error) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return fmt.Sprintf("(%s) where %s", strings.Join(mapped(edit.Row, plan.Format), ", "), plan.Format(edit.Where)), nil
+	return fmt.Sprintf("(%s) where %s", strings.Join(xslices.Map(edit.Row, plan.Format), ", "), plan.Format(edit.Where)), nil
 }
 
 func showQuery(t *testing.T, q *plan.Query) string {

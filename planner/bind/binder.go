@@ -9,6 +9,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
@@ -167,3 +169,6 @@ func check(at ast.Node, err error) {
 		fail(at, "%w", err)
 	}
 }
+
+// count returns "1 column" or "2 columns".
+func count(n int, noun string) string { return english.Plural(n, noun, "") }

@@ -4,8 +4,10 @@ import (
 	"strings"
 
 	"github.com/streamsql/streamsql/engine/aggregate"
+	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/function"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/parser/suggest"
 	"github.com/streamsql/streamsql/planner/plan"
@@ -88,7 +90,7 @@ func (b *Binder) failUnknownFunction(e *ast.Call) {
 		fail(e, "lists are unnested in FROM; write FROM ... CROSS JOIN UNNEST(list) AS t (element)")
 	}
 	_, names := b.catalog.Names()
-	names = append(names, mapped(overKinds(), plan.OverKind.String)...)
+	names = append(names, xslices.Map(overKinds(), algebra.OverKind.String)...)
 	for _, f := range function.All() {
 		names = append(names, f.Name)
 	}

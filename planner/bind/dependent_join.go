@@ -4,7 +4,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/planner/plan"
 )
@@ -56,13 +58,13 @@ func replaceFree(root plan.Node, by func(*expr.Expr) *expr.Expr) plan.Node {
 // correlation returns the columns of left that right reads.
 func correlation(left, right plan.Node) []plan.Column {
 	free := freeColumns{}.of(right)
-	return filtered(left.Columns(), func(c plan.Column) bool { return free[c.ID] })
+	return xslices.Filter(left.Columns(), func(c plan.Column) bool { return free[c.ID] })
 }
 
 // dependentJoin joins each left row with what right yields for it. right may read left's columns.
-func (b *Binder) dependentJoin(at ast.Node, kind plan.JoinKind, left, right plan.Node, condition *expr.Expr) plan.Node {
-	if u, ok := right.(*plan.Unnest); ok && isUnit(u.Input) && (kind == plan.Inner || kind == plan.Left && condition.IsBool(true)) {
-		return plan.NewFilter(&plan.Unnest{Input: left, Lists: u.Lists, Ordinality: u.Ordinality, Outer: kind == plan.Left}, condition)
+func (b *Binder) dependentJoin(at ast.Node, kind algebra.JoinKind, left, right plan.Node, condition *expr.Expr) plan.Node {
+	if u, ok := right.(*plan.Unnest); ok && isUnit(u.Input) && (kind == algebra.InnerJoin || kind == algebra.LeftJoin && condition.IsBool(true)) {
+		return plan.NewFilter(&plan.Unnest{Input: left, Lists: u.Lists, Ordinality: u.Ordinality, Outer: kind == algebra.LeftJoin}, condition)
 	}
 	join := &plan.Join{Kind: kind, Left: left, Right: right, Condition: condition}
 	if outer := correlation(left, right); len(outer) > 0 {
@@ -98,7 +100,7 @@ func needsOneRow(n plan.Node) bool {
 }
 
 // semiJoin keeps the left rows for which right yields a row or, if kind is Anti, none.
-func (b *Binder) semiJoin(at ast.Node, kind plan.JoinKind, left, right plan.Node) plan.Node {
+func (b *Binder) semiJoin(at ast.Node, kind algebra.JoinKind, left, right plan.Node) plan.Node {
 	d := &domain{outer: left.Columns(), free: freeColumns{}}
 	core, terms := d.peel(right, nil)
 	if d.isRead(core) {
@@ -124,7 +126,7 @@ func (d *domain) peel(n plan.Node, terms []*expr.Expr) (plan.Node, []*expr.Expr)
 		for _, o := range n.Outputs {
 			definitions[o.ID] = o.Expr
 		}
-		return d.peel(n.Input, mapped(terms, func(e *expr.Expr) *expr.Expr { return plan.Substitute(e, definitions) }))
+		return d.peel(n.Input, xslices.Map(terms, func(e *expr.Expr) *expr.Expr { return plan.Substitute(e, definitions) }))
 	case *plan.Aggregate:
 		if len(n.Calls) == 0 && len(n.Keys) > 0 {
 			return d.peel(n.Input, terms)

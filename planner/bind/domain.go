@@ -3,8 +3,10 @@ package bind
 import (
 	"slices"
 
+	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/planner/plan"
 )
@@ -41,7 +43,9 @@ func (d *domain) mayFail(root plan.Node) (fails bool) {
 }
 
 // values returns the domain under new IDs.
-func (d *domain) values() plan.Node { return d.b.distinct(d.left, mapped(d.outer, plan.Column.Ref)...) }
+func (d *domain) values() plan.Node {
+	return d.b.distinct(d.left, xslices.Map(d.outer, plan.Column.Ref)...)
+}
 
 // same returns whether two copies of the domain's columns agree, NULLs included.
 func (d *domain) same(these, those []plan.Column) *expr.Expr {
@@ -69,7 +73,7 @@ func (d *domain) push(n plan.Node) (plan.Node, []plan.Column) {
 		if isUnit(n) {
 			return values, values.Columns()
 		}
-		return &plan.Join{Kind: plan.Inner, Left: values, Right: n, Condition: expr.Bool(true)}, values.Columns()
+		return &plan.Join{Kind: algebra.InnerJoin, Left: values, Right: n, Condition: expr.Bool(true)}, values.Columns()
 	}
 	switch n := n.(type) {
 	case *plan.Filter:
@@ -174,8 +178,8 @@ func (d *domain) separateGroups(n *plan.Aggregate, ids []int) plan.Node {
 
 // separateLimits numbers the rows for each value of the domain, and keeps those within the limit.
 func (d *domain) separateLimits(n *plan.Limit, ids []int) plan.Node {
-	number := d.b.ids.New(plan.RowNumber.String(), column.BigInt.Type())
-	over := &plan.Over{Input: n.Input, Partition: ids, Order: n.Order, Calls: []plan.OverCall{{Call: plan.Call{Output: number}, Kind: plan.RowNumber}}}
+	number := d.b.ids.New(algebra.RowNumber.String(), column.BigInt.Type())
+	over := &plan.Over{Input: n.Input, Partition: ids, Order: n.Order, Calls: []plan.OverCall{{Call: plan.Call{Output: number}, Kind: algebra.RowNumber}}}
 	var terms []*expr.Expr
 	if n.Offset > 0 {
 		terms = append(terms, d.b.call(d.at, ">", number.Ref(), bigint(n.Offset)))
@@ -187,8 +191,8 @@ func (d *domain) separateLimits(n *plan.Limit, ids []int) plan.Node {
 }
 
 func (d *domain) pushUnion(n *plan.Union) (plan.Node, []plan.Column) {
-	columns := mapped(d.outer, func(c plan.Column) plan.Column { return d.b.ids.New(c.Name, c.Type) })
-	branches := mapped(n.Branches, func(branch plan.Branch) plan.Branch {
+	columns := xslices.Map(d.outer, func(c plan.Column) plan.Column { return d.b.ids.New(c.Name, c.Type) })
+	branches := xslices.Map(n.Branches, func(branch plan.Branch) plan.Branch {
 		input, own := d.push(branch.Input)
 		return plan.Branch{Input: input, Columns: slices.Concat(branch.Columns, plan.IDsOf(own))}
 	})
@@ -197,8 +201,8 @@ func (d *domain) pushUnion(n *plan.Union) (plan.Node, []plan.Column) {
 
 // pushJoin pushes into each side that reads the domain or whose rows may come out unmatched.
 func (d *domain) pushJoin(n *plan.Join) (plan.Node, []plan.Column) {
-	intoRight := d.isRead(n.Right) || n.Kind == plan.Right || n.Kind == plan.Full
-	intoLeft := d.isRead(n.Left) || !intoRight || n.Kind != plan.Inner && n.Kind != plan.Right
+	intoRight := d.isRead(n.Right) || n.Kind.KeepsUnmatchedRight()
+	intoLeft := d.isRead(n.Left) || !intoRight || n.Kind != algebra.InnerJoin && n.Kind != algebra.RightJoin
 	join := *n
 	var lefts, rights []plan.Column
 	if intoLeft {
@@ -211,11 +215,11 @@ func (d *domain) pushJoin(n *plan.Join) (plan.Node, []plan.Column) {
 		join.Condition = expr.NewAnd(d.same(lefts, rights), n.Condition)
 	}
 	columns := lefts
-	if !intoLeft || n.Kind == plan.Right {
+	if !intoLeft || n.Kind == algebra.RightJoin {
 		columns = rights
 	}
 	node := d.restate(&join, columns, join.Left, join.Right)
-	if n.Kind != plan.Full {
+	if n.Kind != algebra.FullJoin {
 		return node, columns
 	}
 	either := make([]plan.Output, len(lefts))
@@ -223,5 +227,5 @@ func (d *domain) pushJoin(n *plan.Join) (plan.Node, []plan.Column) {
 		either[i] = d.b.output(c.Name, expr.NewCoalesce(c.Ref(), rights[i].Ref()))
 	}
 	return &plan.Project{Input: node, Outputs: append(plan.Keep(node.Columns()), either...)},
-		mapped(either, func(o plan.Output) plan.Column { return o.Column })
+		xslices.Map(either, func(o plan.Output) plan.Column { return o.Column })
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/parser/ast"
 )
 
@@ -45,7 +46,7 @@ func (b *Binder) expr(e ast.Expr, s *scope) *expr.Expr {
 }
 
 func (b *Binder) exprs(list []ast.Expr, s *scope) []*expr.Expr {
-	return mapped(list, func(e ast.Expr) *expr.Expr { return b.expr(e, s) })
+	return xslices.Map(list, func(e ast.Expr) *expr.Expr { return b.expr(e, s) })
 }
 
 // eventTime returns the column that has a watermark in place of the formula that defines it.
@@ -112,7 +113,7 @@ func (b *Binder) inList(e *ast.In, s *scope) *expr.Expr {
 	if len(left) == 1 {
 		return b.call(e, "in", append(left, b.exprs(e.List, s)...)...)
 	}
-	return expr.NewOr(mapped(e.List, func(item ast.Expr) *expr.Expr {
+	return expr.NewOr(xslices.Map(e.List, func(item ast.Expr) *expr.Expr {
 		return b.compare(item, "=", left, b.operands(item, s))
 	})...)
 }
@@ -173,7 +174,7 @@ func replace(e *expr.Expr, by func(*expr.Expr) *expr.Expr) *expr.Expr {
 		result, ok := done[e]
 		if !ok {
 			if result = by(e); result == nil {
-				result = e.WithArgs(mapped(e.Args, visit))
+				result = e.WithArgs(xslices.Map(e.Args, visit))
 			}
 			done[e] = result
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/planner/plan"
 )
@@ -125,14 +126,14 @@ func (b *Binder) unnest(u *ast.Unnest, lateral *scope) relation {
 	node := &plan.Unnest{Input: b.attach(unit(), lists...)}
 	var outputs []plan.Column
 	for i, list := range lists {
-		columns := mapped(elements(u.Args[i], list, i), func(f column.Field) plan.Column { return b.ids.New(f.Name, f.Type) })
+		columns := xslices.Map(elements(u.Args[i], list, i), func(f column.Field) plan.Column { return b.ids.New(f.Name, f.Type) })
 		node.Lists, outputs = append(node.Lists, plan.List{Expr: list, Outputs: columns}), append(outputs, columns...)
 	}
 	if u.Ordinality {
 		node.Ordinality = b.ids.New("ordinality", column.Int.Type())
 		outputs = append(outputs, node.Ordinality)
 	}
-	return relation{node: node, columns: mapped(outputs, bindingOf)}
+	return relation{node: node, columns: xslices.Map(outputs, bindingOf)}
 }
 
 // elements returns the columns that the i'th list of an UNNEST yields.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/planner/plan"
 )
@@ -93,7 +94,7 @@ func (b *Binder) groupByAll(k *block) {
 	for _, value := range k.values {
 		reads := b.reads(value)
 		varies := slices.ContainsFunc(reads, k.scope.has) || value.Volatility() != expr.Immutable
-		if varies && !slices.ContainsFunc(reads, func(id int) bool { return k.features[id] != 0 }) {
+		if varies && xslices.Every(reads, func(id int) bool { return k.features[id] == 0 }) {
 			b.addKey(&k.grouping, value, nil)
 		}
 	}
@@ -125,7 +126,7 @@ func (b *Binder) groupingCall(e *ast.Call, s *scope) *expr.Expr {
 // inSets returns whether a row belongs to one of the given grouping sets.
 func (b *Binder) inSets(at ast.Node, g *grouping, sets []int) *expr.Expr {
 	number := g.numbers.Outputs[0]
-	return b.call(at, "in", append([]*expr.Expr{number.Ref()}, mapped(sets, g.number)...)...)
+	return b.call(at, "in", append([]*expr.Expr{number.Ref()}, xslices.Map(sets, g.number)...)...)
 }
 
 func (g *grouping) number(set int) *expr.Expr {
@@ -135,7 +136,7 @@ func (g *grouping) number(set int) *expr.Expr {
 // aggregate groups the input, and makes the rest of the block read the groups.
 func (b *Binder) aggregate(k *block, input plan.Node) plan.Node {
 	lift := b.lifter(k)
-	k.values, k.having, k.qualify = mapped(k.values, lift), mapped(k.having, lift), mapped(k.qualify, lift)
+	k.values, k.having, k.qualify = xslices.Map(k.values, lift), xslices.Map(k.having, lift), xslices.Map(k.qualify, lift)
 	k.order = mapTerms(k.order, lift)
 	for _, over := range k.overs {
 		over.mapExprs(lift)
@@ -158,7 +159,7 @@ func (b *Binder) aggregate(k *block, input plan.Node) plan.Node {
 		}
 		agg.Keys = append(agg.Keys, key.column.ID)
 	}
-	agg.Calls = mapped(g.calls, p.call)
+	agg.Calls = xslices.Map(g.calls, p.call)
 	agg.Input = p.node()
 	return b.withTotals(g, agg)
 }

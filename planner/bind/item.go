@@ -6,6 +6,7 @@ import (
 
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/parser/ast"
 )
 
@@ -114,7 +115,7 @@ func (b *Binder) star(star *ast.Star, s *scope) []binding {
 		if len(excluded) == 0 {
 			fail(name, "there is no column %q to exclude%s", name.Name, offer(name.Name, namesOf(columns)))
 		}
-		kept = filtered(kept, func(c binding) bool { return !slices.Contains(excluded, c) })
+		kept = xslices.Filter(kept, func(c binding) bool { return !slices.Contains(excluded, c) })
 	}
 	return kept
 }
@@ -122,7 +123,7 @@ func (b *Binder) star(star *ast.Star, s *scope) []binding {
 func (b *Binder) qualifiedStar(star *ast.Star, s *scope) []binding {
 	for level := s; level != nil && len(star.Qualifier) == 1; level = level.outer {
 		if columns := ofTable(level.columns, star.Qualifier[0].Name); len(columns) > 0 {
-			return filtered(columns, func(c binding) bool { return !c.hidden })
+			return xslices.Filter(columns, func(c binding) bool { return !c.hidden })
 		}
 	}
 	first := star.Qualifier[0]

@@ -3,14 +3,15 @@ package bind
 import (
 	"slices"
 
+	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/planner/plan"
 )
 
-var joinKinds = [...]plan.JoinKind{
-	ast.InnerJoin: plan.Inner, ast.CrossJoin: plan.Inner, ast.LeftJoin: plan.Left, ast.RightJoin: plan.Right,
-	ast.FullJoin: plan.Full, ast.SemiJoin: plan.Semi, ast.AntiJoin: plan.Anti,
+var joinKinds = [...]algebra.JoinKind{
+	ast.InnerJoin: algebra.InnerJoin, ast.CrossJoin: algebra.InnerJoin, ast.LeftJoin: algebra.LeftJoin, ast.RightJoin: algebra.RightJoin,
+	ast.FullJoin: algebra.FullJoin, ast.SemiJoin: algebra.SemiJoin, ast.AntiJoin: algebra.AntiJoin,
 }
 
 func (b *Binder) join(j *ast.Join, outer, lateral *scope) relation {
@@ -33,7 +34,7 @@ func (b *Binder) join(j *ast.Join, outer, lateral *scope) relation {
 	} else {
 		r.node = b.joinOn(j, kind, left.node, right.node, terms)
 	}
-	if kind == plan.Semi || kind == plan.Anti {
+	if !kind.EmitsPairs() {
 		r.columns = left.columns
 	}
 	r.node = b.extend(r.node, merged...)
@@ -94,8 +95,8 @@ func commonNames(j *ast.Join, left, right []binding) []ast.Ident {
 	return names
 }
 
-func (b *Binder) temporalJoin(asOf *ast.AsOf, kind plan.JoinKind, left, right plan.Node, time *expr.Expr, terms []*expr.Expr) plan.Node {
-	if kind != plan.Inner && kind != plan.Left {
+func (b *Binder) temporalJoin(asOf *ast.AsOf, kind algebra.JoinKind, left, right plan.Node, time *expr.Expr, terms []*expr.Expr) plan.Node {
+	if kind != algebra.InnerJoin && kind != algebra.LeftJoin {
 		fail(asOf, "FOR SYSTEM_TIME AS OF works with JOIN and LEFT JOIN, not with a %s join", kind)
 	}
 	if slices.ContainsFunc(terms, b.hasSubquery) {
@@ -110,12 +111,12 @@ func (b *Binder) temporalJoin(asOf *ast.AsOf, kind plan.JoinKind, left, right pl
 }
 
 // joinOn joins on terms that may hold subqueries. Each goes to the side whose columns it reads.
-func (b *Binder) joinOn(j *ast.Join, kind plan.JoinKind, left, right plan.Node, terms []*expr.Expr) plan.Node {
-	if (kind == plan.Right || kind == plan.Full) && len(correlation(left, right)) > 0 {
+func (b *Binder) joinOn(j *ast.Join, kind algebra.JoinKind, left, right plan.Node, terms []*expr.Expr) plan.Node {
+	if kind.KeepsUnmatchedRight() && len(correlation(left, right)) > 0 {
 		fail(j.Right, "the right side of a %s join cannot read the left; use JOIN or LEFT JOIN", kind)
 	}
 	plain, nested := b.splitSubqueries(terms)
-	if kind == plan.Inner {
+	if kind == algebra.InnerJoin {
 		return b.filter(b.dependentJoin(j, kind, left, right, expr.NewAnd(plain...)), nested)
 	}
 	lefts, rights := idSet(left), idSet(right)
@@ -126,10 +127,10 @@ func (b *Binder) joinOn(j *ast.Join, kind plan.JoinKind, left, right plan.Node, 
 			left = b.attach(left, standIn)
 		case !slices.ContainsFunc(reads, func(id int) bool { return lefts[id] }):
 			right = b.attach(right, standIn)
-		case kind == plan.Full:
+		case kind == algebra.FullJoin:
 			fail(j.On, "a subquery in the ON of a full join can read only one side")
-		case kind == plan.Right:
-			return b.dependentJoin(j, plan.Left, right, b.filter(left, terms), expr.Bool(true))
+		case kind == algebra.RightJoin:
+			return b.dependentJoin(j, algebra.LeftJoin, right, b.filter(left, terms), expr.Bool(true))
 		default:
 			return b.dependentJoin(j, kind, left, b.filter(right, terms), expr.Bool(true))
 		}

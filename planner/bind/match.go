@@ -3,14 +3,16 @@ package bind
 import (
 	"slices"
 
+	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/planner/plan"
 )
 
-var skipKinds = [...]plan.SkipKind{
-	ast.SkipToNextRow: plan.SkipToNextRow, ast.SkipPastLastRow: plan.SkipPastLastRow,
-	ast.SkipToFirst: plan.SkipToFirst, ast.SkipToLast: plan.SkipToLast,
+var skipKinds = [...]algebra.SkipKind{
+	ast.SkipToNextRow: algebra.SkipToNextRow, ast.SkipPastLastRow: algebra.SkipPastLastRow,
+	ast.SkipToFirst: algebra.SkipToFirst, ast.SkipToLast: algebra.SkipToLast,
 }
 
 // match binds MATCH_RECOGNIZE.
@@ -34,7 +36,7 @@ func (b *Binder) match(e *ast.Match, input relation) relation {
 	m.pattern(e)
 	rows.matcher = m
 	m.define(e.Define, rows.in("DEFINE", 0))
-	checkDistinct(mapped(e.Measures, func(d ast.Definition) ast.Ident { return d.Name }))
+	checkDistinct(xslices.Map(e.Measures, func(d ast.Definition) ast.Ident { return d.Name }))
 	for _, measure := range e.Measures {
 		o := b.output(measure.Name.Name, b.expr(measure.Expr, rows.in("MEASURES", 0)))
 		m.Measures, columns = append(m.Measures, o), append(columns, bindingOf(o.Column))
@@ -60,9 +62,9 @@ func (m *matcher) pattern(e *ast.Match) {
 	if m.leastRows(len(m.Pattern)) == 0 {
 		fail(e.Pattern, "the pattern can match no rows at all; make one variable required")
 	}
-	if m.Skip = skipKinds[e.Skip]; m.Skip == plan.SkipToFirst || m.Skip == plan.SkipToLast {
+	if m.Skip = skipKinds[e.Skip]; m.Skip == algebra.SkipToFirst || m.Skip == algebra.SkipToLast {
 		m.SkipTo = m.mustFindVariable(e.SkipTo)
-		if m.SkipTo == 0 && (m.Skip == plan.SkipToFirst || m.Pattern[0].Max == 1) {
+		if m.SkipTo == 0 && (m.Skip == algebra.SkipToFirst || m.Pattern[0].Max == 1) {
 			fail(e.SkipTo, "skipping to the first row of a match would find it again; use SKIP TO NEXT ROW")
 		}
 	}
@@ -83,12 +85,12 @@ func (m *matcher) addVariables(p *ast.Pattern) {
 		for _, item := range p.Items {
 			m.addVariables(item)
 		}
-	case m.findVariable(p.Variable.Name) != plan.AllVariables:
+	case m.findVariable(p.Variable.Name) != algebra.AllVariables:
 		fail(p, "%s is in the pattern twice; use a second variable with the same definition", p.Variable.Name)
 	case p.Max == 0:
 		fail(p, "%s can match no row; remove it", p.Variable.Name)
 	default:
-		v := plan.Variable{Name: p.Variable.Name, Condition: expr.Bool(true), Min: p.Min, Max: p.Max, Reluctant: p.Reluctant}
+		v := algebra.Variable{Name: p.Variable.Name, Condition: expr.Bool(true), Min: p.Min, Max: p.Max, Reluctant: p.Reluctant}
 		if p.Max == ast.Unbounded {
 			v.Max = plan.Unlimited
 		}
@@ -112,5 +114,5 @@ func (m *matcher) define(definitions []ast.Definition, s *scope) {
 		}
 		m.Pattern[m.defining].Condition, defined[m.defining] = m.b.condition(d.Expr, s), true
 	}
-	m.defining = plan.AllVariables
+	m.defining = algebra.AllVariables
 }

@@ -3,8 +3,10 @@ package bind
 import (
 	"slices"
 
+	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/planner/plan"
 )
@@ -23,7 +25,7 @@ type matcher struct {
 }
 
 func (m *matcher) variableNames() []string {
-	return mapped(m.Pattern, func(v plan.Variable) string { return v.Name })
+	return xslices.Map(m.Pattern, func(v algebra.Variable) string { return v.Name })
 }
 
 // findVariable returns a variable's index, or AllVariables if there is none of that name.
@@ -32,12 +34,12 @@ func (m *matcher) findVariable(name string) int {
 	if found := matching(names, name, func(name string) string { return name }); len(found) > 0 {
 		return slices.Index(names, found[0])
 	}
-	return plan.AllVariables
+	return algebra.AllVariables
 }
 
 func (m *matcher) mustFindVariable(name ast.Ident) int {
 	variable := m.findVariable(name.Name)
-	if variable == plan.AllVariables {
+	if variable == algebra.AllVariables {
 		fail(name, "the pattern has no variable %q%s", name.Name, offer(name.Name, m.variableNames()))
 	}
 	return variable
@@ -46,11 +48,11 @@ func (m *matcher) mustFindVariable(name ast.Ident) int {
 // name binds A.x, which by itself means LAST(A.x).
 func (m *matcher) name(n *ast.Name, s *scope) *expr.Expr {
 	if !m.inArgument {
-		return m.navigate(n, plan.Last, n, 0, s)
+		return m.navigate(n, algebra.ReferLast, n, 0, s)
 	}
-	variable, parts := plan.AllVariables, n.Parts
+	variable, parts := algebra.AllVariables, n.Parts
 	if len(parts) > 1 {
-		if variable = m.findVariable(parts[0].Name); variable != plan.AllVariables {
+		if variable = m.findVariable(parts[0].Name); variable != algebra.AllVariables {
 			parts = parts[1:]
 		} else if _, ok := find(s.columns, parts[0]); !ok && len(ofTable(s.columns, parts[0].Name)) == 0 {
 			m.mustFindVariable(parts[0])
@@ -75,16 +77,16 @@ func (m *matcher) call(e *ast.Call, s *scope) *expr.Expr {
 	}
 	var a application
 	variable := m.argument(e, func() { a = m.b.apply(e, s) })
-	return m.refer(plan.Reference{Call: m.p.call(a), Kind: plan.Summary, Variable: variable})
+	return m.refer(plan.Reference{Call: m.p.call(a), Kind: algebra.ReferSummary, Variable: variable})
 }
 
 func (m *matcher) navigation(e *ast.Call, s *scope) *expr.Expr {
 	checkPlain(e)
 	checkArity(e, 1, 2)
-	kind, offset := plan.Last, 0
+	kind, offset := algebra.ReferLast, 0
 	switch e.Name {
 	case "first":
-		kind = plan.First
+		kind = algebra.ReferFirst
 	case "prev":
 		offset = 1
 	}
@@ -97,10 +99,10 @@ func (m *matcher) navigation(e *ast.Call, s *scope) *expr.Expr {
 	// A match sees only its own rows, so PREV has an answer just where it is sure to stay within them.
 	var value *expr.Expr
 	variable := m.argument(e, func() { value = m.b.expr(e.Args[0], s) })
-	if m.defining == plan.AllVariables || variable != m.defining && variable != plan.AllVariables || m.leastRows(m.defining) < offset {
+	if m.defining == algebra.AllVariables || variable != m.defining && variable != algebra.AllVariables || m.leastRows(m.defining) < offset {
 		fail(e, "PREV works only on the row being defined, after variables that take enough rows; use LAST(..., %d)", offset)
 	}
-	return m.row(e, kind, plan.AllVariables, value, offset)
+	return m.row(e, kind, algebra.AllVariables, value, offset)
 }
 
 func (m *matcher) property(e *ast.Call) *expr.Expr {
@@ -109,12 +111,12 @@ func (m *matcher) property(e *ast.Call) *expr.Expr {
 	m.argument(e, func() {})
 	switch e.Name {
 	case "match_rowtime":
-		return m.row(e, plan.Last, plan.AllVariables, m.time, 0)
+		return m.row(e, algebra.ReferLast, algebra.AllVariables, m.time, 0)
 	case "match_proctime":
 		return m.b.call(e, "proctime")
 	}
 	output := m.b.ids.New(e.Text(), column.String.Type())
-	return m.refer(plan.Reference{Call: plan.Call{Output: output}, Kind: plan.Classifier, Variable: plan.AllVariables})
+	return m.refer(plan.Reference{Call: plan.Call{Output: output}, Kind: algebra.ReferClassifier, Variable: algebra.AllVariables})
 }
 
 // argument runs bind on what a reference takes from each row, and returns the variable that it names.
@@ -128,17 +130,17 @@ func (m *matcher) argument(at ast.Node, bind func()) (variable int) {
 	if len(slices.Compact(m.read)) > 1 {
 		fail(at, "all columns here must belong to the same variable of the pattern")
 	}
-	return append(m.read, plan.AllVariables)[0]
+	return append(m.read, algebra.AllVariables)[0]
 }
 
-func (m *matcher) navigate(at ast.Node, kind plan.ReferenceKind, arg ast.Expr, offset int, s *scope) *expr.Expr {
+func (m *matcher) navigate(at ast.Node, kind algebra.ReferenceKind, arg ast.Expr, offset int, s *scope) *expr.Expr {
 	var value *expr.Expr
 	variable := m.argument(at, func() { value = m.b.expr(arg, s) })
 	return m.row(at, kind, variable, value, offset)
 }
 
 // row refers to a value of one row.
-func (m *matcher) row(at ast.Node, kind plan.ReferenceKind, variable int, value *expr.Expr, offset int) *expr.Expr {
+func (m *matcher) row(at ast.Node, kind algebra.ReferenceKind, variable int, value *expr.Expr, offset int) *expr.Expr {
 	id := m.p.id(value)
 	for _, r := range m.References {
 		if r.Kind == kind && r.Variable == variable && r.Offset == offset && r.Args[0] == id {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/planner/plan"
 )
@@ -14,7 +15,7 @@ import (
 func (b *Binder) Insert(insert *ast.Insert, target []column.Field) (_ *plan.Query, err error) {
 	defer catch(&err)
 	given := insertedColumns(insert, target)
-	r := b.inserted(insert, mapped(given, func(i int) column.Field { return target[i] }))
+	r := b.inserted(insert, xslices.Map(given, func(i int) column.Field { return target[i] }))
 	var outputs []plan.Output
 	for i, f := range target {
 		value := expr.Null(f.Type)
@@ -24,7 +25,7 @@ func (b *Binder) Insert(insert *ast.Insert, target []column.Field) (_ *plan.Quer
 		outputs = append(outputs, b.output(f.Name, value))
 	}
 	r.node = b.extend(r.node, outputs...)
-	r.columns = mapped(outputs, func(o plan.Output) binding { return bindingOf(o.Column) })
+	r.columns = xslices.Map(outputs, func(o plan.Output) binding { return bindingOf(o.Column) })
 	return b.finish(insert, r), nil
 }
 
@@ -35,7 +36,7 @@ func insertedColumns(insert *ast.Insert, target []column.Field) []int {
 		columns = append(columns, binding{name: f.Name, value: expr.NewColumn(i, f.Name, f.Type)})
 	}
 	if len(insert.Columns) == 0 {
-		return mapped(columns, func(c binding) int { return c.value.Index })
+		return xslices.Map(columns, func(c binding) int { return c.value.Index })
 	}
 	var given []int
 	for _, name := range insert.Columns {
@@ -52,7 +53,7 @@ func insertedColumns(insert *ast.Insert, target []column.Field) []int {
 func (b *Binder) inserted(insert *ast.Insert, fields []column.Field) relation {
 	checkWidth := func(at ast.Node, width int) {
 		if width != len(fields) {
-			names := mapped(fields, func(f column.Field) string { return column.QuoteName(f.Name) })
+			names := xslices.Map(fields, func(f column.Field) string { return column.QuoteName(f.Name) })
 			fail(at, "the INSERT into %s needs %s (%s), and this gives %d", insert.Table.Name, count(len(fields), "column"), strings.Join(names, ", "), width)
 		}
 	}

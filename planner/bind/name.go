@@ -8,6 +8,7 @@ import (
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/function"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/parser/suggest"
 )
@@ -36,7 +37,7 @@ func (b *Binder) resolve(parts []ast.Ident, s *scope) (c binding, fields []ast.I
 				return c, parts[2:]
 			}
 		}
-		columns := filtered(level.columns, func(c binding) bool { return !c.merged && strings.EqualFold(c.name, parts[0].Name) })
+		columns := xslices.Filter(level.columns, func(c binding) bool { return !c.merged && strings.EqualFold(c.name, parts[0].Name) })
 		if level == s {
 			if c, ok := b.alias(parts[0], columns, s); ok {
 				return c, parts[1:]
@@ -61,7 +62,7 @@ func (b *Binder) alias(name ast.Ident, columns []binding, s *scope) (binding, bo
 }
 
 func unqualified(columns []binding) []binding {
-	return filtered(columns, func(c binding) bool { return !c.merged })
+	return xslices.Filter(columns, func(c binding) bool { return !c.merged })
 }
 
 func ofTable(columns []binding, table string) []binding {
@@ -71,7 +72,7 @@ func ofTable(columns []binding, table string) []binding {
 // find returns the one column of a name. A hidden column gives way to any other.
 func find(columns []binding, name ast.Ident) (binding, bool) {
 	found := matching(columns, name.Name, func(c binding) string { return c.name })
-	if shown := filtered(found, func(c binding) bool { return !c.hidden }); len(shown) > 0 {
+	if shown := xslices.Filter(found, func(c binding) bool { return !c.hidden }); len(shown) > 0 {
 		found = shown
 	}
 	if len(found) == 0 {
@@ -121,7 +122,7 @@ func (s *scope) failUnknown(parts []ast.Ident) {
 	if len(parts) > 1 {
 		fail(first, "there is no table or column %q here%s", first.Name, offer(first.Name, append(tables, names...)))
 	}
-	aliases := filtered(mapped(s.aliases, func(it *item) string { return it.alias }), func(alias string) bool { return alias != "" })
+	aliases := xslices.Filter(xslices.Map(s.aliases, func(it *item) string { return it.alias }), func(alias string) bool { return alias != "" })
 	advice := suggest.Hint(first.Name, append(names, aliases...))
 	if advice == "" && strings.HasPrefix(first.Text(), `"`) {
 		advice = "; text goes in single quotes"
@@ -142,7 +143,7 @@ func choices(names []string) string {
 	if len(names) == 0 {
 		return ""
 	}
-	listed := mapped(names[:min(len(names), maxListed)], column.QuoteName)
+	listed := xslices.Map(names[:min(len(names), maxListed)], column.QuoteName)
 	if len(names) > maxListed {
 		listed = append(listed, "...")
 	}

@@ -6,9 +6,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/function"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/planner/plan"
 )
@@ -23,20 +25,20 @@ type overStep struct {
 // overCall is a plan.OverCall whose arguments are still expressions.
 type overCall struct {
 	application
-	kind  plan.OverKind
+	kind  algebra.OverKind
 	n     int64
-	frame plan.Frame
+	frame algebra.Frame
 }
 
 func (o *overStep) mapExprs(f func(*expr.Expr) *expr.Expr) {
-	o.partition, o.order = mapped(o.partition, f), mapTerms(o.order, f)
+	o.partition, o.order = xslices.Map(o.partition, f), mapTerms(o.order, f)
 	for i, call := range o.calls {
 		o.calls[i].application = call.mapExprs(f)
 	}
 }
 
 func (o *overStep) build(p *projection) plan.Node {
-	over := &plan.Over{Partition: mapped(o.partition, p.id), Order: p.order(o.order)}
+	over := &plan.Over{Partition: xslices.Map(o.partition, p.id), Order: p.order(o.order)}
 	for _, c := range o.calls {
 		over.Calls = append(over.Calls, plan.OverCall{Call: p.call(c.application), Kind: c.kind, N: c.n, Frame: c.frame})
 	}
@@ -45,19 +47,19 @@ func (o *overStep) build(p *projection) plan.Node {
 }
 
 // overKinds lists the functions that are not plain aggregates under OVER.
-func overKinds() []plan.OverKind {
-	var kinds []plan.OverKind
-	for kind := range plan.Aggregated {
+func overKinds() []algebra.OverKind {
+	var kinds []algebra.OverKind
+	for kind := range algebra.Aggregated {
 		kinds = append(kinds, kind)
 	}
 	return kinds
 }
 
-func overKind(name string) (plan.OverKind, bool) {
-	if i := slices.IndexFunc(overKinds(), func(kind plan.OverKind) bool { return kind.String() == name }); i >= 0 {
-		return plan.OverKind(i), true
+func overKind(name string) (algebra.OverKind, bool) {
+	if i := slices.IndexFunc(overKinds(), func(kind algebra.OverKind) bool { return kind.String() == name }); i >= 0 {
+		return algebra.OverKind(i), true
 	}
-	return plan.Aggregated, false
+	return algebra.Aggregated, false
 }
 
 // overCall hands a window function to its SELECT, and returns the column that stands for it.
@@ -68,7 +70,7 @@ func (b *Binder) overCall(e *ast.Call, s *scope) *expr.Expr {
 	w := resolveWindow(e.Over, k.Windows)
 	partition, order := b.exprs(w.PartitionBy, inner), b.sortTerms(w.OrderBy, inner)
 	call := b.overFunction(e, inner)
-	if call.kind >= plan.FirstValue {
+	if call.kind.HasFrame() {
 		call.frame = b.frame(w.Frame, order)
 	}
 	at := slices.IndexFunc(k.overs, func(o *overStep) bool {
@@ -99,21 +101,21 @@ func (b *Binder) overFunction(e *ast.Call, s *scope) overCall {
 		fail(e, "%s is not an aggregate or a window function, so it does not take OVER", title(e))
 	}
 	plain := *e
-	plain.IgnoreNulls = e.IgnoreNulls && kind < plan.FirstValue // the others always do
+	plain.IgnoreNulls = e.IgnoreNulls && !kind.HasFrame() // the others always do
 	checkPlain(&plain)
 	call, result := overCall{kind: kind}, column.BigInt.Type()
 	switch kind {
-	case plan.Ntile:
+	case algebra.Ntile:
 		checkArity(e, 1, 1)
 		call.n = b.integer(e.Args[0], "the number of buckets", 1)
-	case plan.Lag, plan.Lead:
+	case algebra.Lag, algebra.Lead:
 		call.args, call.n = b.neighbour(e, s)
 		result = call.args[0].Type
-	case plan.FirstValue, plan.LastValue:
+	case algebra.FirstValue, algebra.LastValue:
 		checkArity(e, 1, 1)
 		call.args = b.exprs(e.Args, s)
 		result = call.args[0].Type
-	case plan.PercentRank, plan.CumeDist:
+	case algebra.PercentRank, algebra.CumeDist:
 		result = column.Double.Type()
 		fallthrough
 	default:
@@ -138,7 +140,7 @@ func (b *Binder) neighbour(e *ast.Call, s *scope) (args []*expr.Expr, distance i
 
 // checkWindows fails if a WINDOW clause is wrong, even in a definition that is not used.
 func checkWindows(named []ast.NamedWindow) {
-	checkDistinct(mapped(named, func(w ast.NamedWindow) ast.Ident { return w.Name }))
+	checkDistinct(xslices.Map(named, func(w ast.NamedWindow) ast.Ident { return w.Name }))
 	for i, w := range named {
 		resolveWindow(w.Window, named[:i])
 	}
@@ -152,7 +154,7 @@ func resolveWindow(w *ast.Window, named []ast.NamedWindow) *ast.Window {
 	nameOf := func(w ast.NamedWindow) string { return w.Name.Name }
 	found := matching(named, w.Base.Name, nameOf)
 	if len(found) == 0 {
-		fail(w.Base, "there is no window %q%s", w.Base.Name, cmp.Or(offer(w.Base.Name, mapped(named, nameOf)), "; define it in a WINDOW clause"))
+		fail(w.Base, "there is no window %q%s", w.Base.Name, cmp.Or(offer(w.Base.Name, xslices.Map(named, nameOf)), "; define it in a WINDOW clause"))
 	}
 	base := resolveWindow(found[0].Window, named[:slices.Index(named, found[0])])
 	if len(w.PartitionBy) > 0 || len(w.OrderBy) > 0 && len(base.OrderBy) > 0 || w.Frame != nil && base.Frame != nil {
@@ -162,16 +164,16 @@ func resolveWindow(w *ast.Window, named []ast.NamedWindow) *ast.Window {
 }
 
 // frame binds a frame. The default runs up to the row's last peer, which with no order is every row.
-func (b *Binder) frame(f *ast.Frame, order []sortTerm) plan.Frame {
+func (b *Binder) frame(f *ast.Frame, order []sortTerm) algebra.Frame {
 	if f == nil {
 		f = &ast.Frame{Range: true, To: ast.Bound{Kind: ast.CurrentRow}}
 	}
-	frame := plan.Frame{Range: f.Range, From: b.distance(f, f.From, order), To: b.distance(f, f.To, order)}
-	if frame.From == plan.UnboundedFollowing || frame.To == plan.UnboundedPreceding || frame.From > frame.To {
+	frame := algebra.Frame{Range: f.Range, From: b.distance(f, f.From, order), To: b.distance(f, f.To, order)}
+	if frame.From == algebra.UnboundedFollowing || frame.To == algebra.UnboundedPreceding || frame.From > frame.To {
 		fail(f, "the frame ends before it starts; put the earlier bound first")
 	}
 	if f.Range && len(order) == 0 {
-		frame.From, frame.To = plan.UnboundedPreceding, plan.UnboundedFollowing
+		frame.From, frame.To = algebra.UnboundedPreceding, algebra.UnboundedFollowing
 	}
 	return frame
 }
@@ -179,13 +181,13 @@ func (b *Binder) frame(f *ast.Frame, order []sortTerm) plan.Frame {
 func (b *Binder) distance(f *ast.Frame, bound ast.Bound, order []sortTerm) int64 {
 	switch bound.Kind {
 	case ast.UnboundedPreceding:
-		return plan.UnboundedPreceding
+		return algebra.UnboundedPreceding
 	case ast.Preceding:
 		return -b.frameOffset(f, bound.Offset, order)
 	case ast.Following:
 		return b.frameOffset(f, bound.Offset, order)
 	case ast.UnboundedFollowing:
-		return plan.UnboundedFollowing
+		return algebra.UnboundedFollowing
 	}
 	return 0
 }

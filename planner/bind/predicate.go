@@ -5,6 +5,7 @@ import (
 
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/planner/plan"
 )
@@ -34,7 +35,7 @@ func (t test) terms(b *Binder, at ast.Node) []*expr.Expr {
 	if !t.negated {
 		return []*expr.Expr{t.hit}
 	}
-	return mapped(append([]*expr.Expr{t.hit}, t.doubts...), func(e *expr.Expr) *expr.Expr { return b.call(at, "not", e) })
+	return xslices.Map(append([]*expr.Expr{t.hit}, t.doubts...), func(e *expr.Expr) *expr.Expr { return b.call(at, "not", e) })
 }
 
 // conjuncts binds a condition, which may be nil, for a clause that treats NULL as FALSE.
@@ -43,7 +44,7 @@ func (b *Binder) conjuncts(e ast.Expr, s *scope) []*expr.Expr {
 		return nil
 	}
 	if and, ok := e.(*ast.Call); ok && and.Name == "and" {
-		return slices.Concat(mapped(and.Args, func(arg ast.Expr) []*expr.Expr { return b.conjuncts(arg, s) })...)
+		return slices.Concat(xslices.Map(and.Args, func(arg ast.Expr) []*expr.Expr { return b.conjuncts(arg, s) })...)
 	}
 	operand, negated := e, false
 	for not, ok := e.(*ast.Call); ok && not.Name == "not"; not, ok = operand.(*ast.Call) {
@@ -95,7 +96,7 @@ func (b *Binder) any(at ast.Node, left []*expr.Expr, op string, r relation) test
 		fail(at, "several values at once can be compared only with IN, = ANY and <> ALL")
 	}
 	ends := map[string][]string{"<": {"max"}, "<=": {"max"}, ">": {"min"}, ">=": {"min"}, "<>": {"min", "max"}}[op]
-	hits := mapped(ends, func(end string) *expr.Expr {
+	hits := xslices.Map(ends, func(end string) *expr.Expr {
 		return b.call(at, op, left[0], b.summary(at, r.node, end, r.columns[0].value))
 	})
 	return test{hit: expr.NewCoalesce(expr.NewOr(hits...), expr.Bool(false)), doubts: b.doubts(at, left, r)}
@@ -104,7 +105,7 @@ func (b *Binder) any(at ast.Node, left []*expr.Expr, op string, r relation) test
 // doubts returns conditions of which one is TRUE if a NULL leaves open how left compares with a row of r.
 func (b *Binder) doubts(at ast.Node, left []*expr.Expr, r relation) []*expr.Expr {
 	anyNull := func(values []*expr.Expr) *expr.Expr {
-		return expr.NewOr(mapped(values, func(e *expr.Expr) *expr.Expr { return b.call(at, "is null", e) })...)
+		return expr.NewOr(xslices.Map(values, func(e *expr.Expr) *expr.Expr { return b.call(at, "is null", e) })...)
 	}
 	if len(left) == 1 {
 		hasNull := b.summary(at, r.node, "max", anyNull(valuesOf(r))) // NULL if r is empty
@@ -119,5 +120,5 @@ func (b *Binder) doubts(at ast.Node, left []*expr.Expr, r relation) []*expr.Expr
 }
 
 func valuesOf(r relation) []*expr.Expr {
-	return mapped(r.columns, func(c binding) *expr.Expr { return c.value })
+	return xslices.Map(r.columns, func(c binding) *expr.Expr { return c.value })
 }

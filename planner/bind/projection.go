@@ -2,6 +2,7 @@ package bind
 
 import (
 	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/planner/plan"
 )
@@ -75,7 +76,7 @@ func (b *Binder) extend(input plan.Node, outputs ...plan.Output) plan.Node {
 
 // compute returns a Project, below which the subqueries that it reads are joined in.
 func (b *Binder) compute(input plan.Node, outputs []plan.Output) plan.Node {
-	exprs := mapped(outputs, func(o plan.Output) *expr.Expr { return o.Expr })
+	exprs := xslices.Map(outputs, func(o plan.Output) *expr.Expr { return o.Expr })
 	return &plan.Project{Input: b.attach(input, exprs...), Outputs: outputs}
 }
 
@@ -94,7 +95,7 @@ func isUnit(n plan.Node) bool {
 
 // distinct returns the different values that some expressions take over input, as new columns.
 func (b *Binder) distinct(input plan.Node, exprs ...*expr.Expr) plan.Node {
-	project := b.compute(input, mapped(exprs, func(e *expr.Expr) plan.Output { return b.output(label(e), e) }))
+	project := b.compute(input, xslices.Map(exprs, func(e *expr.Expr) plan.Output { return b.output(label(e), e) }))
 	return &plan.Aggregate{Input: project, Keys: plan.IDsOf(project.Columns())}
 }
 
@@ -108,8 +109,8 @@ func (b *Binder) reuse(r relation) relation {
 	}
 	return relation{
 		node:    project,
-		columns: mapped(r.columns, func(c binding) binding { c.value = renamed[c.value.Index].Ref(); return c }),
-		order:   mapped(r.order, func(k plan.SortKey) plan.SortKey { k.Column = renamed[k.Column].ID; return k }),
+		columns: xslices.Map(r.columns, func(c binding) binding { c.value = renamed[c.value.Index].Ref(); return c }),
+		order:   xslices.Map(r.order, func(k plan.SortKey) plan.SortKey { k.Column = renamed[k.Column].ID; return k }),
 	}
 }
 
@@ -125,7 +126,7 @@ func termOf(item ast.OrderItem, value *expr.Expr) sortTerm {
 }
 
 func (b *Binder) sortTerms(items []ast.OrderItem, s *scope) []sortTerm {
-	return mapped(items, func(item ast.OrderItem) sortTerm { return termOf(item, b.expr(item.Expr, s)) })
+	return xslices.Map(items, func(item ast.OrderItem) sortTerm { return termOf(item, b.expr(item.Expr, s)) })
 }
 
 func (t sortTerm) equal(u sortTerm) bool {
@@ -137,9 +138,9 @@ func (t sortTerm) key(id int) plan.SortKey {
 }
 
 func mapTerms(terms []sortTerm, f func(*expr.Expr) *expr.Expr) []sortTerm {
-	return mapped(terms, func(t sortTerm) sortTerm { t.value = f(t.value); return t })
+	return xslices.Map(terms, func(t sortTerm) sortTerm { t.value = f(t.value); return t })
 }
 
 func (p *projection) order(terms []sortTerm) []plan.SortKey {
-	return mapped(terms, func(t sortTerm) plan.SortKey { return t.key(p.id(t.value)) })
+	return xslices.Map(terms, func(t sortTerm) plan.SortKey { return t.key(p.id(t.value)) })
 }

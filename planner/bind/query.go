@@ -3,6 +3,7 @@ package bind
 import (
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/planner/plan"
 )
@@ -16,7 +17,7 @@ type cte struct {
 // query binds a query. The columns of the result have distinct IDs, and none is hidden.
 func (b *Binder) query(q *ast.Query, outer *scope) relation {
 	b.step(q)
-	checkDistinct(mapped(q.With, func(c ast.CTE) ast.Ident { return c.Name }))
+	checkDistinct(xslices.Map(q.With, func(c ast.CTE) ast.Ident { return c.Name }))
 	for _, c := range q.With {
 		outer = &scope{outer: outer, cte: &cte{c.Name.Name, b.query(c.Query, outer).withNames(c.Columns)}}
 	}
@@ -68,7 +69,7 @@ func (s *scope) findCTE(name string) (*cte, []string) {
 	if found := matching(all, name, nameOf); len(found) > 0 {
 		return found[0], nil
 	}
-	return nil, mapped(all, nameOf)
+	return nil, xslices.Map(all, nameOf)
 }
 
 // values binds VALUES, giving each column the type that all its rows fit.
@@ -76,7 +77,7 @@ func (b *Binder) values(v *ast.Values, outer *scope) relation {
 	rows := b.cells(v, outer)
 	fields := make([]column.Field, len(rows[0]))
 	for i := range fields {
-		unified := b.unify(v.Rows[0][i], mapped(rows, func(row []*expr.Expr) *expr.Expr { return row[i] })...)
+		unified := b.unify(v.Rows[0][i], xslices.Map(rows, func(row []*expr.Expr) *expr.Expr { return row[i] })...)
 		for j, row := range rows {
 			row[i] = unified[j]
 		}
@@ -87,15 +88,15 @@ func (b *Binder) values(v *ast.Values, outer *scope) relation {
 
 func (b *Binder) cells(v *ast.Values, outer *scope) [][]*expr.Expr {
 	s := &scope{outer: outer, clause: "VALUES", allowed: subqueries}
-	return mapped(v.Rows, func(row []ast.Expr) []*expr.Expr { return b.exprs(row, s) })
+	return xslices.Map(v.Rows, func(row []ast.Expr) []*expr.Expr { return b.exprs(row, s) })
 }
 
 // rows returns rows of expressions. If any reads a subquery or an outer column, each row is a step.
 func (b *Binder) rows(fields []column.Field, rows [][]*expr.Expr) relation {
-	outputs := mapped(fields, func(f column.Field) plan.Column { return b.ids.New(f.Name, f.Type) })
-	r := relation{node: &plan.Values{Outputs: outputs, Rows: rows}, columns: mapped(outputs, bindingOf)}
+	outputs := xslices.Map(fields, func(f column.Field) plan.Column { return b.ids.New(f.Name, f.Type) })
+	r := relation{node: &plan.Values{Outputs: outputs, Rows: rows}, columns: xslices.Map(outputs, bindingOf)}
 	if len(plan.Reads(r.node)) > 0 {
-		r.node = &plan.Union{Outputs: outputs, Branches: mapped(rows, func(row []*expr.Expr) plan.Branch {
+		r.node = &plan.Union{Outputs: outputs, Branches: xslices.Map(rows, func(row []*expr.Expr) plan.Branch {
 			return b.branch(unit(), row)
 		})}
 	}
@@ -105,6 +106,6 @@ func (b *Binder) rows(fields []column.Field, rows [][]*expr.Expr) relation {
 // branch returns the branch of a union that yields the given values for each row of input.
 func (b *Binder) branch(input plan.Node, values []*expr.Expr) plan.Branch {
 	p := b.project(input)
-	columns := mapped(values, p.id)
+	columns := xslices.Map(values, p.id)
 	return plan.Branch{Input: p.node(), Columns: columns}
 }

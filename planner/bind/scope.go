@@ -6,6 +6,7 @@ import (
 
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/planner/plan"
 )
@@ -35,20 +36,20 @@ func bindingOf(c plan.Column) binding { return binding{name: c.Name, value: c.Re
 
 // visible returns the columns that * stands for.
 func visible(columns []binding) []binding {
-	return filtered(columns, func(c binding) bool { return !c.hidden && !c.merged })
+	return xslices.Filter(columns, func(c binding) bool { return !c.hidden && !c.merged })
 }
 
 func namesOf(columns []binding) []string {
-	return mapped(columns, func(c binding) string { return c.name })
+	return xslices.Map(columns, func(c binding) string { return c.name })
 }
 
 func fieldsOf(columns []binding) []column.Field {
-	return mapped(visible(columns), func(c binding) column.Field { return column.Field{Name: c.name, Type: c.value.Type} })
+	return xslices.Map(visible(columns), func(c binding) column.Field { return column.Field{Name: c.name, Type: c.value.Type} })
 }
 
 // named returns r with all its columns under one table's name.
 func (r relation) named(table string) relation {
-	r.columns = mapped(filtered(r.columns, func(c binding) bool { return !c.merged }), func(c binding) binding {
+	r.columns = xslices.Map(xslices.Filter(r.columns, func(c binding) bool { return !c.merged }), func(c binding) binding {
 		c.table = table
 		return c
 	})
@@ -127,10 +128,10 @@ func (s *scope) has(id int) bool {
 
 // matching returns the items of the given name: those spelled exactly so or, if none is, in any case.
 func matching[T any](items []T, name string, nameOf func(T) string) []T {
-	if exact := filtered(items, func(item T) bool { return nameOf(item) == name }); len(exact) > 0 {
+	if exact := xslices.Filter(items, func(item T) bool { return nameOf(item) == name }); len(exact) > 0 {
 		return exact
 	}
-	return filtered(items, func(item T) bool { return strings.EqualFold(nameOf(item), name) })
+	return xslices.Filter(items, func(item T) bool { return strings.EqualFold(nameOf(item), name) })
 }
 
 // checkDistinct fails if a list has a name twice.

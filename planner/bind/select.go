@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/planner/plan"
 )
@@ -34,7 +35,7 @@ func (b *Binder) selectFrom(sel *ast.Select, input relation, orderBy []ast.Order
 
 	node := b.filter(input.node, b.conjuncts(sel.Where, k.scope.in("WHERE", subqueries)))
 	b.groupBy(k, node)
-	k.values = mapped(k.items, b.itemValue)
+	k.values = xslices.Map(k.items, b.itemValue)
 	b.groupByAll(k)
 	k.having = b.conjuncts(sel.Having, k.afterGrouping("HAVING", subqueries|aggregates))
 	k.qualify = b.conjuncts(sel.Qualify, k.afterGrouping("QUALIFY", subqueries|aggregates|windowFunctions))
@@ -74,7 +75,7 @@ func (k *block) afterGrouping(clause string, allowed feature) *scope {
 // inherited returns the order of a sorted input, which a SELECT that only picks from it keeps.
 func inherited(input relation) []sortTerm {
 	columns := input.node.Columns()
-	return mapped(input.order, func(key plan.SortKey) sortTerm {
+	return xslices.Map(input.order, func(key plan.SortKey) sortTerm {
 		return sortTerm{columns[plan.IndexOf(columns, key.Column)].Ref(), key.Descending, key.NullsFirst}
 	})
 }
@@ -82,11 +83,11 @@ func inherited(input relation) []sortTerm {
 // orderBy binds a query's ORDER BY, in which the result's names hide those of FROM.
 func (b *Binder) orderBy(k *block, items []ast.OrderItem) []sortTerm {
 	if len(items) == 1 && items[0].Expr == nil {
-		return mapped(k.values, func(e *expr.Expr) sortTerm { return termOf(items[0], e) })
+		return xslices.Map(k.values, func(e *expr.Expr) sortTerm { return termOf(items[0], e) })
 	}
 	s := k.scope.in("ORDER BY", subqueries|aggregates|windowFunctions)
 	s.yields = func(*expr.Expr) bool { return true }
-	return mapped(items, func(key ast.OrderItem) sortTerm {
+	return xslices.Map(items, func(key ast.OrderItem) sortTerm {
 		if name, ok := key.Expr.(*ast.Name); ok && len(name.Parts) == 1 {
 			if found := matching(k.items, name.Parts[0].Name, func(it *item) string { return it.name }); len(found) > 0 {
 				return termOf(key, b.itemValue(b.onlyItem(name.Parts[0], found)))

@@ -3,6 +3,7 @@ package bind
 import (
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/planner/plan"
 )
@@ -24,7 +25,7 @@ func (b *Binder) setOperation(op *ast.SetOp, outer *scope) relation {
 		lefts, rights = append(lefts, pair[0]), append(rights, pair[1])
 		union.Outputs = append(union.Outputs, b.ids.New(c.name, pair[0].Type))
 	}
-	r := relation{node: union, columns: mapped(union.Outputs, bindingOf)}
+	r := relation{node: union, columns: xslices.Map(union.Outputs, bindingOf)}
 	keys := plan.IDsOf(union.Outputs)
 	if op.Op != ast.Union {
 		yes, no := expr.Bool(true), expr.Bool(false)

@@ -10,6 +10,7 @@ import (
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/text"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/parser"
 	"github.com/streamsql/streamsql/parser/ast"
 )
@@ -73,7 +74,7 @@ func (b *Binder) source(name string, call SourceCall) relation {
 	key := call.key()
 	if b.tables[key] == nil {
 		own := map[string]*ast.Option{}
-		call.Options = filtered(call.Options, func(o ast.Option) bool {
+		call.Options = xslices.Filter(call.Options, func(o ast.Option) bool {
 			if slices.Contains(EngineOptions(), o.Key) {
 				own[o.Key] = &o
 			}
@@ -93,7 +94,7 @@ func (b *Binder) source(name string, call SourceCall) relation {
 // key is the same for calls that mean the same, and is no relation's name.
 func (c SourceCall) key() string {
 	pair := func(o ast.Option) string { return o.Key + "=" + o.Value }
-	return fmt.Sprintf("\x00%s%q%q", c.Name, mapped(c.Args, pair), slices.Sorted(slices.Values(mapped(c.Options, pair))))
+	return fmt.Sprintf("\x00%s%q%q", c.Name, xslices.Map(c.Args, pair), slices.Sorted(slices.Values(xslices.Map(c.Options, pair))))
 }
 
 // configure applies the EngineOptions.
@@ -104,7 +105,7 @@ func (b *Binder) configure(t *table, options map[string]*ast.Option) {
 		fail(o.KeySpan, "delay needs event_time, which says what it delays; add event_time => 'column'")
 	}
 	if o := options["primary_key"]; o != nil {
-		t.setKey(mapped(strings.Split(o.Value, ","), func(name string) ast.Ident {
+		t.setKey(xslices.Map(strings.Split(o.Value, ","), func(name string) ast.Ident {
 			return ast.Ident{Span: o.ValueSpan, Name: strings.Trim(strings.TrimSpace(name), "`\"")}
 		}))
 	}

@@ -4,8 +4,10 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/planner/plan"
 )
@@ -71,7 +73,7 @@ func hasOneRow(n plan.Node) bool {
 
 // standIns returns the columns in e that stand for subqueries.
 func (b *Binder) standIns(e *expr.Expr) []*expr.Expr {
-	return filtered(slices.Collect(e.Nodes()), func(e *expr.Expr) bool { _, ok := b.subqueryOf(e); return ok })
+	return xslices.Filter(slices.Collect(e.Nodes()), func(e *expr.Expr) bool { _, ok := b.subqueryOf(e); return ok })
 }
 
 func (b *Binder) subqueryOf(e *expr.Expr) (subquery, bool) {
@@ -82,7 +84,7 @@ func (b *Binder) subqueryOf(e *expr.Expr) (subquery, bool) {
 func (b *Binder) hasSubquery(e *expr.Expr) bool { return len(b.standIns(e)) > 0 }
 
 func (b *Binder) splitSubqueries(terms []*expr.Expr) (plain, nested []*expr.Expr) {
-	return filtered(terms, func(e *expr.Expr) bool { return !b.hasSubquery(e) }), filtered(terms, b.hasSubquery)
+	return xslices.Filter(terms, func(e *expr.Expr) bool { return !b.hasSubquery(e) }), xslices.Filter(terms, b.hasSubquery)
 }
 
 // reads returns the columns that e reads, itself or through its subqueries.
@@ -115,9 +117,9 @@ func (b *Binder) attachAll(node plan.Node, ids []int) plan.Node {
 			continue
 		}
 		node = b.attachOperands(node, sub)
-		kind, right, value := plan.Inner, sub.node, sub.value
+		kind, right, value := algebra.InnerJoin, sub.node, sub.value
 		if value == nil {
-			kind, right = plan.Left, b.distinct(right, expr.Bool(true))
+			kind, right = algebra.LeftJoin, b.distinct(right, expr.Bool(true))
 			value = expr.NewCoalesce(right.Columns()[0].Ref(), expr.Bool(false))
 		}
 		result := plan.Output{Column: plan.Column{ID: id, Name: "subquery", Type: value.Type}, Expr: value}
@@ -140,9 +142,9 @@ func (b *Binder) filter(node plan.Node, terms []*expr.Expr) plan.Node {
 	plain, nested := b.splitSubqueries(terms)
 	node = plan.NewFilter(node, plain...)
 	for _, term := range nested {
-		kind, operand, before := plan.Semi, term, node
+		kind, operand, before := algebra.SemiJoin, term, node
 		if term.IsCall("not") {
-			kind, operand = plan.Anti, term.Args[0]
+			kind, operand = algebra.AntiJoin, term.Args[0]
 		}
 		if sub, ok := b.subqueryOf(operand); ok && sub.value == nil {
 			node = b.semiJoin(sub.at, kind, b.attachOperands(node, sub), sub.node)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/planner/plan"
 )
@@ -22,7 +23,7 @@ func (b *Binder) declare(r *Relation) *table {
 	for i, f := range t.Info.Columns {
 		stored = append(stored, binding{table: r.Name, name: f.Name, value: t.Field(i), hidden: i >= len(t.Info.Columns)-t.Info.Hidden})
 	}
-	checkDistinct(mapped(r.Columns, func(c ast.Column) ast.Ident { return c.Name }))
+	checkDistinct(xslices.Map(r.Columns, func(c ast.Column) ast.Ident { return c.Name }))
 	if len(StoredFields(r.Columns)) == 0 {
 		t.columns = visible(stored)
 	}
@@ -37,7 +38,7 @@ func (b *Binder) declare(r *Relation) *table {
 		computed := binding{table: r.Name, name: c.Name.Name, value: b.expr(c.Expr, s)}
 		t.columns, s.columns = append(t.columns, computed), append(s.columns, computed)
 	}
-	t.columns = append(t.columns, filtered(stored, func(c binding) bool { return c.hidden && !slices.Contains(namesOf(t.columns), c.name) })...)
+	t.columns = append(t.columns, xslices.Filter(stored, func(c binding) bool { return c.hidden && !slices.Contains(namesOf(t.columns), c.name) })...)
 	if r.Watermark != nil {
 		b.watermark(t, r.Watermark)
 	}
@@ -89,7 +90,7 @@ func (b *Binder) scan(t *table) relation {
 		read(field, t.columns[slices.IndexFunc(t.columns, func(c binding) bool { return c.value == t.Time })].name)
 	}
 	var computed []plan.Output
-	columns := mapped(t.columns, func(c binding) binding {
+	columns := xslices.Map(t.columns, func(c binding) binding {
 		value := replace(c.value, func(e *expr.Expr) *expr.Expr {
 			if e.Op == expr.Column {
 				return byField[e.Index]

@@ -7,6 +7,7 @@ import (
 	"github.com/streamsql/streamsql/engine/aggregate"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/parser/ast"
 )
 
@@ -42,7 +43,7 @@ func (b *Binder) foldStep(at ast.Node, a *ast.CreateAggregate) *expr.Expr {
 func (b *Binder) body(at ast.Node, name ast.Ident, params []ast.Param, args []*expr.Expr, body ast.Expr) *expr.Expr {
 	what := "function " + strings.ToLower(name.Name)
 	defer b.expand(at, what)()
-	checkDistinct(mapped(params, func(p ast.Param) ast.Ident { return p.Name }))
+	checkDistinct(xslices.Map(params, func(p ast.Param) ast.Ident { return p.Name }))
 	s := &scope{clause: what}
 	for i, p := range params {
 		s.columns = append(s.columns, binding{name: p.Name.Name, value: args[i]})

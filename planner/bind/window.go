@@ -7,6 +7,7 @@ import (
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/window"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/planner/plan"
 )
@@ -80,7 +81,7 @@ func (w windowing) assign(p *projection, partition []*expr.Expr) plan.Node {
 	if w.gap == 0 {
 		return &plan.Window{Input: p.node(), Time: time, Spec: w.spec, Bounds: w.bounds}
 	}
-	keys := mapped(partition, p.id)
+	keys := xslices.Map(partition, p.id)
 	return &plan.Session{Input: p.node(), Partition: keys, Time: time, Gap: w.gap, Bounds: w.bounds}
 }
 
@@ -110,16 +111,16 @@ func (b *Binder) windowTable(f *ast.TableFunc, name string, outer, lateral *scop
 	input := b.from(data.Table, outer, lateral)
 	s := &scope{outer: outer, columns: input.columns, clause: strings.ToUpper(name)}
 	time := b.expr(&ast.Name{Span: timecol.Span, Parts: timecol.Descriptor}, s)
-	w := b.windowing(f, name, checkTime(timecol, time, "a window's time"), mapped(args[2:], func(arg ast.TableArg) ast.Expr {
+	w := b.windowing(f, name, checkTime(timecol, time, "a window's time"), xslices.Map(args[2:], func(arg ast.TableArg) ast.Expr {
 		if arg.Table != nil || arg.Descriptor != nil {
 			fail(arg, "an interval is needed here, such as INTERVAL '1' MINUTE")
 		}
 		return arg.Expr
 	}))
-	bounds := mapped(w.bounds.Columns(), func(c plan.Column) binding {
+	bounds := xslices.Map(w.bounds.Columns(), func(c plan.Column) binding {
 		return binding{table: input.columns[0].table, name: c.Name, value: c.Ref()}
 	})
-	columns := filtered(input.columns, func(c binding) bool { return !slices.Contains(namesOf(bounds), strings.ToLower(c.name)) })
+	columns := xslices.Filter(input.columns, func(c binding) bool { return !slices.Contains(namesOf(bounds), strings.ToLower(c.name)) })
 	return relation{node: w.assign(b.project(input.node), b.exprs(data.PartitionBy, s)), columns: append(columns, bounds...)}
 }
 

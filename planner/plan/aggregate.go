@@ -1,6 +1,9 @@
 package plan
 
-import "github.com/streamsql/streamsql/engine/aggregate"
+import (
+	"github.com/streamsql/streamsql/engine/aggregate"
+	"github.com/streamsql/streamsql/engine/xslices"
+)
 
 // Aggregate yields one row for each group: its keys, which keep their IDs, then its calls.
 // With no keys it yields one row even for no input.
@@ -32,16 +35,16 @@ func (n *Aggregate) Columns() []Column {
 }
 
 func (n *Aggregate) with(m *mapper) Node {
-	return &Aggregate{m.input(n.Input), mapped(n.Keys, m.id), mapped(n.Calls, m.call)}
+	return &Aggregate{m.input(n.Input), xslices.Map(n.Keys, m.id), xslices.Map(n.Calls, m.call)}
 }
 
 func (m *mapper) call(c Call) Call {
-	c.Args, c.Filter, c.Order = mapped(c.Args, m.id), m.id(c.Filter), mapped(c.Order, m.key)
+	c.Args, c.Filter, c.Order = xslices.Map(c.Args, m.id), m.id(c.Filter), xslices.Map(c.Order, m.key)
 	return c
 }
 
 // pick returns the columns of n that have the given IDs.
 func pick(n Node, ids []int) []Column {
 	columns := n.Columns()
-	return mapped(ids, func(id int) Column { return columns[IndexOf(columns, id)] })
+	return xslices.Map(ids, func(id int) Column { return columns[IndexOf(columns, id)] })
 }

@@ -6,8 +6,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/window"
+	"github.com/streamsql/streamsql/engine/xslices"
 )
 
 // Dump writes a plan for tests: a line a step, with its inputs indented below it. Columns that
@@ -36,7 +38,7 @@ func (d *dumper) survey(n Node) {
 	}
 	columns := n.Columns()
 	if match, ok := n.(*Match); ok {
-		columns = append(mapped(match.References, func(r Reference) Column { return r.Output }), columns...)
+		columns = append(xslices.Map(match.References, func(r Reference) Column { return r.Output }), columns...)
 	}
 	for _, c := range columns {
 		if _, ok := d.labels[c.ID]; !ok {
@@ -140,11 +142,11 @@ func (d *dumper) call(name string, c Call) string {
 
 func (d *dumper) overCall(c OverCall) string {
 	name := c.Kind.String()
-	if c.Kind == Aggregated {
+	if c.Kind == algebra.Aggregated {
 		name = c.Function.Name
 	}
 	bound := func(distance int64) string {
-		if distance == UnboundedPreceding || distance == UnboundedFollowing {
+		if distance == algebra.UnboundedPreceding || distance == algebra.UnboundedFollowing {
 			return ""
 		}
 		return strconv.FormatInt(distance, 10)
@@ -154,25 +156,25 @@ func (d *dumper) overCall(c OverCall) string {
 		unit = "range"
 	}
 	return d.call(name, c.Call) + flag(fmt.Sprint("n=", c.N), c.N != 0) +
-		flag(fmt.Sprintf("%s[%s..%s]", unit, bound(c.Frame.From), bound(c.Frame.To)), c.Kind >= FirstValue)
+		flag(fmt.Sprintf("%s[%s..%s]", unit, bound(c.Frame.From), bound(c.Frame.To)), c.Kind.HasFrame())
 }
 
 func (d *dumper) match(n *Match) string {
-	variable := func(v Variable) string {
+	variable := func(v algebra.Variable) string {
 		return fmt.Sprintf("%s{%d,%d}%s if %s", v.Name, v.Min, v.Max, flag("reluctant", v.Reluctant), d.expr(v.Condition))
 	}
 	reference := func(r Reference) string {
-		name, rows := [...]string{Last: "last", First: "first", Summary: "", Classifier: "classifier"}[r.Kind], "all"
-		if r.Kind == Summary {
+		name, rows := [...]string{algebra.ReferLast: "last", algebra.ReferFirst: "first", algebra.ReferSummary: "", algebra.ReferClassifier: "classifier"}[r.Kind], "all"
+		if r.Kind == algebra.ReferSummary {
 			name = r.Function.Name
 		}
-		if r.Variable != AllVariables {
+		if r.Variable != algebra.AllVariables {
 			rows = n.Pattern[r.Variable].Name
 		}
 		return d.call(fmt.Sprintf("%s[%s%s]", name, rows, flag(strconv.Itoa(r.Offset), r.Offset > 0)), r.Call)
 	}
 	skip := [...]string{"to next row", "past last row", "to first ", "to last "}[n.Skip]
-	if n.Skip >= SkipToFirst {
+	if n.Skip >= algebra.SkipToFirst {
 		skip += n.Pattern[n.SkipTo].Name
 	}
 	return "Match " + join(n.Pattern, variable) + clause("by", d.ids(n.Partition)) + d.order(n.Order) + " skip " + skip +
@@ -199,7 +201,7 @@ func (d *dumper) order(keys []SortKey) string {
 	}))
 }
 
-func join[T any](items []T, f func(T) string) string { return strings.Join(mapped(items, f), ", ") }
+func join[T any](items []T, f func(T) string) string { return xslices.Join(items, ", ", f) }
 
 // clause returns a keyword and its text after a space, or nothing if there is no text.
 func clause(keyword, text string) string {

@@ -3,32 +3,17 @@ package plan
 import (
 	"slices"
 
+	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/xslices"
 )
-
-// JoinKind says which rows a join keeps.
-type JoinKind uint8
-
-// The kinds of join.
-const (
-	Inner JoinKind = iota
-	Left
-	Right
-	Full
-	Semi // the left rows that have a match
-	Anti // the left rows that have none
-)
-
-func (k JoinKind) String() string {
-	return [...]string{"inner", "left", "right", "full", "semi", "anti"}[k]
-}
 
 // Join pairs the rows for which Condition is TRUE; in a cross join it is that constant.
-// It yields the left columns then, unless it is Semi or Anti, the right ones.
+// It yields the left columns then, if its Kind EmitsPairs, the right ones.
 //
 // Besides a = b, a term NOT (a IS DISTINCT FROM b) makes a key: one on which NULLs match.
 type Join struct {
-	Kind        JoinKind
+	Kind        algebra.JoinKind
 	Left, Right Node
 	Condition   *expr.Expr
 }
@@ -36,7 +21,7 @@ type Join struct {
 func (n *Join) Inputs() []Node { return []Node{n.Left, n.Right} }
 
 func (n *Join) Columns() []Column {
-	if n.Kind == Semi || n.Kind == Anti {
+	if !n.Kind.EmitsPairs() {
 		return n.Left.Columns()
 	}
 	return slices.Concat(n.Left.Columns(), n.Right.Columns())
@@ -47,9 +32,9 @@ func (n *Join) with(m *mapper) Node {
 }
 
 // TemporalJoin pairs each left row with the right rows as they were at that row's Time, which is a
-// timestamp among the left columns and may be the processing time. Its Kind is Inner or Left.
+// timestamp among the left columns and may be the processing time. It is an inner or a left join.
 type TemporalJoin struct {
-	Kind        JoinKind
+	Kind        algebra.JoinKind
 	Left, Right Node
 	Condition   *expr.Expr
 	Time        int
@@ -71,7 +56,7 @@ func (n *TemporalJoin) Columns() []Column { return slices.Concat(n.Left.Columns(
 func (n *TemporalJoin) with(m *mapper) Node {
 	c := &TemporalJoin{n.Kind, m.input(n.Left), m.input(n.Right), m.expr(n.Condition), m.id(n.Time), nil}
 	if v := n.Versions; v != nil {
-		c.Versions = &Versions{mapped(v.Key, m.id), m.id(v.Time), mapped(v.Ties, m.key)}
+		c.Versions = &Versions{xslices.Map(v.Key, m.id), m.id(v.Time), xslices.Map(v.Ties, m.key)}
 	}
 	return c
 }

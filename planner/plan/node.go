@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/xslices"
 )
 
 // Node is one step of a plan: a *Scan, *Values, *Project, *Filter, *Unnest, *Union, *Limit,
@@ -70,7 +71,7 @@ func WithInputs(n Node, inputs ...Node) Node {
 }
 
 // MapInputs returns n with f applied to each of its inputs.
-func MapInputs(n Node, f func(Node) Node) Node { return WithInputs(n, mapped(n.Inputs(), f)...) }
+func MapInputs(n Node, f func(Node) Node) Node { return WithInputs(n, xslices.Map(n.Inputs(), f)...) }
 
 // MapExprs returns n with f applied to each of its own expressions, or n itself if none changes.
 // Columns that n holds by ID, such as keys, stay as they are.
@@ -114,7 +115,7 @@ func Nodes(n Node) iter.Seq[Node] {
 				return true
 			}
 			seen[n] = true
-			return yield(n) && !slices.ContainsFunc(n.Inputs(), func(input Node) bool { return !visit(input) })
+			return yield(n) && xslices.Every(n.Inputs(), func(input Node) bool { return visit(input) })
 		}
 		visit(n)
 	}

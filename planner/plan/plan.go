@@ -14,6 +14,7 @@ import (
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/tuple"
+	"github.com/streamsql/streamsql/engine/xslices"
 )
 
 // None stands where a column's ID is optional and absent.
@@ -31,7 +32,7 @@ func (c Column) Ref() *expr.Expr { return expr.NewColumn(c.ID, c.Name, c.Type) }
 
 // IDsOf returns the ID of each column.
 func IDsOf(columns []Column) []int {
-	return mapped(columns, func(c Column) int { return c.ID })
+	return xslices.Map(columns, func(c Column) int { return c.ID })
 }
 
 // IndexOf returns the position of the column with the given ID, or -1.
@@ -70,15 +71,4 @@ func (q *Query) Fields() []column.Field {
 		fields[i] = column.Field{Name: q.Names[i], Type: c.Type}
 	}
 	return fields
-}
-
-func mapped[T, U any](items []T, f func(T) U) []U {
-	if items == nil {
-		return nil
-	}
-	result := make([]U, len(items))
-	for i, item := range items {
-		result[i] = f(item)
-	}
-	return result
 }

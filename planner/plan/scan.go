@@ -5,6 +5,7 @@ import (
 
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/xslices"
 )
 
 // Table is a source with what a query declares about it. All scans of one table, in a statement or
@@ -68,5 +69,5 @@ func (n *Values) Inputs() []Node    { return nil }
 func (n *Values) Columns() []Column { return n.Outputs }
 
 func (n *Values) with(m *mapper) Node {
-	return &Values{n.Outputs, mapped(n.Rows, func(row []*expr.Expr) []*expr.Expr { return mapped(row, m.expr) })}
+	return &Values{n.Outputs, xslices.Map(n.Rows, func(row []*expr.Expr) []*expr.Expr { return xslices.Map(row, m.expr) })}
 }

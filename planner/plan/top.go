@@ -1,6 +1,11 @@
 package plan
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/streamsql/streamsql/engine/algebra"
+	"github.com/streamsql/streamsql/engine/xslices"
+)
 
 // Top keeps the rows of each partition whose rank is above Offset and at most Offset + Count.
 // It yields the input's columns, then Rank. Package rewrite makes it of a Limit or a filtered Over.
@@ -9,7 +14,7 @@ type Top struct {
 	Partition []int
 	// Ties orders the rows that Order finds equal, as in Over.
 	Order, Ties []SortKey
-	Kind        OverKind // RowNumber, Rank or DenseRank
+	Kind        algebra.OverKind // RowNumber, Rank or DenseRank
 	// Count may be Unlimited.
 	Count, Offset int64
 	// Rank has the ID None if it is not wanted.
@@ -27,14 +32,14 @@ func (n *Top) Columns() []Column {
 
 func (n *Top) with(m *mapper) Node {
 	c := *n
-	c.Input, c.Partition = m.input(n.Input), mapped(n.Partition, m.id)
-	c.Order, c.Ties = mapped(n.Order, m.key), mapped(n.Ties, m.key)
+	c.Input, c.Partition = m.input(n.Input), xslices.Map(n.Partition, m.id)
+	c.Order, c.Ties = xslices.Map(n.Order, m.key), xslices.Map(n.Ties, m.key)
 	return &c
 }
 
 // Reversed returns the opposite of an order.
 func Reversed(order []SortKey) []SortKey {
-	return mapped(order, func(key SortKey) SortKey {
+	return xslices.Map(order, func(key SortKey) SortKey {
 		return SortKey{Column: key.Column, Descending: !key.Descending, NullsFirst: !key.NullsFirst}
 	})
 }

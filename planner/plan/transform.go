@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/xslices"
 )
 
 // Output is a column with the expression that computes it.
@@ -14,11 +15,11 @@ type Output struct {
 
 // Keep returns outputs that hand columns on as they are.
 func Keep(columns []Column) []Output {
-	return mapped(columns, func(c Column) Output { return Output{c, c.Ref()} })
+	return xslices.Map(columns, func(c Column) Output { return Output{c, c.Ref()} })
 }
 
 func columnsOf(outputs []Output) []Column {
-	return mapped(outputs, func(o Output) Column { return o.Column })
+	return xslices.Map(outputs, func(o Output) Column { return o.Column })
 }
 
 // Project computes its outputs, and yields nothing else.
@@ -31,7 +32,7 @@ func (n *Project) Inputs() []Node    { return []Node{n.Input} }
 func (n *Project) Columns() []Column { return columnsOf(n.Outputs) }
 
 func (n *Project) with(m *mapper) Node {
-	return &Project{m.input(n.Input), mapped(n.Outputs, m.output)}
+	return &Project{m.input(n.Input), xslices.Map(n.Outputs, m.output)}
 }
 
 // Filter keeps the rows for which Condition is TRUE.
@@ -85,7 +86,7 @@ func (n *Unnest) Columns() []Column {
 }
 
 func (n *Unnest) with(m *mapper) Node {
-	lists := mapped(n.Lists, func(l List) List { return List{m.expr(l.Expr), l.Outputs} })
+	lists := xslices.Map(n.Lists, func(l List) List { return List{m.expr(l.Expr), l.Outputs} })
 	return &Unnest{m.input(n.Input), lists, n.Ordinality, n.Outer}
 }
 
@@ -102,12 +103,14 @@ type Branch struct {
 	Columns []int
 }
 
-func (n *Union) Inputs() []Node    { return mapped(n.Branches, func(b Branch) Node { return b.Input }) }
+func (n *Union) Inputs() []Node {
+	return xslices.Map(n.Branches, func(b Branch) Node { return b.Input })
+}
 func (n *Union) Columns() []Column { return n.Outputs }
 
 func (n *Union) with(m *mapper) Node {
-	branch := func(b Branch) Branch { return Branch{m.input(b.Input), mapped(b.Columns, m.id)} }
-	return &Union{mapped(n.Branches, branch), n.Outputs}
+	branch := func(b Branch) Branch { return Branch{m.input(b.Input), xslices.Map(b.Columns, m.id)} }
+	return &Union{xslices.Map(n.Branches, branch), n.Outputs}
 }
 
 // Unlimited is the Count of a Limit that only skips rows.
@@ -124,7 +127,7 @@ func (n *Limit) Inputs() []Node    { return []Node{n.Input} }
 func (n *Limit) Columns() []Column { return n.Input.Columns() }
 
 func (n *Limit) with(m *mapper) Node {
-	return &Limit{m.input(n.Input), mapped(n.Order, m.key), n.Count, n.Offset}
+	return &Limit{m.input(n.Input), xslices.Map(n.Order, m.key), n.Count, n.Offset}
 }
 
 // Definitions maps the ID of each output to its expression, for Substitute.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/streamsql/streamsql/engine/window"
+	"github.com/streamsql/streamsql/engine/xslices"
 )
 
 // Bounds are the columns that say which window a row is in.
@@ -45,5 +46,5 @@ func (n *Session) Inputs() []Node    { return []Node{n.Input} }
 func (n *Session) Columns() []Column { return slices.Concat(n.Input.Columns(), n.Bounds.Columns()) }
 
 func (n *Session) with(m *mapper) Node {
-	return &Session{m.input(n.Input), mapped(n.Partition, m.id), m.id(n.Time), n.Gap, n.Bounds}
+	return &Session{m.input(n.Input), xslices.Map(n.Partition, m.id), m.id(n.Time), n.Gap, n.Bounds}
 }

@@ -3,6 +3,7 @@ package rewrite
 import (
 	"slices"
 
+	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/function"
@@ -62,7 +63,7 @@ func (c orderCarrier) carry(n plan.Node) (plan.Node, []plan.SortKey) {
 		}
 		return &numbered, then(input, rising(numbered.Ordinality.ID))
 	case *plan.Join:
-		if n.Kind != plan.Semi && n.Kind != plan.Anti {
+		if n.Kind.EmitsPairs() {
 			return n, then(input, c.orders[n.Right])
 		}
 	case *plan.TemporalJoin:
@@ -204,7 +205,7 @@ func orderCalls(n plan.Aggregate, input []plan.SortKey) plan.Node {
 }
 
 func breakTies(n plan.Top, input []plan.SortKey) (plan.Node, []plan.SortKey) {
-	if n.Kind == plan.RowNumber {
+	if n.Kind == algebra.RowNumber {
 		n.Ties = without(input, n.Order)
 	}
 	if len(n.Partition) > 0 {

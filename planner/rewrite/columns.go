@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/planner/plan"
 )
 
@@ -27,7 +28,7 @@ func (s idSet) add(ids ...int) {
 
 // covers reports whether e reads no other columns than these.
 func (s idSet) covers(e *expr.Expr) bool {
-	return !slices.ContainsFunc(e.Columns(), func(id int) bool { return !s[id] })
+	return xslices.Every(e.Columns(), func(id int) bool { return s[id] })
 }
 
 // touches reports whether e reads any of these columns.

@@ -14,7 +14,7 @@ func findTops(f forest) forest {
 		case *plan.Limit:
 			return &plan.Top{Input: n.Input, Order: n.Order, Count: n.Count, Offset: n.Offset}
 		case *plan.Filter:
-			if over, ok := n.Input.(*plan.Over); ok && len(over.Calls) == 1 && over.Calls[0].Kind <= plan.DenseRank {
+			if over, ok := n.Input.(*plan.Over); ok && len(over.Calls) == 1 && over.Calls[0].Kind.IsRanking() {
 				return topOf(n, over)
 			}
 		}

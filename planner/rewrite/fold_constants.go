@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/planner/plan"
 )
 
@@ -53,7 +54,7 @@ func simplify(e *expr.Expr) *expr.Expr {
 
 func isConstant(e *expr.Expr) bool {
 	return e.Op != expr.Column && e.Op != expr.Literal &&
-		!slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool { return arg.Op != expr.Literal }) &&
+		xslices.Every(e.Args, func(arg *expr.Expr) bool { return arg.Op == expr.Literal }) &&
 		e.Volatility() == expr.Immutable
 }
 

@@ -3,6 +3,7 @@ package rewrite
 import (
 	"slices"
 
+	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/planner/plan"
 )
@@ -34,7 +35,7 @@ func orderJoins(f forest) forest {
 
 func isInnerJoin(n plan.Node) bool {
 	join, ok := n.(*plan.Join)
-	return ok && join.Kind == plan.Inner
+	return ok && join.Kind == algebra.InnerJoin
 }
 
 func orderRun(n plan.Node, u uses) plan.Node {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/planner/plan"
 )
 
@@ -107,7 +108,7 @@ func narrow(n plan.Node, need idSet) plan.Node {
 		return &c
 	case *plan.Over:
 		c := *n
-		c.Calls = slices.DeleteFunc(slices.Clone(n.Calls), func(call plan.OverCall) bool { return !need[call.Output.ID] })
+		c.Calls = xslices.Filter(n.Calls, func(call plan.OverCall) bool { return need[call.Output.ID] })
 		if len(c.Calls) == 0 {
 			return &plan.Over{Input: n.Input}
 		}
@@ -140,7 +141,7 @@ func needed[T any](items []T, columns []plan.Column, need idSet) []T {
 }
 
 func neededOutputs(outputs []plan.Output, need idSet) []plan.Output {
-	return slices.DeleteFunc(slices.Clone(outputs), func(o plan.Output) bool { return !need[o.ID] })
+	return xslices.Filter(outputs, func(o plan.Output) bool { return need[o.ID] })
 }
 
 func optional(c plan.Column, need idSet) plan.Column {

@@ -3,6 +3,7 @@ package rewrite
 import (
 	"slices"
 
+	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/planner/plan"
 )
@@ -77,7 +78,7 @@ func passage(n plan.Node) way {
 	case *plan.Unnest:
 		return way{yields(n.Input), !n.Outer}
 	case *plan.TemporalJoin:
-		return way{yields(n.Left), n.Kind == plan.Inner}
+		return way{yields(n.Left), n.Kind == algebra.InnerJoin}
 	}
 	return way{}
 }
@@ -132,23 +133,23 @@ func (p pusher) intoJoin(n *plan.Join, where []*expr.Expr) plan.Node {
 	kind, on := strengthen(n.Kind, where, left, right), n.Condition.Terms(expr.And)
 	var toLeft, toRight, above []*expr.Expr
 	switch kind {
-	case plan.Inner:
+	case algebra.InnerJoin:
 		on, above = split(slices.Concat(on, where), way{columns: yields(n)})
-	case plan.Left:
+	case algebra.LeftJoin:
 		toLeft, above = split(where, way{columns: left})
-	case plan.Right:
+	case algebra.RightJoin:
 		toRight, above = split(where, way{columns: right})
-	case plan.Semi, plan.Anti:
+	case algebra.SemiJoin, algebra.AntiJoin:
 		toLeft, above = split(where, way{left, true})
 	default:
 		above = where
 	}
 	// ON may filter a side only if that side's rows vanish when they have no match.
 	var leftWay, rightWay way
-	if kind == plan.Inner || kind == plan.Right || kind == plan.Semi {
+	if !kind.KeepsUnmatchedLeft() {
 		leftWay.columns = left
 	}
-	if kind != plan.Right && kind != plan.Full {
+	if !kind.KeepsUnmatchedRight() {
 		rightWay.columns = right
 	}
 	var kept []*expr.Expr

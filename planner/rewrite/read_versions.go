@@ -3,7 +3,9 @@ package rewrite
 import (
 	"slices"
 
+	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/planner/plan"
 )
 
@@ -52,7 +54,7 @@ func isProcessingTime(n plan.Node, id int) bool {
 		return e.IsCall("proctime") || e.Op == expr.Column && isProcessingTime(n.Input, e.Index)
 	case *plan.Union:
 		at := plan.IndexOf(n.Outputs, id)
-		return !slices.ContainsFunc(n.Branches, func(b plan.Branch) bool { return !isProcessingTime(b.Input, b.Columns[at]) })
+		return xslices.Every(n.Branches, func(b plan.Branch) bool { return isProcessingTime(b.Input, b.Columns[at]) })
 	}
 	return slices.ContainsFunc(n.Inputs(), func(input plan.Node) bool { return yields(input)[id] && isProcessingTime(input, id) })
 }
@@ -70,7 +72,7 @@ func historyOf(ids *plan.IDs, table plan.Node) (history, bool) {
 	case *plan.Scan:
 		return scanHistory(ids, *n)
 	case *plan.Top:
-		keepsLast := n.Kind == plan.RowNumber && n.Count == 1 && n.Offset == 0 && len(n.Order) > 0 && n.Order[0].Descending
+		keepsLast := n.Kind == algebra.RowNumber && n.Count == 1 && n.Offset == 0 && len(n.Order) > 0 && n.Order[0].Descending
 		if !keepsLast || len(n.Partition) == 0 || !columnOf(n, n.Order[0].Column).Type.Kind.IsTimestamp() {
 			return history{}, false
 		}

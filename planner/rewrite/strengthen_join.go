@@ -3,20 +3,21 @@ package rewrite
 import (
 	"slices"
 
+	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/expr"
-	"github.com/streamsql/streamsql/planner/plan"
+	"github.com/streamsql/streamsql/engine/xslices"
 )
 
 // strengthen returns the kind of join that pads no row which the filter above it would drop.
-func strengthen(kind plan.JoinKind, where []*expr.Expr, left, right idSet) plan.JoinKind {
+func strengthen(kind algebra.JoinKind, where []*expr.Expr, left, right idSet) algebra.JoinKind {
 	needsLeft, needsRight := slices.ContainsFunc(where, left.rejected), slices.ContainsFunc(where, right.rejected)
 	switch {
-	case kind == plan.Left && needsRight, kind == plan.Right && needsLeft, kind == plan.Full && needsLeft && needsRight:
-		return plan.Inner
-	case kind == plan.Full && needsLeft:
-		return plan.Left
-	case kind == plan.Full && needsRight:
-		return plan.Right
+	case kind == algebra.LeftJoin && needsRight, kind == algebra.RightJoin && needsLeft, kind == algebra.FullJoin && needsLeft && needsRight:
+		return algebra.InnerJoin
+	case kind == algebra.FullJoin && needsLeft:
+		return algebra.LeftJoin
+	case kind == algebra.FullJoin && needsRight:
+		return algebra.RightJoin
 	}
 	return kind
 }
@@ -27,7 +28,7 @@ func (s idSet) rejected(e *expr.Expr) bool {
 	case e.Op == expr.And:
 		return slices.ContainsFunc(e.Args, s.rejected)
 	case e.Op == expr.Or:
-		return !slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool { return !s.rejected(arg) })
+		return xslices.Every(e.Args, func(arg *expr.Expr) bool { return s.rejected(arg) })
 	case e.IsCall("not") && e.Args[0].IsCall("is null"):
 		return s.nullify(e.Args[0].Args[0])
 	case e.IsCall("is true") || e.IsCall("is false"):
