@@ -41,10 +41,7 @@ func (b *builder) group(r relation, keys []int, calls []plan.Call) relation {
 		f.revise()
 		f.drivers, state = nil, "keeps one group"
 	default:
-		if f.sequence = scrambled; r.updating || len(calls) > 0 { // else a group never changes
-			f.revise()
-		}
-		spec.TTL, state = b.StateTTL, b.untilUnused("each group", f)
+		state = b.keepGroups(&spec, &f)
 	}
 	state += r.valuesKept("group", calls, aggregate.Mode{Updating: spec.Updating, InOrder: spec.InOrder})
 	return b.add(blueprint{
@@ -54,13 +51,23 @@ func (b *builder) group(r relation, keys []int, calls []plan.Call) relation {
 	}, r)
 }
 
+// keepGroups records that groups never close, and says what bounds them.
+func (b *builder) keepGroups(spec *operator.Aggregate, f *facts) string {
+	f.sequence = scrambled
+	if spec.Updating || len(spec.Calls) > 0 { // else a group never changes
+		f.revise()
+	}
+	spec.TTL = b.StateTTL
+	return b.untilUnused("each group", *f)
+}
+
 // hasPanes reports whether an aggregate can take in each row once, however many windows hold it.
 func (b *builder) hasPanes(n *plan.Aggregate, w *plan.Window) bool {
 	namesWindow := func(id int) bool {
 		return id == w.Bounds.End.ID || id == w.Bounds.Time.ID || id == w.Bounds.Start.ID && w.Spec.Kind != window.Cumulate
 	}
 	_, ok := keysBesideBounds(n, w.Bounds)
-	return ok && slices.ContainsFunc(n.Keys, namesWindow) && !b.EarlyResults && b.relation(w.Input).time(w.Time).frontier != nil
+	return ok && slices.ContainsFunc(n.Keys, namesWindow)
 }
 
 // keysBesideBounds returns an aggregate's keys that are not bounds, and whether no call reads a bound.
@@ -75,17 +82,24 @@ func (b *builder) groupPanes(n *plan.Aggregate, w *plan.Window) relation {
 	t := r.time(wall)
 	keys, _ := keysBesideBounds(n, w.Bounds)
 	spec := aggregateSpec(r, append([]int{wall}, keys...), n.Calls)
-	spec.Panes, spec.Frontier = &w.Spec, t.watch()
+	spec.Panes = &w.Spec
 	f := r.picked(append([]int{-1, -1, -1}, spec.Keys[1:]...), b.boundTimes(w.Spec, t, 0))
 	f.keys = nil
 	f.addKey(append(xslices.Range(window.Bounds, window.Bounds+len(keys)), int(window.End)))
-	f.closeOn(int(window.End), false)
+	var state string
+	if t.frontier != nil {
+		spec.Frontier, spec.Early = t.watch(), b.EarlyResults
+		f.closeOn(int(window.End), b.EarlyResults)
+		state = until("each group", t, "its last window")
+	} else {
+		state = b.keepGroups(&spec, &f)
+	}
 	return b.withBounds(w.Bounds, w.Bounds.Start.Type, func(bounds []plan.Column) relation {
 		return b.add(blueprint{
 			facts: f, columns: slices.Concat(bounds, xslices.Map(keys, r.column), callColumns(n.Calls)),
 			operator: operator.NewAggregate(spec), identity: []any{spec.Keys, identifyCalls(spec.Calls), w.Spec},
 			label: aggregateText(r, windowText(w)+prefixed(", ", r.names(keys...)), n.Calls),
-			state: until("each group", t, "its last window") + r.valuesKept("group", n.Calls, aggregate.Mode{Updating: spec.Updating}),
+			state: state + r.valuesKept("group", n.Calls, aggregate.Mode{Updating: spec.Updating}),
 		}, r)
 	})
 }

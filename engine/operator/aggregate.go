@@ -22,9 +22,9 @@ type Aggregate struct {
 	// Updating and InOrder describe the input: see aggregate.Mode.
 	Updating, InOrder bool
 	Retention
-	// Panes, if set, groups by the windows that hold the first key, a time that is never NULL.
-	// It needs that time's Frontier, and not Early. Each row is aggregated once, into its
-	// pane. In the output, window_start, window_end and window_time replace the first key.
+	// Panes, if set, groups by the windows that hold the first key, a time, whose Frontier
+	// Retention then has, if any. Each row is aggregated once, into its pane. In the
+	// output, window_start, window_end and window_time replace the first key.
 	Panes *window.Spec
 }
 
@@ -44,15 +44,17 @@ type groupTable struct {
 
 type aggregateWorker struct {
 	partial
-	keys     [][]byte
-	into     [][]int32 // by partial, the ids of its groups in the shard
+	merges   []merge // by partial
 	touched  state.Touched
 	ids, due []int32
 	results  results
 	window   *groupTable // the panes of one window, merged
-	bounds   []window.Window
-	starts   []int64 // of panes, by id
+	memory   []byte      // of keys
+	starts   []int64     // of panes, by id
 }
+
+// merge says which group of a partial goes into which of a key group.
+type merge struct{ from, into []int32 }
 
 // NewAggregate returns the operator that spec describes.
 func NewAggregate(spec Aggregate) engine.Operator {
@@ -70,7 +72,7 @@ func NewAggregate(spec Aggregate) engine.Operator {
 	mode := aggregate.Mode{Updating: spec.Updating, InOrder: spec.InOrder && spec.Panes == nil, Lasting: spec.Frontier == nil && spec.TTL == 0}
 	op.newShard = func() *groupTable { return &groupTable{groups: aggregate.NewGroups(spec.Calls, mode)} }
 	op.workers.New = func() *aggregateWorker {
-		w := &aggregateWorker{results: newResults(op.output, keyColumns), window: op.newShard()}
+		w := &aggregateWorker{results: newResults(op.output, keyColumns, spec.Panes), window: op.newShard()}
 		w.groups = aggregate.NewGroups(spec.Calls, aggregate.Mode{Updating: spec.Updating, Partial: true})
 		return w
 	}
@@ -93,7 +95,7 @@ func (op *aggregator) Compute(b *engine.Batch, parents []engine.Delta) (engine.D
 			return err
 		}
 		w.due = own.timers.Expire(w.due[:0], horizon)
-		if op.Panes != nil {
+		if op.keepsPanes() {
 			return op.closePanes(b, w, own, horizon, emit)
 		}
 		if !op.updates() {
@@ -111,19 +113,19 @@ func (op *aggregator) apply(b *engine.Batch, w *aggregateWorker, own *groupTable
 	global := len(op.Keys) == 0
 	shownGlobal := global && own.keys.Len() > 0
 	op.findGroups(b, w, own, partials, group)
-	merge := func() {
+	mergeAll := func() {
 		for i, p := range partials {
-			own.groups.Merge(w.into[i], p.groups, p.byKeyGroup[group])
+			own.groups.Merge(w.merges[i].into, p.groups, w.merges[i].from)
 		}
 	}
 	if !op.updates() {
-		merge()
+		mergeAll()
 		return nil
 	}
 	if err := w.results.remember(own, w.touched.IDs, shownGlobal); err != nil {
 		return err
 	}
-	merge()
+	mergeAll()
 	w.ids = w.ids[:0]
 	for _, id := range w.touched.IDs {
 		if rows := own.groups.Rows(id); rows < 0 && op.absent() != nil {
@@ -137,21 +139,29 @@ func (op *aggregator) apply(b *engine.Batch, w *aggregateWorker, own *groupTable
 	return err
 }
 
-// findGroups sets w.into and w.touched, adding the groups that are new.
+// findGroups sets w.merges and w.touched, adding the groups that are new.
 func (op *aggregator) findGroups(b *engine.Batch, w *aggregateWorker, own *groupTable, partials []*partial, group int) {
+	closed := int64(engine.BeginningOfTime)
+	if op.Frontier != nil {
+		closed = op.Frontier(b, engine.BatchStart)
+	}
 	w.touched.Reset()
-	w.into = column.Resized(w.into, len(partials))
+	w.merges = column.Resized(w.merges, len(partials))
 	for i, p := range partials {
+		m := &w.merges[i]
 		w.run.Reset()
-		w.run.AddFrom(&p.keys, p.byKeyGroup[group])
-		w.into[i] = own.keys.InternKeys(w.into[i][:0], &w.run)
-		for _, id := range w.into[i] {
-			if !w.touched.Add(id) || op.Frontier == nil && op.TTL == 0 {
-				continue
-			}
-			if op.Panes != nil {
-				op.armPane(own, id, op.Frontier(b, engine.BatchStart))
-			} else {
+		if op.Panes != nil && !op.keepsPanes() {
+			m.from = w.spreadPanes(m.from[:0], op.Panes, closed, p, group)
+		} else {
+			m.from = append(m.from[:0], p.byKeyGroup[group]...)
+			w.run.AddFrom(&p.keys, m.from)
+		}
+		m.into = own.keys.InternKeys(m.into[:0], &w.run)
+		for _, id := range m.into {
+			switch first := w.touched.Add(id); {
+			case first && op.keepsPanes():
+				op.armPane(own, id, closed)
+			case first && (op.Frontier != nil || op.TTL > 0):
 				op.arm(b, &own.timers, id, own.keys.Key(id))
 			}
 		}

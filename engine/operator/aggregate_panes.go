@@ -7,11 +7,40 @@ import (
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/state"
+	"github.com/streamsql/streamsql/engine/tuple"
 	"github.com/streamsql/streamsql/engine/window"
 )
 
-// A group of an aggregate over panes is one pane of one key. Its timer is due when the
-// next window that holds it closes, and it is freed when the last one has.
+// Workers aggregate by pane, and a key's first value is then its pane's start. A key group
+// either keeps panes too, or merges each at once into every window that holds it. The key
+// of a window has its last instant, so that its timer is due when the frontier reaches its end.
+
+// keepsPanes reports whether windows overlap and are emitted only once, so that they need not be kept.
+// A pane's timer is due when the next window that holds it closes, and it is freed with the last.
+func (op *aggregator) keepsPanes() bool {
+	return op.Panes != nil && op.Panes.Kind != window.Tumble && !op.updates()
+}
+
+// spreadPanes adds to w.run the key of each open window of a partial's panes, and appends the pane to from.
+func (w *aggregateWorker) spreadPanes(from []int32, windows *window.Spec, closed int64, p *partial, group int) []int32 {
+	w.memory = w.memory[:0]
+	for _, id := range p.byKeyGroup[group] {
+		start, rest := p.pane(id)
+		for each := range windows.Containing(start, closed) {
+			w.addWindowKey(each, rest)
+			from = append(from, id)
+		}
+	}
+	return from
+}
+
+func (w *aggregateWorker) addWindowKey(bounds window.Window, rest []byte) {
+	at := len(w.memory)
+	w.memory = append(tuple.AppendInt(w.memory, bounds.End-1), rest...)
+	if w.run.Add(w.memory[at:]); len(w.memory)-at <= tuple.ShortBytes { // only a long key stays in use
+		w.memory = w.memory[:at]
+	}
+}
 
 // armPane sets a pane's timer, given the frontier up to which windows have been emitted.
 func (op *aggregator) armPane(own *groupTable, id int32, closed int64) {
@@ -24,11 +53,6 @@ func (op *aggregator) closePanes(b *engine.Batch, w *aggregateWorker, own *group
 	w.starts = state.Grown(w.starts, own.keys.IDs())
 	for _, id := range w.due {
 		w.starts[id], _ = own.pane(id)
-	}
-	if op.Panes.Kind == window.Tumble { // each pane is a window
-		err := w.emitWindows(own, w.due, window.Bounds-1, emit, func(id int32) window.Window { return op.Panes.FirstOpen(w.starts[id]) })
-		own.remove(w.due)
-		return err
 	}
 	startOf := func(id int32) int64 { return w.starts[id] }
 	slices.SortFunc(w.due, func(x, y int32) int { return cmp.Compare(startOf(x), startOf(y)) })
@@ -68,37 +92,18 @@ func countWhile(ids []int32, test func(int32) bool) int {
 
 // emitMerged merges a window's panes by key. It leaves each pane's merged group in w.ids.
 func (w *aggregateWorker) emitMerged(own *groupTable, bounds window.Window, panes []int32, emit engine.Emit) error {
-	w.keys = w.keys[:0]
+	w.run.Reset()
+	w.memory = w.memory[:0]
 	for _, id := range panes {
 		_, rest := own.pane(id)
-		w.keys = append(w.keys, rest)
+		w.addWindowKey(bounds, rest)
 	}
 	merged := w.window
 	merged.reset()
-	w.ids = merged.keys.InternAll(w.ids[:0], w.keys)
+	w.ids = merged.keys.InternKeys(w.ids[:0], &w.run)
 	merged.groups.Grow(merged.keys.IDs())
 	merged.groups.Merge(w.ids, own.groups, panes)
-	return w.emitWindows(merged, column.AllRows(merged.keys.IDs()), window.Bounds, emit, func(int32) window.Window { return bounds })
-}
-
-// emitWindows emits groups whose keys fill the output's columns from the given one.
-func (w *aggregateWorker) emitWindows(g *groupTable, ids []int32, keysFrom int, emit engine.Emit, windowOf func(int32) window.Window) error {
-	r := &w.results
-	r.have = g.withRows(r.have, ids, false)
-	for run := range slices.Chunk(r.have, column.ChunkRows) {
-		if err := r.load(r.after, keysFrom, g, run); err != nil {
-			return err
-		}
-		w.bounds = w.bounds[:0]
-		for _, id := range run {
-			w.bounds = append(w.bounds, windowOf(id))
-		}
-		setBounds(r.after.Columns[:window.Bounds], w.bounds)
-		if err := emit(r.after); err != nil {
-			return err
-		}
-	}
-	return nil
+	return w.results.emitFinal(merged, column.AllRows(merged.keys.IDs()), emit)
 }
 
 // foldPanes merges each key's panes into its last, since every later step of a CUMULATE

@@ -16,6 +16,7 @@ type partial struct {
 	run     state.Keys
 	columns []*column.Vector
 	panes   *column.Vector
+	timed   []int32
 	groupOf []int32
 	byCodes column.Memo
 }
@@ -31,8 +32,7 @@ func (op *aggregator) preAggregate(b *engine.Batch, in engine.Delta) ([]*partial
 		op.workers.Of(engine.Task{}).internOnly()
 	}
 	err := b.Drain(in, func(t engine.Task, c *column.Chunk) error {
-		op.workers.Of(t).add(&op.Aggregate, c)
-		return nil
+		return op.workers.Of(t).add(b, &op.Aggregate, c)
 	})
 	if err != nil {
 		return nil, err
@@ -54,7 +54,17 @@ func (p *partial) internOnly() {
 	p.groups.Grow(1)
 }
 
-func (p *partial) add(spec *Aggregate, c *column.Chunk) {
+func (p *partial) add(b *engine.Batch, spec *Aggregate, c *column.Chunk) error {
+	if spec.Panes != nil {
+		timed, err := rejectTimeless(b, c, spec.Keys[0], &p.timed)
+		if err != nil {
+			return err
+		}
+		if all := c; len(timed) < all.Len {
+			c = column.NewChunk(spec.Input)
+			c.Gather(all, timed)
+		}
+	}
 	rows := column.AllRows(c.Len)
 	if len(spec.Keys) == 0 {
 		p.internOnly()
@@ -67,6 +77,7 @@ func (p *partial) add(spec *Aggregate, c *column.Chunk) {
 		p.groups.Grow(p.keys.IDs())
 	}
 	p.groups.Add(c, rows, p.groupOf)
+	return nil
 }
 
 // findGroups sets p.groupOf from the key columns, adding the groups that are new.

@@ -6,11 +6,16 @@ import (
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/tuple"
+	"github.com/streamsql/streamsql/engine/window"
 )
 
 // results turns groups into output rows, for one worker.
 type results struct {
-	keyColumns    int
+	keyColumns int
+	// windows is set if a key starts with the last instant of a window, which stands for its bounds.
+	windows *window.Spec
+	bounds  []window.Window
+
 	before, after *column.Chunk
 	changed       *column.Chunk
 	strings       column.Arena // of before
@@ -22,8 +27,11 @@ type results struct {
 	rows                 []int32
 }
 
-func newResults(output []column.Type, keyColumns int) results {
-	return results{keyColumns: keyColumns, before: column.NewChunk(output), after: column.NewChunk(output), changed: column.NewChunk(output)}
+func newResults(output []column.Type, keyColumns int, windows *window.Spec) results {
+	return results{
+		keyColumns: keyColumns, windows: windows,
+		before: column.NewChunk(output), after: column.NewChunk(output), changed: column.NewChunk(output),
+	}
 }
 
 // withRows returns those of ids that have rows, or all of them if always is set.
@@ -37,19 +45,41 @@ func (g *groupTable) withRows(dst, ids []int32, always bool) []int32 {
 	return dst
 }
 
-// load makes out hold the rows of groups, but for any leading columns that their keys lack.
-func (r *results) load(out *column.Chunk, leading int, g *groupTable, ids []int32) error {
+// load makes out hold the rows of groups.
+func (r *results) load(out *column.Chunk, g *groupTable, ids []int32) error {
 	r.keys = g.keysOf(r.keys[:0], ids)
-	tuple.Decode(out.Columns[leading:r.keyColumns], r.keys)
+	columns := out.Columns[:r.keyColumns]
+	if r.windows != nil {
+		r.takeBounds(columns[:window.Bounds])
+		columns = columns[window.Bounds:]
+	}
+	tuple.Decode(columns, r.keys)
 	out.Len, out.Weights = len(ids), out.Weights[:0]
 	return g.groups.Result(ids, out.Columns[r.keyColumns:])
+}
+
+// takeBounds decodes the windows at the start of r.keys.
+func (r *results) takeBounds(out []*column.Vector) {
+	r.bounds = column.Resized(r.bounds, len(r.keys))
+	var (
+		last   int64
+		bounds window.Window
+	)
+	for i, key := range r.keys {
+		last, r.keys[i] = tuple.ReadInt(key)
+		if i == 0 || bounds.End-1 != last {
+			bounds = r.windows.FirstOpen(last)
+		}
+		r.bounds[i] = bounds
+	}
+	setBounds(out, r.bounds)
 }
 
 // emitFinal adds the rows of groups that have closed.
 func (r *results) emitFinal(g *groupTable, ids []int32, emit engine.Emit) error {
 	r.have = g.withRows(r.have, ids, false)
 	for run := range slices.Chunk(r.have, column.ChunkRows) {
-		if err := r.load(r.after, 0, g, run); err != nil {
+		if err := r.load(r.after, g, run); err != nil {
 			return err
 		}
 		if err := emit(r.after); err != nil {
@@ -63,7 +93,7 @@ func (r *results) emitFinal(g *groupTable, ids []int32, emit engine.Emit) error 
 // state, rather than storing what was emitted, is what makes each removal match its addition.
 func (r *results) remember(g *groupTable, ids []int32, evenIfEmpty bool) error {
 	r.had = g.withRows(r.had, ids, evenIfEmpty)
-	err := r.load(r.before, 0, g, r.had)
+	err := r.load(r.before, g, r.had)
 	r.strings.Reset()
 	for _, v := range r.before.Columns[r.keyColumns:] {
 		v.Own(&r.strings)
@@ -74,7 +104,7 @@ func (r *results) remember(g *groupTable, ids []int32, evenIfEmpty bool) error {
 // emitUpdates removes the remembered rows and adds the present ones, but for those that are the same.
 func (r *results) emitUpdates(g *groupTable, ids []int32, evenIfEmpty bool, emit engine.Emit) error {
 	r.have = g.withRows(r.have, ids, evenIfEmpty)
-	if err := r.load(r.after, 0, g, r.have); err != nil {
+	if err := r.load(r.after, g, r.have); err != nil {
 		return err
 	}
 	r.findUnchanged(ids)

@@ -178,6 +178,9 @@ func (w *joinWorker) probe(s side, removing bool) error {
 	return w.candidates.flush()
 }
 
+// firstCandidates is how many pairs are worth a chunk of their own.
+const firstCandidates = 64
+
 // pair offers a changed row, whose half of p is set, to each entry of the other side that has its key.
 func (w *joinWorker) pair(s side, p joinPair, key int32, row []byte, weight int64) {
 	others, counting := &w.own.sides[s.other()], w.op.Kind != algebra.InnerJoin
@@ -197,6 +200,9 @@ func (w *joinWorker) pair(s side, p joinPair, key int32, row []byte, weight int6
 			w.candidates.write(times, row, others.row(other))
 		} else {
 			w.candidates.write(times, others.row(other), row)
+		}
+		if oneIsEnough && s == left && len(w.pairs) == firstCandidates { // one may match, and spare the rest
+			w.candidates.err = w.candidates.flush()
 		}
 		if w.candidates.err != nil {
 			return
