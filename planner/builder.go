@@ -37,25 +37,13 @@ type step struct {
 }
 
 func newBuilder(settings Settings, queries []plan.Query) (*builder, error) {
-	b := &builder{
-		Settings: settings, ids: queries[0].IDs,
-		uses: map[plan.Node]int{}, built: map[plan.Node]relation{}, steps: map[string]relation{},
-	}
+	nodes, uses := plan.Survey(xslices.Map(queries, func(q plan.Query) plan.Node { return q.Root })...)
+	b := &builder{Settings: settings, ids: queries[0].IDs, uses: uses, built: map[plan.Node]relation{}, steps: map[string]relation{}}
 	var scans []*plan.Scan
-	var survey func(plan.Node)
-	survey = func(n plan.Node) {
-		if b.uses[n]++; b.uses[n] > 1 {
-			return
-		}
+	for _, n := range nodes {
 		if scan, ok := n.(*plan.Scan); ok {
 			scans = append(scans, scan)
 		}
-		for _, input := range n.Inputs() {
-			survey(input)
-		}
-	}
-	for _, q := range queries {
-		survey(q.Root)
 	}
 	return b, b.open(scans)
 }
@@ -153,7 +141,7 @@ func (b *builder) fail(err error) { b.err = cmp.Or(b.err, err) }
 
 // cast converts between types that are known to allow it.
 func (b *builder) cast(e *expr.Expr, to column.Type) *expr.Expr {
-	converted, err := b.Env.Cast(e, to, false)
+	converted, err := b.Env.Cast(e, to)
 	b.fail(err)
 	return cmp.Or(converted, expr.Null(to))
 }

@@ -28,9 +28,9 @@ func (b *builder) calc(r relation, condition *expr.Expr, outputs []plan.Output) 
 }
 
 func (b *builder) evaluate(r relation, condition *expr.Expr, outputs []plan.Output) relation {
-	columns := xslices.Map(outputs, func(o plan.Output) plan.Column { return o.Column })
+	columns := plan.ColumnsOf(outputs)
 	// One tree keeps a call of RAND that several outputs share one call.
-	r, tree := b.readWatermarks(r, &expr.Expr{Op: expr.Coalesce, Args: append(xslices.Map(outputs, exprOf), expr.NewAnd(condition))})
+	r, tree := b.readWatermarks(r, &expr.Expr{Op: expr.Coalesce, Args: append(plan.ExprsOf(outputs), expr.NewAnd(condition))})
 	all := positional(tree, r.columns).Args
 	exprs, filter := all[:len(outputs)], all[len(outputs)]
 	from, computed := make([]int, len(exprs)), map[int]timeColumn{}
@@ -56,8 +56,6 @@ func (b *builder) evaluate(r relation, condition *expr.Expr, outputs []plan.Outp
 	}, r)
 }
 
-func exprOf(o plan.Output) *expr.Expr { return o.Expr }
-
 func outputsText(outputs []plan.Output) string {
 	if len(outputs) == 0 {
 		return "no columns"
@@ -76,7 +74,7 @@ func (b *builder) remember(r relation, condition *expr.Expr, outputs []plan.Outp
 		e = plan.Substitute(e, plan.Definitions(drawn))
 		i := slices.IndexFunc(drawn, func(o plan.Output) bool { return o.Expr.Equal(e) })
 		if i < 0 {
-			i, drawn = len(drawn), append(drawn, plan.Output{Column: b.ids.New(plan.Label(e), e.Type), Expr: e})
+			i, drawn = len(drawn), append(drawn, b.ids.NewOutput(plan.Label(e), e))
 		}
 		return drawn[i].Ref()
 	}

@@ -96,7 +96,7 @@ func (b *builder) clockFilter(r relation, condition, from, until *expr.Expr) rel
 	for i, moment := range []*expr.Expr{from, until} {
 		if moment != nil {
 			bounds[i] = len(outputs)
-			outputs = append(outputs, plan.Output{Column: b.ids.New([]string{"_from", "_until"}[i], moment.Type), Expr: moment})
+			outputs = append(outputs, b.ids.NewOutput([]string{"_from", "_until"}[i], moment))
 		}
 	}
 	r = b.calc(r, nil, outputs)

@@ -66,7 +66,7 @@ func (b *builder) lowerBound(c plan.Comparison) (expiry, bool) {
 
 // deadline is the time of a row that the other side's frontier has to pass.
 func (x expiry) deadline(own relation) string {
-	return own.names(x.column) + when(x.by < 0, " + "+micros(-x.by)) + when(x.by > 0, " - "+micros(x.by))
+	return own.names(x.column) + when(x.by < 0, " + "+plan.FormatMicros(-x.by)) + when(x.by > 0, " - "+plan.FormatMicros(x.by))
 }
 
 // holdBack gives the join's output the frontiers of a side, whose columns start at a position.

@@ -109,7 +109,7 @@ func (b *builder) lookupJoin(kind algebra.JoinKind, l, r relation, condition *ex
 		bp.sequence = max(bp.sequence, interleaved)
 	}
 	if r.updating && (r.reloads || !r.finite) { // a left row's match depends on when it came
-		bp.keys = xslices.Filter(bp.keys, func(key []int) bool { return l.unique(key) })
+		bp.keys = xslices.Filter(bp.keys, l.unique)
 	}
 	bp.operator = operator.NewLookupJoin(operator.LookupJoin{
 		Kind: kind, Residual: p.residual, Updating: l.updating,

@@ -24,7 +24,7 @@ func (b *builder) match(n *plan.Match) relation {
 		f.updating, f.done, f.ticking = false, nil, f.ticking || t.processing
 		state = b.untilUnused("the rows of undecided matches", f)
 		if n.Within > 0 {
-			state = until("each row", t, r.names(time)+" + "+micros(n.Within))
+			state = until("each row", t, r.names(time)+" + "+plan.FormatMicros(n.Within))
 			b.measureTimes(&f, n, t.shifted(-n.Within))
 		}
 	}

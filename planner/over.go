@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/streamsql/streamsql/engine"
-	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/operator"
 	"github.com/streamsql/streamsql/planner/plan"
 )
@@ -28,11 +27,8 @@ func (b *builder) overRows(r relation, n *plan.Over) relation {
 		call := operator.OverCall{Call: r.call(c.Call), Kind: c.Kind, N: c.N, Frame: c.Frame}
 		spec.Calls, columns = append(spec.Calls, call), append(columns, c.Output)
 		identity = append(identity, identifyCall(call.Call), c.Kind, c.N, c.Frame)
-		name := c.Kind.String()
-		if c.Kind == algebra.Aggregated {
-			name = c.Function.Name
-		}
-		texts = append(texts, r.callText(name, c.Call))
+
+		texts = append(texts, r.callText(c.Name(), c.Call))
 	}
 	f, state := r.facts, b.untilUnused("each row", r.facts)
 	switch {

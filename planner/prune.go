@@ -37,7 +37,7 @@ func (b *builder) pruneInput(in *input, scan *plan.Scan, condition *expr.Expr) e
 	var comparisons []engine.Comparison
 	spelled := map[engine.Comparison]string{}
 	for _, term := range condition.Terms(expr.And) {
-		if c, ok := comparisonOf(term); ok {
+		if c, ok := withConstants(term); ok {
 			field := scan.Fields[slices.IndexFunc(scan.Outputs, func(o plan.Column) bool { return o.ID == c.Column })]
 			if c.Column = slices.Index(in.fields, field); c.Column >= 0 {
 				comparisons, spelled[c] = append(comparisons, c), plan.Format(term)
@@ -51,8 +51,8 @@ func (b *builder) pruneInput(in *input, scan *plan.Scan, condition *expr.Expr) e
 	return err
 }
 
-// comparisonOf recognises a column compared with constants. Its Column is the column's ID.
-func comparisonOf(term *expr.Expr) (c engine.Comparison, ok bool) {
+// withConstants recognises a column compared with constants. Its Column is the column's ID.
+func withConstants(term *expr.Expr) (c engine.Comparison, ok bool) {
 	if term.Op != expr.Call || !slices.Contains([]string{"=", "<>", "<", "<=", ">", ">=", "in"}, term.Name) {
 		return c, false
 	}

@@ -85,7 +85,7 @@ func (b *builder) extend(r relation, exprs ...*expr.Expr) (relation, []int) {
 		if e.Op == expr.Column {
 			return e.Index
 		}
-		outputs = append(outputs, plan.Output{Column: b.ids.New(plan.Label(e), e.Type), Expr: e})
+		outputs = append(outputs, b.ids.NewOutput(plan.Label(e), e))
 		return outputs[len(outputs)-1].ID
 	})
 	return b.calc(r, nil, outputs), ids

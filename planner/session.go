@@ -67,5 +67,5 @@ func (b *builder) sessions(r relation, n *plan.Session, keep []int, what string)
 }
 
 func sessionText(r relation, n *plan.Session) string {
-	return "SESSION(" + r.names(n.Time) + ", " + micros(n.Gap) + ")"
+	return "SESSION(" + r.names(n.Time) + ", " + plan.FormatMicros(n.Gap) + ")"
 }

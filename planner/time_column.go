@@ -1,7 +1,6 @@
 package planner
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -113,7 +112,7 @@ func (b *builder) timeOf(e *expr.Expr, f facts) timeColumn {
 func (b *builder) splitShift(e *expr.Expr) (base *expr.Expr, by int64) {
 	for e.Type.Kind.IsTimestamp() {
 		switch {
-		case isTimeCast(e) && e.Type.Precision >= e.Args[0].Type.Precision && (e.Type.Kind == e.Args[0].Type.Kind || b.zone() == time.UTC):
+		case isTimeCast(e) && e.Type.Precision >= e.Args[0].Type.Precision && (e.Type.Kind == e.Args[0].Type.Kind || b.Env.Location() == time.UTC):
 		case e.IsCall("+") && isShift(e):
 			by += e.Args[1].Value.Ints[0]
 		case e.IsCall("-") && isShift(e):
@@ -136,7 +135,7 @@ func isShift(e *expr.Expr) bool {
 }
 
 func (b *builder) castFrontier(from, to column.Type) func(int64) int64 {
-	zone := b.zone()
+	zone := b.Env.Location()
 	convert := func(t int64) int64 { return t }
 	switch {
 	case from.Kind == to.Kind:
@@ -147,8 +146,6 @@ func (b *builder) castFrontier(from, to column.Type) func(int64) int64 {
 	}
 	return func(t int64) int64 { return text.Truncate(convert(t), to.Precision) }
 }
-
-func (b *builder) zone() *time.Location { return cmp.Or(b.Env.Zone, time.UTC) }
 
 // anchors gives new anchors to columns that come together from several steps.
 type anchors[K comparable] struct {

@@ -3,7 +3,6 @@ package planner
 import (
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/operator"
@@ -78,8 +77,6 @@ func (b *builder) boundTimes(spec window.Spec, t timeColumn, first int) map[int]
 }
 
 func windowText(n *plan.Window) string {
-	return fmt.Sprintf("%s(%s%s, %s%s)", n.Spec.Kind, n.Input.Columns()[plan.IndexOf(n.Input.Columns(), n.Time)].Name,
-		when(n.Spec.Kind != window.Tumble, ", "+micros(n.Spec.Step)), micros(n.Spec.Size), when(n.Spec.Offset != 0, ", offset "+micros(n.Spec.Offset)))
+	return fmt.Sprintf("%s(%s%s, %s%s)", n.Spec.Kind, plan.Find(n.Input.Columns(), n.Time).Name,
+		when(n.Spec.Kind != window.Tumble, ", "+plan.FormatMicros(n.Spec.Step)), plan.FormatMicros(n.Spec.Size), when(n.Spec.Offset != 0, ", offset "+plan.FormatMicros(n.Spec.Offset)))
 }
-
-func micros(n int64) string { return (time.Duration(n) * time.Microsecond).String() }

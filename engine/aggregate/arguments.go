@@ -22,7 +22,7 @@ func overDoubles(env function.Env, arg *expr.Expr, constants string, newAccumula
 	if !arg.Type.Kind.IsNumeric() && arg.Type.Kind != column.Null {
 		return nil, nil
 	}
-	arg, err := env.Cast(arg, column.Double.Type(), false)
+	arg, err := env.Cast(arg, column.Double.Type())
 	return &Bound{Name: constants, Args: []*expr.Expr{arg}, Type: column.Double.Type(), new: newAccumulator}, err
 }
 

@@ -90,7 +90,7 @@ func bindListagg(env function.Env, args []*expr.Expr) (*Bound, error) {
 	if !ok {
 		return nil, nil
 	}
-	value, err := env.Cast(args[0], column.String.Type(), false)
+	value, err := env.Cast(args[0], column.String.Type())
 	b := &Bound{Name: fmt.Sprintf(" %q", separator), Args: []*expr.Expr{value}, Type: column.String.Type(), Ordered: true}
 	return collecting(b, func(args *column.Chunk, out *column.Vector, row int) error {
 		var joined []byte

@@ -33,7 +33,7 @@ func bindFraction(newAccumulator func(Mode, float64) Accumulator) binder {
 		if len(args) != 2 || !args[1].Type.Kind.IsNumeric() {
 			return nil, nil
 		}
-		given, err := env.Cast(args[1], column.Double.Type(), false)
+		given, err := env.Cast(args[1], column.Double.Type())
 		if err != nil {
 			return nil, err
 		}

@@ -28,7 +28,8 @@ type Expr struct {
 	Type column.Type
 	Args []*Expr
 	// Name identifies a Call's function: calls with the same name, type and
-	// arguments are taken to be equal. For a Column it is only a label.
+	// arguments are taken to be equal. For a Column it is only a label, and
+	// a Literal has one only if its value is a secret, to be shown in its place.
 	Name  string
 	Index int
 	Value *column.Vector // of one row
@@ -42,7 +43,10 @@ type Impl struct {
 	// New returns a kernel for one worker, which may keep scratch space and caches.
 	New func() Kernel
 	// SeesNulls gives the kernel rows with NULL arguments too. Otherwise they are NULL.
-	SeesNulls  bool
+	SeesNulls bool
+	// Total promises that the kernel fails for no row, which lets the planner move the call.
+	// It is always safe to leave it unset.
+	Total      bool
 	Volatility Volatility
 }
 

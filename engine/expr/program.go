@@ -76,21 +76,3 @@ func (p *Program) Faults() []Fault {
 	p.context.faults = slices.CompactFunc(faults, func(a, b Fault) bool { return a.Row == b.Row })
 	return p.context.faults
 }
-
-// Evaluate returns, as a literal, the value of an expression that reads no column.
-func Evaluate(e *Expr, now int64) (*Expr, error) { return EvaluateSeeded(e, now, rand.Uint64()) }
-
-// EvaluateSeeded is Evaluate with a given seed for RAND().
-func EvaluateSeeded(e *Expr, now int64, seed uint64) (*Expr, error) {
-	if e.Op == Literal {
-		return e, nil
-	}
-	p := Compile(e)
-	p.Seed(now, seed, 0)
-	p.Load(&column.Chunk{Len: 1})
-	value := p.Eval(0, column.AllRows(1))
-	if faults := p.Faults(); len(faults) > 0 {
-		return nil, faults[0].Err
-	}
-	return NewLiteral(value), nil
-}

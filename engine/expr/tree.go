@@ -6,6 +6,7 @@ import (
 
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/tuple"
+	"github.com/streamsql/streamsql/engine/xslices"
 )
 
 // Nodes yields e and everything below it, parents first and a shared node once. A nil e has none.
@@ -18,7 +19,7 @@ func (e *Expr) Nodes() iter.Seq[*Expr] {
 				return true
 			}
 			seen[e] = true
-			return yield(e) && !slices.ContainsFunc(e.Args, func(arg *Expr) bool { return !visit(arg) })
+			return yield(e) && xslices.Every(e.Args, visit)
 		}
 		visit(e)
 	}
@@ -45,6 +46,17 @@ func (e *Expr) Volatility() Volatility {
 		}
 	}
 	return most
+}
+
+// CanFail reports whether e may have no value for some row, as 1 / x has none. Such an expression
+// must not move to where it would see rows that something else kept from it.
+func (e *Expr) CanFail() bool {
+	for n := range e.Nodes() {
+		if n.Op == Call && !n.Lenient && !n.Impl.Total {
+			return true
+		}
+	}
+	return false
 }
 
 // Rewrite returns e with f applied to each node, from the leaves up. f must keep a node's type.

@@ -86,13 +86,14 @@ func arithmetic(op operator) rule {
 		a, b := c.args[0].Type, c.args[1].Type
 		switch t, _ := commonType(a, b); {
 		case t.Kind.IsInteger() && op == remainder:
-			return c.as(b, integerArithmetic(op))
+			nonZero := c.args[1].Op == expr.Literal && c.args[1].Value.Ints[0] != 0
+			return c.as(b, totalIf(nonZero, integerArithmetic(op)))
 		case t.Kind.IsInteger():
 			return c.as(t, integerArithmetic(op))
 		case t.Kind == column.Decimal:
 			return decimalArithmetic(c, op)
 		default:
-			return c.over(c.coerceAll(c.args, t)...).as(t, floatArithmetic(op))
+			return c.over(c.coerceAll(c.args, t)...).as(t, totalIf(t.Kind == column.Double && !op.divides(), floatArithmetic(op)))
 		}
 	}
 }
@@ -122,7 +123,7 @@ func bindWholeDivision(c *call) *expr.Expr {
 func negate(c *call) *expr.Expr {
 	switch t := c.result; t.Kind.Layout() {
 	case column.Floats:
-		return unary(func(x float64) float64 { return -x }).bind(c)
+		return totalIf(t.Kind == column.Double, unary(func(x float64) float64 { return -x }))(c)
 	case column.Decimals:
 		return unary(column.Int128.Neg).bind(c)
 	default:

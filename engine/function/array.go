@@ -15,17 +15,17 @@ func arrayFunctions() []*Function {
 		Doc:     "Makes an array.",
 		Example: "ARRAY[1, 2, 3]", Want: "[1, 2, 3]",
 	}, {
-		Name: "[]", Signature: "a ARRAY, position INT -> ANY | m MAP, key ANY -> ANY", bind: forms{rule(bindIndex), rule(bindMapLookup)},
+		Name: "[]", Signature: "a ARRAY, position INT -> ANY | m MAP, key ANY -> ANY", bind: total(forms{rule(bindIndex), rule(bindMapLookup)}),
 		Doc:     "An array's element, counted from 1, or a map's value. NULL if there is none.",
 		Example: "ARRAY['a', 'b'][2]", Want: "b",
 	}, {
 		Name: "cardinality", Aliases: []string{"array_length"}, Signature: "a ARRAY -> INT | m MAP -> INT",
 		Doc:     "The number of elements or entries.",
 		Example: "CARDINALITY(ARRAY[1, 2])", Want: "2",
-		bind: eachRow(func(args []*column.Vector, row int, out *column.Vector) error {
+		bind: total(eachRow(func(args []*column.Vector, row int, out *column.Vector) error {
 			out.Ints[row] = int64(args[0].Spans[row].Len())
 			return nil
-		}),
+		})),
 	}, {
 		Name: "element", Signature: "a ARRAY -> ANY", bind: selecting(0, onlyElement),
 		Doc:     "The only element, or NULL if there is none. More than one is an error.",
@@ -34,7 +34,7 @@ func arrayFunctions() []*Function {
 		Name: "array_contains", Signature: element + "BOOLEAN",
 		Doc:     "Whether an array holds a value, which may be NULL.",
 		Example: "ARRAY_CONTAINS(ARRAY[1, 2], 2)", Want: "TRUE",
-		bind: seeingNulls(searching(func(position int, out *column.Vector, row int) { out.Bools[row] = position > 0 })),
+		bind: total(seeingNulls(searching(func(position int, out *column.Vector, row int) { out.Bools[row] = position > 0 }))),
 	}, {
 		Name: "array_position", Signature: element + "INT",
 		Doc:     "Where a value first occurs, counted from 1, or 0 if it does not.",

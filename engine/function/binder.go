@@ -50,6 +50,20 @@ func seeingNulls(b binder) rule {
 	}
 }
 
+// total marks b's kernel as one that fails for no row: see expr.Impl.
+func total(b binder) rule { return totalIf(true, b) }
+
+// totalIf is total where that depends on the arguments.
+func totalIf(holds bool, b binder) rule {
+	return func(c *call) *expr.Expr {
+		e := b.bind(c)
+		if e.IsCall(c.function.Name) { // and not of another function, to which b has handed over
+			e.Impl.Total = holds
+		}
+		return e
+	}
+}
+
 // volatile marks a kernel whose result depends on more than its arguments.
 func volatile(v expr.Volatility, k kernel) rule {
 	return func(c *call) *expr.Expr {

@@ -1,7 +1,6 @@
 package function
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -101,19 +100,16 @@ func (c *call) choice(arg int, what string, words ...string) string {
 	return word
 }
 
-// fold computes an expression whose arguments are constants, if it has a value.
+// fold is expr.Fold, but for JSON and large collections.
 func fold(e *expr.Expr) *expr.Expr {
-	if e.Op == expr.Column || e.Op == expr.Literal || !allConstant(e.Args) || e.Volatility() != expr.Immutable || isJSON(e) {
+	if isJSON(e) {
 		return e
 	}
-	value, err := expr.Evaluate(e, 0)
-	if err != nil || elementCount(value.Value) > maxFoldedElements {
+	folded := expr.Fold(e)
+	if folded.Op == expr.Literal && elementCount(folded.Value) > maxFoldedElements {
 		return e
 	}
-	for _, arg := range e.Args { // a secret has a name to show in its place, as must what comes of it
-		value.Name = cmp.Or(value.Name, arg.Name)
-	}
-	return value
+	return folded
 }
 
 // maxFoldedElements bounds a constant collection, which is copied for each row of a chunk.
@@ -125,10 +121,6 @@ func elementCount(v *column.Vector) int {
 		n += elementCount(child)
 	}
 	return n
-}
-
-func allConstant(exprs []*expr.Expr) bool {
-	return !slices.ContainsFunc(exprs, func(e *expr.Expr) bool { return e.Op != expr.Literal })
 }
 
 func intConst(n int64) *expr.Expr     { return expr.Const(column.Int.Type(), n) }

@@ -13,6 +13,8 @@ import (
 
 func (s *scope) cast(e *expr.Expr, to column.Type) *expr.Expr { return s.convert(e, to, false) }
 
+func (s *scope) tryCast(e *expr.Expr, to column.Type) *expr.Expr { return s.convert(e, to, true) }
+
 func (s *scope) convert(e *expr.Expr, to column.Type, lenient bool) *expr.Expr {
 	switch {
 	case e.Type.Equal(to):
@@ -24,6 +26,7 @@ func (s *scope) convert(e *expr.Expr, to column.Type, lenient bool) *expr.Expr {
 	if impl == nil {
 		return s.fail("cannot cast %s to %s%s", e.Type, to, castAdvice(e.Type.Kind, to.Kind))
 	}
+	impl.Total = widens(e.Type, to)
 	cast := expr.NewCall("cast", to, impl, e)
 	cast.Lenient = lenient
 	return fold(cast)
@@ -46,9 +49,9 @@ func (s *scope) conversion(from, to column.Type) *expr.Impl {
 	case a.Layout() == column.Strings && b.Layout() == column.Strings:
 		k = same
 	case b == column.String:
-		k = printing(s.zone())
+		k = printing(s.Location())
 	case a == column.String:
-		k = parsing(to, s.zone())
+		k = parsing(to, s.Location())
 	case a.IsNumeric() && b.IsNumeric():
 		k = numberConversion(from, to)
 	case a == column.Boolean && b.IsNumeric():
@@ -56,7 +59,7 @@ func (s *scope) conversion(from, to column.Type) *expr.Impl {
 	case a.IsInteger() && b == column.Boolean:
 		k = unary(func(n int64) bool { return n != 0 })
 	case isDatetime(a) && isDatetime(b):
-		k = timeConversion(from, to, s.zone())
+		k = timeConversion(from, to, s.Location())
 	case a == b && isNested(a) && len(from.Fields) == len(to.Fields):
 		return s.nestedConversion(from, to)
 	}
@@ -262,4 +265,23 @@ func timestampToDate(_ *expr.Context, args []*column.Vector, rows []int32, out *
 	for _, row := range rows {
 		result[row] = dayOf(a[row])
 	}
+}
+
+// widens reports whether a cast is known to succeed for every value.
+func widens(from, to column.Type) bool {
+	switch {
+	case to.Kind == column.String:
+		return from.Kind != column.Bytes
+	case to.Kind == column.Double:
+		return from.Kind.IsNumeric()
+	case to.Kind == column.Decimal && from.Kind == column.Decimal:
+		return to.Scale >= from.Scale && to.Precision-to.Scale >= from.Precision-from.Scale
+	case to.Kind == column.Decimal:
+		return from.Kind.IsInteger() && to.Precision-to.Scale >= asDecimal(column.BigInt.Type()).Precision
+	case to.Kind.IsInteger():
+		return from.Kind.IsInteger() && from.Kind <= to.Kind
+	case to.Kind == column.Date || to.Kind.IsTimestamp():
+		return from.Kind == column.Date || from.Kind.IsTimestamp()
+	}
+	return false
 }

@@ -10,7 +10,7 @@ func (s *scope) nestedConversion(from, to column.Type) *expr.Impl {
 	casts := make([]*expr.Expr, len(from.Fields))
 	for i, f := range from.Fields {
 		var err error
-		if casts[i], err = s.Cast(expr.NewColumn(i, f.Name, f.Type), to.Fields[i].Type, false); err != nil {
+		if casts[i], err = s.Cast(expr.NewColumn(i, f.Name, f.Type), to.Fields[i].Type); err != nil {
 			return nil
 		}
 	}

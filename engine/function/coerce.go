@@ -17,7 +17,7 @@ import (
 func (s *scope) coerce(e *expr.Expr, to column.Type) *expr.Expr {
 	cast := s.cast(e, to)
 	if isText(e) && cast.Op != expr.Literal {
-		if _, err := expr.Evaluate(cast, 0); err != nil {
+		if _, err := expr.Evaluate(cast); err != nil {
 			return s.fail("%w", err)
 		}
 	}
@@ -214,7 +214,7 @@ func (s *scope) storedAlike(a, b column.Type) bool {
 	case a.Kind == b.Kind && !isNested(a.Kind):
 		return a.Scale == b.Scale
 	case a.Kind.IsTimestamp() && b.Kind.IsTimestamp():
-		return s.zone() == time.UTC
+		return s.Location() == time.UTC
 	}
 	return a.Kind.IsInteger() && b.Kind.IsInteger() || a.Kind == column.Float && b.Kind == column.Double
 }

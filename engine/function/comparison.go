@@ -14,35 +14,35 @@ import (
 func comparisonFunctions() []*Function {
 	const pair, bounded = "a ANY, b ANY -> BOOLEAN", "x ANY, low ANY, high ANY -> BOOLEAN"
 	return []*Function{{
-		Name: "=", Signature: pair, bind: comparison(equal),
+		Name: "=", Signature: pair, bind: total(comparison(equal)),
 		Doc:     "Whether two values are equal. NaN equals itself, and a string literal may stand for a number or a time.",
 		Example: "1 = 1.0", Want: "TRUE",
 	}, {
-		Name: "<>", Signature: pair, bind: comparison(less | greater),
+		Name: "<>", Signature: pair, bind: total(comparison(less | greater)),
 		Doc:     "Whether two values differ.",
 		Example: "'a' <> 'A'", Want: "TRUE",
 	}, {
-		Name: "<", Signature: pair, bind: comparison(less),
+		Name: "<", Signature: pair, bind: total(comparison(less)),
 		Doc:     "Whether a sorts before b. Strings sort by code point, and NaN sorts last.",
 		Example: "DATE '2026-03-01' < '2026-03-02'", Want: "TRUE",
 	}, {
-		Name: "<=", Signature: pair, bind: comparison(less | equal),
+		Name: "<=", Signature: pair, bind: total(comparison(less | equal)),
 		Doc:     "Whether a sorts before b or equals it.",
 		Example: "2 <= 2", Want: "TRUE",
 	}, {
-		Name: ">", Signature: pair, bind: comparison(greater),
+		Name: ">", Signature: pair, bind: total(comparison(greater)),
 		Doc:     "Whether a sorts after b.",
 		Example: "'b' > 'ab'", Want: "TRUE",
 	}, {
-		Name: ">=", Signature: pair, bind: comparison(greater | equal),
+		Name: ">=", Signature: pair, bind: total(comparison(greater | equal)),
 		Doc:     "Whether a sorts after b or equals it.",
 		Example: "1.5 >= 2", Want: "FALSE",
 	}, {
-		Name: "is distinct from", Signature: pair, bind: distinction(less | greater),
+		Name: "is distinct from", Signature: pair, bind: total(distinction(less | greater)),
 		Doc:     "Whether two values differ, taking NULL as a value.",
 		Example: "1 IS DISTINCT FROM NULL", Want: "TRUE",
 	}, {
-		Name: "is not distinct from", Signature: pair, bind: distinction(equal),
+		Name: "is not distinct from", Signature: pair, bind: total(distinction(equal)),
 		Doc:     "Whether two values are equal, taking NULL as a value.",
 		Example: "NULL IS NOT DISTINCT FROM NULL", Want: "TRUE",
 	}, {
@@ -64,11 +64,11 @@ func comparisonFunctions() []*Function {
 		Doc:     "Whether x equals one of a list. If it does not and the list has a NULL, the result is NULL.",
 		Example: "'ID' IN ('OR', 'ID', 'CA')", Want: "TRUE",
 	}, {
-		Name: "greatest", Signature: "first T, more T... -> T", bind: extreme(greater),
+		Name: "greatest", Signature: "first T, more T... -> T", bind: total(extreme(greater)),
 		Doc:     "The greatest argument, or NULL if any is NULL.",
 		Example: "GREATEST(1, 7, 3)", Want: "7",
 	}, {
-		Name: "least", Signature: "first T, more T... -> T", bind: extreme(less),
+		Name: "least", Signature: "first T, more T... -> T", bind: total(extreme(less)),
 		Doc:     "The least argument, or NULL if any is NULL.",
 		Example: "LEAST('b', 'a')", Want: "a",
 	}}
@@ -207,8 +207,8 @@ func extreme(want outcomes) perWorker {
 
 func bindIn(c *call) *expr.Expr {
 	x, list := c.args[0], c.args[1:]
-	if len(list) > 1 && x.Op != expr.Literal && allConstant(list) {
-		if args := c.comparable(c.args...); allConstant(args[1:]) && !args[0].IsCall("saturated") {
+	if len(list) > 1 && x.Op != expr.Literal && expr.AllLiterals(list) {
+		if args := c.comparable(c.args...); expr.AllLiterals(args[1:]) && !args[0].IsCall("saturated") {
 			return memberOf(args[0].Type.Kind, args[1:]).bind(c.over(args...))
 		}
 	}
@@ -231,7 +231,7 @@ func memberOf(kind column.Kind, list []*expr.Expr) rule {
 		search = searchEncoded(values)
 	}
 	return func(c *call) *expr.Expr {
-		found := fold(search.bind(c.over(append([]*expr.Expr{c.args[0]}, values...)...)))
+		found := fold(total(search)(c.over(append([]*expr.Expr{c.args[0]}, values...)...)))
 		if len(values) < len(list) {
 			return expr.NewOr(found, expr.Null(c.result))
 		}

@@ -1,6 +1,7 @@
 package function
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/streamsql/streamsql/engine/column"
@@ -22,10 +23,16 @@ func (env Env) Call(name string, args ...*expr.Expr) (*expr.Expr, error) {
 	return s.finish(s.call(name, args...))
 }
 
-// Cast converts e to a type. A lenient cast gives NULL for a value that cannot be converted.
-func (env Env) Cast(e *expr.Expr, to column.Type, lenient bool) (*expr.Expr, error) {
+// Cast converts e to a type.
+func (env Env) Cast(e *expr.Expr, to column.Type) (*expr.Expr, error) {
 	s := &scope{Env: env}
-	return s.finish(s.convert(e, to, lenient))
+	return s.finish(s.cast(e, to))
+}
+
+// TryCast is Cast, but gives NULL for a value that cannot be converted.
+func (env Env) TryCast(e *expr.Expr, to column.Type) (*expr.Expr, error) {
+	s := &scope{Env: env}
+	return s.finish(s.tryCast(e, to))
 }
 
 // Assign converts e to the type of the column that it is inserted into, if that needs no CAST.
@@ -49,12 +56,9 @@ func Field(e *expr.Expr, index int) *expr.Expr {
 		out.Scatter(rows, args[0].Children[index], rows)
 	})
 	field := expr.NewCall("field", e.Type.Fields[index].Type, pick.impl(), e, intConst(int64(index)))
+	field.Impl.Total = true
 	return fold(field)
 }
 
-func (env Env) zone() *time.Location {
-	if env.Zone == nil {
-		return time.UTC
-	}
-	return env.Zone
-}
+// Location returns Zone, or UTC in place of nil.
+func (env Env) Location() *time.Location { return cmp.Or(env.Zone, time.UTC) }

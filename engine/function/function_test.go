@@ -250,8 +250,8 @@ func TestEveryCastOverColumns(t *testing.T) {
 	targets := append(chunk.Types(), column.MapOf(text, text), column.RowOf(column.Field{Type: text}, column.Field{Type: column.ArrayOf(column.Int.Type())}))
 	for i, v := range chunk.Columns {
 		for _, to := range targets {
-			for _, lenient := range []bool{false, true} {
-				if e, err := (Env{}).Cast(expr.NewColumn(i, "", v.Type), to, lenient); err == nil {
+			for _, cast := range []func(*expr.Expr, column.Type) (*expr.Expr, error){Env{}.Cast, Env{}.TryCast} {
+				if e, err := cast(expr.NewColumn(i, "", v.Type), to); err == nil {
 					checkRowsAreIndependent(t, fmt.Sprint(v.Type, " to ", to), e, chunk)
 				}
 			}

@@ -10,7 +10,8 @@ import (
 	"github.com/streamsql/streamsql/engine/text"
 )
 
-// shift binds a time plus or minus an interval.
+// shift binds a time plus or minus an interval. A timestamp moved by a constant counts as total:
+// it fails only at the very ends of the calendar, and the conditions of interval joins must be free to move.
 func shift(sign int64) rule {
 	return func(c *call) *expr.Expr {
 		t, by := c.args[0].Type, c.args[1]
@@ -18,7 +19,7 @@ func shift(sign int64) rule {
 			if t.Kind == column.Time {
 				return c.fail("a TIME has no month to move; use an interval of hours, minutes or seconds")
 			}
-			return c.as(t, shiftMonths(sign, t.Kind, c.zone()))
+			return c.as(t, totalIf(t.Kind.IsTimestamp() && by.Op == expr.Literal, shiftMonths(sign, t.Kind, c.Location())))
 		}
 		step := stepOf(by)
 		if t.Kind == column.Date && step%text.Day != 0 {
@@ -26,7 +27,7 @@ func shift(sign int64) rule {
 			c.args[0] = c.cast(c.args[0], t)
 		}
 		t.Precision = max(t.Precision, precisionOf(step))
-		return c.as(t, shiftMicros(sign, t.Kind))
+		return c.as(t, totalIf(t.Kind.IsTimestamp() && by.Op == expr.Literal, shiftMicros(sign, t.Kind)))
 	}
 }
 

@@ -17,19 +17,19 @@ func logicFunctions() []*Function {
 		Doc:     "TRUE if any term is TRUE, else NULL if any is NULL, else FALSE.",
 		Example: "TRUE OR NULL", Want: "TRUE",
 	}, {
-		Name: "not", Signature: test, bind: unary(func(x bool) bool { return !x }),
+		Name: "not", Signature: test, bind: total(unary(func(x bool) bool { return !x })),
 		Doc:     "The opposite of x, or NULL if x is NULL.",
 		Example: "NOT TRUE", Want: "FALSE",
 	}, {
-		Name: "is null", Signature: "x ANY -> BOOLEAN", bind: seeingNulls(kernel(isNull)),
+		Name: "is null", Signature: "x ANY -> BOOLEAN", bind: total(seeingNulls(kernel(isNull))),
 		Doc:     "Whether x is NULL.",
 		Example: "'' IS NULL", Want: "FALSE",
 	}, {
-		Name: "is true", Signature: test, bind: is(true),
+		Name: "is true", Signature: test, bind: total(is(true)),
 		Doc:     "Whether x is TRUE. The result is never NULL.",
 		Example: "(1 = NULL) IS TRUE", Want: "FALSE",
 	}, {
-		Name: "is false", Signature: test, bind: is(false),
+		Name: "is false", Signature: test, bind: total(is(false)),
 		Doc:     "Whether x is FALSE. The result is never NULL.",
 		Example: "(1 = 2) IS FALSE", Want: "TRUE",
 	}, {

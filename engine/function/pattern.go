@@ -14,7 +14,7 @@ import (
 func patternFunctions() []*Function {
 	const escaped = `s STRING, pattern STRING, escape STRING = '\' -> BOOLEAN`
 	return []*Function{{
-		Name: "like", Signature: escaped, bind: withEscape(compileLike),
+		Name: "like", Signature: escaped, bind: patternTest(withEscape(compileLike)),
 		Doc:     "Whether all of s fits a pattern in which `%` is any characters and `_` is one. The escape makes them literal.",
 		Example: "'50% off' LIKE '%!%%' ESCAPE '!'", Want: "TRUE",
 	}, {
@@ -25,14 +25,14 @@ func patternFunctions() []*Function {
 			return c.call("like", c.call("lower", c.args[0]), c.call("lower", c.args[1]), c.call("lower", c.args[2]))
 		}),
 	}, {
-		Name: "similar to", Signature: "s STRING, pattern STRING, escape STRING = '' -> BOOLEAN", bind: withEscape(compileSimilar),
+		Name: "similar to", Signature: "s STRING, pattern STRING, escape STRING = '' -> BOOLEAN", bind: patternTest(withEscape(compileSimilar)),
 		Doc:     "Whether all of s fits a regular expression in which `%` and `_` mean what they do in LIKE.",
 		Example: "'abc' SIMILAR TO '(a|b)_c'", Want: "TRUE",
 	}, {
 		Name: "regexp", Aliases: []string{"regexp_matches", "regexp_like"}, Signature: "s STRING, pattern STRING -> BOOLEAN",
 		Doc:     "Whether a regular expression matches anywhere in s.",
 		Example: `REGEXP('error 503', '5\d\d')`, Want: "TRUE",
-		bind: byRegex(func(m *regex.Matcher) kernel { return unary(m.Find) }),
+		bind: patternTest(byRegex(func(m *regex.Matcher) kernel { return unary(m.Find) })),
 	}, {
 		Name: "regexp_extract", Aliases: []string{"regexp_substr"}, Signature: "s STRING, pattern STRING, group INT = 0 -> STRING",
 		Doc:     "What a group takes in the first match, or NULL. Group 0 is the whole match.",
@@ -60,6 +60,11 @@ func patternFunctions() []*Function {
 		Doc:     "The pieces between matches.",
 		Example: `REGEXP_SPLIT_TO_ARRAY('to be,  or', '\W+')`, Want: "[to, be, or]",
 	}}
+}
+
+// patternTest marks a test that can fail only by its pattern. A constant one is checked when the call is bound.
+func patternTest(b binder) rule {
+	return func(c *call) *expr.Expr { return totalIf(c.args[1].Op == expr.Literal, b)(c) }
 }
 
 func byRegex(build func(*regex.Matcher) kernel) rule {

@@ -14,7 +14,7 @@ func searchFunctions() []*Function {
 	const affix = "s STRING, part STRING -> BOOLEAN | s BYTES, part BYTES -> BOOLEAN"
 	byteCount := unary(func(s string) int64 { return int64(len(s)) })
 	return []*Function{{
-		Name: "char_length", Aliases: []string{"character_length"}, Signature: "s STRING -> INT", bind: unary(charCount),
+		Name: "char_length", Aliases: []string{"character_length"}, Signature: "s STRING -> INT", bind: total(unary(charCount)),
 		Doc:     "The number of characters.",
 		Example: "CHAR_LENGTH('café')", Want: "4",
 	}, {
@@ -41,19 +41,19 @@ func searchFunctions() []*Function {
 		Example: "CONTAINS('timeout after 5s', 'timeout')", Want: "TRUE",
 		bind: forms{binary(strings.Contains), alias("array_contains")},
 	}, {
-		Name: "startswith", Aliases: []string{"starts_with"}, Signature: affix, bind: binary(strings.HasPrefix),
+		Name: "startswith", Aliases: []string{"starts_with"}, Signature: affix, bind: total(binary(strings.HasPrefix)),
 		Doc:     "Whether s starts with a string.",
 		Example: "STARTS_WITH('/api/users', '/api')", Want: "TRUE",
 	}, {
-		Name: "endswith", Aliases: []string{"ends_with"}, Signature: affix, bind: binary(strings.HasSuffix),
+		Name: "endswith", Aliases: []string{"ends_with"}, Signature: affix, bind: total(binary(strings.HasSuffix)),
 		Doc:     "Whether s ends with a string.",
 		Example: "ENDS_WITH('app.log', '.gz')", Want: "FALSE",
 	}, {
-		Name: "split", Aliases: []string{"string_split"}, Signature: "s STRING, separator STRING -> ARRAY<STRING>", bind: kernel(split),
+		Name: "split", Aliases: []string{"string_split"}, Signature: "s STRING, separator STRING -> ARRAY<STRING>", bind: total(kernel(split)),
 		Doc:     "The pieces between separators, empty ones included. An empty separator gives the characters, and an empty s no pieces.",
 		Example: "SPLIT('a,b,,c', ',')", Want: "[a, b, , c]",
 	}, {
-		Name: "split_index", Signature: "s STRING, separator STRING, n INT -> STRING", bind: fallible3(splitIndex),
+		Name: "split_index", Signature: "s STRING, separator STRING, n INT -> STRING", bind: total(fallible3(splitIndex)),
 		Doc:     "A piece between separators, counted from 0, or NULL if there is none. An empty separator means white space.",
 		Example: "SPLIT_INDEX('a/b/c', '/', 1)", Want: "b",
 	}, {
@@ -81,7 +81,7 @@ func searchFunctions() []*Function {
 		Doc:     "Whether s spells a number.",
 		Example: "IS_DECIMAL('-1.5e3')", Want: "TRUE",
 		bind: rule(func(c *call) *expr.Expr {
-			return c.call("not", c.call("is null", c.convert(c.args[0], column.Double.Type(), true)))
+			return c.call("not", c.call("is null", c.tryCast(c.args[0], column.Double.Type())))
 		}),
 	}}
 }

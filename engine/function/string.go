@@ -22,9 +22,9 @@ func stringFunctions() []*Function {
 		Name: "||", Signature: "a STRING, b STRING -> STRING | a BYTES, b BYTES -> BYTES | a ARRAY, b ARRAY -> ARRAY | a ANY, b ANY -> STRING",
 		Doc:     "Joins two strings, or two arrays. Other values are cast to STRING.",
 		Example: "'stream' || 'sql'", Want: "streamsql",
-		bind: forms{buildingRow(concat), buildingRow(concat), alias("array_concat"), ofStrings(buildingRow(concat))},
+		bind: total(forms{buildingRow(concat), buildingRow(concat), alias("array_concat"), ofStrings(buildingRow(concat))}),
 	}, {
-		Name: "concat", Signature: "first ANY, more ANY... -> STRING", bind: ofStrings(buildingRow(concat)),
+		Name: "concat", Signature: "first ANY, more ANY... -> STRING", bind: total(ofStrings(buildingRow(concat))),
 		Doc:     "Joins its arguments, or gives NULL if any is NULL.",
 		Example: "CONCAT('a', '-', 'b')", Want: "a-b",
 	}, {
@@ -32,11 +32,11 @@ func stringFunctions() []*Function {
 		Doc:     "Joins the values that are not NULL, with a separator between them.",
 		Example: "CONCAT_WS('-', 'a', NULL, 'b')", Want: "a-b",
 	}, {
-		Name: "upper", Aliases: []string{"ucase"}, Signature: plain, bind: recase('a', unicode.ToUpper),
+		Name: "upper", Aliases: []string{"ucase"}, Signature: plain, bind: total(recase('a', unicode.ToUpper)),
 		Doc:     "Converts to upper case.",
 		Example: "UPPER('café')", Want: "CAFÉ",
 	}, {
-		Name: "lower", Aliases: []string{"lcase"}, Signature: plain, bind: recase('A', unicode.ToLower),
+		Name: "lower", Aliases: []string{"lcase"}, Signature: plain, bind: total(recase('A', unicode.ToLower)),
 		Doc:     "Converts to lower case.",
 		Example: "LOWER('Apple')", Want: "apple",
 	}, {
@@ -44,15 +44,15 @@ func stringFunctions() []*Function {
 		Doc:     "Starts each run of letters and digits in upper case, and puts the rest in lower case.",
 		Example: "INITCAP('new YORK')", Want: "New York",
 	}, {
-		Name: "trim", Aliases: []string{"btrim"}, Signature: trimmed, bind: binary(strings.Trim),
+		Name: "trim", Aliases: []string{"btrim"}, Signature: trimmed, bind: total(binary(strings.Trim)),
 		Doc:     "Removes any of the characters from both ends. Also `TRIM([BOTH | LEADING | TRAILING] characters FROM s)`.",
 		Example: "TRIM(BOTH '/' FROM '/a/b/')", Want: "a/b",
 	}, {
-		Name: "ltrim", Signature: trimmed, bind: binary(strings.TrimLeft),
+		Name: "ltrim", Signature: trimmed, bind: total(binary(strings.TrimLeft)),
 		Doc:     "Removes any of the characters from the start.",
 		Example: "LTRIM('007', '0')", Want: "7",
 	}, {
-		Name: "rtrim", Signature: trimmed, bind: binary(strings.TrimRight),
+		Name: "rtrim", Signature: trimmed, bind: total(binary(strings.TrimRight)),
 		Doc:     "Removes any of the characters from the end.",
 		Example: "RTRIM('1.500', '0')", Want: "1.5",
 	}, {

@@ -42,7 +42,7 @@ func timeFunctions() []*Function {
 			Name: "extract", Aliases: []string{"date_part"}, Signature: "field STRING, time DATETIME -> BIGINT | field STRING, length INTERVAL -> BIGINT",
 			Doc:     "A field of a time: a unit, or DOW (Sunday is 1), ISODOW (Monday is 1), DOY, ISOYEAR or EPOCH (whole seconds since 1970).",
 			Example: "EXTRACT(DAY FROM DATE '2026-03-14')", Want: "14",
-			bind: forms{rule(bindExtract), rule(bindIntervalPart)},
+			bind: total(forms{rule(bindExtract), rule(bindIntervalPart)}),
 		},
 		part("year", "year", "The year.", "2026"),
 		part("quarter", "quarter", "The quarter, from 1 to 4.", "1"),
@@ -95,7 +95,7 @@ func batchTime(c *expr.Context, _ []*column.Vector, rows []int32, out *column.Ve
 
 // onWallClock returns a date or a timestamp as the microseconds that its clock shows.
 func (s *scope) onWallClock(e *expr.Expr) *expr.Expr {
-	if e.Type.Kind == column.Time || e.Type.Kind == column.TimestampLTZ && s.zone() == time.UTC {
+	if e.Type.Kind == column.Time || e.Type.Kind == column.TimestampLTZ && s.Location() == time.UTC {
 		return e
 	}
 	return s.cast(e, column.TimestampOf(e.Type.Precision))
@@ -104,7 +104,7 @@ func (s *scope) onWallClock(e *expr.Expr) *expr.Expr {
 // zoneOf returns the zone whose clock a time is read on.
 func (s *scope) zoneOf(e *expr.Expr) *time.Location {
 	if e.Type.Kind == column.TimestampLTZ {
-		return s.zone()
+		return s.Location()
 	}
 	return time.UTC
 }

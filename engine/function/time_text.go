@@ -138,7 +138,7 @@ func strftime(format string, zone *time.Location) (kernel, error) {
 }
 
 func bindStrptime(c *call) *expr.Expr {
-	local := c.zone()
+	local := c.Location()
 	return byPattern(1, func(format string) (kernel, error) {
 		zone := time.UTC
 		for _, code := range []string{"%z", "%:z", "%Z", "%s"} {
@@ -159,7 +159,7 @@ func bindStrptime(c *call) *expr.Expr {
 // reading binds a string and a pattern. As in Flink, text in SQL's own form is read whatever the pattern.
 func reading(value func(parsedTime, *time.Location) int64) rule {
 	return func(c *call) *expr.Expr {
-		zone := c.zone()
+		zone := c.Location()
 		return byPattern(1, func(source string) (kernel, error) {
 			p, err := parseDatePattern(source)
 			if err == nil {

@@ -25,7 +25,7 @@ func (op Values) Compute(b *engine.Batch, _ []engine.Delta) (engine.Delta, error
 	for row, exprs := range op.Rows {
 		out.Positions = append(out.Positions, int64(row))
 		for i, e := range exprs {
-			literal, err := expr.EvaluateSeeded(e, b.Time.UnixMicro(), random.Uint64())
+			literal, err := expr.EvaluateAt(e, b.Time.UnixMicro(), random.Uint64())
 			if err != nil {
 				return engine.Delta{}, err
 			}

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+
+	"github.com/streamsql/streamsql/engine/text"
 )
 
 // Kind is a way of laying windows over time.
@@ -56,10 +58,7 @@ func (s Spec) step() int64 {
 
 // floor returns the last time, up to t, that is a multiple of period from Offset.
 func (s Spec) floor(t, period int64) int64 {
-	past := (t - s.Offset) % period
-	if past < 0 { // % keeps the sign of times before 1970
-		past += period
-	}
+	_, past := text.FloorDiv(t-s.Offset, period)
 	return t - past
 }
 

@@ -123,7 +123,7 @@ func (b *Binder) aggregateCall(e *ast.Call, s *scope) *expr.Expr {
 // withGroups returns agg such that it has a group for each row of seeds, even if no input falls in
 // it. values gives the keys of that group, by their IDs. It adds to the input a row that no call counts.
 func (b *Binder) withGroups(agg *plan.Aggregate, seeds plan.Node, values map[int]*expr.Expr) *plan.Aggregate {
-	counted := b.output("counted", expr.Bool(true))
+	counted := b.ids.NewOutput("counted", expr.Bool(true))
 	padded := &plan.Aggregate{Input: b.extend(agg.Input, counted), Keys: agg.Keys, Calls: slices.Clone(agg.Calls)}
 	for i, call := range padded.Calls {
 		if call.Filter == plan.None {
@@ -133,7 +133,7 @@ func (b *Binder) withGroups(agg *plan.Aggregate, seeds plan.Node, values map[int
 	// The union takes over the IDs that the aggregate reads, so its first branch needs new ones.
 	reads := plan.Reads(padded)
 	columns := xslices.Filter(padded.Input.Columns(), func(c plan.Column) bool { return slices.Contains(reads, c.ID) })
-	rows := b.compute(padded.Input, xslices.Map(columns, func(c plan.Column) plan.Output { return b.output(c.Name, c.Ref()) }))
+	rows := b.compute(padded.Input, xslices.Map(columns, func(c plan.Column) plan.Output { return b.ids.NewOutput(c.Name, c.Ref()) }))
 	blanks := xslices.Map(columns, func(c plan.Column) *expr.Expr {
 		if value, ok := values[c.ID]; ok {
 			return value

@@ -16,6 +16,7 @@ import (
 	"github.com/streamsql/streamsql/parser"
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/planner/plan"
+	"github.com/streamsql/streamsql/planner/plan/plantest"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected results in testdata")
@@ -190,7 +191,7 @@ func showQuery(t *testing.T, q *plan.Query) string {
 			text += "\n" + showTable(scan.Table)
 		}
 	}
-	return text + "\n" + strings.TrimSpace(plan.Dump(q.Root))
+	return text + "\n" + strings.TrimSpace(plantest.Dump(q.Root))
 }
 
 func showTable(t *plan.Table) string {
@@ -206,7 +207,7 @@ func showTable(t *plan.Table) string {
 
 // checkColumns holds a step to the plan's rules: it sees no ID twice, and reads only what it sees.
 func checkColumns(t *testing.T, q *plan.Query, n plan.Node) {
-	fail := func(problem string, id int) { t.Errorf("%T %s column %d:\n%s", n, problem, id, plan.Dump(q.Root)) }
+	fail := func(problem string, id int) { t.Errorf("%T %s column %d:\n%s", n, problem, id, plantest.Dump(q.Root)) }
 	index := func(problem string, columns []plan.Column) map[int]column.Type {
 		types := map[int]column.Type{}
 		for _, c := range columns {

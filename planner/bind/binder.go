@@ -99,7 +99,7 @@ func (b *Binder) finish(at ast.Node, r relation) *plan.Query {
 	all := r.node.Columns()
 	for _, key := range r.order {
 		if plan.IndexOf(columns, key.Column) < 0 {
-			columns = append(columns, all[plan.IndexOf(all, key.Column)])
+			columns = append(columns, plan.Find(all, key.Column))
 		}
 	}
 	if !slices.Equal(plan.IDsOf(columns), plan.IDsOf(all)) {

@@ -122,10 +122,7 @@ func (d *domain) peel(n plan.Node, terms []*expr.Expr) (plan.Node, []*expr.Expr)
 	case *plan.Filter:
 		return d.peel(n.Input, slices.Concat(n.Condition.Terms(expr.And), terms))
 	case *plan.Project:
-		definitions := map[int]*expr.Expr{}
-		for _, o := range n.Outputs {
-			definitions[o.ID] = o.Expr
-		}
+		definitions := plan.Definitions(n.Outputs)
 		return d.peel(n.Input, xslices.Map(terms, func(e *expr.Expr) *expr.Expr { return plan.Substitute(e, definitions) }))
 	case *plan.Aggregate:
 		if len(n.Calls) == 0 && len(n.Keys) > 0 {

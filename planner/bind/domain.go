@@ -34,7 +34,7 @@ func (d *domain) mayFail(root plan.Node) (fails bool) {
 	for n := range plan.Nodes(root) {
 		if d.isRead(n) {
 			plan.MapExprs(n, func(e *expr.Expr) *expr.Expr {
-				fails = fails || plan.CanFail(e)
+				fails = fails || e.CanFail()
 				return e
 			})
 		}
@@ -109,9 +109,9 @@ func (d *domain) equate(n *plan.Filter) (plan.Node, []plan.Column) {
 		if i < 0 {
 			return nil, nil
 		}
-		inner, err := d.b.env.Cast(d.equalTo(c, terms[i]), c.Type, true)
+		inner, err := d.b.env.TryCast(d.equalTo(c, terms[i]), c.Type)
 		check(d.at, err)
-		o := d.b.output(c.Name, inner)
+		o := d.b.ids.NewOutput(c.Name, inner)
 		outputs, terms[i] = append(outputs, o), d.b.call(d.at, "not", d.b.call(d.at, "is null", o.Ref()))
 	}
 	input := &plan.Project{Input: n.Input, Outputs: append(plan.Keep(n.Input.Columns()), outputs...)}
@@ -224,8 +224,8 @@ func (d *domain) pushJoin(n *plan.Join) (plan.Node, []plan.Column) {
 	}
 	either := make([]plan.Output, len(lefts))
 	for i, c := range lefts {
-		either[i] = d.b.output(c.Name, expr.NewCoalesce(c.Ref(), rights[i].Ref()))
+		either[i] = d.b.ids.NewOutput(c.Name, expr.NewCoalesce(c.Ref(), rights[i].Ref()))
 	}
 	return &plan.Project{Input: node, Outputs: append(plan.Keep(node.Columns()), either...)},
-		xslices.Map(either, func(o plan.Output) plan.Column { return o.Column })
+		plan.ColumnsOf(either)
 }

@@ -97,7 +97,11 @@ func (b *Binder) caseExpr(e *ast.Case, s *scope) *expr.Expr {
 }
 
 func (b *Binder) castExpr(e *ast.Cast, s *scope) *expr.Expr {
-	result, err := b.env.Cast(b.expr(e.X, s), Type(e.Type), e.Try)
+	cast := b.env.Cast
+	if e.Try {
+		cast = b.env.TryCast
+	}
+	result, err := cast(b.expr(e.X, s), Type(e.Type))
 	check(e, err)
 	if length := e.Type.Precision; e.Type.Kind == ast.StringType && length != ast.Unspecified && length < math.MaxInt32 {
 		return b.call(e, "substring", result, bigint(1), bigint(int64(length)))
@@ -146,7 +150,7 @@ func (b *Binder) call(at ast.Node, name string, args ...*expr.Expr) *expr.Expr {
 }
 
 func (b *Binder) cast(at ast.Node, e *expr.Expr, to column.Type) *expr.Expr {
-	e, err := b.env.Cast(e, to, false)
+	e, err := b.env.Cast(e, to)
 	check(at, err)
 	return e
 }

@@ -73,7 +73,7 @@ func (b *Binder) using(j *ast.Join, left, right []binding) (columns []binding, t
 		case ast.RightJoin:
 			shared.value = r.value
 		case ast.FullJoin:
-			computed = append(computed, b.output(l.name, b.call(name, "coalesce", l.value, r.value)))
+			computed = append(computed, b.ids.NewOutput(l.name, b.call(name, "coalesce", l.value, r.value)))
 			shared.value = computed[len(computed)-1].Ref()
 		}
 		columns = append(columns, shared)

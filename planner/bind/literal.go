@@ -85,7 +85,7 @@ func (b *Binder) constant(e ast.Expr) *expr.Expr {
 }
 
 func evaluate(at ast.Node, e *expr.Expr) *expr.Expr {
-	value, err := expr.Evaluate(e, 0)
+	value, err := expr.Evaluate(e)
 	check(at, err)
 	return value
 }

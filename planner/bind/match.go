@@ -38,7 +38,7 @@ func (b *Binder) match(e *ast.Match, input relation) relation {
 	m.define(e.Define, rows.in("DEFINE", 0))
 	checkDistinct(xslices.Map(e.Measures, func(d ast.Definition) ast.Ident { return d.Name }))
 	for _, measure := range e.Measures {
-		o := b.output(measure.Name.Name, b.expr(measure.Expr, rows.in("MEASURES", 0)))
+		o := b.ids.NewOutput(measure.Name.Name, b.expr(measure.Expr, rows.in("MEASURES", 0)))
 		m.Measures, columns = append(m.Measures, o), append(columns, bindingOf(o.Column))
 	}
 	if len(columns) == 0 {

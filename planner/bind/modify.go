@@ -22,7 +22,7 @@ func (b *Binder) Insert(insert *ast.Insert, target []column.Field) (_ *plan.Quer
 		if at := slices.Index(given, i); at >= 0 {
 			value = b.assign(itemSpan(insert.Query, at, len(given)), r.columns[at].value, f)
 		}
-		outputs = append(outputs, b.output(f.Name, value))
+		outputs = append(outputs, b.ids.NewOutput(f.Name, value))
 	}
 	r.node = b.extend(r.node, outputs...)
 	r.columns = xslices.Map(outputs, func(o plan.Output) binding { return bindingOf(o.Column) })

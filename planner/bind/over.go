@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/function"
+	"github.com/streamsql/streamsql/engine/text"
 	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/planner/plan"
@@ -205,7 +205,7 @@ func (b *Binder) frameOffset(f *ast.Frame, offset ast.Expr, order []sortTerm) in
 	case column.TinyInt, column.SmallInt, column.Int, column.BigInt:
 		return b.integer(offset, "an offset from "+key.String(), 0)
 	case column.Date:
-		unit = (24 * time.Hour).Microseconds()
+		unit = text.Day
 	case column.Time, column.Timestamp, column.TimestampLTZ, column.Interval:
 	default:
 		fail(f, "RANGE with an offset needs an order by a whole number or a time, not %s; use ROWS, or CAST the key", key)

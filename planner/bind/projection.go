@@ -76,13 +76,7 @@ func (b *Binder) extend(input plan.Node, outputs ...plan.Output) plan.Node {
 
 // compute returns a Project, below which the subqueries that it reads are joined in.
 func (b *Binder) compute(input plan.Node, outputs []plan.Output) plan.Node {
-	exprs := xslices.Map(outputs, func(o plan.Output) *expr.Expr { return o.Expr })
-	return &plan.Project{Input: b.attach(input, exprs...), Outputs: outputs}
-}
-
-// output returns a new column that holds e.
-func (b *Binder) output(name string, e *expr.Expr) plan.Output {
-	return plan.Output{Column: b.ids.New(name, e.Type), Expr: e}
+	return &plan.Project{Input: b.attach(input, plan.ExprsOf(outputs)...), Outputs: outputs}
 }
 
 // unit returns one row with no columns.
@@ -95,7 +89,7 @@ func isUnit(n plan.Node) bool {
 
 // distinct returns the different values that some expressions take over input, as new columns.
 func (b *Binder) distinct(input plan.Node, exprs ...*expr.Expr) plan.Node {
-	project := b.compute(input, xslices.Map(exprs, func(e *expr.Expr) plan.Output { return b.output(label(e), e) }))
+	project := b.compute(input, xslices.Map(exprs, func(e *expr.Expr) plan.Output { return b.ids.NewOutput(label(e), e) }))
 	return &plan.Aggregate{Input: project, Keys: plan.IDsOf(project.Columns())}
 }
 
@@ -104,7 +98,7 @@ func (b *Binder) reuse(r relation) relation {
 	project := &plan.Project{Input: r.node}
 	renamed := map[int]plan.Column{}
 	for _, c := range r.node.Columns() {
-		o := b.output(c.Name, c.Ref())
+		o := b.ids.NewOutput(c.Name, c.Ref())
 		project.Outputs, renamed[c.ID] = append(project.Outputs, o), o.Column
 	}
 	return relation{

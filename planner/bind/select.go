@@ -76,7 +76,7 @@ func (k *block) afterGrouping(clause string, allowed feature) *scope {
 func inherited(input relation) []sortTerm {
 	columns := input.node.Columns()
 	return xslices.Map(input.order, func(key plan.SortKey) sortTerm {
-		return sortTerm{columns[plan.IndexOf(columns, key.Column)].Ref(), key.Descending, key.NullsFirst}
+		return sortTerm{plan.Find(columns, key.Column).Ref(), key.Descending, key.NullsFirst}
 	})
 }
 
@@ -107,7 +107,7 @@ func (b *Binder) result(k *block, node plan.Node, orderBy []ast.OrderItem) relat
 			outputs = append(outputs, plan.Output{Column: plan.Column{ID: e.Index, Name: name, Type: e.Type}, Expr: e})
 			delete(unused, e.Index)
 		} else {
-			outputs = append(outputs, b.output(name, e))
+			outputs = append(outputs, b.ids.NewOutput(name, e))
 		}
 	}
 	for i, it := range k.items {

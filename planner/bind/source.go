@@ -13,6 +13,7 @@ import (
 	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/parser"
 	"github.com/streamsql/streamsql/parser/ast"
+	"github.com/streamsql/streamsql/planner/plan"
 )
 
 // EngineOptions lists the options that every table function takes, and that no Catalog sees.
@@ -60,7 +61,7 @@ func (b *Binder) option(arg ast.TableArg) ast.Option {
 	case value.IsNull() || len(value.Type.Fields) > 0:
 		fail(arg.Expr, "a source takes text, numbers, times and booleans, and this is %s", value.Type)
 	case value.Type.Kind == column.Interval:
-		option.Value = (time.Duration(value.Value.Ints[0]) * time.Microsecond).String()
+		option.Value = plan.FormatMicros(value.Value.Ints[0])
 	case value.Type.Kind == column.Boolean:
 		option.Value = fmt.Sprint(value.Value.Bools[0])
 	default:

@@ -37,7 +37,7 @@ func (b *Binder) exists(at ast.Node, node plan.Node) *expr.Expr {
 // summary returns a column that stands for a built-in aggregate of a value over input.
 func (b *Binder) summary(at ast.Node, input plan.Node, name string, value *expr.Expr) *expr.Expr {
 	bound := b.builtinAggregate(at, name, value)
-	arg := b.output(label(value), bound.Args[0])
+	arg := b.ids.NewOutput(label(value), bound.Args[0])
 	call := plan.Call{Output: b.ids.New(name, bound.Type), Function: bound, Args: []int{arg.ID}}
 	node := &plan.Aggregate{Input: b.compute(input, []plan.Output{arg}), Calls: []plan.Call{call}}
 	return b.standIn(subquery{at, node, call.Output.Ref()}, bound.Type)

@@ -101,7 +101,7 @@ func (b *Binder) scan(t *table) relation {
 			return nil
 		})
 		if value.Op != expr.Column || value.Name != c.name {
-			computed = append(computed, b.output(c.name, value))
+			computed = append(computed, b.ids.NewOutput(c.name, value))
 			value = computed[len(computed)-1].Ref()
 		}
 		c.value, c.formula = value, plan.Substitute(c.formula, byField)

@@ -46,5 +46,5 @@ func (m *mapper) call(c Call) Call {
 // pick returns the columns of n that have the given IDs.
 func pick(n Node, ids []int) []Column {
 	columns := n.Columns()
-	return xslices.Map(ids, func(id int) Column { return columns[IndexOf(columns, id)] })
+	return xslices.Map(ids, func(id int) Column { return Find(columns, id) })
 }

@@ -157,11 +157,12 @@ func formatLiteral(e *expr.Expr) string {
 	case column.Date, column.Time, column.Timestamp, column.TimestampLTZ:
 		return kind.String() + " '" + value + "'"
 	case column.Interval:
-		return "INTERVAL '" + formatMicros(e.Value.Ints[0]) + "'"
+		return "INTERVAL '" + FormatMicros(e.Value.Ints[0]) + "'"
 	case column.MonthInterval:
 		return "INTERVAL '" + value + "' YEAR TO MONTH"
 	}
 	return value
 }
 
-func formatMicros(micros int64) string { return (time.Duration(micros) * time.Microsecond).String() }
+// FormatMicros writes a length of time as 1m30s.
+func FormatMicros(micros int64) string { return (time.Duration(micros) * time.Microsecond).String() }

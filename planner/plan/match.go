@@ -32,7 +32,7 @@ type Reference struct {
 func (n *Match) Inputs() []Node { return []Node{n.Input} }
 
 func (n *Match) Columns() []Column {
-	return append(pick(n.Input, n.Partition), columnsOf(n.Measures)...)
+	return append(pick(n.Input, n.Partition), ColumnsOf(n.Measures)...)
 }
 
 func (n *Match) with(m *mapper) Node {

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"iter"
 	"slices"
 
 	"github.com/streamsql/streamsql/engine/expr"
@@ -103,43 +102,4 @@ func Reads(n Node) []int {
 	}
 	slices.Sort(ids)
 	return slices.Compact(ids)
-}
-
-// Nodes yields n and everything below it, parents first and a shared node once.
-func Nodes(n Node) iter.Seq[Node] {
-	return func(yield func(Node) bool) {
-		seen := map[Node]bool{}
-		var visit func(Node) bool
-		visit = func(n Node) bool {
-			if seen[n] {
-				return true
-			}
-			seen[n] = true
-			return yield(n) && xslices.Every(n.Inputs(), func(input Node) bool { return visit(input) })
-		}
-		visit(n)
-	}
-}
-
-// Rewrite returns n with f applied to each node, from the leaves up and to a shared node once.
-func Rewrite(n Node, f func(Node) Node) Node {
-	done := map[Node]Node{}
-	var rewrite func(Node) Node
-	rewrite = func(n Node) Node {
-		if done[n] == nil {
-			done[n] = f(MapInputs(n, rewrite))
-		}
-		return done[n]
-	}
-	return rewrite(n)
-}
-
-// Substitute returns e with each column that has an entry in by replaced by it.
-func Substitute(e *expr.Expr, by map[int]*expr.Expr) *expr.Expr {
-	return e.Rewrite(func(e *expr.Expr) *expr.Expr {
-		if e.Op == expr.Column && by[e.Index] != nil {
-			return by[e.Index]
-		}
-		return e
-	})
 }

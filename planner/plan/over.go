@@ -37,3 +37,11 @@ func (n *Over) with(m *mapper) Node {
 	calls := xslices.Map(n.Calls, func(c OverCall) OverCall { c.Call = m.call(c.Call); return c })
 	return &Over{m.input(n.Input), xslices.Map(n.Partition, m.id), xslices.Map(n.Order, m.key), calls, xslices.Map(n.Ties, m.key)}
 }
+
+// Name returns that of the function, in lower case.
+func (c OverCall) Name() string {
+	if c.Kind == algebra.Aggregated {
+		return c.Function.Name
+	}
+	return c.Kind.String()
+}

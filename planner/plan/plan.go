@@ -40,6 +40,9 @@ func IndexOf(columns []Column, id int) int {
 	return slices.IndexFunc(columns, func(c Column) bool { return c.ID == id })
 }
 
+// Find returns the column with the given ID, which must be there.
+func Find(columns []Column, id int) Column { return columns[IndexOf(columns, id)] }
+
 // IDs makes columns whose IDs differ. Its zero value is ready to use.
 type IDs struct{ last int }
 
@@ -48,6 +51,9 @@ func (ids *IDs) New(name string, t column.Type) Column {
 	ids.last++
 	return Column{ID: ids.last, Name: name, Type: t}
 }
+
+// NewOutput returns a new column that holds e.
+func (ids *IDs) NewOutput(name string, e *expr.Expr) Output { return Output{ids.New(name, e.Type), e} }
 
 // SortKey is one term of an order. Its Column is an ID.
 type SortKey = tuple.SortKey

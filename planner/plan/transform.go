@@ -7,21 +7,6 @@ import (
 	"github.com/streamsql/streamsql/engine/xslices"
 )
 
-// Output is a column with the expression that computes it.
-type Output struct {
-	Column
-	Expr *expr.Expr
-}
-
-// Keep returns outputs that hand columns on as they are.
-func Keep(columns []Column) []Output {
-	return xslices.Map(columns, func(c Column) Output { return Output{c, c.Ref()} })
-}
-
-func columnsOf(outputs []Output) []Column {
-	return xslices.Map(outputs, func(o Output) Column { return o.Column })
-}
-
 // Project computes its outputs, and yields nothing else.
 type Project struct {
 	Input   Node
@@ -29,7 +14,7 @@ type Project struct {
 }
 
 func (n *Project) Inputs() []Node    { return []Node{n.Input} }
-func (n *Project) Columns() []Column { return columnsOf(n.Outputs) }
+func (n *Project) Columns() []Column { return ColumnsOf(n.Outputs) }
 
 func (n *Project) with(m *mapper) Node {
 	return &Project{m.input(n.Input), xslices.Map(n.Outputs, m.output)}
@@ -128,13 +113,4 @@ func (n *Limit) Columns() []Column { return n.Input.Columns() }
 
 func (n *Limit) with(m *mapper) Node {
 	return &Limit{m.input(n.Input), xslices.Map(n.Order, m.key), n.Count, n.Offset}
-}
-
-// Definitions maps the ID of each output to its expression, for Substitute.
-func Definitions(outputs []Output) map[int]*expr.Expr {
-	by := make(map[int]*expr.Expr, len(outputs))
-	for _, o := range outputs {
-		by[o.ID] = o.Expr
-	}
-	return by
 }

@@ -37,10 +37,7 @@ func (s idSet) touches(e *expr.Expr) bool {
 }
 
 // columnOf returns the column of n that has an ID.
-func columnOf(n plan.Node, id int) plan.Column {
-	columns := n.Columns()
-	return columns[plan.IndexOf(columns, id)]
-}
+func columnOf(n plan.Node, id int) plan.Column { return plan.Find(n.Columns(), id) }
 
 // extension adds outputs to a projection.
 type extension struct {
@@ -63,7 +60,7 @@ func (x *extension) compute(name string, e *expr.Expr) plan.Column {
 	i := slices.IndexFunc(x.Outputs, func(o plan.Output) bool { return o.Expr.Equal(e) })
 	if i < 0 {
 		i = len(x.Outputs)
-		x.Outputs = append(x.Outputs, plan.Output{Column: x.ids.New(name, e.Type), Expr: e})
+		x.Outputs = append(x.Outputs, x.ids.NewOutput(name, e))
 	}
 	return x.Outputs[i].Column
 }
@@ -74,21 +71,11 @@ func (x *extension) carry(id int) int {
 	return x.compute(c.Name, c.Ref()).ID
 }
 
-func (x *extension) carryAll(ids []int) []int {
-	carried := make([]int, len(ids))
-	for i, id := range ids {
-		carried[i] = x.carry(id)
-	}
-	return carried
-}
+func (x *extension) carryAll(ids []int) []int { return xslices.Map(ids, x.carry) }
 
 // carryKeys returns the same order, over the outputs.
 func (x *extension) carryKeys(keys []plan.SortKey) []plan.SortKey {
-	keys = slices.Clone(keys)
-	for i := range keys {
-		keys[i].Column = x.carry(keys[i].Column)
-	}
-	return keys
+	return xslices.Map(keys, func(key plan.SortKey) plan.SortKey { return on(key, x.carry(key.Column)) })
 }
 
 // node returns the projection, or its input if it changes nothing.

@@ -14,9 +14,9 @@ func computeKeys(f forest) forest {
 	return rewriteConditions(f, func(condition *expr.Expr, left, right *extension) *expr.Expr {
 		l, r := yields(left.Input), yields(right.Input)
 		terms := slices.Clone(condition.Terms(expr.And))
-		keyed := slices.ContainsFunc(terms, func(term *expr.Expr) bool { return isKey(term, l, r) && !plan.CanFail(term) })
+		keyed := slices.ContainsFunc(terms, func(term *expr.Expr) bool { return isKey(term, l, r) && !term.CanFail() })
 		for i, term := range terms {
-			if !isKey(term, l, r) || keyed && i > 0 && plan.CanFail(term) {
+			if !isKey(term, l, r) || keyed && i > 0 && term.CanFail() {
 				continue
 			}
 			c, _ := plan.ComparisonOf(term)

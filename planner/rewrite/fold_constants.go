@@ -1,11 +1,9 @@
 package rewrite
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/streamsql/streamsql/engine/expr"
-	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/planner/plan"
 )
 
@@ -36,9 +34,8 @@ func simplifyCondition(e *expr.Expr) *expr.Expr {
 
 func simplify(e *expr.Expr) *expr.Expr {
 	return e.Rewrite(func(e *expr.Expr) *expr.Expr {
+		e = expr.Fold(e)
 		switch {
-		case isConstant(e):
-			return evaluate(e)
 		case e.Op == expr.And:
 			return connect(expr.And, e.Args)
 		case e.Op == expr.Or:
@@ -50,24 +47,6 @@ func simplify(e *expr.Expr) *expr.Expr {
 		}
 		return e
 	})
-}
-
-func isConstant(e *expr.Expr) bool {
-	return e.Op != expr.Column && e.Op != expr.Literal &&
-		xslices.Every(e.Args, func(arg *expr.Expr) bool { return arg.Op == expr.Literal }) &&
-		e.Volatility() == expr.Immutable
-}
-
-// evaluate leaves an expression that fails as it is, since no row may ever reach it.
-func evaluate(e *expr.Expr) *expr.Expr {
-	value, err := expr.Evaluate(e, 0)
-	if err != nil {
-		return e
-	}
-	for _, arg := range e.Args { // what is made of a secret is secret
-		value.Name = cmp.Or(value.Name, arg.Name)
-	}
-	return value
 }
 
 // connect joins terms by AND or OR, each once.
@@ -104,7 +83,7 @@ func factor(e *expr.Expr) *expr.Expr {
 		branches[i] = slices.Clone(branch.Terms(expr.And))
 	}
 	for _, term := range e.Args[0].Terms(expr.And) {
-		fails := plan.CanFail(term)
+		fails := term.CanFail()
 		stuck := func(branch []*expr.Expr) bool {
 			at := slices.IndexFunc(branch, term.Equal)
 			return at < 0 || at > 0 && fails

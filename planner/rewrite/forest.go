@@ -3,6 +3,7 @@ package rewrite
 import (
 	"slices"
 
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/planner/plan"
 )
 
@@ -29,22 +30,7 @@ func (u uses) shared(n plan.Node) bool { return u[n] > 1 }
 
 // survey returns each node once, after its inputs, and how often each is used.
 func (f forest) survey() ([]plan.Node, uses) {
-	var nodes []plan.Node
-	u := uses{}
-	var visit func(plan.Node)
-	visit = func(n plan.Node) {
-		if u[n]++; u[n] > 1 {
-			return
-		}
-		for _, input := range n.Inputs() {
-			visit(input)
-		}
-		nodes = append(nodes, n)
-	}
-	for _, q := range f {
-		visit(q.Root)
-	}
-	return nodes, u
+	return plan.Survey(xslices.Map(f, func(q plan.Query) plan.Node { return q.Root })...)
 }
 
 // rewrite replaces each node once, from the leaves up.

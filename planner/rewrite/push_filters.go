@@ -86,7 +86,7 @@ func passage(n plan.Node) way {
 // admits reports whether a term may go this way. It is guarded if a term before it stays behind.
 func (w way) admits(term *expr.Expr, guarded bool) bool {
 	return w.columns != nil && w.columns.covers(term) && term.Volatility() == expr.Immutable &&
-		(!guarded && !w.lossy || !plan.CanFail(term))
+		(!guarded && !w.lossy || !term.CanFail())
 }
 
 func split(terms []*expr.Expr, w way) (below, above []*expr.Expr) {

@@ -110,7 +110,7 @@ func (h history) project(ids *plan.IDs, outputs []plan.Output) history {
 	x := extend(ids, &plan.Project{Input: h.rows, Outputs: slices.Clone(outputs)})
 	if !h.visible.IsBool(true) {
 		for i, o := range outputs {
-			if plan.CanFail(o.Expr) {
+			if o.Expr.CanFail() {
 				x.Outputs[i].Expr = expr.NewCase(h.visible, o.Expr, expr.Null(o.Type))
 			}
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/planner/bind"
 	"github.com/streamsql/streamsql/planner/plan"
+	"github.com/streamsql/streamsql/planner/plan/plantest"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected plans in testdata")
@@ -60,14 +61,14 @@ func TestRules(t *testing.T) {
 // planAfter applies some rules, and then prunes and merges so that the plan is short enough to read.
 func planAfter(t *testing.T, sql string, rules []rule) string {
 	q := bindQuery(t, schema+sql)
-	before, f := plan.Dump(q.Root), forest{*q}
+	before, f := plantest.Dump(q.Root), forest{*q}
 	for _, r := range rules {
 		f = r.apply(f)
 	}
-	if after := plan.Dump(q.Root); after != before {
+	if after := plantest.Dump(q.Root); after != before {
 		t.Errorf("%s\nthe rules changed their input into:\n%s", sql, after)
 	}
-	return strings.TrimSpace(plan.Dump(mergeProjects(pruneColumns(f))[0].Root))
+	return strings.TrimSpace(plantest.Dump(mergeProjects(pruneColumns(f))[0].Root))
 }
 
 // bindQuery binds a script that declares tables and ends with a query.

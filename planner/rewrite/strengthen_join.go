@@ -28,7 +28,7 @@ func (s idSet) rejected(e *expr.Expr) bool {
 	case e.Op == expr.And:
 		return slices.ContainsFunc(e.Args, s.rejected)
 	case e.Op == expr.Or:
-		return xslices.Every(e.Args, func(arg *expr.Expr) bool { return s.rejected(arg) })
+		return xslices.Every(e.Args, s.rejected)
 	case e.IsCall("not") && e.Args[0].IsCall("is null"):
 		return s.nullify(e.Args[0].Args[0])
 	case e.IsCall("is true") || e.IsCall("is false"):
