@@ -27,7 +27,7 @@ func TestShellTyping(t *testing.T) {
 	sh.enter("SELECT 1\r+ 20 AS n;"+up+ctrlE+"00\r", "│ 120 │")
 	sh.enter("SELECT 7 AS n;\x1bb\x1bb* 3 \r", "│ 21 │")
 	sh.enter("SELECT nope;\r", "^^^^")
-	sh.enter("SELECT 'unfinished\r"+ctrlC+"\x1b[99~"+paste("SELECT '世' -- pasted;\r\t|| 'x\x1b' AS s;")+"\r", "│ 世x │")
+	sh.enter("SELECT 'unfinished\r"+ctrlC+"\x1b[99~\x00"+paste("SELECT '世' -- pasted;\r\t|| 'x\x1b' AS s;")+"\r", "│ 世x │")
 	sh.press(ctrlR + "select 4")
 	sh.await(`SELECT 40\n.*\n +search: select 4\z`)
 	sh.enter("\r", "│ 42 │")

@@ -72,7 +72,10 @@ func (c *Completer) tableOptions(p position) []Choice {
 // arguments returns the options of a source, as they are written in its call.
 func arguments(source connectors.Connector) (choices []Choice) {
 	all := slices.Concat(optionNames(source.Options), choicesOf("", SourceOptions()...))
-	for _, c := range append(all, formatOptions(source)...) {
+	if inferred := formatOptions(source); inferred != nil {
+		all = append(append(all, Choice{"types", "the types of some columns, in place of those inferred"}), inferred...)
+	}
+	for _, c := range all {
 		if !strings.ContainsAny(c.Text, Separators) {
 			choices = append(choices, Choice{c.Text + " => ", c.About})
 		}

@@ -55,7 +55,7 @@ func (e *Editor) translate(typed terminal.Key) string {
 	switch {
 	case typed.Text != "":
 		return e.edit(before+typed.Text, after)
-	case key == prompt.NotDefined:
+	case key == prompt.NotDefined, key == prompt.ControlSpace: // go-prompt drops the second without a frame
 		return ""
 	}
 	return typed.Code

@@ -18,28 +18,28 @@ func (s *Session) explain(ctx context.Context, st *ast.Explain) error {
 	if view, ok := target.(*ast.CreateView); ok && !view.Materialized {
 		target = &ast.QueryStatement{Span: view.Span, Query: view.Query}
 	}
+	if st.Analyze {
+		return s.runPipeline(ctx, target, s.analyze)
+	}
 	p, err := s.newScope().plan(target)
-	switch {
-	case p == nil:
+	if p == nil {
 		return err
-	case st.Analyze:
-		return s.analyze(ctx, st, p)
 	}
 	return s.console.Text(s.secrets.hidef("%s", p.plan.Explain(p.labels()...)))
 }
 
 // analyze runs a pipeline with its sinks left closed, and draws its plan with what each step did.
-func (s *Session) analyze(ctx context.Context, st *ast.Explain, p *pipeline) error {
+func (s *Session) analyze(ctx context.Context, st ast.Statement, p *pipeline) error {
 	ends := p.finite() || once.Of(s.settings.values)
 	if !ends && s.isTest() {
-		return st.Errorf("EXPLAIN ANALYZE runs a query to its end, and this one has none; use EXPLAIN")
+		return st.Pos().Errorf("EXPLAIN ANALYZE runs a query to its end, and this one has none; use EXPLAIN")
 	} else if !ends {
 		s.notef("Measuring until the input ends, or Ctrl-C.")
 	}
 	for i := range p.outputs {
 		p.outputs[i].open = func(planner.Output, bool) (engine.Sink, error) { return blackhole.Sink(), nil }
 	}
-	j, began := &job{finite: p.finite()}, time.Now()
+	j, began := &job{finite: p.finite(), widening: p.widening}, time.Now()
 	if err := s.run(ctx, j, func() (*engine.Graph, error) { return p.connect(ends) }); err != nil {
 		return err
 	}

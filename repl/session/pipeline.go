@@ -35,7 +35,8 @@ type output struct {
 	open          func(o planner.Output, finite bool) (engine.Sink, error)
 }
 
-func (s *Session) runPipeline(ctx context.Context, st ast.Statement) error {
+// runPipeline plans a statement and launches it, again for as long as a wider type would help.
+func (s *Session) runPipeline(ctx context.Context, st ast.Statement, launch func(context.Context, ast.Statement, *pipeline) error) error {
 	for {
 		p, err := s.newScope().plan(st)
 		if p == nil {
@@ -44,7 +45,7 @@ func (s *Session) runPipeline(ctx context.Context, st ast.Statement) error {
 		if p.finite() {
 			p.widening = newWidening(s.console, p)
 		}
-		if err = s.launch(ctx, st, p); err == nil || ctx.Err() != nil || !p.widening.due() || !p.widening.widen(s.findings) {
+		if err = launch(ctx, st, p); err == nil || ctx.Err() != nil || !p.widening.due() || !p.widening.widen(s.findings) {
 			return err
 		}
 	}

@@ -161,7 +161,7 @@ func (s *Session) execute(ctx context.Context, statement ast.Statement) error {
 	case *ast.Command:
 		return s.command(ctx, st)
 	}
-	return s.runPipeline(ctx, statement)
+	return s.runPipeline(ctx, statement, s.launch)
 }
 
 // Failures returns the errors of the background jobs that have failed since it was last called.
