@@ -127,7 +127,11 @@ func placed(err error, at ast.Span, options []ast.Option) error {
 	if fault, ok := errors.AsType[*option.Error](err); ok {
 		switch i := slices.IndexFunc(options, func(o ast.Option) bool { return strings.EqualFold(o.Key, fault.Name) }); {
 		case i >= 0 && fault.Known != nil:
-			return options[i].KeySpan.Errorf("%w%s", err, suggest.Hint(fault.Name, fault.Known))
+			if hint := suggest.Hint(fault.Name, fault.Known); hint != "" {
+				message, _, _ := strings.Cut(err.Error(), " (it takes ")
+				return options[i].KeySpan.Errorf("%s%s", message, hint)
+			}
+			at = options[i].KeySpan
 		case i >= 0:
 			at = options[i].ValueSpan
 		}

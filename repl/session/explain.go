@@ -39,7 +39,7 @@ func (s *Session) analyze(ctx context.Context, st ast.Statement, p *pipeline) er
 	for i := range p.outputs {
 		p.outputs[i].open = func(planner.Output, bool) (engine.Sink, error) { return blackhole.Sink(), nil }
 	}
-	j, began := &job{finite: p.finite(), widening: p.widening}, time.Now()
+	j, began := &job{at: st.Pos(), finite: p.finite(), widening: p.widening}, time.Now()
 	if err := s.run(ctx, j, func() (*engine.Graph, error) { return p.connect(ends) }); err != nil {
 		return err
 	}

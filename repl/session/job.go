@@ -9,12 +9,14 @@ import (
 
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/scheduler"
+	"github.com/streamsql/streamsql/parser/ast"
 )
 
 // job is one run of a statement's graph.
 type job struct {
 	id         int // counts background jobs from 1
 	name       string
+	at         ast.Span // its statement
 	background bool
 	finite     bool
 	fed        bool      // as in pipeline
@@ -66,7 +68,7 @@ func (s *Session) run(ctx context.Context, j *job, connect func() (*engine.Graph
 	s.jobs.add(j)
 	defer context.AfterFunc(ctx, j.stop)()
 	failed := j.query.Start(context.Background())
-	go s.watch(j, rejects)
+	go s.watch(j, rejects, failed == nil)
 	if j.background && failed == nil {
 		if s.config.Interactive {
 			s.notef("Job %d (%s) runs in the background; SHOW JOBS lists it, and STOP JOB %[1]d ends it.", j.id, j.name)
@@ -82,8 +84,12 @@ func (s *Session) run(ctx context.Context, j *job, connect func() (*engine.Graph
 }
 
 // watch waits for a job to end.
-func (s *Session) watch(j *job, rejects *rejects) {
-	j.err = errors.Join(j.query.Wait(), rejects.close())
+func (s *Session) watch(j *job, rejects *rejects, started bool) {
+	err := j.query.Wait()
+	if err != nil && started {
+		err = j.place(err)
+	}
+	j.err = errors.Join(err, rejects.close())
 	if j.err != nil {
 		j.err = s.secrets.hideIn(j.err)
 	}
@@ -91,6 +97,17 @@ func (s *Session) watch(j *job, rejects *rejects) {
 	if j.err != nil && j.background && s.jobFailed != nil {
 		s.jobFailed(j.err)
 	}
+}
+
+// place gives a failure with no place of its own that of its statement, if that is in a script.
+func (j *job) place(err error) error {
+	_, inRecord := errors.AsType[recordError](err)
+	_, inSQL := errors.AsType[*ast.Error](err)
+	if inRecord || inSQL || errors.Is(err, ErrAborted) || j.at.Source == nil || j.at.Source.Name == "" {
+		return err
+	}
+	line, column := j.at.LineColumn()
+	return fmt.Errorf("%s:%d:%d: %w", j.at.Source.Name, line, column, err)
 }
 
 func (j *job) stop() {

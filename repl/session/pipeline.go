@@ -145,7 +145,7 @@ func (p *pipeline) labels() []string {
 // launch runs a pipeline to its end or, if it is endless and prints nothing, starts it in the background.
 func (s *Session) launch(ctx context.Context, st ast.Statement, p *pipeline) error {
 	ends := p.finite() || once.Of(s.settings.values)
-	j := &job{finite: p.finite(), fed: p.fed, widening: p.widening}
+	j := &job{at: st.Pos(), finite: p.finite(), fed: p.fed, widening: p.widening}
 	_, isQuery := st.(*ast.QueryStatement)
 	j.background = !ends && (!isQuery || s.isTest())
 	var names []string

@@ -67,6 +67,9 @@ func (s *Session) newRejects(finite bool) (*rejects, error) {
 func (r *rejects) Bad(record engine.Record, cause error) error {
 	_, ignored := errors.AsType[*format.Ignored](cause)
 	if skippable := r.skipBad || ignored; r.widening.claim(record, cause, skippable) || !skippable {
+		if record.Origin == nil {
+			return cause
+		}
 		return refusal(record, cause, "To skip such records, pass --on-error skip; --dead-letter FILE keeps them.")
 	}
 	r.skip(&r.bad, record, cause, 0)
@@ -128,8 +131,17 @@ func refusal(r engine.Record, cause error, remedy string) error {
 	if text != "" {
 		text = "\n  " + strings.ReplaceAll(text, "\n", "\n  ")
 	}
-	return fmt.Errorf("%w%s\n%s", withPlace(place, cause), text, remedy)
+	err := fmt.Errorf("%w%s\n%s", withPlace(place, cause), text, remedy)
+	if place == "" {
+		return err
+	}
+	return recordError{err}
 }
+
+// recordError is a failure that gives the place of its record.
+type recordError struct{ error }
+
+func (e recordError) Unwrap() error { return e.error }
 
 // endBatch writes a batch's dead letters. A job that may never end reports as it goes.
 func (r *rejects) endBatch(at time.Time) error {
