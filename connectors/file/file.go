@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"sync"
 
 	"github.com/streamsql/streamsql/connectors"
 	"github.com/streamsql/streamsql/connectors/option"
@@ -39,14 +40,17 @@ func fileOptions() []option.Spec {
 // Connectors declares the filesystem connector with file(), and the stdin connector with
 // stdin(). They come together because both can name the same pipe.
 func Connectors() (files, stdin connectors.Connector) {
-	p := &pipes{}
+	p, written := &pipes{}, &sync.Map{}
 	files = connectors.Connector{
 		Name: "filesystem", Function: "file", Positional: []string{pathOption.Name}, Options: fileOptions(),
 		Metadata:    []string{records.Path.String(), records.Name.String(), records.Size.String(), records.Modified.String()},
 		Partitioned: true,
 		New: func(req connectors.Request) (connectors.Table, error) {
 			t, err := newTable(req, fileOptions())
-			return connectors.Table{Reader: func() (engine.Table, error) { return t.reader(p) }, Writer: t.writer}, err
+			return connectors.Table{
+				Reader: func() (engine.Table, error) { return t.reader(p) },
+				Writer: func() (connectors.Writer, error) { return t.writer(written) },
+			}, err
 		},
 	}
 	stdin = connectors.Connector{

@@ -22,6 +22,7 @@ type sink struct {
 	replace  bool
 	endless  bool
 	rolling  *rolling // nil for one file
+	release  func()   // lets others write that one file
 
 	current  *draft
 	finished []*draft
@@ -77,6 +78,9 @@ func (s *sink) roll() error {
 }
 
 func (s *sink) Close(failure error) error {
+	if s.release != nil {
+		defer s.release()
+	}
 	defer s.discard()
 	if failure == nil {
 		return s.complete()

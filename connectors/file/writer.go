@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/streamsql/streamsql/connectors"
 	"github.com/streamsql/streamsql/connectors/format"
@@ -12,7 +13,8 @@ import (
 	"github.com/streamsql/streamsql/engine"
 )
 
-func (t *table) writer() (connectors.Writer, error) {
+// writer takes the set of single files that are being written, by path.
+func (t *table) writer(written *sync.Map) (connectors.Writer, error) {
 	if strings.ContainsAny(t.at.written, "*?") {
 		return connectors.Writer{}, t.at.errorf("a glob cannot be written to; name one file or folder")
 	}
@@ -29,11 +31,11 @@ func (t *table) writer() (connectors.Writer, error) {
 	if encoding, err = records.Compressed(encoding, t.at.path); err != nil {
 		return connectors.Writer{}, t.at.errorf("%w", err)
 	}
-	open := func(w connectors.Write) (engine.Sink, error) { return t.open(encoding, w) }
+	open := func(w connectors.Write) (engine.Sink, error) { return t.open(encoding, w, written) }
 	return connectors.Writer{Label: t.at.shown, TakesRemovals: t.codec.Format.Updating, Open: open}, nil
 }
 
-func (t *table) open(encoding format.Encoding, w connectors.Write) (engine.Sink, error) {
+func (t *table) open(encoding format.Encoding, w connectors.Write, written *sync.Map) (engine.Sink, error) {
 	values := t.codec.Values
 	s := &sink{at: t.at, encoding: encoding, endless: w.Endless, replace: w.Overwrite || overwrite.Of(values)}
 	info, err := os.Stat(t.at.path)
@@ -58,7 +60,7 @@ func (t *table) open(encoding format.Encoding, w connectors.Write) (engine.Sink,
 	case exists && !s.replace:
 		err = t.at.errorf("already exists; choose another name, or replace it with %s", records.Example(t.req, overwrite.Name, "true"))
 	default:
-		err = s.openFile()
+		err = s.openFile(written)
 	}
 	if err != nil {
 		return nil, err
@@ -66,7 +68,7 @@ func (t *table) open(encoding format.Encoding, w connectors.Write) (engine.Sink,
 	return s, nil
 }
 
-func (s *sink) openFile() (err error) {
+func (s *sink) openFile(written *sync.Map) (err error) {
 	if resolved, err := filepath.EvalSymlinks(s.at.path); err == nil {
 		s.at.path = resolved // what is replaced is the file, not the link to it
 	}
@@ -74,7 +76,13 @@ func (s *sink) openFile() (err error) {
 	if err := os.MkdirAll(s.folder, 0o777); err != nil {
 		return s.at.failed("write", err)
 	}
-	s.current, err = newDraft(s.at, s.encoding.Header)
+	if _, taken := written.LoadOrStore(s.at.path, true); taken {
+		return s.at.errorf("another INSERT or COPY is writing this file; join the two with UNION ALL, or write to a folder")
+	}
+	s.release = func() { written.Delete(s.at.path) }
+	if s.current, err = newDraft(s.at, s.encoding.Header); err != nil {
+		s.release()
+	}
 	return err
 }
 
