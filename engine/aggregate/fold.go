@@ -1,6 +1,8 @@
 package aggregate
 
 import (
+	"fmt"
+
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/state"
@@ -12,7 +14,7 @@ import (
 func Fold(name string, args []*expr.Expr, stateType column.Type, step *expr.Expr) *Bound {
 	return &Bound{Name: name, Args: args, Type: stateType, Ordered: true, nullable: len(args), new: func(mode Mode) Accumulator {
 		return &fold{
-			sorted: sorted{entries: entries{ordered: true}, distinct: mode.Distinct}, step: step, types: append(typesOf(args), stateType),
+			sorted: sorted{entries: entries{ordered: true}, distinct: mode.Distinct}, name: name, step: step, types: append(typesOf(args), stateType),
 			consumes: mode.InOrder && !mode.Updating && !mode.Distinct,
 		}
 	}}
@@ -25,6 +27,7 @@ type fold struct {
 	consumes bool
 	states   state.Blobs // a tuple, or empty for NULL
 
+	name    string
 	step    *expr.Expr
 	types   []column.Type
 	program *expr.Program
@@ -100,7 +103,7 @@ func (a *fold) run(foldings []folding) error {
 		a.program.Load(a.in)
 		result[0] = a.program.Eval(0, column.AllRows(len(active)))
 		if faults := a.program.Faults(); len(faults) > 0 {
-			return faults[0].Err
+			return fmt.Errorf("in the aggregate %s: %w", a.name, faults[0].Err)
 		}
 		for i, next := range encoder.Encode(result, column.AllRows(len(active))) {
 			active[i].state, active[i].rest = append(active[i].state[:0], next...), active[i].rest[1:]
