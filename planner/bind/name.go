@@ -2,6 +2,7 @@ package bind
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
@@ -54,8 +55,11 @@ func (b *Binder) resolve(parts []ast.Ident, s *scope) (c binding, fields []ast.I
 // alias returns the select item of a name, unless one of the columns has the better claim to it.
 func (b *Binder) alias(name ast.Ident, columns []binding, s *scope) (binding, bool) {
 	items := matching(s.aliases, name.Name, func(it *item) string { return it.alias })
-	rivals := matching(columns, name.Name, func(c binding) string { return c.name })
-	if len(items) == 0 || len(rivals) > 0 && (s.yields == nil || !s.yields(rivals[0].value)) {
+	rivals := matching(columns, name.Name, nameOfBinding)
+	if len(items) == 0 {
+		return binding{}, false
+	}
+	if len(rivals) > 0 && (s.yields == nil || !s.yields(rivals[0].value)) {
 		return binding{}, false
 	}
 	return binding{name: items[0].alias, value: b.useItem(name, b.onlyItem(name, items), s)}, true
@@ -71,7 +75,7 @@ func ofTable(columns []binding, table string) []binding {
 
 // find returns the one column of a name. A hidden column gives way to any other.
 func find(columns []binding, name ast.Ident) (binding, bool) {
-	found := matching(columns, name.Name, func(c binding) string { return c.name })
+	found := matching(columns, name.Name, nameOfBinding)
 	if shown := xslices.Filter(found, func(c binding) bool { return !c.hidden }); len(shown) > 0 {
 		found = shown
 	}
@@ -80,7 +84,8 @@ func find(columns []binding, name ast.Ident) (binding, bool) {
 	}
 	if len(found) > 1 {
 		first, second := found[0].qualified(), found[1].qualified()
-		if first == second || found[0].name == found[1].name && (found[0].table == "" || found[1].table == "") {
+		bothHaveTables := found[0].table != "" && found[1].table != ""
+		if first == second || (found[0].name == found[1].name && !bothHaveTables) {
 			fail(name, "more than one column is named %q; tell them apart with AS", name.Name)
 		}
 		fail(name, "%q is ambiguous; write %s or %s", name.Name, first, second)
@@ -95,11 +100,14 @@ func (c binding) qualified() string {
 	return column.QuoteName(c.table) + "." + column.QuoteName(c.name)
 }
 
+// ErrNoColumn is the cause of an error that points at an unknown column's name.
+var ErrNoColumn = errors.New("no column")
+
 // mustFind returns the one column of a name, among those of what owner describes.
 func mustFind(columns []binding, name ast.Ident, owner string) binding {
 	c, ok := find(columns, name)
 	if !ok {
-		fail(name, "%s has no column %q%s", owner, name.Name, offer(name.Name, namesOf(columns)))
+		fail(name, "%s has %w %q%s", owner, ErrNoColumn, name.Name, offer(name.Name, namesOf(columns)))
 	}
 	return c
 }
@@ -129,9 +137,9 @@ func (s *scope) failUnknown(parts []ast.Ident) {
 	}
 	advice = cmp.Or(advice, choices(namesOf(visible(s.columns))))
 	if len(tables) == 1 {
-		fail(first, "%s has no column %q%s", tables[0], first.Name, advice)
+		fail(first, "%s has %w %q%s", tables[0], ErrNoColumn, first.Name, advice)
 	}
-	fail(first, "there is no column %q in %s%s", first.Name, s.clause, advice)
+	fail(first, "there is %w %q in %s%s", ErrNoColumn, first.Name, s.clause, advice)
 }
 
 // offer ends a message with the name that was probably meant, or else with those that exist.

@@ -92,7 +92,9 @@ func (s *Session) createView(st *ast.CreateView) error {
 	if ok, err := s.catalog.admits(ast.ViewObject, st.Create); !ok {
 		return err
 	}
-	columns, err := s.newBinder().CheckRelation(&bind.Relation{Name: st.Name.Name, View: st})
+	columns, err := inScope(s, func(sc *scope) ([]column.Field, error) {
+		return sc.binder().CheckRelation(&bind.Relation{Name: st.Name.Name, View: st})
+	})
 	if err != nil {
 		return err
 	}

@@ -21,7 +21,7 @@ func (s *Session) explain(ctx context.Context, st *ast.Explain) error {
 	if st.Analyze {
 		return s.runPipeline(ctx, target, s.analyze)
 	}
-	p, err := s.newScope().plan(target)
+	p, err := inScope(s, func(sc *scope) (*pipeline, error) { return sc.plan(target) })
 	if p == nil {
 		return err
 	}

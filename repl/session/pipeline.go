@@ -38,7 +38,7 @@ type output struct {
 // runPipeline plans a statement and launches it, again for as long as a wider type would help.
 func (s *Session) runPipeline(ctx context.Context, st ast.Statement, launch func(context.Context, ast.Statement, *pipeline) error) error {
 	for {
-		p, err := s.newScope().plan(st)
+		p, err := inScope(s, func(sc *scope) (*pipeline, error) { return sc.plan(st) })
 		if p == nil {
 			return err
 		}

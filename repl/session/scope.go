@@ -27,6 +27,9 @@ type scope struct {
 	inspecting bool
 	// standIns are read in place of the objects.
 	standIns map[*object]*bind.Relation
+	// inferred lists the calls that leave their format open, and asLines is the one to read as raw.
+	inferred []ast.Span
+	asLines  ast.Span
 }
 
 func (s *Session) newScope() *scope {
@@ -84,7 +87,7 @@ func (o *object) relation(table engine.Table) *bind.Relation {
 }
 
 func (sc *scope) Source(call bind.SourceCall) (engine.Table, error) {
-	return sc.open(call.Span, func() (connectors.Table, error) { return sc.call(call, connectors.Schema{}) })
+	return sc.open(call.Span, func() (connectors.Table, error) { return sc.call(sc.noteInference(call), connectors.Schema{}) })
 }
 
 func (sc *scope) open(at ast.Span, connect func() (connectors.Table, error)) (engine.Table, error) {
