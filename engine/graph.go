@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/xslices"
 )
 
 // Graph is a DStreamGraph: a query's outputs and every stream that they draw on. It runs
@@ -187,10 +188,22 @@ func (g *Graph) ClearMetadata() {
 	}
 }
 
-// Done reports, after a batch, whether no output wants more or no input has more to give.
+// Done reports, after a batch, whether no input has more to give.
 func (g *Graph) Done() bool {
-	return !slices.ContainsFunc(g.outputs, func(o *OutputStream) bool { return o.Done == nil || !o.Done() }) ||
-		!slices.ContainsFunc(g.inputs, func(in *InputStream) bool { return !in.partitions.exhausted() })
+	return xslices.Every(g.inputs, func(in *InputStream) bool { return in.partitions.exhausted() })
+}
+
+// Sated reports, after a batch, whether no output has use for more input.
+func (g *Graph) Sated() bool {
+	return xslices.Every(g.outputs, func(o *OutputStream) bool { return o.Sated != nil && o.Sated() })
+}
+
+// EndInputs makes the next batch the final one: it reads nothing, and closes every window.
+func (g *Graph) EndInputs() {
+	for _, in := range g.inputs {
+		in.partitions.ended = true
+		in.advance(time.Time{})
+	}
 }
 
 // Close closes every sink, and the sources that started. failure is the error

@@ -82,6 +82,9 @@ func (in *InputStream) Frontier(b *Batch, edge Edge) int64 {
 	return in.end.Load()
 }
 
+// Ended reports, between batches, whether the source has been read to its end.
+func (in *InputStream) Ended() bool { return in.partitions.ended }
+
 // Waiting reports, between batches, whether an input that comes first has more to read.
 func (in *InputStream) Waiting() bool {
 	return slices.ContainsFunc(in.After, func(first *InputStream) bool { return !first.loaded })

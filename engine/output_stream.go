@@ -9,8 +9,8 @@ type OutputStream struct {
 	Label  string
 	Parent *DStream
 	Sink   Sink
-	// Done, if set, reports between batches that no more rows can come, as when a LIMIT is met.
-	Done func() bool
+	// Sated, if set, reports between batches that more input would change nothing, as when a LIMIT is met.
+	Sated func() bool
 
 	encoders PerWorker[Encoder]
 	writer   partWriter

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/streamsql/streamsql/parser/ast"
-	"github.com/streamsql/streamsql/parser/suggest"
 )
 
 // parser is a position among the tokens of one statement or bracket. Its methods read one
@@ -97,52 +96,11 @@ func alternatives(phrases []string) string {
 	return strings.Join(shown[:last], ", ") + " or " + shown[last]
 }
 
-func (p *parser) failExpecting(what string) {
-	fail(p.here(), "expected %s, found %s", what, describe(p.here()))
-}
-
-// failExpectingName fails where a name would do, and says how a reserved word can be one.
-func (p *parser) failExpectingName(what string) {
-	t := p.peek(0)
-	switch {
-	case t.kind != wordToken:
-		p.failExpecting(what)
-	case t.is("select"):
-		fail(t, "expected %s, found %s; a subquery goes in parentheses of its own", what, describe(t))
-	case p.peek(-1).is(","):
-		fail(t, "expected %s, found %s; remove the comma before it or, if it is a name, put it in double quotes", what, describe(t))
-	}
-	fail(t, "expected %s, found %s; if it is a name, put it in double quotes", what, describe(t))
-}
-
-// failUnexpected fails at a token that was left over. A misspelled keyword may have passed for an
-// alias, so the word before is suspect too.
-func (p *parser) failUnexpected() {
-	t := p.peek(0)
-	for _, suspect := range []token{t, p.peek(-1)} {
-		if p.mayStartStatement(suspect) {
-			fail(suspect, "unexpected %s; if a new statement starts here, end the last one with a semicolon", describe(suspect))
-		}
-	}
-	if t.isAny(foreignWords...) {
-		fail(t, "%s is not supported; if it is an alias, put AS before it", strings.ToUpper(t.value))
-	}
-	for _, suspect := range []token{t, p.peek(-1)} {
-		if suspect.kind != wordToken || suspect.isAny(reservedWords...) || suspect.isAny(clauseWords...) || len(suspect.value) < 4 {
-			continue
-		}
-		if word, ok := suggest.Closest(suspect.value, []string{"FROM", "WHERE", "GROUP", "HAVING", "ORDER", "LIMIT", "JOIN", "UNION", "QUALIFY"}); ok {
-			fail(suspect, "unexpected %s; did you mean %s?", describe(suspect), word)
-		}
-	}
-	fail(t, "unexpected %s; look for a missing comma, operator or keyword before it", strings.TrimPrefix(describe(t), "a "))
-}
-
 // mayStartStatement reports whether t looks like the start of another statement or of a dot command:
 // the right word, first on a later line, outside all brackets.
 func (p *parser) mayStartStatement(t token) bool {
-	return (t.is(".") || t.isAny(statementWords...) && !t.is("from")) &&
-		p.end.Text() == "" && t.Start > p.tokens[0].Start && p.source.Text[t.Start-1] == '\n'
+	rightWord := t.is(".") || (t.isAny(statementWords...) && !t.is("from"))
+	return rightWord && p.end.Text() == "" && t.Start > p.tokens[0].Start && p.source.Text[t.Start-1] == '\n'
 }
 
 // enter reads a group, and returns a parser of what is in it.
@@ -185,7 +143,8 @@ func commaList[T any](read func(*parser) T) func(*parser) []T {
 
 // each calls read for one item or more, parted by commas.
 func (p *parser) each(read func()) {
-	for read(); p.accept(","); {
+	read()
+	for p.accept(",") {
 		read()
 	}
 }

@@ -1,9 +1,7 @@
 package parser
 
 import (
-	"math/big"
 	"strings"
-	"unicode"
 
 	"github.com/streamsql/streamsql/parser/ast"
 )
@@ -94,116 +92,4 @@ func (p *parser) qualifierUnit() unit {
 		parenthesised(p, commaList(func(p *parser) int64 { return p.count("the precision", 0, 10) }))
 	}
 	return u
-}
-
-// field is one number in the text of a range, such as the hours of '1 02:03'.
-type field struct {
-	name      string
-	separator string // before it
-	limit     int64  // that it stays below, unless it comes first
-}
-
-var fieldRuns = [][]field{
-	{{name: "year"}, {"month", "-", 12}},
-	{{name: "day"}, {"hour", " ", 24}, {"minute", ":", 60}, {"second", ":", 60}},
-}
-
-// fieldsBetween returns the fields of a range, or nil if there is no such range.
-func fieldsBetween(from, to unit) []field {
-	for _, run := range fieldRuns {
-		for i, first := range run {
-			for j := i + 1; j < len(run); j++ {
-				if first.name == from.name && run[j].name == to.name {
-					return run[i : j+1]
-				}
-			}
-		}
-	}
-	return nil
-}
-
-// timeSum adds up the parts of an interval exactly.
-type timeSum struct {
-	at                 ast.Span
-	total              big.Rat
-	yearMonth, dayTime bool
-}
-
-// addQualified adds the text of INTERVAL 'text' from TO to.
-func (s *timeSum) addQualified(text string, from, to unit) {
-	fields := fieldsBetween(from, to)
-	if from == to {
-		fields = []field{{name: from.name}}
-	}
-	if !s.addFields(text, fields) {
-		layout := fields[0].name + "s"
-		for _, f := range fields[1:] {
-			layout += f.separator + f.name + "s"
-		}
-		fail(s.at, "expected the interval's length as '%s', in digits", layout)
-	}
-}
-
-// addFields adds text such as '-1 02:03:04.5', and reports whether it had just those fields.
-func (s *timeSum) addFields(text string, fields []field) bool {
-	const longest = 40 // digits: no longer number fits, and big ones are slow to read
-	negative, text := cutSign(text)
-	for i, f := range fields {
-		digits := text
-		if i+1 < len(fields) {
-			digits, text, _ = strings.Cut(text, fields[i+1].separator)
-		}
-		if !isDigits(digits) && (i+1 < len(fields) || !isDigits(strings.Replace(digits, ".", "", 1))) || len(digits) > longest {
-			return false
-		}
-		amount, _ := new(big.Rat).SetString(digits)
-		if i > 0 && amount.Cmp(big.NewRat(f.limit, 1)) >= 0 {
-			fail(s.at, "the interval's %ss must be less than %d", f.name, f.limit)
-		}
-		if negative {
-			amount.Neg(amount)
-		}
-		u, _ := findUnit(f.name)
-		s.total.Add(&s.total, amount.Mul(amount, big.NewRat(u.length(), 1)))
-		s.yearMonth, s.dayTime = s.yearMonth || u.months > 0, s.dayTime || u.micros > 0
-	}
-	return true
-}
-
-// addPhrase adds text such as '1 hour 30 minutes', '90s' or '1 day 02:30:00'.
-func (s *timeSum) addPhrase(text string) {
-	cut := func(in func(rune) bool) string {
-		prefix := text[:prefixLength(text, in)]
-		text = strings.TrimSpace(text[len(prefix):])
-		return prefix
-	}
-	for more := true; more; more = text != "" {
-		amount := cut(func(r rune) bool { return isDigit(r) || strings.ContainsRune("+-.:", r) })
-		var fields []field
-		if colons := strings.Count(amount, ":"); colons == 1 || colons == 2 {
-			fields = fieldRuns[1][1 : colons+2]
-		} else if u, _ := findUnit(cut(unicode.IsLetter)); u.length() > 0 {
-			fields = []field{{name: u.name}}
-		}
-		if fields == nil || !s.addFields(amount, fields) {
-			fail(s.at, "expected an interval such as '5 seconds' or '1 hour 30 minutes'")
-		}
-	}
-}
-
-func (s *timeSum) interval(span ast.Span) *ast.Interval {
-	switch {
-	case s.yearMonth && s.dayTime:
-		fail(s.at, "one interval cannot mix months with days or less, since months differ in length; add two intervals in turn")
-	case !s.total.IsInt() && s.yearMonth:
-		fail(s.at, "the interval must be a whole number of months; write it in days")
-	case !s.total.IsInt():
-		fail(s.at, "the interval must be a whole number of microseconds")
-	case !s.total.Num().IsInt64():
-		fail(s.at, "the interval is too long to count in 64 bits")
-	}
-	if s.yearMonth {
-		return &ast.Interval{Span: span, YearMonth: true, Months: s.total.Num().Int64()}
-	}
-	return &ast.Interval{Span: span, Micros: s.total.Num().Int64()}
 }

@@ -1,6 +1,10 @@
 package parser
 
-import "github.com/streamsql/streamsql/parser/ast"
+import (
+	"strings"
+
+	"github.com/streamsql/streamsql/parser/ast"
+)
 
 // behavior is what a JSON function does when its path finds nothing, or on an error.
 type behavior struct {
@@ -12,24 +16,21 @@ type behavior struct {
 func (p *parser) behaviors(modes ...string) (onEmpty, onError behavior) {
 	null := &ast.Literal{Span: p.end}
 	onEmpty, onError = behavior{"null", null}, behavior{"null", null}
-	for seen := ""; !p.atEnd() && seen != "both"; {
+	seen := map[string]bool{}
+	for !p.atEnd() && len(seen) < 2 {
 		b := behavior{p.expect(modes...), null}
 		if b.mode == "default" {
 			b.value = p.expr()
 		}
 		event := p.expect("on empty", "on error")
+		if seen[event] {
+			fail(p.peek(-1), "%s is given twice; remove one", strings.ToUpper(event))
+		}
+		seen[event] = true
 		if event == "on empty" {
 			onEmpty = b
 		} else {
 			onError = b
-		}
-		switch seen {
-		case event:
-			fail(p.peek(-1), "%s is given twice; remove one", alternatives([]string{event}))
-		case "":
-			seen = event
-		default:
-			seen = "both"
 		}
 	}
 	return onEmpty, onError

@@ -39,7 +39,8 @@ type joinCondition struct {
 func (l *lowering) lowerFrom(keyword ast.Span) {
 	l.emit("FROM", keyword)
 	l.standIn("t", l.table())
-	for l.joins = 0; ; {
+	l.joins = 0
+	for {
 		switch start := l.here(); {
 		case l.accept("on"):
 			l.standIn("ON", joinCondition{Span: start, on: true})

@@ -134,7 +134,8 @@ func (l *lowering) lowerWhenList() {
 	if then < 0 {
 		l.failExpecting("THEN")
 	}
-	for then += l.pos; l.at(","); {
+	then += l.pos
+	for l.at(",") {
 		comma := l.pos
 		l.pos = then
 		l.emit("THEN", l.next().Span)

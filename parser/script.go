@@ -1,9 +1,6 @@
 package parser
 
 import (
-	"strconv"
-	"strings"
-
 	tidb "github.com/pingcap/tidb/pkg/parser"
 
 	"github.com/streamsql/streamsql/parser/ast"
@@ -43,43 +40,5 @@ func (s *script) open(start, end int) *parser {
 func (s *script) charge(at ast.Span, bytes int) {
 	if s.size += bytes; s.size > maxStatementBytes {
 		fail(at, "the statement is longer than %d MiB; split it, or read its data from a file", maxStatementBytes>>20)
-	}
-}
-
-// failure unwinds the parser, as a panic, from the first error to attempt.
-type failure struct{ err error }
-
-func fail(at ast.Node, format string, args ...any) {
-	panic(failure{at.Pos().Errorf(format, args...)})
-}
-
-// attempt returns what read does, or the error that it failed with.
-func attempt[T any](read func() T) (result T, err error) {
-	defer func() {
-		switch r := recover().(type) {
-		case nil:
-		case failure:
-			err = r.err
-		default:
-			panic(r)
-		}
-	}()
-	return read(), nil
-}
-
-// describe names the text at a place for a message. It never shows a variable's value, nor a string,
-// which may be a password.
-func describe(at ast.Node) string {
-	const longest = 40
-	text := at.Pos().Text()
-	switch kind, length := classify(text); {
-	case kind == endToken:
-		return "the end of the statement"
-	case kind == stringToken:
-		return "a string"
-	case kind == nameToken && length <= longest:
-		return text[:length]
-	default:
-		return strconv.Quote(strings.ToValidUTF8(text[:min(length, longest)], "\uFFFD"))
 	}
 }

@@ -145,7 +145,8 @@ func (p *parser) statementSet() ast.Statement {
 	if !p.accept("statement set begin") { // as it is written after EXPLAIN
 		p.expect("execute statement set begin", "begin statement set")
 	}
-	for p.accept(";"); set.Inserts == nil || !p.accept("end"); {
+	p.accept(";")
+	for set.Inserts == nil || !p.accept("end") {
 		set.Inserts = append(set.Inserts, p.insert())
 		if !p.accept(";") {
 			p.finish()

@@ -64,7 +64,10 @@ func (b *builder) keepGroups(spec *operator.Aggregate, f *facts) string {
 // hasPanes reports whether an aggregate can take in each row once, however many windows hold it.
 func (b *builder) hasPanes(n *plan.Aggregate, w *plan.Window) bool {
 	namesWindow := func(id int) bool {
-		return id == w.Bounds.End.ID || id == w.Bounds.Time.ID || id == w.Bounds.Start.ID && w.Spec.Kind != window.Cumulate
+		if id == w.Bounds.Start.ID {
+			return w.Spec.Kind != window.Cumulate // whose windows share their start
+		}
+		return id == w.Bounds.End.ID || id == w.Bounds.Time.ID
 	}
 	_, ok := keysBesideBounds(n, w.Bounds)
 	return ok && slices.ContainsFunc(n.Keys, namesWindow)
@@ -106,9 +109,10 @@ func (b *builder) groupPanes(n *plan.Aggregate, w *plan.Window) relation {
 
 func aggregateSpec(r relation, keys []int, calls []plan.Call) operator.Aggregate {
 	spec := operator.Aggregate{Input: r.types(), Keys: r.positions(keys), Calls: xslices.Map(calls, r.call), Updating: r.updating}
-	spec.InOrder = !r.updating && r.sequence == serial && !slices.ContainsFunc(spec.Calls, func(c aggregate.Call) bool {
-		return len(c.Order) > 0 && (c.Order[0].Descending || !slices.Contains(r.places, c.Order[0].Column))
-	})
+	followsInput := func(c aggregate.Call) bool {
+		return len(c.Order) == 0 || (!c.Order[0].Descending && slices.Contains(r.places, c.Order[0].Column))
+	}
+	spec.InOrder = !r.updating && r.sequence == serial && xslices.Every(spec.Calls, followsInput)
 	return spec
 }
 

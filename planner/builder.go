@@ -122,7 +122,8 @@ func (b *builder) add(bp blueprint, parents ...relation) relation {
 	s := &step{updates: bp.updating, state: bp.state, number: len(b.steps), stream: engine.NewDStream(bp.label, bp.operator)}
 	identity := fmt.Sprintf("%T %#v", bp.operator, bp.identity)
 	for _, parent := range parents {
-		s.parents, s.stream.Parents = append(s.parents, parent.step), append(s.stream.Parents, parent.stream)
+		s.parents = append(s.parents, parent.step)
+		s.stream.Parents = append(s.stream.Parents, parent.stream)
 		identity += fmt.Sprint(" ", parent.number)
 	}
 	if first, ok := b.steps[identity]; ok {

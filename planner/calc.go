@@ -35,7 +35,8 @@ func (b *builder) evaluate(r relation, condition *expr.Expr, outputs []plan.Outp
 	exprs, filter := all[:len(outputs)], all[len(outputs)]
 	from, computed := make([]int, len(exprs)), map[int]timeColumn{}
 	for i, e := range exprs {
-		if from[i] = -1; e.Op == expr.Column {
+		from[i] = -1
+		if e.Op == expr.Column {
 			from[i] = e.Index
 		} else if t := b.timeOf(e, r.facts); t.anchor != 0 {
 			computed[i] = t

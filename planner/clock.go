@@ -102,7 +102,7 @@ func (b *builder) clockFilter(r relation, condition, from, until *expr.Expr) rel
 	r = b.calc(r, nil, outputs)
 	f := r.facts
 	f.revise()
-	f.updating, f.ticking, f.done = r.updating || until != nil, true, nil
+	f.updating, f.ticking = r.updating || until != nil, true
 	return b.add(blueprint{
 		facts: f, columns: r.columns, identity: []any{bounds},
 		operator: operator.NewClockFilter(operator.ClockFilter{Input: r.types(), From: bounds[0], Until: bounds[1]}),
@@ -135,7 +135,7 @@ func (b *builder) joinClock(r relation, condition *expr.Expr) relation {
 		return e.WithArgs(xslices.Map(e.Args, read))
 	}))
 	clock := b.add(blueprint{
-		facts: facts{updating: true, finite: true, ticking: true},
+		facts: facts{updating: true, finite: true, ticking: true, sated: always},
 		label: "Clock", operator: operator.Clock{}, columns: []plan.Column{now},
 	})
 	clock = b.calc(clock, nil, readings)

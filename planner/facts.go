@@ -26,8 +26,8 @@ type facts struct {
 	times map[int]timeColumn
 	// inputs are those that the rows draw on.
 	inputs []*input
-	// done, if set, reports between batches that no more rows can come, though the input goes on.
-	done func() bool
+	// sated, if set, reports between batches that the inputs could end now and no row would be missed.
+	sated func() bool
 }
 
 // sequence says in what order rows come.
@@ -54,15 +54,18 @@ func combined(parents ...relation) facts {
 			f.drivers = merged(f.drivers, p.drivers)
 		}
 	}
-	if xslices.Every(parents, func(p relation) bool { return p.done != nil }) {
-		done := false // is remembered, since steps that are shared would be asked again and again
-		f.done = func() bool {
-			done = done || xslices.Every(parents, func(p relation) bool { return p.done() })
-			return done
+	if xslices.Every(parents, func(p relation) bool { return p.sated != nil }) {
+		sated := false // is remembered, since steps that are shared would be asked again and again
+		f.sated = func() bool {
+			sated = sated || xslices.Every(parents, func(p relation) bool { return p.sated() })
+			return sated
 		}
 	}
 	return f
 }
+
+// always is the sated of a step that reads no input.
+func always() bool { return true }
 
 func merged[T comparable](a, b []T) []T {
 	return slices.Concat(a, slices.DeleteFunc(slices.Clone(b), func(item T) bool { return slices.Contains(a, item) }))

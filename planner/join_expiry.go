@@ -42,11 +42,15 @@ func (b *builder) tightestBound(terms []*expr.Expr, own, other relation) (best e
 		}
 		for _, c := range []plan.Comparison{c, c.Flipped()} {
 			x, ok := b.lowerBound(c)
-			if !ok || own.position(x.column) < 0 || other.time(x.other).frontier == nil || own.updating && own.time(x.column).frontier == nil {
+			if !ok || own.position(x.column) < 0 || other.time(x.other).frontier == nil {
+				continue
+			}
+			if own.updating && own.time(x.column).frontier == nil { // a row could be taken back at any time
 				continue
 			}
 			tighter := x.column == best.column && x.other == best.other && x.by > best.by
-			if !found || tighter || other.time(x.other).rigid && !other.time(best.other).rigid {
+			firmer := other.time(x.other).rigid && !other.time(best.other).rigid
+			if !found || tighter || firmer {
 				best, found = x, true
 			}
 		}
@@ -56,7 +60,8 @@ func (b *builder) tightestBound(terms []*expr.Expr, own, other relation) (best e
 
 // lowerBound reads a comparison as a >= b + by.
 func (b *builder) lowerBound(c plan.Comparison) (expiry, bool) {
-	if c.Op != "=" && c.Op != ">=" && c.Op != ">" || !c.Left.Type.Kind.IsTimestamp() {
+	atLeast := c.Op == "=" || c.Op == ">=" || c.Op == ">"
+	if !atLeast || !c.Left.Type.Kind.IsTimestamp() {
 		return expiry{}, false
 	}
 	l, leftBy := b.splitShift(c.Left)

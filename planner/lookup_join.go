@@ -61,20 +61,16 @@ func (f facts) bytes() (total int64) {
 	return total
 }
 
-// looksUp reports whether a stream's rows need only see a table as it is when they come. Either it
-// is a lookup table, whose changes are to affect no others, or they can wait until it is whole.
-// They are then made to.
-func looksUp(stream, table relation) bool {
-	if !table.finite {
+// canLookUp reports whether a stream's rows need only see a table as it is when they come. Either it
+// is a lookup table, whose changes are to affect no others, or they can waitFor it to be whole.
+func canLookUp(stream, table relation) bool {
+	switch {
+	case !table.finite:
 		return false
+	case table.reloads:
+		return !stream.finite
 	}
-	lookupTable := table.reloads && !stream.finite
-	canWait := len(stream.drivers) > 0 && !slices.ContainsFunc(stream.drivers, table.dependsOn)
-	if !lookupTable && (!canWait || table.ticking || table.reloads) {
-		return false
-	}
-	stream.waitFor(table)
-	return true
+	return !table.ticking && len(stream.drivers) > 0 && !slices.ContainsFunc(stream.drivers, table.dependsOn)
 }
 
 // waitFor makes the inputs of r wait, as far as they can, until those of a finite table have been read.
@@ -96,10 +92,10 @@ func (r relation) dependsOn(in *input) bool {
 	return slices.Contains(needed, in.stream)
 }
 
-// lookupJoin keeps no left rows, and keeps their order. Its kind is Inner or Left.
+// lookupJoin keeps no left rows, and keeps their order. It is an inner or a left join.
 func (b *builder) lookupJoin(kind algebra.JoinKind, l, r relation, condition *expr.Expr) relation {
 	p := newPairing(kind, l, r, condition, func(c plan.Comparison) bool { return c.Op == "=" })
-	bp := p.lookup(b, "LookupJoin")
+	bp := p.lookup(b)
 	if l.updating {
 		bp.state += "; " + forever("each left row", l.facts)
 	} else {
@@ -120,9 +116,9 @@ func (b *builder) lookupJoin(kind algebra.JoinKind, l, r relation, condition *ex
 }
 
 // lookup returns what holds of a join whose output follows the left side alone.
-func (p pairing) lookup(b *builder, name string) blueprint {
-	l, bp := p.sides[left], p.blueprint(b, name)
-	bp.updating, bp.ticking, bp.done, bp.drivers = l.updating, l.ticking, l.done, l.drivers
+func (p pairing) lookup(b *builder) blueprint {
+	l, bp := p.sides[left], p.blueprint(b, "LookupJoin")
+	bp.updating, bp.ticking, bp.sated, bp.drivers = l.updating, l.ticking, l.sated, l.drivers
 	maps.Copy(bp.times, l.times)
 	bp.state = forever("each right row", p.sides[right].facts)
 	if p.sides[right].finite {
@@ -136,7 +132,7 @@ func (p pairing) lookup(b *builder, name string) blueprint {
 func (b *builder) passingJoin(kind algebra.JoinKind, l, r relation, condition *expr.Expr) relation {
 	l, never := b.extend(l, expr.Null(column.TimestampOf(0)))
 	p := newPairing(kind, l, r, condition, plan.Comparison.IsEquality)
-	bp := p.lookup(b, "LookupJoin")
+	bp := p.lookup(b)
 	atOnce := func(*engine.Batch, engine.Edge) int64 { return engine.EndOfTime }
 	bp.identity = append(bp.identity, "passing")
 	bp.operator = operator.NewJoin(operator.Join{

@@ -21,7 +21,7 @@ func (b *builder) match(n *plan.Match) relation {
 		time := n.Order[0].Column
 		r, spec.Frontier = b.released(r, time)
 		t := r.time(time)
-		f.updating, f.done, f.ticking = false, nil, f.ticking || t.processing
+		f.updating, f.ticking = false, f.ticking || t.processing
 		state = b.untilUnused("the rows of undecided matches", f)
 		if n.Within > 0 {
 			state = until("each row", t, r.names(time)+" + "+plan.FormatMicros(n.Within))

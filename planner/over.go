@@ -40,7 +40,7 @@ func (b *builder) overRows(r relation, n *plan.Over) relation {
 		}
 		time := n.Order[0].Column
 		r, spec.Release = b.released(r, time)
-		f.closeOn(r.position(time), false)
+		f.closeOn(r.position(time), finalOnly)
 		state = until("each row", r.time(time), r.names(time)) + "; " + frames
 	case closes:
 		spec.Retention = f.closeOn(spec.Partition[0], b.EarlyResults)
@@ -63,7 +63,7 @@ func (r relation) followsTime(order []plan.SortKey) bool {
 func (b *builder) released(r relation, time int) (relation, engine.Frontier) {
 	t := r.time(time)
 	if !t.punctual {
-		r = b.dropLate(r, time, nil, false)
+		r = b.timely(r, time)
 	}
 	if t.processing && t.whole && !t.bound { // a batch need not wait for the clock to move on
 		return r, t.watch().Shift(1)

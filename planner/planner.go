@@ -48,7 +48,7 @@ func New(settings Settings, queries ...*plan.Query) (*Plan, error) {
 		output, last := b.output(q)
 		p.Outputs, p.last = append(p.Outputs, output), append(p.last, last)
 	}
-	if b.prune(); b.err != nil {
+	if b.pruneSources(); b.err != nil {
 		return nil, b.err
 	}
 	return p, nil
@@ -64,7 +64,7 @@ type Target struct {
 func (p *Plan) Graph(targets ...Target) *engine.Graph {
 	outputs := make([]*engine.OutputStream, len(targets))
 	for i, target := range targets {
-		outputs[i] = &engine.OutputStream{Label: target.Label, Parent: p.last[i].stream, Sink: target.Sink, Done: p.last[i].done}
+		outputs[i] = &engine.OutputStream{Label: target.Label, Parent: p.last[i].stream, Sink: target.Sink, Sated: p.last[i].sated}
 	}
 	return engine.NewGraph(outputs...)
 }

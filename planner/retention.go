@@ -5,39 +5,46 @@ import (
 	"slices"
 
 	"github.com/streamsql/streamsql/engine/operator"
-	"github.com/streamsql/streamsql/engine/window"
 )
-
-// dropLate makes a column punctual. With windows, it lets a row pass while any of them is open.
-func (b *builder) dropLate(r relation, id int, windows *window.Spec, keepNulls bool) relation {
-	at, t := r.position(id), r.time(id)
-	f := r.facts
-	if windows == nil {
-		f.mapTimes(func(i int, other timeColumn) timeColumn {
-			other.punctual = other.punctual || other.frontier != nil && (i == at || t.determines(other))
-			return other
-		})
-	}
-	spec := operator.DropLate{Input: r.types(), Time: at, Frontier: t.watch(), Windows: windows, KeepNulls: keepNulls}
-	return b.add(blueprint{
-		facts: f, columns: r.columns, operator: operator.NewDropLate(spec), identity: []any{at, windows, keepNulls},
-		label: fmt.Sprintf("DropLate: %s%s behind %s", when(windows != nil, "a window of "), r.names(id), t.mover()),
-	}, r)
-}
 
 // punctual returns r without the rows that are behind a column's frontier. Those with no time stay.
 func (b *builder) punctual(r relation, id int) relation {
 	if r.time(id).punctual {
 		return r
 	}
-	return b.dropLate(r, id, nil, true)
+	return b.dropLate(r, id, operator.DropLate{KeepNulls: true})
+}
+
+// timely returns r without the rows that are behind a column's frontier, or have no time.
+func (b *builder) timely(r relation, id int) relation { return b.dropLate(r, id, operator.DropLate{}) }
+
+// dropLate makes a column punctual, unless spec has Windows. It fills in the rest of spec.
+func (b *builder) dropLate(r relation, id int, spec operator.DropLate) relation {
+	t, f := r.time(id), r.facts
+	spec.Input, spec.Time, spec.Frontier = r.types(), r.position(id), t.watch()
+	if spec.Windows == nil {
+		f.mapTimes(func(i int, other timeColumn) timeColumn {
+			if other.frontier != nil && (i == spec.Time || t.determines(other)) {
+				other.punctual = true
+			}
+			return other
+		})
+	}
+	return b.add(blueprint{
+		facts: f, columns: r.columns, operator: operator.NewDropLate(spec), identity: []any{spec.Time, spec.Windows, spec.KeepNulls},
+		label: fmt.Sprintf("DropLate: %s%s behind %s", when(spec.Windows != nil, "a window of "), r.names(id), t.mover()),
+	}, r)
 }
 
 // closingFirst returns keys with a window's bound in front, and whether one has a frontier to close them.
 func closingFirst(r relation, keys []int) ([]int, bool) {
 	best := -1
 	for i, id := range keys {
-		if t := r.time(id); t.bound && t.frontier != nil && (best < 0 || t.rigid && !r.time(keys[best]).rigid) {
+		t := r.time(id)
+		if !t.bound || t.frontier == nil {
+			continue
+		}
+		if best < 0 || (t.rigid && !r.time(keys[best]).rigid) {
 			best = i
 		}
 	}
@@ -47,11 +54,14 @@ func closingFirst(r relation, keys []int) ([]int, bool) {
 	return slices.Concat(keys[best:best+1], keys[:best], keys[best+1:]), true
 }
 
+// finalOnly tells closeOn that a step emits nothing early, whatever the settings.
+const finalOnly = false
+
 // closeOn records that a step emits the rows with one value of a column when the frontier passes
 // that value and, if early, before as well. It returns the step's retention.
 func (f *facts) closeOn(position int, early bool) operator.Retention {
 	closing := f.times[position]
-	f.updating, f.sequence, f.done = early, scrambled, nil
+	f.updating, f.sequence = early, scrambled
 	f.ticking = f.ticking || closing.processing
 	f.mapTimes(func(i int, t timeColumn) timeColumn {
 		if t.frontier == nil || i != position && !closing.determines(t) {

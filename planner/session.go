@@ -60,7 +60,7 @@ func (b *builder) sessions(r relation, n *plan.Session, keep []int, what string)
 		return r, spec, bp
 	}
 	if !end.punctual {
-		r = b.dropLate(r, n.Time, nil, false)
+		r = b.timely(r, n.Time)
 	}
 	spec.Retention, bp.state = bp.closeOn(first+int(window.End), b.EarlyResults), until(what, end, "its session's end")
 	return r, spec, bp

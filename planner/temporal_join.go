@@ -40,8 +40,11 @@ func anyScan(n plan.Node, test func(*plan.Scan) bool) bool {
 }
 
 func (b *builder) versionJoin(n *plan.TemporalJoin, l, r relation, time int) relation {
-	v, horizon, loaded := n.Versions, l.time(time), !l.finite && looksUp(l, r)
-	if !loaded {
+	v, horizon := n.Versions, l.time(time)
+	loaded := !l.finite && canLookUp(l, r)
+	if loaded {
+		l.waitFor(r)
+	} else {
 		horizon = horizon.heldBy(r.time(v.Time))
 	}
 	closes := horizon.frontier != nil
@@ -65,7 +68,7 @@ func (b *builder) versionJoin(n *plan.TemporalJoin, l, r relation, time int) rel
 	if closes {
 		horizon.anchor = bp.times[spec.Left.Time].anchor
 		bp.times[spec.Left.Time] = horizon
-		spec.Frontier = bp.closeOn(spec.Left.Time, false).Frontier
+		spec.Frontier = bp.closeOn(spec.Left.Time, finalOnly).Frontier
 		bp.state = until("each left row", horizon, l.names(time)) + "; " + b.untilUnused("the latest version of each key", r.facts)
 	}
 	bp.operator, bp.identity = operator.NewTemporalJoin(spec), append(bp.identity, spec.Left.Time, spec.Right.Time, spec.Ties)

@@ -17,14 +17,12 @@ import (
 
 func (b *builder) top(n *plan.Top) relation {
 	r := b.narrow(n.Input)
-	if len(n.Partition) == 0 && len(n.Order) == 0 && n.Kind == algebra.RowNumber && n.Rank.ID == plan.None && !r.updating {
-		if r.finite && r.sequence != serial && !r.ticking {
-			return b.topAtEnd(r, n)
-		}
-		if order := r.releaseOrder(); order != nil && n.Count != plan.Unlimited {
-			return b.earliest(r, &plan.Top{Order: order, Ties: n.Ties, Count: n.Count, Offset: n.Offset})
-		}
-		return b.limit(r, n)
+	if n.Count == 0 && n.Rank.ID == plan.None {
+		return b.limit(r, &plan.Top{})
+	}
+	anyRows := len(n.Partition) == 0 && len(n.Order) == 0 && n.Kind == algebra.RowNumber && n.Rank.ID == plan.None
+	if anyRows && !r.updating {
+		return b.firstRows(r, n)
 	}
 	partition, closes := closingFirst(r, n.Partition)
 	if closes {
@@ -98,25 +96,6 @@ func keepsFirstComers(r relation, n *plan.Top) bool {
 	return t.processing && !t.bound && !n.Order[0].Descending
 }
 
-// releaseOrder returns the time by which hashed state lets rows go, if r has it.
-// The first rows in that order are the same however the input is cut into batches.
-func (r relation) releaseOrder() []plan.SortKey {
-	for i, c := range r.columns {
-		if t := r.times[i]; r.sequence == scrambled && t.whole && !t.processing {
-			return []plan.SortKey{{Column: c.ID, NullsFirst: true}}
-		}
-	}
-	return nil
-}
-
-func (b *builder) limit(r relation, n *plan.Top) relation {
-	op, f := &operator.Limit{Offset: n.Offset, Count: rowCount(n)}, r.facts
-	if f.done = op.Done; r.done != nil {
-		f.done = func() bool { return op.Done() || r.done() }
-	}
-	return b.add(blueprint{facts: f, columns: r.columns, operator: op, identity: []any{n.Offset, n.Count}, label: "Limit: " + rangeText(n)}, r)
-}
-
 // topAtEnd emits the top of finite input once, at its end, which is what closes a partition whose time is NULL.
 func (b *builder) topAtEnd(r relation, n *plan.Top) relation {
 	r, never := b.extend(r, expr.Null(column.TimestampOf(0)))
@@ -127,9 +106,6 @@ func (b *builder) topAtEnd(r relation, n *plan.Top) relation {
 	spec.Frontier = inputsEnd(r)
 	bp.revise()
 	bp.updating, bp.operator, bp.state = false, operator.NewTopN(spec), "keeps its rows until the input ends"
-	if len(r.inputs) > 0 {
-		bp.done = nil
-	}
 	return b.add(bp, r)
 }
 
@@ -150,9 +126,9 @@ func (b *builder) inTimeOrder(r relation, key plan.SortKey) (relation, bool) {
 	case r.finite: // sorting it whole finds no row late
 		return r, false
 	}
-	r = b.dropLate(r, key.Column, nil, false)
+	r = b.timely(r, key.Column)
 	bp, spec := rank(r, &plan.Top{Count: plan.Unlimited}, []int{key.Column})
-	spec.Retention = bp.closeOn(spec.Partition[0], false)
+	spec.Retention = bp.closeOn(spec.Partition[0], finalOnly)
 	bp.operator, bp.label, bp.state = operator.NewTopN(spec), "Sort by "+r.names(key.Column), until("each row", t, r.names(key.Column))
 	return b.add(bp, r), true
 }

@@ -21,7 +21,7 @@ func (b *builder) union(n *plan.Union) relation {
 	anchors := anchors[string]{b: b}
 	for i := range n.Outputs {
 		// Two columns rise together if they do so, and equally far apart, in each branch.
-		t, relation := branches[0].times[i], ""
+		t, spacing := branches[0].times[i], ""
 		for j, branch := range branches {
 			other := branch.times[i]
 			if other.anchor == 0 {
@@ -32,10 +32,10 @@ func (b *builder) union(n *plan.Union) relation {
 				t = t.heldBy(other)
 			}
 			t.bound, t.processing, t.rigid = t.bound && other.bound, t.processing && other.processing, t.rigid && other.rigid
-			relation += fmt.Sprintln(other.anchor, other.offset-t.offset)
+			spacing += fmt.Sprintln(other.anchor, other.offset-t.offset)
 		}
 		if t.anchor != 0 {
-			t.anchor = anchors.of(relation)
+			t.anchor = anchors.of(spacing)
 			f.times[i] = t
 		}
 	}

@@ -17,7 +17,7 @@ func (b *builder) windowInput(n *plan.Window) (relation, int) {
 	r := b.relation(n.Input)
 	r, wall := b.extend(r, b.cast(r.column(n.Time).Ref(), n.Bounds.Start.Type))
 	if r.time(wall[0]).frontier != nil {
-		r = b.dropLate(r, wall[0], &n.Spec, false)
+		r = b.dropLate(r, wall[0], operator.DropLate{Windows: &n.Spec})
 	}
 	return r, wall[0]
 }

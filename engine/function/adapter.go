@@ -160,10 +160,15 @@ func listing(f func(args []*column.Vector, row int, elements *column.Vector) err
 	})
 }
 
-// pushString appends s, or NULL if it is not present.
-func pushString(v *column.Vector, s string, present bool) {
+func pushString(v *column.Vector, s string) {
 	row := v.Extend()
-	if v.Strings[row] = s; !present {
-		v.SetNull(row)
+	v.Strings[row] = s
+}
+
+// pushOrNull appends s, or NULL if it is not present.
+func pushOrNull(v *column.Vector, s string, present bool) {
+	pushString(v, s)
+	if !present {
+		v.SetNull(v.Len - 1)
 	}
 }

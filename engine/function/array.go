@@ -6,6 +6,7 @@ import (
 
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/tuple"
 )
 
 func arrayFunctions() []*Function {
@@ -80,7 +81,7 @@ func arrayFunctions() []*Function {
 		Doc:     "Sorts the elements. NULL is the least, unless the last argument places it.",
 		Example: "ARRAY_SORT(ARRAY[2, NULL, 1], FALSE)", Want: "[2, 1, NULL]",
 		bind: picking(func(e *elements, args []*column.Vector, row int) {
-			e.sort(!args[1].Bools[row], args[len(args)-1].Bools[row])
+			e.sort(tuple.SortKey{Descending: !args[1].Bools[row], NullsFirst: args[len(args)-1].Bools[row]})
 		}),
 	}, {
 		Name: "array_distinct", Signature: one,
@@ -93,11 +94,11 @@ func arrayFunctions() []*Function {
 		Example: "ARRAY_UNION(ARRAY[1, 2], ARRAY[2, 3])", Want: "[1, 2, 3]",
 		bind: rule(func(c *call) *expr.Expr { return c.call("array_distinct", c.call("array_concat", c.args...)) }),
 	}, {
-		Name: "array_intersect", Signature: two, bind: filteredBy(true),
+		Name: "array_intersect", Signature: two, bind: filteredBy(inSecond),
 		Doc:     "The distinct elements of a that are in b.",
 		Example: "ARRAY_INTERSECT(ARRAY[1, 2], ARRAY[2, 3])", Want: "[2]",
 	}, {
-		Name: "array_except", Signature: two, bind: filteredBy(false),
+		Name: "array_except", Signature: two, bind: filteredBy(notInSecond),
 		Doc:     "The distinct elements of a that are not in b.",
 		Example: "ARRAY_EXCEPT(ARRAY[1, 2], ARRAY[2, 3])", Want: "[1]",
 	}, {
@@ -193,7 +194,8 @@ func onlyElement(_ *comparer, args []*column.Vector, row int) (int32, error) {
 func extremeElement(want outcomes) selector {
 	return func(order *comparer, args []*column.Vector, row int) (int32, error) {
 		child, best := args[0].Children[0], -1
-		for span, i := args[0].Spans[row], int(args[0].Spans[row].Start); i < int(span.End); i++ {
+		span := args[0].Spans[row]
+		for i := int(span.Start); i < int(span.End); i++ {
 			if !child.IsNull(i) && (best < 0 || want.has(order.compare(child, i, child, best))) {
 				best = i
 			}
@@ -213,7 +215,8 @@ func (c *call) matchElement() *call {
 
 // findElement is a selector of the first element or key that equals the second argument.
 func findElement(order *comparer, args []*column.Vector, row int) (int32, error) {
-	for span, i := args[0].Spans[row], args[0].Spans[row].Start; i < span.End; i++ {
+	span := args[0].Spans[row]
+	for i := span.Start; i < span.End; i++ {
 		if order.compare(args[0].Children[0], int(i), args[1], row) == 0 {
 			return i, nil
 		}

@@ -115,16 +115,19 @@ func varyingPattern(arg int, compile func(string) (kernel, error)) kernel {
 		return k
 	}
 	return func(c *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
-		for v, n := args[arg], 0; len(rows) > 0; rows = rows[n:] {
-			if n = 1; v.IsNull(int(rows[0])) {
+		v := args[arg]
+		for len(rows) > 0 {
+			if v.IsNull(int(rows[0])) {
 				out.SetNull(int(rows[0]))
+				rows = rows[1:]
 				continue
 			}
-			pattern := v.Strings[rows[0]]
+			pattern, n := v.Strings[rows[0]], 1
 			for n < len(rows) && !v.IsNull(int(rows[n])) && v.Strings[rows[n]] == pattern {
 				n++
 			}
 			lookup(pattern)(c, args, rows[:n], out)
+			rows = rows[n:]
 		}
 	}
 }

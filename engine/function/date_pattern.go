@@ -39,7 +39,7 @@ func parseDatePattern(source string) (datePattern, error) {
 			quoted, rest = !quoted, rest[1:]
 		case letter == '%' && !quoted:
 			return nil, fmt.Errorf("%s has %% codes; write it as in 'yyyy-MM-dd HH:mm:ss', or use STRFTIME or STRPTIME", text.Quote(source))
-		case quoted || (letter|0x20 < 'a' || letter|0x20 > 'z') && letter != '[' && letter != ']':
+		case quoted || !isReserved(letter):
 			p, rest = append(p, dateField{text: rest[:1]}), rest[1:]
 		default:
 			count := len(rest) - len(strings.TrimLeft(rest, rest[:1]))
@@ -50,6 +50,11 @@ func parseDatePattern(source string) (datePattern, error) {
 		}
 	}
 	return p, nil
+}
+
+// isReserved reports whether a character of a pattern must be quoted to stand for itself.
+func isReserved(c byte) bool {
+	return ('a' <= c && c <= 'z') || ('A' <= c && c <= 'Z') || c == '[' || c == ']'
 }
 
 // step returns the longest unit of time within which the pattern's text stays the same.

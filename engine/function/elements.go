@@ -47,13 +47,16 @@ func picking(pick func(e *elements, args []*column.Vector, row int)) perWorker {
 func (e *elements) key(i int32) []byte { return e.keys[i-e.span.Start] }
 
 // sort keeps equal elements in their order.
-func (e *elements) sort(descending, nullsFirst bool) {
-	e.keys = e.encoder.EncodeOrder(e.children, []tuple.SortKey{{Descending: descending, NullsFirst: nullsFirst}}, indexes(e.span))
+func (e *elements) sort(by tuple.SortKey) {
+	e.keys = e.encoder.EncodeOrder(e.children, []tuple.SortKey{by}, indexes(e.span))
 	slices.SortFunc(e.picked, func(a, b int32) int { return cmp.Or(bytes.Compare(e.key(a), e.key(b)), cmp.Compare(a, b)) })
 }
 
+// sortForSearch puts the elements in the order that last needs: rising, with NULL first.
+func (e *elements) sortForSearch() { e.sort(tuple.SortKey{NullsFirst: true}) }
+
 func (e *elements) distinct() {
-	e.sort(false, true)
+	e.sortForSearch()
 	e.picked = slices.CompactFunc(e.picked, func(a, b int32) bool { return bytes.Equal(e.key(a), e.key(b)) })
 	slices.Sort(e.picked)
 }
@@ -80,12 +83,15 @@ func (e *elements) slice(args []*column.Vector, row int) {
 	e.picked = append(e.picked[:0], e.picked[from:to]...)
 }
 
+// What filteredBy keeps.
+const inSecond, notInSecond = true, false
+
 // filteredBy keeps the distinct elements that are in the second argument, or those that are not.
 func filteredBy(present bool) rule {
 	return unified(picking(func(e *elements, args []*column.Vector, row int) {
 		e.distinct()
 		e.other.load(args[1], row)
-		e.other.sort(false, true)
+		e.other.sortForSearch()
 		e.picked = slices.DeleteFunc(e.picked, func(i int32) bool {
 			_, found := e.other.last(e.key(i))
 			return found != present

@@ -83,7 +83,7 @@ func zip() kernel {
 		values = append(values[:0], indexes(valueSpan)...)
 		if len(first.picked) < len(values) {
 			sorted.load(args[0], row)
-			sorted.sort(false, true)
+			sorted.sortForSearch()
 			values = values[:len(first.picked)]
 			for i, key := range first.picked {
 				last, _ := sorted.last(first.key(key))
@@ -117,8 +117,8 @@ func splitPairs(m *regex.Matcher) kernel {
 				if found {
 					keyEnd, valueStart = m.Bounds()
 				}
-				pushString(keys.Children[0], pair[:keyEnd], true)
-				pushString(values.Children[0], pair[valueStart:], found)
+				pushString(keys.Children[0], pair[:keyEnd])
+				pushOrNull(values.Children[0], pair[valueStart:], found)
 			}
 			keys.Spans[row] = column.Span{Start: start, End: int32(keys.Children[0].Len)}
 			values.Spans[row] = keys.Spans[row]

@@ -31,11 +31,11 @@ func mathFunctions() []*Function {
 		Doc:     "Drops all but so many digits after the point.",
 		Example: "TRUNCATE(42.329, 2)", Want: "42.32",
 	}, {
-		Name: "floor", Signature: toUnit, bind: forms{toWhole(math.Floor, -1), timeToUnit(false)},
+		Name: "floor", Signature: toUnit, bind: forms{toWhole(math.Floor, -1), timeToUnit(roundDown)},
 		Doc:     "Rounds a number down, or with `FLOOR(time TO unit)` a time. Weeks start on Sunday.",
 		Example: "FLOOR(TIMESTAMP '2026-03-01 08:15:42' TO MINUTE)", Want: "2026-03-01 08:15:00",
 	}, {
-		Name: "ceil", Aliases: []string{"ceiling"}, Signature: toUnit, bind: forms{toWhole(math.Ceil, +1), timeToUnit(true)},
+		Name: "ceil", Aliases: []string{"ceiling"}, Signature: toUnit, bind: forms{toWhole(math.Ceil, +1), timeToUnit(roundUp)},
 		Doc:     "Rounds a number up, or with `CEIL(time TO unit)` a time.",
 		Example: "CEIL(1.2)", Want: "2",
 	}, {

@@ -99,7 +99,9 @@ func (d directive) check(args []*expr.Expr) error {
 		return fmt.Errorf("needs value %d, which is not given", d.arg)
 	}
 	t := args[d.arg].Type
-	if d.isNumeric() && t.Kind != column.Null && !t.Kind.IsInteger() && (!t.Kind.IsNumeric() || d.verb != 'f' && d.verb != 'e') {
+	takesFraction := d.verb == 'f' || d.verb == 'e'
+	fits := t.Kind == column.Null || t.Kind.IsInteger() || (takesFraction && t.Kind.IsNumeric())
+	if d.isNumeric() && !fits {
 		return fmt.Errorf("cannot print %s; use %%s", t)
 	}
 	return nil

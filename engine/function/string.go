@@ -92,11 +92,11 @@ func stringFunctions() []*Function {
 		Doc:     "Repeats a string.",
 		Example: "REPEAT('ab', 3)", Want: "ababab",
 	}, {
-		Name: "lpad", Signature: padded, bind: pad(true),
+		Name: "lpad", Signature: padded, bind: pad(onTheLeft),
 		Doc:     "Pads on the left to a length, or cuts to it. A negative length or an empty pad gives NULL.",
 		Example: "LPAD('7', 3, '0')", Want: "007",
 	}, {
-		Name: "rpad", Signature: padded, bind: pad(false),
+		Name: "rpad", Signature: padded, bind: pad(onTheRight),
 		Doc:     "Pads on the right to a length, or cuts to it. A negative length or an empty pad gives NULL.",
 		Example: "RPAD('hi', 5, 'ab')", Want: "hiaba",
 	}, {
@@ -273,6 +273,9 @@ func repeat(dst []byte, s string, times int64) ([]byte, error) {
 	}
 	return dst, nil
 }
+
+// Where pad puts the filler.
+const onTheLeft, onTheRight = true, false
 
 func pad(onLeft bool) kernel {
 	return building3(func(dst []byte, s string, length int64, filler string) ([]byte, error) {

@@ -29,7 +29,7 @@ func (op *aggregator) preAggregate(b *engine.Batch, in engine.Delta) ([]*partial
 		w.byCodes.Forget()
 	}
 	if len(op.Keys) == 0 && b.Number == 1 { // the one group has a result even without rows
-		op.workers.Of(engine.Task{}).internOnly()
+		op.workers.Of(engine.Task{}).addGlobalGroup()
 	}
 	err := b.Drain(in, func(t engine.Task, c *column.Chunk) error {
 		return op.workers.Of(t).add(b, &op.Aggregate, c)
@@ -49,7 +49,7 @@ func (op *aggregator) preAggregate(b *engine.Batch, in engine.Delta) ([]*partial
 	})
 }
 
-func (p *partial) internOnly() {
+func (p *partial) addGlobalGroup() {
 	p.keys.Intern(nil)
 	p.groups.Grow(1)
 }
@@ -67,7 +67,7 @@ func (p *partial) add(b *engine.Batch, spec *Aggregate, c *column.Chunk) error {
 	}
 	rows := column.AllRows(c.Len)
 	if len(spec.Keys) == 0 {
-		p.internOnly()
+		p.addGlobalGroup()
 		p.groupOf = state.Grown(p.groupOf, c.Len)
 	} else {
 		if p.columns = c.Pick(p.columns[:0], spec.Keys); spec.Panes != nil {

@@ -22,9 +22,9 @@ type results struct {
 	// The groups that before and after hold.
 	had, have []int32
 
-	keys                 [][]byte
-	matchBefore, matched []int32
-	rows                 []int32
+	keys                    [][]byte
+	matchBefore, matchAfter []int32
+	rows                    []int32
 }
 
 func newResults(output []column.Type, keyColumns int, windows *window.Spec) results {
@@ -34,15 +34,23 @@ func newResults(output []column.Type, keyColumns int, windows *window.Spec) resu
 	}
 }
 
-// withRows returns those of ids that have rows, or all of them if always is set.
-func (g *groupTable) withRows(dst, ids []int32, always bool) []int32 {
+// withRows returns, in the memory of dst, those of ids that have rows.
+func (g *groupTable) withRows(dst, ids []int32) []int32 {
 	dst = dst[:0]
 	for _, id := range ids {
-		if always || g.groups.Rows(id) > 0 {
+		if g.groups.Rows(id) > 0 {
 			dst = append(dst, id)
 		}
 	}
 	return dst
+}
+
+// shown is withRows, unless groups are in the output even when they are empty.
+func (g *groupTable) shown(dst, ids []int32, evenIfEmpty bool) []int32 {
+	if evenIfEmpty {
+		return append(dst[:0], ids...)
+	}
+	return g.withRows(dst, ids)
 }
 
 // load makes out hold the rows of groups.
@@ -77,7 +85,7 @@ func (r *results) takeBounds(out []*column.Vector) {
 
 // emitFinal adds the rows of groups that have closed.
 func (r *results) emitFinal(g *groupTable, ids []int32, emit engine.Emit) error {
-	r.have = g.withRows(r.have, ids, false)
+	r.have = g.withRows(r.have, ids)
 	for run := range slices.Chunk(r.have, column.ChunkRows) {
 		if err := r.load(r.after, g, run); err != nil {
 			return err
@@ -92,7 +100,7 @@ func (r *results) emitFinal(g *groupTable, ids []int32, emit engine.Emit) error 
 // remember notes the rows of groups that are about to change. Reading them from the
 // state, rather than storing what was emitted, is what makes each removal match its addition.
 func (r *results) remember(g *groupTable, ids []int32, evenIfEmpty bool) error {
-	r.had = g.withRows(r.had, ids, evenIfEmpty)
+	r.had = g.shown(r.had, ids, evenIfEmpty)
 	err := r.load(r.before, g, r.had)
 	r.strings.Reset()
 	for _, v := range r.before.Columns[r.keyColumns:] {
@@ -103,7 +111,7 @@ func (r *results) remember(g *groupTable, ids []int32, evenIfEmpty bool) error {
 
 // emitUpdates removes the remembered rows and adds the present ones, but for those that are the same.
 func (r *results) emitUpdates(g *groupTable, ids []int32, evenIfEmpty bool, emit engine.Emit) error {
-	r.have = g.withRows(r.have, ids, evenIfEmpty)
+	r.have = g.shown(r.have, ids, evenIfEmpty)
 	if err := r.load(r.after, g, r.have); err != nil {
 		return err
 	}
@@ -115,17 +123,17 @@ func (r *results) emitUpdates(g *groupTable, ids []int32, evenIfEmpty bool, emit
 	if err := emit(r.without(r.before, r.matchBefore)); err != nil {
 		return err
 	}
-	return emit(r.without(r.after, r.matched))
+	return emit(r.without(r.after, r.matchAfter))
 }
 
 // findUnchanged pairs the rows of before and after that are equal.
 func (r *results) findUnchanged(ids []int32) {
-	r.matchBefore, r.matched = r.matchBefore[:0], r.matched[:0]
+	r.matchBefore, r.matchAfter = r.matchBefore[:0], r.matchAfter[:0]
 	var i, j int32
 	for _, id := range ids {
 		had, has := int(i) < len(r.had) && r.had[i] == id, int(j) < len(r.have) && r.have[j] == id
 		if had && has {
-			r.matchBefore, r.matched = append(r.matchBefore, i), append(r.matched, j)
+			r.matchBefore, r.matchAfter = append(r.matchBefore, i), append(r.matchAfter, j)
 		}
 		if had {
 			i++
@@ -135,7 +143,7 @@ func (r *results) findUnchanged(ids []int32) {
 		}
 	}
 	for c := r.keyColumns; c < len(r.after.Columns); c++ {
-		r.matchBefore, r.matched = tuple.KeepEqual(r.before.Columns[c], r.matchBefore, r.after.Columns[c], r.matched)
+		r.matchBefore, r.matchAfter = tuple.KeepEqual(r.before.Columns[c], r.matchBefore, r.after.Columns[c], r.matchAfter)
 	}
 }
 

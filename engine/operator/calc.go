@@ -60,22 +60,3 @@ func (c *calc) step(b *engine.Batch, t engine.Task, in *column.Chunk, emit engin
 	c.gathered.Gather(&c.passed, rows)
 	return emit(c.gathered)
 }
-
-// rejectFaults reports the rows at which a program failed, and returns the rest of rows,
-// in the memory of scratch if there were any.
-func rejectFaults(b *engine.Batch, p *expr.Program, in *column.Chunk, rows []int32, scratch *[]int32) ([]int32, error) {
-	faults := p.Faults()
-	if len(faults) == 0 {
-		return rows, nil
-	}
-	for _, fault := range faults {
-		if err := b.Rejects.Bad(engine.RecordOf(in, int(fault.Row)), fault.Err); err != nil {
-			return nil, err
-		}
-	}
-	*scratch = slices.DeleteFunc(append((*scratch)[:0], rows...), func(row int32) bool {
-		_, faulty := slices.BinarySearchFunc(faults, row, func(f expr.Fault, row int32) int { return int(f.Row - row) })
-		return faulty
-	})
-	return *scratch, nil
-}

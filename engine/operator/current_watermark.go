@@ -9,23 +9,15 @@ import (
 // NewCurrentWatermark returns an operator that appends to each row, as a timestamp of the given
 // type, the frontier by which the row would be judged late. It is NULL until there is one.
 func NewCurrentWatermark(frontier engine.Frontier, t column.Type) engine.Operator {
-	return newTransform(func() step {
-		var columns []*column.Vector
-		marks := column.NewVector(t, 0)
-		return func(b *engine.Batch, _ engine.Task, in *column.Chunk, emit engine.Emit) error {
-			at := frontier(b, engine.BatchStart)
-			marks.Reset(in.Len)
-			for row := range in.Len {
-				if at == engine.BeginningOfTime || at == engine.EndOfTime {
-					marks.SetNull(row)
-				} else {
-					marks.Ints[row] = text.Truncate(at, t.Precision)
-				}
+	return newAppender(t, func(b *engine.Batch, in *column.Chunk, marks *column.Vector) {
+		at := frontier(b, engine.BatchStart)
+		marks.Reset(in.Len)
+		for row := range in.Len {
+			if at == engine.BeginningOfTime || at == engine.EndOfTime {
+				marks.SetNull(row)
+			} else {
+				marks.Ints[row] = text.Truncate(at, t.Precision)
 			}
-			columns = append(append(columns[:0], in.Columns...), marks)
-			out := *in
-			out.Columns = columns
-			return emit(&out)
 		}
 	})
 }

@@ -4,5 +4,5 @@
 //
 // Stateless operators wrap their parent's parts (transform.go). Stateful ones send their
 // input to key groups (exchange.go), or pre-aggregate it, and then offer a part for each
-// key group that has work (keyed.go).
+// key group that has work (shards.go).
 package operator

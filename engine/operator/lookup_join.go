@@ -115,8 +115,8 @@ func (w *lookupWorker) store(group int, own *lookupRows) error {
 	}
 	for i, key := range keys {
 		if c := &changes[i]; c.weight < 0 {
-			if entry := own.rows.Add(key, c.row, c.weight); entry != state.None && own.rows.Count(entry) < 0 {
-				return errAbsent
+			if err := (Retention{}).store(&own.rows, key, c.row, c.weight); err != nil {
+				return err
 			}
 		}
 	}

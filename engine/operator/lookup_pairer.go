@@ -44,8 +44,10 @@ func newPairer(kind algebra.JoinKind, lefts, rights []column.Type, residual *exp
 func (p *pairer) join(b *engine.Batch, in *column.Chunk, emit engine.Emit, candidates func(dst [][]byte, row int) [][]byte) error {
 	for row := 0; row < in.Len; {
 		first := row
-		for p.lefts, p.rights = p.lefts[:0], p.rights[:0]; row < in.Len && len(p.lefts) < column.ChunkRows; row++ {
-			for p.rights = candidates(p.rights, row); len(p.lefts) < len(p.rights); {
+		p.lefts, p.rights = p.lefts[:0], p.rights[:0]
+		for ; row < in.Len && len(p.lefts) < column.ChunkRows; row++ {
+			p.rights = candidates(p.rights, row)
+			for len(p.lefts) < len(p.rights) {
 				p.lefts = append(p.lefts, int32(row))
 			}
 		}

@@ -69,7 +69,8 @@ func (a *attempt) save(dst []byte) []byte {
 
 // restore makes a new attempt the one that was saved at a place.
 func (a *attempt) restore(saved []byte, place int64) {
-	for a.live, a.place = a.live[:0], place; len(saved) > 0; {
+	a.live, a.place = a.live[:0], place
+	for len(saved) > 0 {
 		var n int64
 		n, saved = tuple.ReadInt(saved)
 		a.live = append(a.live, n)

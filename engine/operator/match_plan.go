@@ -4,11 +4,9 @@ import (
 	"slices"
 
 	"github.com/streamsql/streamsql/engine"
-	"github.com/streamsql/streamsql/engine/aggregate"
 	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
-	"github.com/streamsql/streamsql/engine/state"
 	"github.com/streamsql/streamsql/engine/xslices"
 )
 
@@ -77,7 +75,8 @@ func (p *matchPlan) overRow(variable int) *expr.Expr {
 	condition := p.Pattern[variable].Condition
 	needsMore := slices.ContainsFunc(condition.Columns(), func(i int) bool {
 		ref := p.References[i]
-		return ref.Kind != algebra.ReferLast || ref.Offset != 0 || ref.Variable != variable && ref.Variable != algebra.AllVariables
+		ofOther := ref.Variable != variable && ref.Variable != algebra.AllVariables
+		return ofOther || ref.Kind != algebra.ReferLast || ref.Offset != 0
 	})
 	if needsMore || condition.Volatility() != expr.Immutable {
 		return nil
@@ -100,7 +99,8 @@ func (p *matchPlan) measure() []engine.Operator {
 	var measures []*expr.Expr
 	types := slices.Clone(found)
 	for _, e := range p.Measures {
-		measures, types = append(measures, renumbered(e, func(ref int) int { return len(p.keys) + ref })), append(types, e.Type)
+		measures = append(measures, renumbered(e, func(ref int) int { return len(p.keys) + ref }))
+		types = append(types, e.Type)
 	}
 	columns := make([]*expr.Expr, len(types))
 	for i, t := range types {
@@ -115,54 +115,4 @@ func (p *matchPlan) measure() []engine.Operator {
 		NewRemember(Remember{Input: types, Stable: len(found)}),
 		NewCalc(nil, slices.Concat(keys, columns[len(found):]), 0),
 	}
-}
-
-// matchState is one key group's rows, and how far matching has come through them.
-type matchState struct {
-	timeline
-	summaries []*slider // by reference, or nil
-	// With a frontier: by key, the partial matches of the attempt that starts at its first row.
-	pending state.Blobs
-	// Without one: by entry, the place before which lie all rows that earlier attempts saw,
-	// or noAttempt if none starts at the entry's first copy.
-	seen []int64
-}
-
-const noAttempt = engine.EndOfTime
-
-func (p *matchPlan) newState() *matchState {
-	s := &matchState{summaries: make([]*slider, len(p.References))}
-	for i, ref := range p.References {
-		if ref.Kind == algebra.ReferSummary {
-			ref.Order = slices.Concat(ref.Order, p.Order)
-			s.summaries[i] = newSlider([]aggregate.Call{ref.Call}, aggregate.Mode{Updating: true})
-		}
-	}
-	return s
-}
-
-func (s *matchState) eachSummary(yield func(*slider) bool) {
-	for _, a := range s.summaries {
-		if a != nil && !yield(a) {
-			return
-		}
-	}
-}
-
-func (s *matchState) forget(key int32) {
-	s.pending.Grow(s.keys.IDs())
-	s.pending.Set(key, nil)
-	s.timeline.forget(key)
-	for a := range s.eachSummary {
-		a.clear(key)
-	}
-}
-
-func (s *matchState) size() engine.StateSize {
-	size := s.timeline.size()
-	size.Bytes += s.pending.Bytes() + state.SliceBytes(s.seen)
-	for a := range s.eachSummary {
-		size.Bytes += a.bytes()
-	}
-	return size
 }

@@ -110,9 +110,10 @@ func (f *framer) rangeEdge(s *stretch, place, distance int64, which frameEdge, g
 	origin, measurable, _ := s.at(place).stamp()
 	return s.seek(guess, func(r timedRow) bool {
 		if measurable && distance != 0 {
-			if at, timed, _ := r.stamp(); timed && f.plan.Order[0].Descending {
+			switch at, timed, _ := r.stamp(); {
+			case timed && f.plan.Order[0].Descending:
 				return cmp.Compare(difference(origin, at), distance) >= int(which)
-			} else if timed {
+			case timed:
 				return cmp.Compare(difference(at, origin), distance) >= int(which)
 			}
 		}

@@ -43,7 +43,8 @@ func bucket(place, rows, n int64) int64 {
 
 // moveTo returns the number of groups up to a place at which one ends.
 func (d *denseRank) moveTo(s *stretch, end int64) int64 {
-	for d.retreat(s, end); d.end < end; {
+	d.retreat(s, end)
+	for d.end < end {
 		d.end, d.groups = s.peers(d.end).to, d.groups+1
 	}
 	return d.groups

@@ -9,7 +9,6 @@ import (
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/function"
-	"github.com/streamsql/streamsql/engine/state"
 )
 
 // overPlan is an Over with its aggregates sorted by frame.
@@ -79,41 +78,4 @@ func valueFunction(kind algebra.OverKind, t column.Type) *aggregate.Bound {
 	f, _ := aggregate.Lookup(name)
 	bound, _ := f.Bind(function.Env{}, []*expr.Expr{expr.NewColumn(0, "", t)}) // both take any type
 	return bound
-}
-
-// overState is one key group's rows, and how far each function has come through them.
-type overState struct {
-	timeline
-	sliders []*slider // by frame
-	ranks   []denseRank
-}
-
-// denseRank counts the groups of peers up to a place at which one ends.
-type denseRank struct{ end, groups int64 }
-
-func (p *overPlan) newState() *overState {
-	s := new(overState)
-	for _, f := range p.frames {
-		s.sliders = append(s.sliders, newSlider(f.calls, f.mode))
-	}
-	return s
-}
-
-func (s *overState) forget(key int32) {
-	s.timeline.forget(key)
-	for _, a := range s.sliders {
-		a.clear(key)
-	}
-	if int(key) < len(s.ranks) {
-		s.ranks[key] = denseRank{}
-	}
-}
-
-func (s *overState) size() engine.StateSize {
-	size := s.timeline.size()
-	size.Bytes += state.SliceBytes(s.ranks)
-	for _, a := range s.sliders {
-		size.Bytes += a.bytes()
-	}
-	return size
 }

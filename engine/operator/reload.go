@@ -76,6 +76,7 @@ func negated(chunks []*column.Chunk) []*column.Chunk {
 }
 
 // cancelled returns each distinct row once, with the sum of its weights, unless that is zero.
+// A netter would not do: it re-encodes rows, and a -0.0 that was added must be removed as -0.0.
 func cancelled(chunks []*column.Chunk) (net []*column.Chunk) {
 	var (
 		distinct state.Table

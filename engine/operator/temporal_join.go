@@ -115,7 +115,8 @@ func (r *temporalReader) routeRight(o *outbox, c *column.Chunk) {
 			role = isDeletion
 		}
 		next := row + 1
-		replaced := role == isDeletion && next < c.Len && c.Weight(next) > 0 && bytes.Equal(key, keys[next]) && bytes.Equal(ties[row], ties[next])
+		replaced := role == isDeletion && next < c.Len && c.Weight(next) > 0 &&
+			bytes.Equal(key, keys[next]) && bytes.Equal(ties[row], ties[next])
 		if !replaced && !bytes.Equal(key, unmatchable[right]) && !c.Columns[r.Right.Time].IsNull(row) {
 			keys[len(r.rows)] = key
 			r.rows, r.ties = append(r.rows, int32(row)), append(r.ties, r.tie(isVersion, ties[row], role))

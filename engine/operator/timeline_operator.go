@@ -86,7 +86,8 @@ func (op *timelineOperator[S]) Compute(b *engine.Batch, parents []engine.Delta) 
 	frontier, stale := Retention{Frontier: op.Frontier}.horizon(b), op.lifetime.horizon(b)
 	due := func(own S) bool {
 		line := own.line()
-		return line.timers.MayBeDue(frontier) || line.idle.MayBeDue(stale) || frontier == engine.EndOfTime && line.keys.Len() > 0
+		ending := frontier == engine.EndOfTime && line.keys.Len() > 0
+		return ending || line.timers.MayBeDue(frontier) || line.idle.MayBeDue(stale)
 	}
 	return op.delta(op.hasInput, due, func(t engine.Task, group int, own S, emit engine.Emit) error {
 		w := op.workers.Of(t)
@@ -205,11 +206,8 @@ func (w *timelineWorker[S]) store(line *timeline) error {
 				if c.weight < 0 != removing {
 					continue
 				}
-				if entry := line.rows.Add(key, c.row, c.weight); entry != state.None && line.rows.Count(entry) < 0 {
-					if err := w.op.lifetime.absent(); err != nil {
-						return err
-					}
-					line.rows.Add(key, c.row, -line.rows.Count(entry))
+				if err := w.op.lifetime.store(&line.rows, key, c.row, c.weight); err != nil {
+					return err
 				}
 			}
 		}

@@ -47,7 +47,10 @@ type mover struct {
 func (m *mover) move(a *slider, s *stretch, to places) {
 	from := a.frame(s.key)
 	shared := places{max(from.from, to.from), min(from.to, to.to)}
-	if lost := from.len() - shared.len(); lost >= shared.len() || !a.removes && (lost > 0 || to.from < from.from) {
+	lost := from.len() - shared.len()
+	growsAtEnd := lost <= 0 && to.from >= from.from
+	canSlide := a.removes || growsAtEnd
+	if !canSlide || lost >= shared.len() {
 		a.clear(s.key)
 		from, shared = places{to.from, to.from}, places{to.from, to.from}
 	}

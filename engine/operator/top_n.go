@@ -53,19 +53,21 @@ func (s *rankState) remove(key int32) {
 // NewTopN returns the operator that spec describes.
 func NewTopN(spec TopN) engine.Operator {
 	if !spec.Updating || len(spec.Partition) > 0 || spec.TTL > 0 || spec.last() > longestCopiedTop {
-		return newRanker(spec, false)
+		return newRanker(spec)
 	}
 	// One partition would be one worker's job. The top of the whole is among the tops of any shares of it.
 	shares := spec
 	shares.Offset, shares.Count, shares.WithRank = 0, spec.last(), false
-	return chain{newRanker(shares, true), newRanker(spec, false)}
+	first := newRanker(shares)
+	first.byShare = true
+	return chain{first, newRanker(spec)}
 }
 
 // A top longer than this is not worth a copy for each worker or key group.
 const longestCopiedTop = 10_000
 
-func newRanker(spec TopN, byShare bool) engine.Operator {
-	op := &ranker{TopN: spec, byShare: byShare}
+func newRanker(spec TopN) *ranker {
+	op := &ranker{TopN: spec}
 	op.newShard = func() *rankState { return new(rankState) }
 	op.routers.New = func() *rankRouter { return &rankRouter{op: op} }
 	op.workers.New = func() *rankWorker {

@@ -138,11 +138,8 @@ func (w *rankWorker) store(own *rankState, key int32) error {
 		if c.weight > 0 {
 			continue
 		}
-		if entry := own.rows.Add(key, c.row, c.weight); entry != state.None && own.rows.Count(entry) < 0 {
-			if err := w.op.absent(); err != nil {
-				return err
-			}
-			own.rows.Add(key, c.row, -own.rows.Count(entry))
+		if err := w.op.store(&own.rows, key, c.row, c.weight); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -186,8 +183,8 @@ func (op *ranker) number(dst []ranked, keyed []byte, after, upTo int64) []ranked
 	if !op.WithRank && upTo > after {
 		return append(dst, ranked{keyed, 0, upTo - after})
 	}
-	for rank := after + 1; rank <= upTo; rank++ {
-		dst = append(dst, ranked{keyed, rank, 1})
+	for rank := after; rank < upTo; rank++ {
+		dst = append(dst, ranked{keyed, rank + 1, 1})
 	}
 	return dst
 }

@@ -3,7 +3,6 @@ package operator
 import (
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
-	"github.com/streamsql/streamsql/engine/xslices"
 )
 
 // step is a stateless operator's work on one chunk. Each worker has its own.
@@ -25,39 +24,17 @@ func (op *transform) Compute(b *engine.Batch, parents []engine.Delta) (engine.De
 	}}, nil
 }
 
-// NewPosition returns an operator that appends each row's place in its input, as a BIGINT.
-func NewPosition() engine.Operator {
+// newAppender returns an operator that adds to each chunk a column of a type, which fill sets.
+func newAppender(t column.Type, fill func(b *engine.Batch, in *column.Chunk, added *column.Vector)) engine.Operator {
 	return newTransform(func() step {
 		var columns []*column.Vector
-		positions := column.NewVector(column.BigInt.Type(), 0)
-		return func(_ *engine.Batch, _ engine.Task, in *column.Chunk, emit engine.Emit) error {
-			positions.Len, positions.Ints = in.Len, in.Positions
-			columns = append(append(columns[:0], in.Columns...), positions)
+		added := column.NewVector(t, 0)
+		return func(b *engine.Batch, _ engine.Task, in *column.Chunk, emit engine.Emit) error {
+			fill(b, in, added)
+			columns = append(append(columns[:0], in.Columns...), added)
 			out := *in
 			out.Columns = columns
 			return emit(&out)
 		}
 	})
-}
-
-// widened emits chosen rows of a chunk, followed by columns that the operator fills itself.
-type widened struct {
-	column.Chunk
-	keep  []int
-	added []*column.Vector
-}
-
-// newWidened keeps the input columns at the given indexes.
-func newWidened(input []column.Type, keep []int, added ...column.Type) *widened {
-	w := &widened{Chunk: *column.NewChunk(append(xslices.Pick(input, keep), added...)), keep: keep}
-	w.added = w.Columns[len(keep):]
-	return w
-}
-
-func (w *widened) emit(in *column.Chunk, rows []int32, emit engine.Emit) error {
-	for i, c := range w.keep {
-		w.Columns[i].Gather(in.Columns[c], rows)
-	}
-	w.Follow(in, rows)
-	return emit(&w.Chunk)
 }

@@ -5,6 +5,9 @@ import (
 	"github.com/streamsql/streamsql/engine/state"
 )
 
+// What an operator holds back, for engine.Wait.Window.
+const ofWindows, ofRows = true, false
+
 // wait returns the watermark at which the first timer of any key group is due.
 func (s *shards[S]) wait(r Retention, window bool, timersOf func(S) *state.Timers) (engine.Wait, bool) {
 	if r.Frontier == nil {
@@ -24,22 +27,22 @@ func (s *shards[S]) wait(r Retention, window bool, timersOf func(S) *state.Timer
 }
 
 func (op *aggregator) Wait() (engine.Wait, bool) {
-	return op.wait(op.Retention, true, func(own *groupTable) *state.Timers { return &own.timers })
+	return op.wait(op.Retention, ofWindows, func(own *groupTable) *state.Timers { return &own.timers })
 }
 
 func (op *ranker) Wait() (engine.Wait, bool) {
-	return op.wait(op.Retention, true, func(own *rankState) *state.Timers { return &own.timers })
+	return op.wait(op.Retention, ofWindows, func(own *rankState) *state.Timers { return &own.timers })
 }
 
 func (op *sessionAggregator) Wait() (engine.Wait, bool) {
-	return op.wait(op.Retention, true, func(own *openSessions) *state.Timers { return &own.timers })
+	return op.wait(op.Retention, ofWindows, func(own *openSessions) *state.Timers { return &own.timers })
 }
 
 func (op *timelineOperator[S]) Wait() (engine.Wait, bool) {
 	if op.Frontier == nil {
-		return op.wait(op.lifetime, true, func(own S) *state.Timers { return &own.line().idle })
+		return op.wait(op.lifetime, ofWindows, func(own S) *state.Timers { return &own.line().idle })
 	}
-	return op.wait(op.Retention, false, func(own S) *state.Timers { return &own.line().timers })
+	return op.wait(op.Retention, ofRows, func(own S) *state.Timers { return &own.line().timers })
 }
 
 func (c chain) Wait() (engine.Wait, bool) { return engine.EarliestWait(c...) }

@@ -1,8 +1,6 @@
 package operator
 
 import (
-	"errors"
-
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/window"
@@ -18,8 +16,6 @@ type Window struct {
 	// Frontier, if set, is the time column's. Windows that it has closed are left out.
 	Frontier engine.Frontier
 }
-
-var errNoTime = errors.New("the row's time is NULL, so it belongs nowhere in time; filter such rows out, or give them a time with COALESCE")
 
 // NewWindow returns the operator that spec describes.
 func NewWindow(spec Window) engine.Operator {

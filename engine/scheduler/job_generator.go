@@ -65,6 +65,10 @@ func (g *jobGenerator) handle(e generatorEvent) error {
 	case clearMetadata:
 		g.inFlight = false
 		g.graph.ClearMetadata()
+		if !g.last.Final && g.graph.Sated() {
+			g.graph.EndInputs()
+			return g.generate(g.config.Clock.Now(), g.unaided)
+		}
 		if g.graph.Done() {
 			return errFinished
 		}

@@ -24,6 +24,10 @@ func (k Kind) String() string { return [...]string{"TUMBLE", "HOP", "CUMULATE"}[
 // MaxPerRow is the most windows that one row may fall into.
 const MaxPerRow = 100_000
 
+// MaxLength is the longest interval by which times may be moved, which keeps their arithmetic
+// from overflowing. It is 10,000 years.
+const MaxLength = 3_652_425 * 24 * 60 * 60 * 1_000_000
+
 // Spec defines a series of windows. One of them starts at Offset. A Tumble ignores Step.
 type Spec struct {
 	Kind               Kind

@@ -6,10 +6,7 @@
 package bind
 
 import (
-	"errors"
 	"slices"
-
-	"github.com/dustin/go-humanize/english"
 
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
@@ -141,34 +138,3 @@ func (b *Binder) expand(at ast.Node, what string) (done func()) {
 	b.expanding = append(b.expanding, what)
 	return func() { b.expanding = b.expanding[:len(b.expanding)-1] }
 }
-
-// failure carries the first error out of the recursion, as a panic that never leaves the package.
-type failure struct{ err error }
-
-func catch(err *error) {
-	switch r := recover().(type) {
-	case nil:
-	case failure:
-		*err = r.err
-	default:
-		panic(r)
-	}
-}
-
-// fail ends binding with an error at a node.
-func fail(at ast.Node, format string, args ...any) {
-	panic(failure{at.Pos().Errorf(format, args...)})
-}
-
-// check ends binding if there is an error, which is placed at the node unless it has a place.
-func check(at ast.Node, err error) {
-	if placed, ok := errors.AsType[*ast.Error](err); ok {
-		panic(failure{placed})
-	}
-	if err != nil {
-		fail(at, "%w", err)
-	}
-}
-
-// count returns "1 column" or "2 columns".
-func count(n int, noun string) string { return english.Plural(n, noun, "") }

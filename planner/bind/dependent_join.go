@@ -63,15 +63,17 @@ func correlation(left, right plan.Node) []plan.Column {
 
 // dependentJoin joins each left row with what right yields for it. right may read left's columns.
 func (b *Binder) dependentJoin(at ast.Node, kind algebra.JoinKind, left, right plan.Node, condition *expr.Expr) plan.Node {
-	if u, ok := right.(*plan.Unnest); ok && isUnit(u.Input) && (kind == algebra.InnerJoin || kind == algebra.LeftJoin && condition.IsBool(true)) {
-		return plan.NewFilter(&plan.Unnest{Input: left, Lists: u.Lists, Ordinality: u.Ordinality, Outer: kind == algebra.LeftJoin}, condition)
+	padsOnlyEmpty := kind == algebra.LeftJoin && condition.IsBool(true)
+	if u, ok := right.(*plan.Unnest); ok && isUnit(u.Input) && (kind == algebra.InnerJoin || padsOnlyEmpty) {
+		return plan.NewFilter(&plan.Unnest{Input: left, Lists: u.Lists, Ordinality: u.Ordinality, Outer: padsOnlyEmpty}, condition)
 	}
 	join := &plan.Join{Kind: kind, Left: left, Right: right, Condition: condition}
 	if outer := correlation(left, right); len(outer) > 0 {
 		d := &domain{b: b, at: at, left: b.origin(left, outer), outer: outer, free: freeColumns{}}
 		d.exact = needsOneRow(right) || d.mayFail(right)
 		answers, columns := d.push(right)
-		join.Right, join.Condition, b.origins[join] = answers, expr.NewAnd(d.same(outer, columns), condition), left
+		join.Right, join.Condition = answers, expr.NewAnd(d.same(outer, columns), condition)
+		b.origins[join] = left
 	}
 	return join
 }
@@ -99,7 +101,7 @@ func needsOneRow(n plan.Node) bool {
 	return false
 }
 
-// semiJoin keeps the left rows for which right yields a row or, if kind is Anti, none.
+// semiJoin keeps the left rows for which right yields a row or, if kind is AntiJoin, none.
 func (b *Binder) semiJoin(at ast.Node, kind algebra.JoinKind, left, right plan.Node) plan.Node {
 	d := &domain{outer: left.Columns(), free: freeColumns{}}
 	core, terms := d.peel(right, nil)

@@ -129,7 +129,8 @@ func (d *domain) equalTo(c plan.Column, term *expr.Expr) *expr.Expr {
 	if inner.Index == c.ID {
 		outer, inner = inner, outer
 	}
-	alike := inner.Type.Equal(c.Type) && c.Type.Kind.Layout() != column.Floats || inner.Type.Kind.IsInteger() && c.Type.Kind.IsInteger()
+	integers := inner.Type.Kind.IsInteger() && c.Type.Kind.IsInteger()
+	alike := integers || (inner.Type.Equal(c.Type) && c.Type.Kind.Layout() != column.Floats)
 	if outer.Index != c.ID || plan.IndexOf(d.outer, inner.Index) >= 0 || !alike {
 		return nil
 	}
@@ -202,7 +203,7 @@ func (d *domain) pushUnion(n *plan.Union) (plan.Node, []plan.Column) {
 // pushJoin pushes into each side that reads the domain or whose rows may come out unmatched.
 func (d *domain) pushJoin(n *plan.Join) (plan.Node, []plan.Column) {
 	intoRight := d.isRead(n.Right) || n.Kind.KeepsUnmatchedRight()
-	intoLeft := d.isRead(n.Left) || !intoRight || n.Kind != algebra.InnerJoin && n.Kind != algebra.RightJoin
+	intoLeft := d.isRead(n.Left) || !intoRight || n.Kind.KeepsUnmatchedLeft() || n.Kind == algebra.SemiJoin
 	join := *n
 	var lefts, rights []plan.Column
 	if intoLeft {

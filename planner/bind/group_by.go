@@ -79,7 +79,8 @@ func (b *Binder) groupBy(k *block, input plan.Node) {
 				absent = append(absent, number)
 			}
 		}
-		if g.window != nil && g.window.isKey(value) && (len(absent) > 0 || g.sets != nil && g.window.Name == "session") {
+		isBound := g.window != nil && g.window.isKey(value)
+		if isBound && (len(absent) > 0 || (g.sets != nil && g.window.Name == "session")) {
 			fail(k.GroupBy.Keys[i], "%s cannot be used with these grouping sets; use it in FROM, and group by its bounds", title(g.window.Call))
 		}
 		b.addKey(g, value, absent)

@@ -111,7 +111,7 @@ func (b *Binder) star(star *ast.Star, s *scope) []binding {
 	}
 	kept := columns
 	for _, name := range star.Exclude {
-		excluded := matching(columns, name.Name, func(c binding) string { return c.name })
+		excluded := matching(columns, name.Name, nameOfBinding)
 		if len(excluded) == 0 {
 			fail(name, "there is no column %q to exclude%s", name.Name, offer(name.Name, namesOf(columns)))
 		}

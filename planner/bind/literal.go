@@ -7,6 +7,7 @@ import (
 
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/window"
 	"github.com/streamsql/streamsql/parser/ast"
 )
 
@@ -107,6 +108,9 @@ func (b *Binder) duration(e ast.Expr) int64 {
 	}
 	if value.Type.Kind != column.Interval || value.IsNull() {
 		fail(e, "an interval is needed here, such as INTERVAL '1' MINUTE")
+	}
+	if length := value.Value.Ints[0]; length < -window.MaxLength || length > window.MaxLength {
+		fail(e, "the interval is longer than the limit of 10,000 years; use a shorter one")
 	}
 	return value.Value.Ints[0]
 }

@@ -99,7 +99,8 @@ func (m *matcher) navigation(e *ast.Call, s *scope) *expr.Expr {
 	// A match sees only its own rows, so PREV has an answer just where it is sure to stay within them.
 	var value *expr.Expr
 	variable := m.argument(e, func() { value = m.b.expr(e.Args[0], s) })
-	if m.defining == algebra.AllVariables || variable != m.defining && variable != algebra.AllVariables || m.leastRows(m.defining) < offset {
+	ofOther := variable != m.defining && variable != algebra.AllVariables
+	if m.defining == algebra.AllVariables || ofOther || m.leastRows(m.defining) < offset {
 		fail(e, "PREV works only on the row being defined, after variables that take enough rows; use LAST(..., %d)", offset)
 	}
 	return m.row(e, kind, algebra.AllVariables, value, offset)

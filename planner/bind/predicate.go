@@ -71,21 +71,21 @@ func isTest(e ast.Expr) bool {
 func (b *Binder) subqueryTest(e ast.Expr, s *scope) test {
 	switch e := e.(type) {
 	case *ast.In:
-		return b.any(e, b.operands(e.X, s), "=", b.nested(e, e.Query, s))
+		return b.compareAny(e, b.operands(e.X, s), "=", b.nested(e, e.Query, s))
 	case *ast.Quantified:
 		op := e.Op
 		if e.All { // x > ALL (q) is NOT x <= ANY (q)
 			op = map[string]string{"=": "<>", "<>": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}[op]
 		}
-		t := b.any(e, b.operands(e.X, s), op, b.nested(e, e.Query, s))
+		t := b.compareAny(e, b.operands(e.X, s), op, b.nested(e, e.Query, s))
 		t.negated = e.All
 		return t
 	}
 	return test{hit: b.exists(e, b.nested(e, e.(*ast.Exists).Query, s).node)}
 }
 
-// any binds left op ANY (r). It needs only a lookup by key, or the ends of r's range.
-func (b *Binder) any(at ast.Node, left []*expr.Expr, op string, r relation) test {
+// compareAny binds left op ANY (r). It needs only a lookup by key, or the ends of r's range.
+func (b *Binder) compareAny(at ast.Node, left []*expr.Expr, op string, r relation) test {
 	if len(left) != len(r.columns) {
 		fail(at, "the subquery selects %s, to compare with %s", count(len(r.columns), "column"), count(len(left), "value"))
 	}

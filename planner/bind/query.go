@@ -24,9 +24,11 @@ func (b *Binder) query(q *ast.Query, outer *scope) relation {
 	var r relation
 	if sel, ok := q.Body.(*ast.Select); ok {
 		r = b.selectFrom(sel, b.fromClause(sel, outer), q.OrderBy, outer)
-	} else if r = b.queryBody(q.Body, outer); len(q.OrderBy) > 0 {
+	} else if len(q.OrderBy) == 0 {
+		r = b.queryBody(q.Body, outer)
+	} else {
 		all := &ast.Select{Span: q.Span, Items: []ast.SelectItem{{Span: q.Span, Star: &ast.Star{Span: q.Span}}}}
-		r = b.selectFrom(all, r, q.OrderBy, outer)
+		r = b.selectFrom(all, b.queryBody(q.Body, outer), q.OrderBy, outer)
 	}
 	if q.Limit != nil || q.Offset > 0 {
 		limit := &plan.Limit{Input: r.node, Order: r.order, Count: plan.Unlimited, Offset: q.Offset}

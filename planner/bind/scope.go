@@ -39,8 +39,10 @@ func visible(columns []binding) []binding {
 	return xslices.Filter(columns, func(c binding) bool { return !c.hidden && !c.merged })
 }
 
+func nameOfBinding(c binding) string { return c.name }
+
 func namesOf(columns []binding) []string {
-	return xslices.Map(columns, func(c binding) string { return c.name })
+	return xslices.Map(columns, nameOfBinding)
 }
 
 func fieldsOf(columns []binding) []column.Field {
@@ -49,7 +51,7 @@ func fieldsOf(columns []binding) []column.Field {
 
 // named returns r with all its columns under one table's name.
 func (r relation) named(table string) relation {
-	r.columns = xslices.Map(xslices.Filter(r.columns, func(c binding) bool { return !c.merged }), func(c binding) binding {
+	r.columns = xslices.Map(unqualified(r.columns), func(c binding) binding {
 		c.table = table
 		return c
 	})

@@ -119,7 +119,7 @@ func (b *Binder) configure(t *table, options map[string]*ast.Option) {
 
 // eventTime gives a table a watermark. A time that is not a column becomes the hidden one event_time.
 func (b *Binder) eventTime(t *table, o, delay *ast.Option) {
-	if named := matching(t.columns, o.Value, func(c binding) string { return c.name }); len(named) == 1 {
+	if named := matching(t.columns, o.Value, nameOfBinding); len(named) == 1 {
 		t.Time = named[0].value // even if SQL would need quotes for it
 	} else {
 		e, err := parser.ParseExpr(&ast.Source{Name: o.Key, Text: o.Value})

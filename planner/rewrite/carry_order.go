@@ -101,8 +101,9 @@ func (c orderCarrier) seed(n plan.Node) plan.Node {
 		}
 		var row []*expr.Expr
 		for _, input := range n.Inputs() {
+			order := c.orders[input]
 			for _, col := range input.Columns() {
-				if order := c.orders[input]; len(order) == 0 || slices.ContainsFunc(order, func(key plan.SortKey) bool { return key.Column == col.ID }) {
+				if len(order) == 0 || slices.ContainsFunc(order, func(key plan.SortKey) bool { return key.Column == col.ID }) {
 					row = append(row, col.Ref())
 				}
 			}
@@ -212,29 +213,4 @@ func breakTies(n plan.Top, input []plan.SortKey) (plan.Node, []plan.SortKey) {
 		return &n, input
 	}
 	return &n, then(n.Order, input)
-}
-
-func rising(ids ...int) []plan.SortKey {
-	keys := make([]plan.SortKey, len(ids))
-	for i, id := range ids {
-		keys[i] = plan.SortKey{Column: id, NullsFirst: true}
-	}
-	return keys
-}
-
-// on returns a key that sorts another column in the same way.
-func on(key plan.SortKey, id int) plan.SortKey {
-	key.Column = id
-	return key
-}
-
-// then returns one order with its ties broken by another.
-func then(first, second []plan.SortKey) []plan.SortKey {
-	return slices.Concat(first, without(second, first))
-}
-
-func without(keys, others []plan.SortKey) []plan.SortKey {
-	return slices.DeleteFunc(slices.Clone(keys), func(key plan.SortKey) bool {
-		return slices.ContainsFunc(others, func(other plan.SortKey) bool { return other.Column == key.Column })
-	})
 }

@@ -16,11 +16,13 @@ func computeKeys(f forest) forest {
 		terms := slices.Clone(condition.Terms(expr.And))
 		keyed := slices.ContainsFunc(terms, func(term *expr.Expr) bool { return isKey(term, l, r) && !term.CanFail() })
 		for i, term := range terms {
-			if !isKey(term, l, r) || keyed && i > 0 && term.CanFail() {
+			guarded := i > 0 && term.CanFail()
+			if !isKey(term, l, r) || (keyed && guarded) {
 				continue
 			}
 			c, _ := plan.ComparisonOf(term)
-			keyed, terms[i] = true, withOperands(term, keyColumn(c.Left, l, left, right), keyColumn(c.Right, l, left, right))
+			terms[i] = withOperands(term, keyColumn(c.Left, l, left, right), keyColumn(c.Right, l, left, right))
+			keyed = true
 		}
 		return expr.NewAnd(terms...)
 	})

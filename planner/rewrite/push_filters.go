@@ -72,21 +72,24 @@ func passage(n plan.Node) way {
 	case *plan.Session:
 		return way{columns: setOf(n.Partition...)}
 	case *plan.Match:
-		return way{setOf(n.Partition...), true}
+		return way{columns: setOf(n.Partition...), lossy: true}
 	case *plan.Window:
 		return way{columns: yields(n.Input)}
 	case *plan.Unnest:
-		return way{yields(n.Input), !n.Outer}
+		return way{columns: yields(n.Input), lossy: !n.Outer}
 	case *plan.TemporalJoin:
-		return way{yields(n.Left), n.Kind == algebra.InnerJoin}
+		return way{columns: yields(n.Left), lossy: n.Kind == algebra.InnerJoin}
 	}
 	return way{}
 }
 
 // admits reports whether a term may go this way. It is guarded if a term before it stays behind.
 func (w way) admits(term *expr.Expr, guarded bool) bool {
-	return w.columns != nil && w.columns.covers(term) && term.Volatility() == expr.Immutable &&
-		(!guarded && !w.lossy || !term.CanFail())
+	if w.columns == nil || !w.columns.covers(term) || term.Volatility() != expr.Immutable {
+		return false
+	}
+	seesMoreRows := guarded || w.lossy
+	return !seesMoreRows || !term.CanFail()
 }
 
 func split(terms []*expr.Expr, w way) (below, above []*expr.Expr) {
@@ -140,7 +143,7 @@ func (p pusher) intoJoin(n *plan.Join, where []*expr.Expr) plan.Node {
 	case algebra.RightJoin:
 		toRight, above = split(where, way{columns: right})
 	case algebra.SemiJoin, algebra.AntiJoin:
-		toLeft, above = split(where, way{left, true})
+		toLeft, above = split(where, way{columns: left, lossy: true})
 	default:
 		above = where
 	}

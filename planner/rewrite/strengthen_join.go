@@ -10,7 +10,7 @@ import (
 
 // strengthen returns the kind of join that pads no row which the filter above it would drop.
 func strengthen(kind algebra.JoinKind, where []*expr.Expr, left, right idSet) algebra.JoinKind {
-	needsLeft, needsRight := slices.ContainsFunc(where, left.rejected), slices.ContainsFunc(where, right.rejected)
+	needsLeft, needsRight := slices.ContainsFunc(where, left.nullsFail), slices.ContainsFunc(where, right.nullsFail)
 	switch {
 	case kind == algebra.LeftJoin && needsRight, kind == algebra.RightJoin && needsLeft, kind == algebra.FullJoin && needsLeft && needsRight:
 		return algebra.InnerJoin
@@ -22,27 +22,32 @@ func strengthen(kind algebra.JoinKind, where []*expr.Expr, left, right idSet) al
 	return kind
 }
 
-// rejected reports whether a condition is never TRUE when all these columns are NULL.
-func (s idSet) rejected(e *expr.Expr) bool {
+// nullsFail reports whether a condition is never TRUE when all these columns are NULL.
+func (s idSet) nullsFail(e *expr.Expr) bool {
 	switch {
 	case e.Op == expr.And:
-		return slices.ContainsFunc(e.Args, s.rejected)
+		return slices.ContainsFunc(e.Args, s.nullsFail)
 	case e.Op == expr.Or:
-		return xslices.Every(e.Args, s.rejected)
+		return xslices.Every(e.Args, s.nullsFail)
 	case e.IsCall("not") && e.Args[0].IsCall("is null"):
-		return s.nullify(e.Args[0].Args[0])
+		return s.nullifies(e.Args[0].Args[0])
 	case e.IsCall("is true") || e.IsCall("is false"):
-		return s.nullify(e.Args[0])
+		return s.nullifies(e.Args[0])
 	}
-	return s.nullify(e)
+	return s.nullifies(e)
 }
 
-// nullify reports whether e is NULL when all these columns are.
-func (s idSet) nullify(e *expr.Expr) bool {
+// nullifies reports whether e is NULL when all these columns are.
+func (s idSet) nullifies(e *expr.Expr) bool {
 	null := map[*expr.Expr]bool{}
-	return null[e.Rewrite(func(n *expr.Expr) *expr.Expr {
-		null[n] = n.Op == expr.Column && s[n.Index] ||
-			n.Op == expr.Call && !n.Impl.SeesNulls && slices.ContainsFunc(n.Args, func(arg *expr.Expr) bool { return null[arg] })
+	e.Rewrite(func(n *expr.Expr) *expr.Expr { // only to visit each node once, after its arguments
+		switch n.Op {
+		case expr.Column:
+			null[n] = s[n.Index]
+		case expr.Call:
+			null[n] = !n.Impl.SeesNulls && slices.ContainsFunc(n.Args, func(arg *expr.Expr) bool { return null[arg] })
+		}
 		return n
-	})]
+	})
+	return null[e]
 }

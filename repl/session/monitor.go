@@ -49,10 +49,9 @@ func (m *monitor) observe(batch scheduler.BatchCompleted) render.Status {
 	status, now := m.latest(), time.Now()
 	status.Batch, status.Read, status.StateBytes = batch.Number, status.Read+batch.Records(), batch.StateSize().Bytes
 	status.Skipped, status.Late = m.rejects.counts()
-	status.Rate, status.Emitted, status.Done = m.rate(reading{now, status.Read}), 0, true
+	status.Rate, status.Emitted, status.Done = m.rate(reading{now, status.Read}), 0, m.graph.Sated()
 	for _, output := range m.graph.Outputs() {
 		status.Emitted += output.Parent.Rows()
-		status.Done = status.Done && output.Done != nil && output.Done()
 	}
 	for _, state := range batch.States {
 		if state.Rows > m.peaks[state.Stream].Rows {

@@ -9,49 +9,6 @@ import (
 	"github.com/streamsql/streamsql/engine/tuple"
 )
 
-// shard is the state of one key group. One whose size has no rows must hold nothing of value.
-type shard interface{ size() engine.StateSize }
-
-// shards holds an operator's state by key group, each made when first needed.
-// Embedding it makes an operator engine.Stateful.
-type shards[S shard] struct {
-	newShard func() S
-	byGroup  [state.KeyGroups]S
-	made     [state.KeyGroups]bool
-}
-
-// delta returns a part for each key group that has input, or whose state is due for work.
-func (s *shards[S]) delta(hasInput func(group int) bool, due func(S) bool, read func(t engine.Task, group int, own S, emit engine.Emit) error) engine.Delta {
-	var groups []int
-	for group := range state.KeyGroups {
-		if hasInput(group) || s.made[group] && due(s.byGroup[group]) {
-			groups = append(groups, group)
-		}
-	}
-	return engine.Delta{Parts: len(groups), Read: func(t engine.Task, emit engine.Emit) error {
-		group := groups[t.Part]
-		if !s.made[group] {
-			s.byGroup[group], s.made[group] = s.newShard(), true
-		}
-		err := read(t, group, s.byGroup[group], emit)
-		if s.byGroup[group].size().Rows == 0 { // or each group in turn would keep the room that a large window needed
-			var none S
-			s.byGroup[group], s.made[group] = none, false
-		}
-		return err
-	}}
-}
-
-// StateSize adds up the key groups.
-func (s *shards[S]) StateSize() (total engine.StateSize) {
-	for group, own := range s.byGroup {
-		if s.made[group] {
-			total = total.Plus(own.size())
-		}
-	}
-	return total
-}
-
 // Retention says when an operator frees a key's state. The zero value keeps it for ever.
 type Retention struct {
 	// Frontier, if set, is that of the first key column, a time such as window_end.
@@ -100,3 +57,17 @@ func (r Retention) absent() error {
 }
 
 var errAbsent = errors.New("the input removes a row that it never added; if it is a changelog that starts midway or repeats changes, declare its primary key")
+
+// store adds so many copies of a row to a key's rows or, if weight is negative, removes them.
+// Removing more than there are leaves none, unless that is an error.
+func (r Retention) store(rows *state.Trees, key int32, row []byte, weight int64) error {
+	entry := rows.Add(key, row, weight)
+	if entry == state.None || rows.Count(entry) >= 0 {
+		return nil
+	}
+	if err := r.absent(); err != nil {
+		return err
+	}
+	rows.Add(key, row, -rows.Count(entry))
+	return nil
+}

@@ -11,9 +11,9 @@ import (
 	"github.com/streamsql/streamsql/planner/plan"
 )
 
-// prune tells each source of the simple terms that filter it. It comes last, since it must know
+// pruneSources tells each source of the simple terms that filter it. It comes last, since it must know
 // that nothing else sees the rows: no other scan, no primary key and no watermark.
-func (b *builder) prune() {
+func (b *builder) pruneSources() {
 	for n := range b.uses {
 		filter, ok := n.(*plan.Filter)
 		if !ok {

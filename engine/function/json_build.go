@@ -1,0 +1,90 @@
+package function
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/text"
+)
+
+func isJSON(e *expr.Expr) bool {
+	f, ok := Lookup(e.Name)
+	return e.Op == expr.Call && ok && f.givesJSON
+}
+
+// jsonWriter spells the arguments of a call as JSON.
+type jsonWriter struct {
+	spelling text.JSON
+	embedded []bool
+}
+
+func (c *call) jsonWriter() jsonWriter {
+	w := jsonWriter{spelling: text.JSON{Zone: c.Location(), ISO: true}}
+	for _, arg := range c.args {
+		w.embedded = append(w.embedded, isJSON(arg))
+	}
+	return w
+}
+
+func (w jsonWriter) append(dst []byte, args []*column.Vector, arg, row int) []byte {
+	if w.embedded[arg] && !args[arg].IsNull(row) {
+		return append(dst, args[arg].Strings[row]...)
+	}
+	return w.spelling.Append(dst, args[arg], row)
+}
+
+// separate appends a comma unless dst holds only its opening bracket.
+func separate(dst []byte) []byte {
+	if len(dst) > 1 {
+		return append(dst, ',')
+	}
+	return dst
+}
+
+func bindJSONArray(c *call) *expr.Expr {
+	w, keepNulls := c.jsonWriter(), c.choice(0, "ON NULL clause", "null", "absent") == "null"
+	return seeingNulls(buildingRow(func(dst []byte, args []*column.Vector, row int) ([]byte, error) {
+		dst = append(dst, '[')
+		for i := 1; i < len(args); i++ {
+			if keepNulls || !args[i].IsNull(row) {
+				dst = w.append(separate(dst), args, i, row)
+			}
+		}
+		return append(dst, ']'), nil
+	}))(c)
+}
+
+var errNullKey = errors.New("a key of JSON_OBJECT is NULL; COALESCE can give it a name")
+
+func bindJSONObject(c *call) *expr.Expr {
+	w, keepNulls := c.jsonWriter(), c.choice(0, "ON NULL clause", "null", "absent") == "null"
+	if len(c.args)%2 == 0 {
+		return c.fail("JSON_OBJECT needs a value for each key, as in JSON_OBJECT('a' VALUE 1)")
+	}
+	for i := 1; i < len(c.args); i += 2 {
+		c.args[i] = c.cast(c.args[i], column.String.Type())
+	}
+	return seeingNulls(perWorker(func() kernel {
+		var keys []int // the arguments that hold them, the last first so that it wins
+		return buildingRow(func(dst []byte, args []*column.Vector, row int) ([]byte, error) {
+			keys = keys[:0]
+			for i := len(args) - 2; i > 0; i -= 2 {
+				if args[i].IsNull(row) {
+					return nil, errNullKey
+				}
+				if keepNulls || !args[i+1].IsNull(row) {
+					keys = append(keys, i)
+				}
+			}
+			slices.SortStableFunc(keys, func(a, b int) int { return strings.Compare(args[a].Strings[row], args[b].Strings[row]) })
+			dst = append(dst, '{')
+			for _, key := range slices.CompactFunc(keys, func(a, b int) bool { return args[a].Strings[row] == args[b].Strings[row] }) {
+				dst = w.append(append(text.AppendJSONString(separate(dst), args[key].Strings[row]), ':'), args, key+1, row)
+			}
+			return append(dst, '}'), nil
+		})
+	}))(c)
+}

@@ -1,0 +1,49 @@
+package operator
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+)
+
+var errNoTime = errors.New("the row's time is NULL, so it belongs nowhere in time; filter such rows out, or give them a time with COALESCE")
+
+// rejectTimeless reports the rows of a chunk that have no time, and returns the
+// rest, in the memory of scratch if there were any.
+func rejectTimeless(b *engine.Batch, c *column.Chunk, time int, scratch *[]int32) ([]int32, error) {
+	times, rows := c.Columns[time], column.AllRows(c.Len)
+	if len(times.Nulls) == 0 {
+		return rows, nil
+	}
+	for row, null := range times.Nulls[:c.Len] {
+		if null {
+			if err := b.Rejects.Bad(engine.RecordOf(c, row), errNoTime); err != nil {
+				return nil, err
+			}
+		}
+	}
+	*scratch = times.NotNull((*scratch)[:0], rows)
+	return *scratch, nil
+}
+
+// rejectFaults reports the rows at which a program failed, and returns the rest of rows,
+// in the memory of scratch if there were any.
+func rejectFaults(b *engine.Batch, p *expr.Program, in *column.Chunk, rows []int32, scratch *[]int32) ([]int32, error) {
+	faults := p.Faults()
+	if len(faults) == 0 {
+		return rows, nil
+	}
+	for _, fault := range faults {
+		if err := b.Rejects.Bad(engine.RecordOf(in, int(fault.Row)), fault.Err); err != nil {
+			return nil, err
+		}
+	}
+	*scratch = slices.DeleteFunc(append((*scratch)[:0], rows...), func(row int32) bool {
+		_, faulty := slices.BinarySearchFunc(faults, row, func(f expr.Fault, row int32) int { return int(f.Row - row) })
+		return faulty
+	})
+	return *scratch, nil
+}

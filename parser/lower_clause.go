@@ -1,0 +1,131 @@
+package parser
+
+import (
+	"math"
+
+	"github.com/streamsql/streamsql/parser/ast"
+)
+
+// clauseRule lowers a clause whose phrase, at the span, was just read. TiDB judges the clauses' order.
+type clauseRule struct {
+	phrase string
+	lower  func(*lowering, ast.Span)
+}
+
+func clauseRules() []clauseRule {
+	return []clauseRule{
+		{"where", (*lowering).lowerCondition},
+		{"group by", (*lowering).lowerGroupBy},
+		{"having", (*lowering).lowerCondition},
+		{"window", (*lowering).lowerWindows},
+		{"qualify", (*lowering).lowerQualify},
+		{"union", (*lowering).lowerSetOp},
+		{"intersect", (*lowering).lowerSetOp},
+		{"except", (*lowering).lowerSetOp},
+		{"order by", (*lowering).lowerOrderBy},
+		{"limit", (*lowering).lowerLimit},
+		{"offset", (*lowering).lowerLimit},
+		{"fetch", (*lowering).lowerLimit},
+	}
+}
+
+func (l *lowering) lowerClause() bool {
+	start := l.here()
+	for _, rule := range l.clauseRules {
+		if l.accept(rule.phrase) {
+			rule.lower(l, l.since(start))
+			l.clause = rule.phrase
+			return true
+		}
+	}
+	if l.peek(0).isAny("group", "order") {
+		l.next()
+		l.failExpecting("BY")
+	}
+	return false
+}
+
+// lowerCondition lowers WHERE or HAVING, which MySQL shares.
+func (l *lowering) lowerCondition(keyword ast.Span) {
+	l.emit(keyword.Text(), keyword)
+	l.lowerExpr()
+}
+
+func (l *lowering) lowerGroupBy(keyword ast.Span) { l.standIn("GROUP BY x", l.groupBy(keyword)) }
+
+func (l *lowering) lowerWindows(keyword ast.Span) {
+	l.emit(l.windowKeyword(), keyword)
+	for separator := ""; separator == "" || l.accept(","); separator = ", " {
+		name := l.ident()
+		l.expect("as")
+		window := l.window()
+		l.standIn(separator+"w AS ()", namedWindow{l.since(name.Span), ast.NamedWindow{Name: name, Window: window}})
+	}
+}
+
+// lowerQualify carries the condition as the order of one more named window.
+func (l *lowering) lowerQualify(keyword ast.Span) {
+	l.standIn(l.windowKeyword()+" w AS (ORDER BY", keyword)
+	l.lowerExpr()
+	l.emit(")", l.here())
+}
+
+// windowKeyword begins MySQL's one WINDOW clause, or continues it.
+func (l *lowering) windowKeyword() string {
+	if l.clause == "window" || l.clause == "qualify" {
+		return ","
+	}
+	return "WINDOW"
+}
+
+func (l *lowering) lowerSetOp(keyword ast.Span) {
+	op := &ast.SetOp{Span: keyword}
+	switch word := l.peek(-1); {
+	case word.is("intersect"):
+		op.Op = ast.Intersect
+	case word.is("except"):
+		op.Op = ast.Except
+	}
+	op.All = l.acceptAny("all", "distinct") == "all"
+	l.standIn(keyword.Text(), op)
+	l.lowerBody()
+}
+
+func (l *lowering) lowerOrderBy(keyword ast.Span) {
+	var items []ast.OrderItem
+	if l.at("all") {
+		items = append(items, l.direction(l.next().Span))
+	} else {
+		items = commaList((*parser).orderItem)(l.parser)
+	}
+	l.standIn("ORDER BY x", ordering{l.since(keyword), items})
+}
+
+// lowerLimit lowers LIMIT n or FETCH FIRST n ROWS ONLY, and OFFSET n [ROWS], in either order.
+func (l *lowering) lowerLimit(keyword ast.Span) {
+	rows := func() int64 { return l.count("the number of rows", 0, math.MaxInt64) }
+	var note limit
+	counted, skipped := false, false
+	l.pos-- // the first keyword is read again, like those after it
+	for {
+		switch {
+		case !skipped && l.accept("offset"):
+			note.offset, skipped = rows(), true
+			l.acceptAny("rows", "row")
+		case !counted && l.accept("limit"):
+			if counted = true; !l.accept("all") {
+				note.count = new(rows())
+			}
+		case !counted && l.accept("fetch"):
+			l.expect("first", "next")
+			if note.count, counted = new(int64(1)), true; !l.peek(0).isAny("rows", "row") {
+				*note.count = rows()
+			}
+			l.expect("rows only", "row only")
+		default:
+			note.Span = l.since(keyword)
+			l.standIn("LIMIT 1", note)
+			return
+		}
+	}
+}

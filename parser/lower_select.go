@@ -1,0 +1,82 @@
+package parser
+
+import "github.com/streamsql/streamsql/parser/ast"
+
+func starItem(at ast.Span) *ast.SelectItem {
+	return &ast.SelectItem{Span: at, Star: &ast.Star{Span: at}}
+}
+
+// selectAll returns SELECT * FROM from, for the keyword that implies it.
+func selectAll(keyword ast.Span, from ast.From) *ast.Select {
+	return &ast.Select{Span: keyword.To(from.Pos()), Items: []ast.SelectItem{*starItem(keyword)}, From: from}
+}
+
+func (l *lowering) lowerSelect(keyword ast.Span) {
+	if l.at("distinct on") {
+		fail(l.here().To(l.peek(1).Span), "DISTINCT ON is not supported; use QUALIFY ROW_NUMBER() OVER (PARTITION BY … ORDER BY …) = 1")
+	}
+	l.standIn("SELECT", &ast.Select{Span: keyword, Distinct: l.acceptAny("distinct", "all") == "distinct"})
+	l.lowerSelectItem()
+	for l.at(",") {
+		l.emit(",", l.next().Span)
+		l.lowerSelectItem()
+	}
+	if l.at("from") {
+		l.lowerFrom(l.next().Span)
+	} else {
+		l.standIn("FROM t", absence{l.peek(-1).Span})
+	}
+}
+
+func (l *lowering) lowerSelectItem() {
+	item := &ast.SelectItem{Span: l.here()}
+	if item.Star = l.star(); item.Star != nil {
+		l.standIn("*", item)
+	} else {
+		l.notes = append(l.notes, item)
+		l.lowerExpr()
+		item.Alias = l.alias()
+	}
+	item.Span = l.since(item.Span)
+}
+
+// star reads [a.b.]* [EXCLUDE (columns)], if it comes next.
+func (p *parser) star() *ast.Star {
+	n := 0
+	for p.peek(n + 1).is(".") {
+		n += 2
+	}
+	if !p.peek(n).is("*") {
+		return nil
+	}
+	star := &ast.Star{Span: p.here()}
+	for !p.accept("*") {
+		star.Qualifier = append(star.Qualifier, p.ident())
+		p.expect(".")
+	}
+	switch {
+	case p.at("except (") && !p.peek(1).subquery:
+		fail(p.here(), "to leave out columns, write * EXCLUDE (…)")
+	case !p.accept("exclude"):
+	case p.at("("):
+		star.Exclude = p.idents()
+	default:
+		star.Exclude = []ast.Ident{p.objectName()}
+	}
+	star.Span = p.since(star.Span)
+	return star
+}
+
+// alias reads [AS] name, if it comes next.
+func (p *parser) alias() ast.Ident {
+	if p.accept("as") {
+		if p.at("from") && !p.peek(1).isAny("from", ",") && p.peek(1).kind != endToken {
+			p.failExpecting("a name")
+		}
+		return p.ident()
+	}
+	if t := p.peek(0); t.isName() && !t.isAny(clauseWords...) && !t.isAny(foreignWords...) {
+		return p.ident()
+	}
+	return ast.Ident{}
+}

@@ -1,0 +1,125 @@
+package planner
+
+import (
+	"slices"
+
+	"github.com/streamsql/streamsql/engine/algebra"
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/xslices"
+	"github.com/streamsql/streamsql/planner/plan"
+)
+
+// The sides of a join.
+const left, right = 0, 1
+
+func sideName(side int) string { return [...]string{"left", "right"}[side] }
+
+// pairing is a join with its condition taken apart.
+type pairing struct {
+	kind  algebra.JoinKind
+	sides [2]relation
+	// terms is the whole condition, of which the keys and residual are parts.
+	terms      []*expr.Expr
+	keys       [2][]int
+	nullsMatch []bool
+	residual   *expr.Expr // by position, and nil if there is none
+}
+
+// newPairing takes as keys those comparisons of a left column with a right one that isKey accepts.
+func newPairing(kind algebra.JoinKind, l, r relation, condition *expr.Expr, isKey func(plan.Comparison) bool) pairing {
+	p := pairing{kind: kind, sides: [2]relation{l, r}, terms: condition.Terms(expr.And)}
+	var rest []*expr.Expr
+	for _, term := range p.terms {
+		c, ok := plan.ComparisonOf(term)
+		ok = ok && c.Left.Op == expr.Column && c.Right.Op == expr.Column
+		if ok && l.position(c.Left.Index) < 0 {
+			c = c.Flipped()
+		}
+		if !ok || l.position(c.Left.Index) < 0 || r.position(c.Right.Index) < 0 || !isKey(c) {
+			rest = append(rest, term)
+			continue
+		}
+		p.keys[left] = append(p.keys[left], l.position(c.Left.Index))
+		p.keys[right] = append(p.keys[right], r.position(c.Right.Index))
+		p.nullsMatch = append(p.nullsMatch, c.Op == plan.NotDistinct)
+	}
+	if len(rest) > 0 {
+		p.residual = positional(expr.NewAnd(rest...), slices.Concat(l.columns, r.columns))
+	}
+	return p
+}
+
+// preserves reports whether a side's rows are in the output when they have no match.
+func (p pairing) preserves(side int) bool {
+	if side == left {
+		return p.kind.KeepsUnmatchedLeft()
+	}
+	return p.kind.KeepsUnmatchedRight()
+}
+
+// blueprint returns what all ways to join have in common.
+func (p pairing) blueprint(b *builder, name string) blueprint {
+	l, r := p.sides[left], p.sides[right]
+	bp := blueprint{
+		facts: combined(l, r), columns: l.columns,
+		identity: []any{p.kind, p.keys, p.nullsMatch, b.identify(p.residual)},
+		label:    name + " " + p.kind.String() + when(len(p.terms) > 0, " on "+p.conditionText()),
+	}
+	for side, own := range p.sides {
+		drives := len(own.drivers) > 0 && !p.preserves(1-side)
+		preferred := !own.finite || (bp.finite && side == left)
+		if drives && (preferred || len(bp.drivers) == 0) {
+			bp.drivers = own.drivers
+		}
+	}
+	bp.times, bp.keys = map[int]timeColumn{}, l.keys
+	anchors := anchors[[2]int]{b: b}
+	for side, first := range []int{0, len(l.columns)} {
+		for i, t := range p.sides[side].times {
+			if side == left || p.kind.EmitsPairs() {
+				t.anchor = anchors.of([2]int{side, t.anchor})
+				bp.times[first+i] = t.unbounded()
+			}
+		}
+	}
+	if p.kind.EmitsPairs() {
+		bp.columns, bp.keys = slices.Concat(l.columns, r.columns), nil
+		p.addKeys(&bp.facts)
+	}
+	return bp
+}
+
+// conditionText says which side a column is of, if both have one of its name.
+func (p pairing) conditionText() string {
+	var columns []plan.Column
+	for side, own := range p.sides {
+		for _, c := range own.columns {
+			if slices.ContainsFunc(p.sides[1-side].columns, func(other plan.Column) bool { return other.Name == c.Name }) {
+				c.Name = sideName(side) + "." + c.Name
+			}
+			columns = append(columns, c)
+		}
+	}
+	return plan.Format(positional(expr.NewAnd(p.terms...), columns))
+}
+
+// addKeys finds the keys of the pairs. A side's keys are enough if each of its rows has at most one match.
+func (p pairing) addKeys(f *facts) {
+	l, r := p.sides[left], p.sides[right]
+	rightKeys := xslices.Map(r.keys, func(key []int) []int { return xslices.Map(key, func(i int) int { return len(l.columns) + i }) })
+	for side, keys := range [][][]int{l.keys, rightKeys} {
+		if !p.preserves(1-side) && p.sides[1-side].unique(p.keys[1-side]) {
+			for _, key := range keys {
+				f.addKey(key)
+			}
+		}
+	}
+	if p.kind == algebra.FullJoin { // a key of NULLs may be padded from each side
+		return
+	}
+	for _, a := range l.keys {
+		for _, b := range rightKeys {
+			f.addKey(slices.Concat(a, b))
+		}
+	}
+}

@@ -1,0 +1,22 @@
+package planner
+
+import (
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/operator"
+	"github.com/streamsql/streamsql/engine/xslices"
+	"github.com/streamsql/streamsql/planner/plan"
+)
+
+func (b *builder) values(n *plan.Values) relation {
+	f := facts{finite: true, sated: always}
+	if len(n.Rows) <= 1 {
+		f.addKey(nil)
+	}
+	types := typesOf(n.Outputs)
+	return b.add(blueprint{
+		facts: f, columns: n.Outputs, operator: operator.Values{Types: types, Rows: n.Rows},
+		identity: []any{xslices.Map(types, column.Type.String), xslices.Map(n.Rows, func(row []*expr.Expr) []int { return b.identify(row...) })},
+		label:    "Values: " + count(int64(len(n.Rows)), "row"),
+	})
+}
