@@ -96,7 +96,7 @@ func (in *InputStream) Behind() bool {
 		return false
 	}
 	pushed, ok := in.Source.(Pushed)
-	return in.backlog || ok && pushed.Pressing()
+	return in.backlog || (ok && pushed.Pressing())
 }
 
 // Ready asks the source, between batches, whether it has input that no batch has taken.
@@ -150,7 +150,7 @@ func (in *InputStream) cut(b *Batch, limit Limit, takesPart bool) (err error) {
 	}
 	// An endless source that says it is ready, and gives nothing, is not asked again at once.
 	in.backlog = in.partitions.ready > 0 && (in.Finite || !takesPart || in.current.Parts > 0)
-	in.loaded = in.loaded || in.partitions.ended || !in.Finite && in.partitions.caughtUp
+	in.loaded = in.loaded || in.partitions.ended || (!in.Finite && in.partitions.caughtUp)
 	in.expect(b)
 	return nil
 }

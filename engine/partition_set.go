@@ -69,7 +69,7 @@ func (s *partitionSet) updateOne(p *partition, latest Partition, now time.Time) 
 	if p.State == CaughtUp {
 		quiet := now.Sub(p.caughtUpSince)
 		p.idle = s.timedOut(quiet)
-		p.spent = p.spent || s.once && quiet >= s.patience
+		p.spent = p.spent || (s.once && quiet >= s.patience)
 	}
 }
 
@@ -110,4 +110,4 @@ func (s *partitionSet) greatestWatermark() int64 {
 }
 
 // exhausted reports whether the run will read no more of the source.
-func (s *partitionSet) exhausted() bool { return s.ended || s.once && s.spent }
+func (s *partitionSet) exhausted() bool { return s.ended || (s.once && s.spent) }

@@ -254,7 +254,8 @@ func (r *Receiver) take(limit Limit) {
 		}
 		r.taken = append(r.taken, block)
 		r.held = r.held.minus(extent{int64(length), block.lines})
-		if limit.Bytes -= int64(length); limit.Bytes <= 0 || counted && limit.Rows <= 0 {
+		limit.Bytes -= int64(length)
+		if limit.Bytes <= 0 || (counted && limit.Rows <= 0) {
 			return
 		}
 	}

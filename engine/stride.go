@@ -19,7 +19,8 @@ func (s stride) of(bytes int64) int64 { return max(bytes>>s.halvings, 1) }
 // adjust notes whether the input is ahead of its peers in this batch, or else has more to read.
 func (s *stride) adjust(ahead, backlog bool) {
 	if ahead {
-		if s.satOut++; s.satOut%(mostToSitOut+1) == 0 {
+		s.satOut++
+		if s.satOut%(mostToSitOut+1) == 0 {
 			s.halvings = min(s.halvings+1, shortestStride.halvings)
 		}
 		return

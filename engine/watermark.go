@@ -68,7 +68,8 @@ func (in *InputStream) followPeers() {
 			active = min(active, peer.start)
 		}
 	}
-	if in.peersAt = active; active == EndOfTime {
+	in.peersAt = active
+	if active == EndOfTime {
 		in.peersAt = idle
 	}
 }

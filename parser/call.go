@@ -56,7 +56,8 @@ func argumentRule(name string) func(*parser, *ast.Call) {
 
 // plainArgs reads * or [DISTINCT] a, name => b [IGNORE NULLS] [ORDER BY …].
 func (p *parser) plainArgs(call *ast.Call) {
-	if call.Star = p.accept("*"); call.Star || p.atEnd() {
+	call.Star = p.accept("*")
+	if call.Star || p.atEnd() {
 		return
 	}
 	call.Distinct = p.acceptAny("distinct", "all") == "distinct"
@@ -123,7 +124,8 @@ func (p *parser) extractArgs(call *ast.Call) {
 
 // roundingArgs reads x [TO unit].
 func (p *parser) roundingArgs(call *ast.Call) {
-	if call.Args = p.exprs(); len(call.Args) == 1 && p.accept("to") {
+	call.Args = p.exprs()
+	if len(call.Args) == 1 && p.accept("to") {
 		call.Args = append(call.Args, p.unitArg())
 	}
 }

@@ -41,7 +41,8 @@ func (s *script) commandWord(pos int, rest string) (word string, length int) {
 	unescape := func(part string) string { return part }
 	if quote := rest[:1]; quote == "'" || quote == `"` {
 		var k kind
-		if k, length = quoted(stringToken, rest, 0); k == unclosedLexeme {
+		k, length = quoted(stringToken, rest, 0)
+		if k == unclosedLexeme {
 			fail(s.span(pos, pos+length), "this quote is never closed; add %s", quote)
 		}
 		text = s.span(pos+1, pos+length-1)

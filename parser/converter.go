@@ -40,7 +40,8 @@ func (c *converter) failUnknown() {
 // descend counts a level of the tree. The caller restores the depth.
 func (c *converter) descend() {
 	c.depth++
-	if c.deepest = max(c.deepest, c.depth); c.depth > c.room {
+	c.deepest = max(c.deepest, c.depth)
+	if c.depth > c.room {
 		fail(c.ahead(), "operations are chained more than %d deep; group them with parentheses", maxHeight)
 	}
 }

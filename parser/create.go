@@ -11,7 +11,8 @@ func (p *parser) temporary() bool { return p.acceptAny("temporary system", "temp
 func (p *parser) create(start ast.Span) ast.Statement {
 	head := ast.Create{OrReplace: p.accept("or replace"), Temporary: p.temporary()}
 	kind := p.objectKind()
-	if head.IfNotExists = p.accept("if not exists"); head.IfNotExists && head.OrReplace {
+	head.IfNotExists = p.accept("if not exists")
+	if head.IfNotExists && head.OrReplace {
 		fail(p.since(start), "OR REPLACE and IF NOT EXISTS contradict each other; keep one")
 	}
 	head.Name = p.objectName()
@@ -52,7 +53,8 @@ func (p *parser) createFunction(start ast.Span, head ast.Create) ast.Statement {
 		returns = p.dataType()
 	}
 	p.expect("as")
-	if function.Body = p.expr(); returns != nil {
+	function.Body = p.expr()
+	if returns != nil {
 		function.Body = &ast.Cast{Span: function.Body.Pos(), X: function.Body, Type: returns}
 	}
 	function.Span = p.since(start)

@@ -51,7 +51,7 @@ func (p *parser) tableElement(table *ast.CreateTable) {
 }
 
 func (p *parser) atPrimaryKey() bool {
-	return p.at("primary key") || p.at("constraint") && p.peek(2).is("primary") && p.peek(3).is("key")
+	return p.at("primary key") || (p.at("constraint") && p.peek(2).is("primary") && p.peek(3).is("key"))
 }
 
 // primaryKey reads [CONSTRAINT name] PRIMARY KEY, the columns, and [NOT ENFORCED].

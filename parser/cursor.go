@@ -48,7 +48,8 @@ func (p *parser) at(phrase string) bool {
 		if !p.tokens[i].is(word) {
 			break
 		}
-		if phrase = rest; !more {
+		phrase = rest
+		if !more {
 			return true
 		}
 	}
@@ -85,7 +86,8 @@ func (p *parser) expect(phrases ...string) string {
 func alternatives(phrases []string) string {
 	shown := make([]string, len(phrases))
 	for i, phrase := range phrases {
-		if shown[i] = strings.ToUpper(phrase); shown[i] == phrase {
+		shown[i] = strings.ToUpper(phrase)
+		if shown[i] == phrase {
 			shown[i] = strconv.Quote(phrase)
 		}
 	}

@@ -36,7 +36,7 @@ func (s *scanner) extent(first lexeme) extent {
 		case s.is(second, "statement") && s.is(last, "set") && s.is(current, "begin"),
 			s.is(second, "begin") && s.is(last, "statement") && s.is(current, "set"):
 			inSet = true
-		case s.is(current, "end") && (s.is(last, ";") || s.is(last, "begin") && s.is(second, "set")):
+		case s.is(current, "end") && (s.is(last, ";") || (s.is(last, "begin") && s.is(second, "set"))):
 			inSet = false
 		}
 	}

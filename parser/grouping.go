@@ -96,7 +96,8 @@ func (g *grouping) add(sets [][]int, parts ...[]int) [][]int {
 
 func (g *grouping) charge(sets, cells int) {
 	const maxCells = 256 * maxGroupingSets
-	if g.cells += cells; sets > maxGroupingSets || g.cells > maxCells {
+	g.cells += cells
+	if sets > maxGroupingSets || g.cells > maxCells {
 		fail(g, "this makes more than %d grouping sets, or %d keys in all; list those you need in GROUPING SETS", maxGroupingSets, maxCells)
 	}
 }

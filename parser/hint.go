@@ -35,7 +35,8 @@ func (s *script) hint(t token) token {
 		case slices.ContainsFunc(args.inner, func(t token) bool { return t.value == "retry-predicate" }):
 			fail(args, "a lookup is never retried; remove the retry options")
 		case !oneOf(name.Name, strategyHints...):
-			fail(name, "there is no hint %q%s", name.Name, suggest.Hint(strings.ToUpper(name.Name), append([]string{"OPTIONS"}, strategyHints...)))
+			fail(name, "there is no hint %q%s",
+				name.Name, suggest.Hint(strings.ToUpper(name.Name), append([]string{"OPTIONS"}, strategyHints...)))
 		}
 	}
 	return hint

@@ -17,7 +17,7 @@ func (p *parser) interval() ast.Expr {
 	switch amount := p.peek(1); {
 	case isAmount(amount), amount.isAny("-", "+") && isAmount(p.peek(2)) && unitThird:
 		return p.constantInterval()
-	case unitSecond && (amount.is("(") || amount.isName() && !amount.is("div")):
+	case unitSecond && (amount.is("(") || (amount.isName() && !amount.is("div"))):
 		return p.computedInterval()
 	}
 	return nil
@@ -73,7 +73,8 @@ func (p *parser) constantInterval() *ast.Interval {
 // qualifier reads unit [TO unit]. A precision after either changes nothing.
 func (p *parser) qualifier() (from, to unit) {
 	start := p.here()
-	if from = p.qualifierUnit(); !p.accept("to") {
+	from = p.qualifierUnit()
+	if !p.accept("to") {
 		return from, from
 	}
 	to = p.qualifierUnit()
@@ -88,7 +89,8 @@ func (p *parser) qualifierUnit() unit {
 	if !ok {
 		p.failExpectingUnit()
 	}
-	if p.next(); p.at("(") {
+	p.next()
+	if p.at("(") {
 		parenthesised(p, commaList(func(p *parser) int64 { return p.count("the precision", 0, 10) }))
 	}
 	return u

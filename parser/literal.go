@@ -46,7 +46,8 @@ func number(text string) (ast.LiteralKind, string) {
 	}
 	negative, digits := cutSign(text)
 	integer, fraction, _ := strings.Cut(digits, ".")
-	if integer = cmp.Or(strings.TrimLeft(integer, "0"), "0"); negative {
+	integer = cmp.Or(strings.TrimLeft(integer, "0"), "0")
+	if negative {
 		integer = "-" + integer
 	}
 	if fraction == "" {

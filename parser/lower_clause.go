@@ -113,12 +113,14 @@ func (l *lowering) lowerLimit(keyword ast.Span) {
 			note.offset, skipped = rows(), true
 			l.acceptAny("rows", "row")
 		case !counted && l.accept("limit"):
-			if counted = true; !l.accept("all") {
+			counted = true
+			if !l.accept("all") {
 				note.count = new(rows())
 			}
 		case !counted && l.accept("fetch"):
 			l.expect("first", "next")
-			if note.count, counted = new(int64(1)), true; !l.peek(0).isAny("rows", "row") {
+			note.count, counted = new(int64(1)), true
+			if !l.peek(0).isAny("rows", "row") {
 				*note.count = rows()
 			}
 			l.expect("rows only", "row only")

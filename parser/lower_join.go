@@ -59,10 +59,11 @@ func (l *lowering) lowerJoin() bool {
 	start := l.here()
 	natural := l.accept("natural")
 	for _, rule := range joinRules {
-		if natural && rule.kind == ast.CrossJoin || !l.accept(rule.phrase) {
+		if (natural && rule.kind == ast.CrossJoin) || !l.accept(rule.phrase) {
 			continue
 		}
-		if l.joins++; l.joins > maxJoins {
+		l.joins++
+		if l.joins > maxJoins {
 			fail(start, "more than %d joins in one FROM; move some into a view", maxJoins)
 		}
 		l.standIn("JOIN", &ast.Join{Span: l.since(start), Kind: rule.kind, Natural: natural})

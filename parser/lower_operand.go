@@ -62,7 +62,8 @@ func (l *lowering) withPostfixes(x ast.Expr) ast.Expr {
 		default:
 			return x
 		}
-		if l.postfix = max(l.postfix, n); n > maxNesting {
+		l.postfix = max(l.postfix, n)
+		if n > maxNesting {
 			fail(t, "more than %d casts, indexes and fields in a row", maxNesting)
 		}
 	}
@@ -120,7 +121,8 @@ func (p *parser) caseExpr() ast.Expr {
 	for !l.atEnd() {
 		keyword := l.expect("when", "then", "else")
 		l.emit(keyword, l.peek(-1).Span)
-		if l.lowerExpr(); keyword == "when" && l.at(",") {
+		l.lowerExpr()
+		if keyword == "when" && l.at(",") {
 			l.lowerWhenList()
 		}
 	}
@@ -201,7 +203,8 @@ func (p *parser) name() ast.Expr {
 	}
 	name := &ast.Name{Span: p.here(), Parts: []ast.Ident{p.ident()}}
 	for p.atField() {
-		if p.next(); len(name.Parts) == maxNesting {
+		p.next()
+		if len(name.Parts) == maxNesting {
 			fail(p.here(), "a name has more than %d parts", maxNesting)
 		}
 		name.Parts = append(name.Parts, p.ident())

@@ -73,7 +73,8 @@ func (l *lowering) lowerWith() {
 	keyword := "WITH"
 	l.each(func() {
 		note := cte{Span: l.here()}
-		if note.Name = l.objectName(); l.at("(") {
+		note.Name = l.objectName()
+		if l.at("(") {
 			note.Columns = l.idents()
 		}
 		l.expect("as")
@@ -117,8 +118,10 @@ func (p *parser) values(keyword ast.Span) *ast.Values {
 		} else {
 			row = []ast.Expr{p.expr()}
 		}
-		if values.Rows = append(values.Rows, row); len(row) != len(values.Rows[0]) {
-			fail(p.since(start), "the rows of VALUES must be equally long: the first has %d and this one has %d", len(values.Rows[0]), len(row))
+		values.Rows = append(values.Rows, row)
+		if len(row) != len(values.Rows[0]) {
+			fail(p.since(start), "the rows of VALUES must be equally long: the first has %d and this one has %d",
+				len(values.Rows[0]), len(row))
 		}
 	})
 	values.Span = p.since(keyword)

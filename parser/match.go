@@ -74,7 +74,7 @@ func (p *parser) alternation() *ast.Pattern {
 	var choices []*ast.Pattern
 	for more := true; more; more = p.accept("|") {
 		choice := sequence(p.here())
-		for choice.Items == nil || !p.atEnd() && !p.at("|") {
+		for choice.Items == nil || (!p.atEnd() && !p.at("|")) {
 			choice.Items = append(choice.Items, p.repetition())
 		}
 		choice.Span = p.since(choice.Span)

@@ -107,7 +107,8 @@ func quoted(k kind, text string, open int) (kind, int) {
 	quote := text[open]
 	for i := open + 1; i < len(text); i++ {
 		if text[i] == quote {
-			if i++; i == len(text) || text[i] != quote {
+			i++
+			if i == len(text) || text[i] != quote {
 				return k, i
 			}
 		}
@@ -123,7 +124,7 @@ func numberLength(text string) int {
 			n += 1 + fraction
 		}
 	}
-	if n == 0 || n == len(text) || text[n] != 'e' && text[n] != 'E' {
+	if n == 0 || n == len(text) || (text[n] != 'e' && text[n] != 'E') {
 		return n
 	}
 	_, exponent := cutSign(text[n+1:])

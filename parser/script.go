@@ -38,7 +38,8 @@ func (s *script) open(start, end int) *parser {
 
 // charge counts bytes against the limit on a statement's size.
 func (s *script) charge(at ast.Span, bytes int) {
-	if s.size += bytes; s.size > maxStatementBytes {
+	s.size += bytes
+	if s.size > maxStatementBytes {
 		fail(at, "the statement is longer than %d MiB; split it, or read its data from a file", maxStatementBytes>>20)
 	}
 }

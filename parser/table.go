@@ -55,7 +55,7 @@ func (p *parser) tableSource() ast.From {
 		return parenthesised(p, (*parser).tableFunc)
 	case p.at("values ("):
 		fail(t, "in FROM, VALUES goes in parentheses: FROM (VALUES …) AS t (a, b)")
-	case lateral || t.isName() && p.peek(1).is("("):
+	case lateral || (t.isName() && p.peek(1).is("(")):
 		return p.tableFunc()
 	case !t.isName() || p.at("group by") || p.at("order by"):
 		p.failExpectingName("a table, a 'path' or a subquery")
@@ -92,7 +92,7 @@ func (p *parser) tableArg(call *ast.TableFunc) ast.TableArg {
 	arg.Name = p.argumentName(n > 0 && call.Args[n-1].Name.Name != "")
 	inWindow := func(position int, name string) bool {
 		return oneOf(call.Name.Name, "tumble", "hop", "cumulate", "session") &&
-			(arg.Name.Name == "" && n == position || strings.EqualFold(arg.Name.Name, name))
+			((arg.Name.Name == "" && n == position) || strings.EqualFold(arg.Name.Name, name))
 	}
 	switch {
 	case p.at("descriptor ("):
@@ -104,7 +104,7 @@ func (p *parser) tableArg(call *ast.TableFunc) ast.TableArg {
 		}
 		arg.Table, arg.PartitionBy = p.tableSource(), p.partitionKeys()
 	case inWindow(1, "timecol"):
-		if !p.peek(0).isName() || !p.peek(1).is(",") && p.peek(1).kind != endToken {
+		if !p.peek(0).isName() || (!p.peek(1).is(",") && p.peek(1).kind != endToken) {
 			fail(p.here(), "expected the name of the window's time column; compute any other time in a subquery")
 		}
 		arg.Descriptor = []ast.Ident{p.ident()}

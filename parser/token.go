@@ -39,7 +39,7 @@ func oneOf(word string, keywords ...string) bool {
 
 // isName reports whether t can be a name where an expression or a table is expected.
 func (t token) isName() bool {
-	return t.kind == nameToken || t.kind == wordToken && !t.isAny(reservedWords...)
+	return t.kind == nameToken || (t.kind == wordToken && !t.isAny(reservedWords...))
 }
 
 // closer returns what ends a group.
@@ -65,7 +65,7 @@ func (s *script) tokenize(start, end int) []token {
 			continue
 		case t.is(hintOpener) && !last.isName():
 			fail(t, "the OPTIONS hint goes straight after the name of a table in FROM")
-		case t.isAny("(", "[") || t.is("case") && !last.isAny(".", "as"):
+		case t.isAny("(", "[") || (t.is("case") && !last.isAny(".", "as")):
 			if len(open) > maxNesting {
 				fail(t, "brackets and CASE nest more than %d deep; move the inner part into a view or a function", maxNesting)
 			}
@@ -108,7 +108,8 @@ func (s *script) decode(l lexeme) token {
 			t.kind, t.value = boolToken, strings.ToLower(text)
 		}
 	case nameToken:
-		if t.value = unquote(text); t.value == "" {
+		t.value = unquote(text)
+		if t.value == "" {
 			fail(t, "a name cannot be empty; for an empty string, write ''")
 		}
 	case stringToken:
@@ -128,7 +129,8 @@ func (s *script) decode(l lexeme) token {
 		t.value = string(bytes)
 	case numberToken:
 		if numberLength(text) < len(text) {
-			fail(t, "%s is not a number; put text in 'single quotes', and a name that starts with a digit in \"double quotes\"", describe(t))
+			fail(t, "%s is not a number; put text in 'single quotes', and a name that starts with a digit in \"double quotes\"",
+				describe(t))
 		}
 	case variableLexeme:
 		return s.variable(t.Span)

@@ -80,7 +80,8 @@ func (p *parser) dataType() *ast.Type {
 }
 
 func (p *parser) nestType() {
-	if p.typeDepth++; p.typeDepth > maxNesting {
+	p.typeDepth++
+	if p.typeDepth > maxNesting {
 		fail(p.here(), "types nest more than %d deep", maxNesting)
 	}
 }

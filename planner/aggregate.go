@@ -40,8 +40,9 @@ func (b *builder) group(r relation, keys []int, calls []plan.Call) relation {
 	case len(keys) == 0:
 		f.revise()
 		f.drivers, state = nil, "keeps one group"
+		spec.InputEnd = inputsEnd(r)
 	default:
-		state = b.keepGroups(&spec, &f)
+		state = b.keepGroups(r, &spec, &f)
 	}
 	state += r.valuesKept("group", calls, aggregate.Mode{Updating: spec.Updating, InOrder: spec.InOrder})
 	return b.add(blueprint{
@@ -52,12 +53,15 @@ func (b *builder) group(r relation, keys []int, calls []plan.Call) relation {
 }
 
 // keepGroups records that groups never close, and says what bounds them.
-func (b *builder) keepGroups(spec *operator.Aggregate, f *facts) string {
+func (b *builder) keepGroups(r relation, spec *operator.Aggregate, f *facts) string {
 	f.sequence = scrambled
 	if spec.Updating || len(spec.Calls) > 0 { // else a group never changes
 		f.revise()
 	}
 	spec.TTL = b.StateTTL
+	if f.updating && spec.TTL == 0 {
+		spec.InputEnd = inputsEnd(r)
+	}
 	return b.untilUnused("each group", *f)
 }
 
@@ -95,7 +99,7 @@ func (b *builder) groupPanes(n *plan.Aggregate, w *plan.Window) relation {
 		f.closeOn(int(window.End), b.EarlyResults)
 		state = until("each group", t, "its last window")
 	} else {
-		state = b.keepGroups(&spec, &f)
+		state = b.keepGroups(r, &spec, &f)
 	}
 	return b.withBounds(w.Bounds, w.Bounds.Start.Type, func(bounds []plan.Column) relation {
 		return b.add(blueprint{
@@ -117,7 +121,9 @@ func aggregateSpec(r relation, keys []int, calls []plan.Call) operator.Aggregate
 }
 
 func (r relation) call(c plan.Call) aggregate.Call {
-	call := aggregate.Call{Function: c.Function, Args: r.positions(c.Args), Distinct: c.Distinct, Filter: aggregate.NoFilter, Order: r.sortKeys(c.Order)}
+	call := aggregate.Call{
+		Function: c.Function, Args: r.positions(c.Args), Distinct: c.Distinct, Filter: aggregate.NoFilter, Order: r.sortKeys(c.Order),
+	}
 	if c.Filter != plan.None {
 		call.Filter = r.position(c.Filter)
 	}

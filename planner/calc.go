@@ -13,7 +13,7 @@ import (
 func (b *builder) filter(n *plan.Filter, outputs []plan.Output) relation {
 	r := b.relation(n.Input)
 	terms := n.Condition.Terms(expr.And)
-	if !slices.ContainsFunc(terms, readsClock) || b.finite() && !r.updating {
+	if !slices.ContainsFunc(terms, readsClock) || (b.finite() && !r.updating) {
 		return b.calc(r, n.Condition, outputs)
 	}
 	return b.calc(b.followClock(b.narrow(n.Input), terms), nil, outputs)
@@ -43,7 +43,8 @@ func (b *builder) evaluate(r relation, condition *expr.Expr, outputs []plan.Outp
 		}
 	}
 	if filter.IsBool(true) {
-		if filter = nil; slices.Equal(from, xslices.Range(0, len(r.columns))) {
+		filter = nil
+		if slices.Equal(from, xslices.Range(0, len(r.columns))) {
 			return relation{r.step, r.facts, columns}
 		}
 	}

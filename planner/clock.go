@@ -81,7 +81,8 @@ func (b *builder) moments(term *expr.Expr) (from, until *expr.Expr) {
 
 // extreme applies GREATEST or LEAST to the moments that are not nil. With none it returns nil.
 func (b *builder) extreme(name string, moments []*expr.Expr) *expr.Expr {
-	switch moments = slices.DeleteFunc(moments, func(e *expr.Expr) bool { return e == nil }); len(moments) {
+	moments = slices.DeleteFunc(moments, func(e *expr.Expr) bool { return e == nil })
+	switch len(moments) {
 	case 0:
 		return nil
 	case 1:

@@ -48,7 +48,8 @@ type tree struct {
 }
 
 func (t *tree) survey(s *step) {
-	if t.consumers[s]++; t.consumers[s] == 1 {
+	t.consumers[s]++
+	if t.consumers[s] == 1 {
 		for _, parent := range s.parents {
 			t.survey(parent)
 		}

@@ -88,8 +88,10 @@ func (f facts) picked(from []int, computed map[int]timeColumn) facts {
 	for _, key := range f.keys {
 		key = xslices.Map(key, func(was int) int {
 			// One bound of a window stands for the others.
-			if i := slices.IndexFunc(xslices.Range(0, len(from)), func(i int) bool { return after.times[i].determines(f.times[was]) }); i >= 0 {
-				return i
+			for i := range from {
+				if after.times[i].determines(f.times[was]) {
+					return i
+				}
 			}
 			return slices.Index(from, was)
 		})

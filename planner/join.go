@@ -33,7 +33,8 @@ func (b *builder) join(n *plan.Join) relation {
 	return b.hashJoin(n.Kind, l, r, n.Condition)
 }
 
-var errVolatileJoin = errors.New("a join's condition draws a random number from columns of both sides, so no pair could be taken back; move that term to WHERE")
+var errVolatileJoin = errors.New("a join's condition draws a random number from columns of both sides, so no pair could be taken back; " +
+	"move that term to WHERE")
 
 func (b *builder) hashJoin(kind algebra.JoinKind, l, r relation, condition *expr.Expr) relation {
 	if condition.Volatility() != expr.Immutable && (l.updating || r.updating) {

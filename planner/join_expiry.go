@@ -79,7 +79,7 @@ func (x expiry) deadline(own relation) string {
 func (x expiry) holdBack(f *facts, own relation, first int) {
 	at, expiring := own.position(x.column), own.time(x.column)
 	for i, t := range own.times {
-		if i == at || t.rigid && expiring.determines(t) {
+		if i == at || (t.rigid && expiring.determines(t)) {
 			t.anchor = f.times[first+i].anchor
 			f.times[first+i] = t.heldBy(x.horizon.shifted(t.offset - expiring.offset))
 		}

@@ -29,8 +29,11 @@ func (r relation) releaseOrder() []plan.SortKey {
 
 func (b *builder) limit(r relation, n *plan.Top) relation {
 	op, f := &operator.Limit{Offset: n.Offset, Count: rowCount(n)}, r.facts
-	if f.sated = op.Done; r.sated != nil {
+	f.sated = op.Done
+	if r.sated != nil {
 		f.sated = func() bool { return op.Done() || r.sated() }
 	}
-	return b.add(blueprint{facts: f, columns: r.columns, operator: op, identity: []any{n.Offset, n.Count}, label: "Limit: " + rangeText(n)}, r)
+	return b.add(blueprint{
+		facts: f, columns: r.columns, operator: op, identity: []any{n.Offset, n.Count}, label: "Limit: " + rangeText(n),
+	}, r)
 }

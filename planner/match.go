@@ -50,7 +50,9 @@ func (b *builder) matchSpec(r relation, n *plan.Match) (operator.Match, []any) {
 	}
 	for _, ref := range n.References {
 		call := r.call(ref.Call)
-		spec.References = append(spec.References, operator.Reference{Call: call, Kind: ref.Kind, Variable: ref.Variable, Offset: ref.Offset})
+		spec.References = append(spec.References, operator.Reference{
+			Call: call, Kind: ref.Kind, Variable: ref.Variable, Offset: ref.Offset,
+		})
 		identity = append(identity, identifyCall(call), ref.Kind, ref.Variable, ref.Offset)
 	}
 	return spec, identity

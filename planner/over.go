@@ -36,7 +36,8 @@ func (b *builder) overRows(r relation, n *plan.Over) relation {
 		frames := b.perPartition("a frame", partition, f)
 		if closes {
 			end := r.time(partition[0])
-			spec.Retention, frames = operator.Retention{Frontier: end.watch()}, until("a frame for each partition", end, r.names(partition[0]))
+			spec.Retention = operator.Retention{Frontier: end.watch()}
+			frames = until("a frame for each partition", end, r.names(partition[0]))
 		}
 		time := n.Order[0].Column
 		r, spec.Release = b.released(r, time)

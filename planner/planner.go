@@ -21,10 +21,6 @@ type Settings struct {
 	StateTTL time.Duration
 	// EarlyResults makes a window update its result while it is open.
 	EarlyResults bool
-	// IdleTimeout is how long a partition may be at its end before it stops holding watermarks back.
-	IdleTimeout time.Duration
-	// IdleAdvance makes event time follow the clock while all partitions are idle.
-	IdleAdvance bool
 	// Notify tells the user of what goes wrong without stopping the query.
 	Notify func(message string)
 }
@@ -48,7 +44,8 @@ func New(settings Settings, queries ...*plan.Query) (*Plan, error) {
 		output, last := b.output(q)
 		p.Outputs, p.last = append(p.Outputs, output), append(p.last, last)
 	}
-	if b.pruneSources(); b.err != nil {
+	b.pruneSources()
+	if b.err != nil {
 		return nil, b.err
 	}
 	return p, nil

@@ -39,7 +39,8 @@ func (b *builder) pruneInput(in *input, scan *plan.Scan, condition *expr.Expr) e
 	for _, term := range condition.Terms(expr.And) {
 		if c, ok := withConstants(term); ok {
 			field := scan.Fields[slices.IndexFunc(scan.Outputs, func(o plan.Column) bool { return o.ID == c.Column })]
-			if c.Column = slices.Index(in.fields, field); c.Column >= 0 {
+			c.Column = slices.Index(in.fields, field)
+			if c.Column >= 0 {
 				comparisons, spelled[c] = append(comparisons, c), plan.Format(term)
 			}
 		}

@@ -64,7 +64,7 @@ func (f *facts) closeOn(position int, early bool) operator.Retention {
 	f.updating, f.sequence = early, scrambled
 	f.ticking = f.ticking || closing.processing
 	f.mapTimes(func(i int, t timeColumn) timeColumn {
-		if t.frontier == nil || i != position && !closing.determines(t) {
+		if t.frontier == nil || (i != position && !closing.determines(t)) {
 			return t.unbounded()
 		}
 		t.punctual, t.whole = true, !early && (i == position || t.rigid)

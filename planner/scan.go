@@ -76,7 +76,9 @@ func (b *builder) numbered(r relation, position plan.Column) relation {
 	f := r.facts
 	f.places = []int{len(r.columns)}
 	columns := append(slices.Clip(r.columns), position)
-	return b.add(blueprint{facts: f, label: "Position: number the rows", operator: operator.NewPosition(), columns: columns, identity: []any{"position"}}, r)
+	return b.add(blueprint{
+		facts: f, label: "Position: number the rows", operator: operator.NewPosition(), columns: columns, identity: []any{"position"},
+	}, r)
 }
 
 func (b *builder) upsert(r relation, key []int) relation {

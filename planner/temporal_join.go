@@ -50,13 +50,15 @@ func (b *builder) versionJoin(n *plan.TemporalJoin, l, r relation, time int) rel
 	closes := horizon.frontier != nil
 	if closes {
 		// The removals in a changelog carry the times of the rows that they remove.
-		if l = b.punctual(l, time); !loaded && !r.updating {
+		l = b.punctual(l, time)
+		if !loaded && !r.updating {
 			r = b.punctual(r, v.Time)
 		}
 	}
 	p := newPairing(n.Kind, l, r, n.Condition, func(c plan.Comparison) bool { return c.Op == "=" && slices.Contains(v.Key, c.Right.Index) })
 	if !subset(r.positions(v.Key), p.keys[right]) {
-		b.fail(fmt.Errorf("a join FOR SYSTEM_TIME AS OF must find one version for each row; in ON, compare each column of the table's key (%s) with =", r.names(v.Key...)))
+		b.fail(fmt.Errorf("a join FOR SYSTEM_TIME AS OF must find one version for each row; "+
+			"in ON, compare each column of the table's key (%s) with =", r.names(v.Key...)))
 	}
 	spec := operator.TemporalJoin{
 		Kind: n.Kind, Ties: r.sortKeys(v.Ties), Residual: p.residual, TTL: b.StateTTL,

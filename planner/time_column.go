@@ -45,7 +45,8 @@ func (t timeColumn) unbounded() timeColumn {
 
 // shifted returns what holds of the column plus some microseconds.
 func (t timeColumn) shifted(by int64) timeColumn {
-	if t.offset += by; t.frontier != nil && by != 0 {
+	t.offset += by
+	if t.frontier != nil && by != 0 {
 		t.frontier = t.frontier.Shift(by)
 	}
 	return t
@@ -53,7 +54,8 @@ func (t timeColumn) shifted(by int64) timeColumn {
 
 // through returns what holds of a function of the column, given the least value to come from each frontier on.
 func (t timeColumn) through(least func(int64) int64) timeColumn {
-	if t.rigid, t.whole = false, false; t.frontier != nil {
+	t.rigid, t.whole = false, false
+	if t.frontier != nil {
 		t.frontier = t.frontier.Map(least)
 	}
 	return t

@@ -15,7 +15,7 @@ func (b *builder) settlesInTime(r relation, n *plan.Top) bool {
 	if r.updating || b.EarlyResults || n.Kind != algebra.RowNumber || n.Count == plan.Unlimited || !r.followsTime(n.Order) {
 		return false
 	}
-	return len(n.Partition) == 0 || n.Count == 1 && !keepsFirstComers(r, n)
+	return len(n.Partition) == 0 || (n.Count == 1 && !keepsFirstComers(r, n))
 }
 
 // earliest numbers the rows as the frontier releases them, and keeps those of the top.
@@ -36,7 +36,8 @@ func (b *builder) earliest(r relation, n *plan.Top) relation {
 	if n.Offset > 0 {
 		within = expr.NewAnd(compare(">", n.Offset), within)
 	}
-	if r = b.calc(r, within, plan.Keep(r.columns)); n.Count == 1 {
+	r = b.calc(r, within, plan.Keep(r.columns))
+	if n.Count == 1 {
 		r.addKey(r.positions(n.Partition))
 	}
 	if len(n.Partition) == 0 {

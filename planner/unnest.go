@@ -34,7 +34,8 @@ func (b *builder) unnest(n *plan.Unnest, keep []plan.Column) relation {
 	}
 	f := r.picked(spec.Keep, nil)
 	keys := f.keys
-	if f.keys = nil; spec.Ordinality {
+	f.keys = nil
+	if spec.Ordinality {
 		for _, key := range keys {
 			f.addKey(append(slices.Clip(key), len(columns)))
 		}

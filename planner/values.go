@@ -14,9 +14,10 @@ func (b *builder) values(n *plan.Values) relation {
 		f.addKey(nil)
 	}
 	types := typesOf(n.Outputs)
+	rows := xslices.Map(n.Rows, func(row []*expr.Expr) []int { return b.identify(row...) })
 	return b.add(blueprint{
 		facts: f, columns: n.Outputs, operator: operator.Values{Types: types, Rows: n.Rows},
-		identity: []any{xslices.Map(types, column.Type.String), xslices.Map(n.Rows, func(row []*expr.Expr) []int { return b.identify(row...) })},
+		identity: []any{xslices.Map(types, column.Type.String), rows},
 		label:    "Values: " + count(int64(len(n.Rows)), "row"),
 	})
 }

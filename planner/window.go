@@ -3,6 +3,7 @@ package planner
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/operator"
@@ -69,7 +70,7 @@ func (b *builder) boundTimes(spec window.Spec, t timeColumn, first int) map[int]
 		bound := t.through(spec.Frontier(which))
 		bound.bound, bound.punctual, bound.anchor = true, t.frontier != nil, anchor
 		// The windows of a CUMULATE share their start, and a window_time is never before it.
-		bound.rigid = spec.Kind != window.Cumulate || which == window.End || which == window.Time && spec.Step >= 1000
+		bound.rigid = spec.Kind != window.Cumulate || which == window.End || (which == window.Time && spec.Step >= 1000)
 		bound.offset = which.Of(sample) - sample.End
 		times[first+int(which)] = bound
 	}
@@ -77,6 +78,13 @@ func (b *builder) boundTimes(spec window.Spec, t timeColumn, first int) map[int]
 }
 
 func windowText(n *plan.Window) string {
-	return fmt.Sprintf("%s(%s%s, %s%s)", n.Spec.Kind, plan.Find(n.Input.Columns(), n.Time).Name,
-		when(n.Spec.Kind != window.Tumble, ", "+plan.FormatMicros(n.Spec.Step)), plan.FormatMicros(n.Spec.Size), when(n.Spec.Offset != 0, ", offset "+plan.FormatMicros(n.Spec.Offset)))
+	args := []string{plan.Find(n.Input.Columns(), n.Time).Name}
+	if n.Spec.Kind != window.Tumble {
+		args = append(args, plan.FormatMicros(n.Spec.Step))
+	}
+	args = append(args, plan.FormatMicros(n.Spec.Size))
+	if n.Spec.Offset != 0 {
+		args = append(args, "offset "+plan.FormatMicros(n.Spec.Offset))
+	}
+	return fmt.Sprintf("%s(%s)", n.Spec.Kind, strings.Join(args, ", "))
 }

@@ -82,7 +82,7 @@ func (c Call) KeepsValues(mode Mode) bool {
 	case *fold:
 		return !a.consumes || c.Distinct
 	}
-	return c.Distinct || mode.Updating && c.Function.exact != nil
+	return c.Distinct || (mode.Updating && c.Function.exact != nil)
 }
 
 // NoFilter is the Filter of a call that takes every row.

@@ -79,7 +79,8 @@ func bindCollect(_ function.Env, args []*expr.Expr) (*Bound, error) {
 		out.Spans[row] = column.Span{Start: int32(start), End: int32(keys.Len)}
 		return nil
 	}
-	return &Bound{Args: args, Type: column.MapOf(args[0].Type, column.Int.Type()), new: func(Mode) Accumulator { return &sorted{finish: counts} }}, nil
+	result := column.MapOf(args[0].Type, column.Int.Type())
+	return &Bound{Args: args, Type: result, new: func(Mode) Accumulator { return &sorted{finish: counts} }}, nil
 }
 
 func bindListagg(env function.Env, args []*expr.Expr) (*Bound, error) {
@@ -105,7 +106,7 @@ func bindListagg(env function.Env, args []*expr.Expr) (*Bound, error) {
 // bindJSON binds a function of 'null' or 'absent', perhaps a key, and a value.
 func bindJSON(arity int, brackets string) binder {
 	return func(env function.Env, args []*expr.Expr) (*Bound, error) {
-		if len(args) != 1+arity || arity == 2 && args[1].Type.Kind != column.String {
+		if len(args) != 1+arity || (arity == 2 && args[1].Type.Kind != column.String) {
 			return nil, nil
 		}
 		onNull, _ := constant[string](args[0], column.String)

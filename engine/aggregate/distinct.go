@@ -142,14 +142,15 @@ func (d *distinctValues) apply(s *distinctScratch) {
 		for k, before := range counts {
 			after := before + weights[k]
 			counts[k], was, is = after, was|before, is|after
-			if !d.partial && before > 0 != (after > 0) {
+			if !d.partial && (before > 0) != (after > 0) {
 				in := &s.passed[k]
 				in.Rows, in.Weights = append(in.Rows, int32(i)), append(in.Weights, weights[k]>>63|1)
 			}
 		}
 		switch {
 		case is == 0:
-			if s.emptied = append(s.emptied, entry); was != 0 && d.listed {
+			s.emptied = append(s.emptied, entry)
+			if was != 0 && d.listed {
 				d.byGroup.Remove(s.groups[i], entry)
 			}
 		case was == 0 && d.listed:

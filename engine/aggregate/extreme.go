@@ -14,7 +14,8 @@ func extremeFunctions() []*Function {
 		Name: "max", Signature: "MAX(value)", Doc: "Returns the greatest value.",
 		Example: "max(n)", Want: "7", bind: bindExtreme(last),
 	}, {
-		Name: "bool_and", Aliases: []string{"every"}, Signature: "BOOL_AND(condition)", Doc: "Reports whether a condition is TRUE wherever it is not NULL.",
+		Name: "bool_and", Aliases: []string{"every"}, Signature: "BOOL_AND(condition)",
+		Doc:     "Reports whether a condition is TRUE wherever it is not NULL.",
 		Example: "bool_and(n > 1)", Want: "FALSE", bind: bindBoolean(first),
 	}, {
 		Name: "bool_or", Signature: "BOOL_OR(condition)", Doc: "Reports whether a condition is TRUE anywhere.",
@@ -62,7 +63,7 @@ type optional[T any] struct {
 // offer counts NaN as the greatest number, and -0.0 as 0.0, as tuples do.
 func (a *extreme[T]) offer(group int32, x T) {
 	best := &a.of[group]
-	if !best.set || a.which == first && (x < best.value || best.value != best.value) || a.which == last && (x > best.value || x != x) {
+	if !best.set || (a.which == first && (x < best.value || best.value != best.value)) || (a.which == last && (x > best.value || x != x)) {
 		*best = optional[T]{x + 0, true}
 	}
 }
@@ -86,7 +87,8 @@ func (a *extreme[T]) Merge(into []int32, other Accumulator, from []int32) {
 func (a *extreme[T]) Result(groups []int32, out *column.Vector) error {
 	values := column.Values[T](out)
 	for i, group := range groups {
-		if values[i] = a.of[group].value; !a.of[group].set {
+		values[i] = a.of[group].value
+		if !a.of[group].set {
 			out.SetNull(i)
 		}
 	}

@@ -89,7 +89,8 @@ func (a *floatSum) Add(in Input) {
 	values := in.Args[0].Floats
 	for _, row := range in.Rows {
 		group, weight := in.Groups[row], in.weight(row)
-		if a.of[group].rows += weight; weight == 1 {
+		a.of[group].rows += weight
+		if weight == 1 {
 			a.add(group, values[row])
 		} else {
 			a.addTimes(group, values[row], weight)
@@ -118,7 +119,7 @@ func (a *floatSum) total(group int32) float64 {
 	switch {
 	case s == nil:
 		return parts.high + parts.low
-	case s.nans > 0 || s.positive > 0 && s.negative > 0:
+	case s.nans > 0 || (s.positive > 0 && s.negative > 0):
 		return math.NaN()
 	case s.positive > 0:
 		return math.Inf(1)

@@ -14,7 +14,8 @@ import (
 func Fold(name string, args []*expr.Expr, stateType column.Type, step *expr.Expr) *Bound {
 	return &Bound{Name: name, Args: args, Type: stateType, Ordered: true, nullable: len(args), new: func(mode Mode) Accumulator {
 		return &fold{
-			sorted: sorted{entries: entries{ordered: true}, distinct: mode.Distinct}, name: name, step: step, types: append(typesOf(args), stateType),
+			sorted: sorted{entries: entries{ordered: true}, distinct: mode.Distinct},
+			name:   name, step: step, types: append(typesOf(args), stateType),
 			consumes: mode.InOrder && !mode.Updating && !mode.Distinct,
 		}
 	}}
@@ -94,7 +95,8 @@ func (a *fold) run(foldings []folding) error {
 				unfinished, args, states = append(unfinished, f), append(args, f.rest[0]), append(states, f.state)
 			}
 		}
-		if active = unfinished; len(active) == 0 {
+		active = unfinished
+		if len(active) == 0 {
 			return nil
 		}
 		tuple.Decode(argColumns, args)

@@ -38,7 +38,8 @@ func NewGroups(calls []Call, mode Mode) *Groups {
 			call.Function, call.Distinct = exact, true
 		}
 		mode.Distinct = call.Distinct && call.Function.Ordered
-		if g.accumulators[i] = call.Function.new(mode); call.Distinct && !call.Function.Ordered {
+		g.accumulators[i] = call.Function.new(mode)
+		if call.Distinct && !call.Function.Ordered {
 			d := g.distinctFor(call, mode)
 			d.calls = append(d.calls, distinctCall{call.Filter, g.accumulators[i]})
 		} else {
@@ -78,7 +79,8 @@ func (g *Groups) Add(c *column.Chunk, rows, groups []int32) {
 	in := Input{Rows: rows, Groups: groups, Weights: c.Weights}
 	g.rows.Add(in)
 	for _, call := range g.direct {
-		if in.Rows = rows; call.Filter != NoFilter {
+		in.Rows = rows
+		if call.Filter != NoFilter {
 			g.selected = c.Columns[call.Filter].True(g.selected, rows)
 			in.Rows = g.selected
 		}

@@ -12,7 +12,8 @@ import (
 
 func percentileFunctions() []*Function {
 	return []*Function{{
-		Name: "median", Signature: "MEDIAN(number)", Doc: "Returns the middle value, or the mean of the middle two. It keeps every distinct value.",
+		Name: "median", Signature: "MEDIAN(number)",
+		Doc:     "Returns the middle value, or the mean of the middle two. It keeps every distinct value.",
 		Example: "median(n)", Want: "2.0",
 		bind: func(env function.Env, args []*expr.Expr) (*Bound, error) {
 			return bindFraction(newPercentile)(env, append(args[:len(args):len(args)], expr.Const(column.Double.Type(), 0.5)))

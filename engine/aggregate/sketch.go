@@ -28,7 +28,8 @@ func (s *distinctSketch) add(hash uint64) {
 	if s.many != nil {
 		s.many.InsertHash(hash)
 	} else if i, found := slices.BinarySearch(s.few, hash); !found {
-		if s.few = slices.Insert(s.few, i, hash); len(s.few) > mostExactHashes {
+		s.few = slices.Insert(s.few, i, hash)
+		if len(s.few) > mostExactHashes {
 			s.widen()
 		}
 	}
@@ -70,7 +71,8 @@ func (a *approxDistinct) Merge(into []int32, other Accumulator, from []int32) {
 
 func (a *approxDistinct) Result(groups []int32, out *column.Vector) error {
 	for i, group := range groups {
-		if out.Ints[i] = int64(len(a.of[group].few)); a.of[group].many != nil {
+		out.Ints[i] = int64(len(a.of[group].few))
+		if a.of[group].many != nil {
 			out.Ints[i] = int64(a.of[group].many.Estimate())
 		}
 	}

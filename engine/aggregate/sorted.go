@@ -130,7 +130,7 @@ type pick struct {
 
 func (a *pick) offer(group int32, entry []byte) {
 	best := a.Get(group)
-	if order := bytes.Compare(entry, best); len(best) == 0 || order != 0 && (order > 0) == (a.which == last) {
+	if order := bytes.Compare(entry, best); len(best) == 0 || (order != 0 && (order > 0) == (a.which == last)) {
 		a.Set(group, entry)
 	}
 }

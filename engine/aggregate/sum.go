@@ -131,7 +131,8 @@ func (a *wideSum) finish(w wide, out *column.Vector, row int) (fits bool) {
 		out.Floats[row] = function.DecimalToFloat(total, 0) / float64(w.rows)
 		return true
 	case column.Decimals:
-		if fits = true; a.mean {
+		fits = true
+		if a.mean {
 			total, fits = function.DivideDecimal(total, column.Int128Of(w.rows), out.Type.Scale-a.scale)
 		}
 		out.Decimals[row] = total

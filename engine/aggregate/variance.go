@@ -16,13 +16,15 @@ func varianceFunctions() []*Function {
 		Name: "var_pop", Signature: "VAR_POP(number)", Doc: "Returns the variance of a population.",
 		Example: "var_pop(n)", Want: "5.5", bind: bindVariance(population, identity),
 	}, {
-		Name: "var_samp", Aliases: []string{"variance"}, Signature: "VAR_SAMP(number)", Doc: "Returns the variance of a sample: NULL for one row.",
+		Name: "var_samp", Aliases: []string{"variance"}, Signature: "VAR_SAMP(number)",
+		Doc:     "Returns the variance of a sample: NULL for one row.",
 		Example: "var_samp(n)", Want: "7.333333333333333", bind: bindVariance(sample, identity),
 	}, {
 		Name: "stddev_pop", Signature: "STDDEV_POP(number)", Doc: "Returns the standard deviation of a population.",
 		Example: "stddev_pop(n)", Want: "2.345207879911715", bind: bindVariance(population, math.Sqrt),
 	}, {
-		Name: "stddev_samp", Aliases: []string{"stddev"}, Signature: "STDDEV_SAMP(number)", Doc: "Returns the standard deviation of a sample: NULL for one row.",
+		Name: "stddev_samp", Aliases: []string{"stddev"}, Signature: "STDDEV_SAMP(number)",
+		Doc:     "Returns the standard deviation of a sample: NULL for one row.",
 		Example: "stddev_samp(n)", Want: "2.70801280154532", bind: bindVariance(sample, math.Sqrt),
 	}}
 }

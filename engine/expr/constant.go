@@ -22,7 +22,7 @@ func EvaluateAt(e *Expr, now int64, seed uint64) (*Expr, error) {
 	if faults := p.Faults(); len(faults) > 0 {
 		return nil, faults[0].Err
 	}
-	return NewLiteral(value), nil
+	return newLiteral(value), nil
 }
 
 // Fold returns e as a literal if all its arguments are literals and its value is always the same.

@@ -39,7 +39,8 @@ func (p *Program) eval(n *node, rows []int32) *column.Vector {
 	case Literal:
 		return n.repeated(p.in.Len)
 	}
-	if rows = n.claim(rows, p.in.Len); len(rows) == 0 {
+	rows = n.claim(rows, p.in.Len)
+	if len(rows) == 0 {
 		return n.out
 	}
 	switch n.Op {

@@ -65,14 +65,14 @@ func NewColumn(index int, name string, t column.Type) *Expr {
 	return &Expr{Op: Column, Type: t, Name: name, Index: index}
 }
 
-// NewLiteral returns the constant that a vector of one row holds.
-func NewLiteral(value *column.Vector) *Expr {
+// newLiteral returns the constant that a vector of one row holds.
+func newLiteral(value *column.Vector) *Expr {
 	return &Expr{Op: Literal, Type: value.Type, Value: value}
 }
 
 // Const returns a constant of a flat type.
 func Const[T column.Scalar](t column.Type, value T) *Expr {
-	return NewLiteral(column.VectorOf(t, value))
+	return newLiteral(column.VectorOf(t, value))
 }
 
 // Bool returns TRUE or FALSE.
@@ -82,7 +82,7 @@ func Bool(value bool) *Expr { return Const(column.Boolean.Type(), value) }
 func Null(t column.Type) *Expr {
 	v := column.NewVector(t, 1)
 	v.SetNull(0)
-	return NewLiteral(v)
+	return newLiteral(v)
 }
 
 // NewCall returns a call of impl.

@@ -13,10 +13,12 @@ import (
 func arithmeticFunctions() []*Function {
 	const numbers = "a NUMBER, b NUMBER -> NUMBER"
 	return []*Function{{
-		Name:      "+",
-		Signature: numbers + " | time DATETIME, by INTERVAL -> DATETIME | by INTERVAL, time DATETIME -> DATETIME | a INTERVAL, b INTERVAL -> INTERVAL",
-		Doc:       "Adds numbers or intervals, or moves a time later. Overflow is an error. A month after 31 January is the last day of February.",
-		Example:   "DATE '2026-01-31' + INTERVAL '1' MONTH", Want: "2026-02-28",
+		Name: "+",
+		Signature: numbers + " | time DATETIME, by INTERVAL -> DATETIME | by INTERVAL, time DATETIME -> DATETIME | " +
+			"a INTERVAL, b INTERVAL -> INTERVAL",
+		Doc: "Adds numbers or intervals, or moves a time later. Overflow is an error. " +
+			"A month after 31 January is the last day of February.",
+		Example: "DATE '2026-01-31' + INTERVAL '1' MONTH", Want: "2026-02-28",
 		bind: forms{arithmetic(add), shift(+1), rule(swapped), intervalSum(add)},
 	}, {
 		Name: "-",
@@ -154,7 +156,8 @@ func integerArithmetic(op operator) kernel {
 			for _, row := range rows {
 				x, y := a[row], b[row]
 				z := x + y
-				if result[row] = z; (x^z)&(y^z) < 0 || z<<spare>>spare != z {
+				result[row] = z
+				if (x^z)&(y^z) < 0 || z<<spare>>spare != z {
 					c.Fail(row, op.integerFault(x, y, out.Type))
 				}
 			}
@@ -162,14 +165,16 @@ func integerArithmetic(op operator) kernel {
 			for _, row := range rows {
 				x, y := a[row], b[row]
 				z := x - y
-				if result[row] = z; (x^y)&(x^z) < 0 || z<<spare>>spare != z {
+				result[row] = z
+				if (x^y)&(x^z) < 0 || z<<spare>>spare != z {
 					c.Fail(row, op.integerFault(x, y, out.Type))
 				}
 			}
 		case multiply:
 			for _, row := range rows {
 				z, fits := product(a[row], b[row]).Int64()
-				if result[row] = z; !fits || z<<spare>>spare != z {
+				result[row] = z
+				if !fits || z<<spare>>spare != z {
 					c.Fail(row, op.integerFault(a[row], b[row], out.Type))
 				}
 			}

@@ -16,7 +16,8 @@ func arrayFunctions() []*Function {
 		Doc:     "Makes an array.",
 		Example: "ARRAY[1, 2, 3]", Want: "[1, 2, 3]",
 	}, {
-		Name: "[]", Signature: "a ARRAY, position INT -> ANY | m MAP, key ANY -> ANY", bind: total(forms{rule(bindIndex), rule(bindMapLookup)}),
+		Name:      "[]",
+		Signature: "a ARRAY, position INT -> ANY | m MAP, key ANY -> ANY", bind: total(forms{rule(bindIndex), rule(bindMapLookup)}),
 		Doc:     "An array's element, counted from 1, or a map's value. NULL if there is none.",
 		Example: "ARRAY['a', 'b'][2]", Want: "b",
 	}, {
@@ -77,9 +78,10 @@ func arrayFunctions() []*Function {
 		Example: "ARRAY_REVERSE(ARRAY[1, 2])", Want: "[2, 1]",
 		bind: picking(func(e *elements, _ []*column.Vector, _ int) { slices.Reverse(e.picked) }),
 	}, {
-		Name: "array_sort", Signature: "a ARRAY, ascending BOOLEAN = TRUE -> ARRAY | a ARRAY, ascending BOOLEAN, nulls_first BOOLEAN -> ARRAY",
-		Doc:     "Sorts the elements. NULL is the least, unless the last argument places it.",
-		Example: "ARRAY_SORT(ARRAY[2, NULL, 1], FALSE)", Want: "[2, 1, NULL]",
+		Name:      "array_sort",
+		Signature: "a ARRAY, ascending BOOLEAN = TRUE -> ARRAY | a ARRAY, ascending BOOLEAN, nulls_first BOOLEAN -> ARRAY",
+		Doc:       "Sorts the elements. NULL is the least, unless the last argument places it.",
+		Example:   "ARRAY_SORT(ARRAY[2, NULL, 1], FALSE)", Want: "[2, 1, NULL]",
 		bind: picking(func(e *elements, args []*column.Vector, row int) {
 			e.sort(tuple.SortKey{Descending: !args[1].Bools[row], NullsFirst: args[len(args)-1].Bools[row]})
 		}),
@@ -258,7 +260,8 @@ func joinElements(dst []byte, args []*column.Vector, row int) ([]byte, error) {
 		default:
 			continue
 		}
-		if separator = args[1].Strings[row]; len(dst) > allowed {
+		separator = args[1].Strings[row]
+		if len(dst) > allowed {
 			return nil, errTooLong
 		}
 	}
@@ -271,7 +274,8 @@ const maxRangeElements = 1 << 24
 func countUpTo(args []*column.Vector, row int, numbers *column.Vector) error {
 	n, start := max(args[0].Ints[row], 0), numbers.Len
 	if n > int64(maxRangeElements-start) {
-		return fmt.Errorf("a range of %d, with those of the rows beside it, exceeds %d elements; use generate(rows => n)", n, maxRangeElements)
+		return fmt.Errorf("a range of %d, with those of the rows beside it, exceeds %d elements; use generate(rows => n)",
+			n, maxRangeElements)
 	}
 	numbers.Resize(start + int(n))
 	for i := range n {

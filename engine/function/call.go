@@ -39,7 +39,8 @@ func (s *scope) call(name string, args ...*expr.Expr) *expr.Expr {
 	c := &call{scope: s, function: f, given: args}
 	for text := range strings.SplitSeq(f.Signature, " | ") {
 		if form := parseForm(text); form.accepts(args) {
-			if c.args = form.convert(s, args); s.err != nil {
+			c.args = form.convert(s, args)
+			if s.err != nil {
 				return c.mismatch()
 			}
 			c.result = form.resultType(c.args)

@@ -236,7 +236,7 @@ func timeConversion(from, to column.Type, zone *time.Location) kernel {
 	switch {
 	case a == column.Date && b == column.Time, a == column.Time && b == column.Date:
 		return nil
-	case !zoned && (a == b || a.IsTimestamp() && b.IsTimestamp()) && from.Precision <= to.Precision:
+	case !zoned && (a == b || (a.IsTimestamp() && b.IsTimestamp())) && from.Precision <= to.Precision:
 		return same
 	case !zoned && b == column.Date:
 		return timestampToDate

@@ -22,7 +22,8 @@ func byCharset(convert func(charset, []byte, string) []byte) rule {
 			"UTF-16BE": {wide: true}, "UTF-16LE": {wide: true, little: true}, "UTF-16": {wide: true, mark: true},
 		}[strings.ToUpper(name)]
 		if !ok {
-			return nil, fmt.Errorf("there is no charset %s; use US-ASCII, ISO-8859-1, UTF-8, UTF-16BE, UTF-16LE or UTF-16", text.Quote(name))
+			return nil, fmt.Errorf("there is no charset %s; use US-ASCII, ISO-8859-1, UTF-8, UTF-16BE, UTF-16LE or UTF-16",
+				text.Quote(name))
 		}
 		return building1(func(dst []byte, s string) ([]byte, error) { return convert(set, dst, s), nil }), nil
 	})

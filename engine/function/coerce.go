@@ -216,5 +216,5 @@ func (s *scope) storedAlike(a, b column.Type) bool {
 	case a.Kind.IsTimestamp() && b.Kind.IsTimestamp():
 		return s.Location() == time.UTC
 	}
-	return a.Kind.IsInteger() && b.Kind.IsInteger() || a.Kind == column.Float && b.Kind == column.Double
+	return (a.Kind.IsInteger() && b.Kind.IsInteger()) || (a.Kind == column.Float && b.Kind == column.Double)
 }

@@ -44,7 +44,8 @@ func parseDatePattern(source string) (datePattern, error) {
 		default:
 			count := len(rest) - len(strings.TrimLeft(rest, rest[:1]))
 			if !strings.ContainsRune(dayLetters+clockLetters+zoneLetters, rune(letter)) || count > maxLetters {
-				return nil, fmt.Errorf("%s in the pattern %s is not a field; put literal text in single quotes", text.Quote(rest[:count]), text.Quote(source))
+				return nil, fmt.Errorf("%s in the pattern %s is not a field; put literal text in single quotes",
+					text.Quote(rest[:count]), text.Quote(source))
 			}
 			p, rest = append(p, dateField{letter: letter, count: count}), rest[count:]
 		}
@@ -201,7 +202,7 @@ func (f *dateField) name(m *moment) string {
 }
 
 func (f *dateField) appendOffset(dst []byte, offset int64) []byte {
-	if offset == 0 && (f.letter == 'X' || f.letter == 'Z' && f.count == 5) {
+	if offset == 0 && (f.letter == 'X' || (f.letter == 'Z' && f.count == 5)) {
 		return append(dst, 'Z')
 	}
 	minutes := max(offset, -offset) / text.Minute

@@ -25,7 +25,8 @@ func (t parsedTime) instant(zone *time.Location) int64 {
 // readStandardTime reads a timestamp as SQL writes it: with no offset.
 func readStandardTime(s string) (parsedTime, bool) {
 	const dateLength = len("2026-03-01")
-	if s = strings.TrimSpace(s); len(s) < dateLength || s[4] != '-' || strings.Trim(s[dateLength:], "0123456789:. T") != "" {
+	s = strings.TrimSpace(s)
+	if len(s) < dateLength || s[4] != '-' || strings.Trim(s[dateLength:], "0123456789:. T") != "" {
 		return parsedTime{}, false
 	}
 	wall, err := text.ParseTimestamp(s, column.Timestamp, time.UTC)
@@ -93,7 +94,8 @@ func (r *dateReader) readNumber(f *dateField, s string, crowded bool) (rest stri
 	n, digits := cutDigits(s, limit)
 	switch f.letter {
 	case 'y', 'u', 'Y':
-		if r.year = n; f.count == 2 && digits == 2 {
+		r.year = n
+		if f.count == 2 && digits == 2 {
 			r.year += 2000
 		}
 	case 'M', 'L':
@@ -149,7 +151,8 @@ func cutOffset(s string) (offset int64, rest string, ok bool) {
 	if rest, ok = strings.CutPrefix(s, "Z"); ok {
 		return 0, rest, true
 	}
-	if rest = strings.TrimPrefix(strings.TrimPrefix(s, "UTC"), "GMT"); rest == "" || rest[0] != '+' && rest[0] != '-' {
+	rest = strings.TrimPrefix(strings.TrimPrefix(s, "UTC"), "GMT")
+	if rest == "" || (rest[0] != '+' && rest[0] != '-') {
 		return 0, rest, rest != s
 	}
 	sign := 1 - 2*int64(bit(rest[0] == '-'))

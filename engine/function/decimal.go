@@ -30,7 +30,8 @@ func DivideDecimal(x, y column.Int128, shift int) (column.Int128, bool) {
 	if rest >= divisor.Lo {
 		q.Hi, rest = int64(rest/divisor.Lo), rest%divisor.Lo
 	}
-	if q.Lo, rest = bits.Div64(rest, dividend.Lo, divisor.Lo); rest >= divisor.Lo-rest {
+	q.Lo, rest = bits.Div64(rest, dividend.Lo, divisor.Lo)
+	if rest >= divisor.Lo-rest {
 		q, _ = q.Add(column.Int128Of(1))
 	}
 	if x.Hi^y.Hi < 0 {
@@ -144,7 +145,8 @@ func (d decimalOperation) multiplySmall(c *expr.Context, args []*column.Vector, 
 	for i, row := range rows {
 		x, smallX := a[row].Int64()
 		y, smallY := b[row].Int64()
-		if result[row] = product(x, y); !smallX || !smallY {
+		result[row] = product(x, y)
+		if !smallX || !smallY {
 			d.general(c, args, rows[i:i+1], out)
 		}
 	}
@@ -159,7 +161,8 @@ func (d decimalOperation) addSmall(c *expr.Context, args []*column.Vector, rows 
 	for i, row := range rows {
 		x, smallX := a[row].Int64()
 		y, smallY := b[row].Int64()
-		if result[row], _ = product(x, unitA).Add(product(y, unitB)); !smallX || !smallY {
+		result[row], _ = product(x, unitA).Add(product(y, unitB))
+		if !smallX || !smallY {
 			d.general(c, args, rows[i:i+1], out)
 		}
 	}
@@ -169,7 +172,8 @@ func (d decimalOperation) general(c *expr.Context, args []*column.Vector, rows [
 	for _, row := range rows {
 		x, y := args[0].Decimals[row], args[1].Decimals[row]
 		z, ok := d.apply(x, y)
-		if out.Decimals[row] = z; !ok || !z.Fits(d.result.Precision) {
+		out.Decimals[row] = z
+		if !ok || !z.Fits(d.result.Precision) {
 			calculation := fmt.Sprintf("%s %s %s", show(args[0], row), d.op, show(args[1], row))
 			c.Fail(row, d.op.fault(calculation, y == column.Int128{}, d.result))
 		}
@@ -214,7 +218,8 @@ func (op operator) exact(x, y column.Int128) (z column.Int128, ok bool) {
 	default:
 		a, smallX := x.Int64()
 		b, smallY := y.Int64()
-		if ok = smallX && smallY && a != math.MinInt64; ok && op == wholeDivide {
+		ok = smallX && smallY && a != math.MinInt64
+		if ok && op == wholeDivide {
 			z = column.Int128Of(a / b)
 		} else if ok {
 			z = column.Int128Of(a % b)

@@ -44,7 +44,8 @@ func (env Env) Assign(e *expr.Expr, to column.Type) (*expr.Expr, error) {
 // Unify converts the expressions to the narrowest type that holds them all.
 func (env Env) Unify(exprs ...*expr.Expr) ([]*expr.Expr, error) {
 	s := &scope{Env: env}
-	if exprs = s.unify(exprs...); s.err != nil {
+	exprs = s.unify(exprs...)
+	if s.err != nil {
 		return nil, s.err
 	}
 	return exprs, nil

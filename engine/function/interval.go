@@ -53,7 +53,8 @@ func shiftMicros(sign int64, kind column.Kind) kernel {
 		a, by, result, unit := args[0].Ints, args[1].Ints, out.Ints, microsIn(kind)
 		for _, row := range rows {
 			t := a[row]*unit + sign*by[row] // if this wraps around, it is out of range too
-			if result[row] = t; !inTimeRange(t) {
+			result[row] = t
+			if !inTimeRange(t) {
 				c.Fail(row, shiftFault(args, row))
 			} else if kind == column.Date {
 				result[row] = t / text.Day

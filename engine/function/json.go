@@ -29,7 +29,8 @@ func jsonFunctions() []*Function {
 		Example: `JSON_QUERY('{"a": [{"n": 1}, {"n": 2}]}', '$.a[*].n')`, Want: "[1,2]",
 	}, {
 		Name: "json_elements", Signature: "json STRING -> ARRAY<STRING>", bind: listing(jsonElements),
-		Doc:     "The elements of a JSON array: strings as their text, and others as JSON. `JSON_QUERY(json, path RETURNING ARRAY<STRING>)` ends with it.",
+		Doc: "The elements of a JSON array: strings as their text, and others as JSON. " +
+			"`JSON_QUERY(json, path RETURNING ARRAY<STRING>)` ends with it.",
 		Example: `JSON_ELEMENTS('["a", {"n": 1}, null]')`, Want: `[a, {"n":1}, NULL]`,
 	}, {
 		Name: "json_exists", Signature: located + "on_error STRING = 'false' -> BOOLEAN", bind: rule(bindJSONExists),
@@ -137,7 +138,7 @@ func bindJSONQuery(c *call) *expr.Expr {
 		}
 		return building1(func(dst []byte, document string) ([]byte, error) {
 			switch value := p.find(document); {
-			case value.Type != gjson.Null && (wrapper == "unconditional" || wrapper == "conditional" && !value.IsArray()):
+			case value.Type != gjson.Null && (wrapper == "unconditional" || (wrapper == "conditional" && !value.IsArray())):
 				return append(appendCompact(append(dst, '['), value.Raw), ']'), nil
 			case value.Type == gjson.JSON:
 				return appendCompact(dst, value.Raw), nil
@@ -167,7 +168,8 @@ func bindJSONExists(c *call) *expr.Expr {
 			case found || p.lax:
 				return found, nil
 			case onError == "error":
-				return false, fmt.Errorf("%s has no value at %s; leave out ERROR ON ERROR to get FALSE", text.Quote(document), text.Quote(p.source))
+				return false, fmt.Errorf("%s has no value at %s; leave out ERROR ON ERROR to get FALSE",
+					text.Quote(document), text.Quote(p.source))
 			}
 			return orNull(onError == "true", onError != "unknown")
 		})

@@ -137,5 +137,6 @@ func (p *jsonPath) search(document string) gjson.Result {
 }
 
 func (p *jsonPath) missing(what, document string) error {
-	return fmt.Errorf("%s has no %s at %s; NULL ON EMPTY and NULL ON ERROR give NULL instead", text.Quote(document), what, text.Quote(p.source))
+	return fmt.Errorf("%s has no %s at %s; NULL ON EMPTY and NULL ON ERROR give NULL instead",
+		text.Quote(document), what, text.Quote(p.source))
 }

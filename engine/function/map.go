@@ -63,7 +63,8 @@ func bindMap(c *call) *expr.Expr {
 }
 
 func bindMapLookup(c *call) *expr.Expr {
-	if c.matchElement(); c.err != nil {
+	c.matchElement()
+	if c.err != nil {
 		return c.mismatch()
 	}
 	return selecting(1, findElement)(c)
@@ -137,7 +138,8 @@ func mapSide(child int) rule {
 }
 
 func bindEntries(c *call) *expr.Expr {
-	entry := column.RowOf(column.Field{Name: "key", Type: c.result.Fields[0].Type}, column.Field{Name: "value", Type: c.result.Fields[1].Type})
+	key, value := c.result.Fields[0].Type, c.result.Fields[1].Type
+	entry := column.RowOf(column.Field{Name: "key", Type: key}, column.Field{Name: "value", Type: value})
 	return c.as(column.ArrayOf(entry), listing(func(args []*column.Vector, row int, entries *column.Vector) error {
 		entries.Append(&column.Vector{Children: args[0].Children}, indexes(args[0].Spans[row]))
 		return nil

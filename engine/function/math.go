@@ -65,8 +65,10 @@ func mathFunctions() []*Function {
 		ofDouble("sinh", math.Sinh, "The hyperbolic sine.", "SINH(0)", "0.0"),
 		ofDouble("cosh", math.Cosh, "The hyperbolic cosine.", "COSH(0)", "1.0"),
 		ofDouble("tanh", math.Tanh, "The hyperbolic tangent.", "TANH(0)", "0.0"),
-		ofDouble("degrees", func(x float64) float64 { return x * (180 / math.Pi) }, "Converts radians to degrees.", "DEGREES(PI())", "180.0"),
-		ofDouble("radians", func(x float64) float64 { return x * (math.Pi / 180) }, "Converts degrees to radians.", "RADIANS(180)", "3.141592653589793"),
+		ofDouble("degrees", func(x float64) float64 { return x * (180 / math.Pi) },
+			"Converts radians to degrees.", "DEGREES(PI())", "180.0"),
+		ofDouble("radians", func(x float64) float64 { return x * (math.Pi / 180) },
+			"Converts degrees to radians.", "RADIANS(180)", "3.141592653589793"),
 		{
 			Name: "atan2", Signature: "y DOUBLE, x DOUBLE -> DOUBLE", bind: binary(math.Atan2),
 			Doc:     "The angle of the point (x, y).",
@@ -85,7 +87,8 @@ func mathFunctions() []*Function {
 			Example: "ISNAN(SQRT(-1))", Want: "TRUE",
 		}, {
 			Name: "rand", Aliases: []string{"random"}, Signature: "-> DOUBLE | seed INT -> DOUBLE",
-			Doc:     "A random number from 0 up to 1. A constant seed gives each row the same number in every run; seeds from the row give equal numbers if equal.",
+			Doc: "A random number from 0 up to 1. " +
+				"A constant seed gives each row the same number in every run; seeds from the row give equal numbers if equal.",
 			Example: "RAND() < 1", Want: "TRUE",
 			bind: forms{volatile(expr.PerRow, random), rule(bindSeeded)},
 		}, {

@@ -20,7 +20,8 @@ func patternFunctions() []*Function {
 			return c.call("like", c.call("lower", c.args[0]), c.call("lower", c.args[1]), c.call("lower", c.args[2]))
 		}),
 	}, {
-		Name: "similar to", Signature: "s STRING, pattern STRING, escape STRING = '' -> BOOLEAN", bind: patternTest(withEscape(compileSimilar)),
+		Name:      "similar to",
+		Signature: "s STRING, pattern STRING, escape STRING = '' -> BOOLEAN", bind: patternTest(withEscape(compileSimilar)),
 		Doc:     "Whether all of s fits a regular expression in which `%` and `_` mean what they do in LIKE.",
 		Example: "'abc' SIMILAR TO '(a|b)_c'", Want: "TRUE",
 	}, {
@@ -104,7 +105,8 @@ func regexpReplace(m *regex.Matcher) kernel {
 		copied := 0
 		for found := m.Find(s); found; found = m.Next() {
 			start, end := m.Bounds()
-			if dst, copied = append(append(dst, s[copied:start]...), replacement...), end; tooLong(dst, s) {
+			dst, copied = append(append(dst, s[copied:start]...), replacement...), end
+			if tooLong(dst, s) {
 				return nil, errTooLong
 			}
 		}
@@ -135,7 +137,7 @@ func regexpSplit(m *regex.Matcher) kernel {
 	return listing(func(args []*column.Vector, row int, pieces *column.Vector) error {
 		s, taken := args[0].Strings[row], 0
 		for found := m.Find(s); found; found = m.Next() {
-			if start, end := m.Bounds(); start < end || taken < start && end < len(s) {
+			if start, end := m.Bounds(); start < end || (taken < start && end < len(s)) {
 				pushString(pieces, s[taken:start])
 				taken = end
 			}

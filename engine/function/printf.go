@@ -30,7 +30,8 @@ func bindPrintf(c *call) *expr.Expr {
 		directives, err := parsePrintf(format, args)
 		return buildingRow(func(dst []byte, args []*column.Vector, row int) ([]byte, error) {
 			for _, d := range directives {
-				if dst = append(dst, d.text...); d.verb != 0 {
+				dst = append(dst, d.text...)
+				if d.verb != 0 {
 					dst = d.pad(d.value(dst, args[d.arg], row, zone), len(dst))
 				}
 				if tooLong(dst, format) {
@@ -49,13 +50,15 @@ func parsePrintf(format string, args []*expr.Expr) (directives []directive, err 
 			return append(directives, directive{text: before}), nil
 		}
 		var d directive
-		switch d, format = parseDirective(rest); d.verb {
+		d, format = parseDirective(rest)
+		switch d.verb {
 		case '%':
 			d = directive{text: before + "%"}
 		case 'n':
 			d = directive{text: before + "\n"}
 		default:
-			if d.text = before; d.arg == 0 {
+			d.text = before
+			if d.arg == 0 {
 				d.arg, next = next, next+1
 			}
 			if err := d.check(args); err != nil {
@@ -72,7 +75,8 @@ func parseDirective(s string) (d directive, rest string) {
 	}
 	rest = strings.TrimLeft(s, "-+0,")
 	d.flags, d.precision = s[:len(s)-len(rest)], -1
-	if d.width, rest = leadingNumber(rest); strings.HasPrefix(rest, ".") {
+	d.width, rest = leadingNumber(rest)
+	if strings.HasPrefix(rest, ".") {
 		d.precision, rest = leadingNumber(rest[1:])
 	}
 	if rest != "" {
@@ -83,7 +87,8 @@ func parseDirective(s string) (d directive, rest string) {
 
 // leadingNumber reads any digits at the start of s. Too many give the greatest int.
 func leadingNumber(s string) (n int, rest string) {
-	if rest = strings.TrimLeft(s, "0123456789"); rest != s {
+	rest = strings.TrimLeft(s, "0123456789")
+	if rest != s {
 		n, _ = strconv.Atoi(s[:len(s)-len(rest)])
 	}
 	return n, rest
@@ -113,12 +118,13 @@ func (d directive) has(flag rune) bool { return strings.ContainsRune(d.flags, fl
 func (d directive) value(dst []byte, v *column.Vector, row int, zone *time.Location) []byte {
 	start := len(dst)
 	switch isBoolean := v.Type.Kind == column.Boolean; {
-	case d.verb == 'b' || isBoolean && !v.IsNull(row):
+	case d.verb == 'b' || (isBoolean && !v.IsNull(row)):
 		return strconv.AppendBool(dst, !v.IsNull(row) && (!isBoolean || v.Bools[row]))
 	case v.IsNull(row):
 		return append(dst, "null"...)
 	case d.verb == 's':
-		if dst = text.Append(dst, v, row, zone); d.precision >= 0 {
+		dst = text.Append(dst, v, row, zone)
+		if d.precision >= 0 {
 			dst = dst[:start+len(left(column.AsString(dst[start:]), int64(d.precision)))]
 		}
 		return dst

@@ -47,7 +47,8 @@ func (r rounding) float(f float64, digits int64, kind column.Kind) float64 {
 	}
 	x, scale := shortestDecimal(f, kind)
 	kept := int(max(-anyExponent, min(digits, int64(scale))))
-	if f = DecimalToFloat(r.drop(x, scale-kept), kept); kind == column.Float {
+	f = DecimalToFloat(r.drop(x, scale-kept), kept)
+	if kind == column.Float {
 		return float64(float32(f))
 	}
 	return f
@@ -78,7 +79,8 @@ func (r rounding) bindDigits(c *call) *expr.Expr {
 	}
 	return c.as(result, eachRow(func(args []*column.Vector, row int, out *column.Vector) error {
 		x, ok := r.decimal(args[0].Decimals[row], t.Scale, args[1].Ints[row], scale)
-		if out.Decimals[row] = x; !ok || !x.Fits(result.Precision) {
+		out.Decimals[row] = x
+		if !ok || !x.Fits(result.Precision) {
 			return overflow("rounding "+show(args[0], int32(row)), result)
 		}
 		return nil

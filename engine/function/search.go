@@ -49,7 +49,8 @@ func searchFunctions() []*Function {
 		Doc:     "Whether s ends with a string.",
 		Example: "ENDS_WITH('app.log', '.gz')", Want: "FALSE",
 	}, {
-		Name: "split", Aliases: []string{"string_split"}, Signature: "s STRING, separator STRING -> ARRAY<STRING>", bind: total(kernel(split)),
+		Name: "split", Aliases: []string{"string_split"},
+		Signature: "s STRING, separator STRING -> ARRAY<STRING>", bind: total(kernel(split)),
 		Doc:     "The pieces between separators, empty ones included. An empty separator gives the characters, and an empty s no pieces.",
 		Example: "SPLIT('a,b,,c', ',')", Want: "[a, b, , c]",
 	}, {
@@ -111,7 +112,8 @@ func split(_ *expr.Context, args []*column.Vector, rows []int32, out *column.Vec
 func splitIndex(s, separator string, n int64) (string, error) {
 	if separator == "" {
 		for piece := range strings.FieldsSeq(s) {
-			if n--; n == -1 {
+			n--
+			if n == -1 {
 				return piece, nil
 			}
 		}

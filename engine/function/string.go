@@ -19,16 +19,18 @@ func stringFunctions() []*Function {
 		padded  = "s STRING, length INT, pad STRING = ' ' -> STRING"
 	)
 	return []*Function{{
-		Name: "||", Signature: "a STRING, b STRING -> STRING | a BYTES, b BYTES -> BYTES | a ARRAY, b ARRAY -> ARRAY | a ANY, b ANY -> STRING",
-		Doc:     "Joins two strings, or two arrays. Other values are cast to STRING.",
-		Example: "'stream' || 'sql'", Want: "streamsql",
+		Name:      "||",
+		Signature: "a STRING, b STRING -> STRING | a BYTES, b BYTES -> BYTES | a ARRAY, b ARRAY -> ARRAY | a ANY, b ANY -> STRING",
+		Doc:       "Joins two strings, or two arrays. Other values are cast to STRING.",
+		Example:   "'stream' || 'sql'", Want: "streamsql",
 		bind: total(forms{buildingRow(concat), buildingRow(concat), alias("array_concat"), ofStrings(buildingRow(concat))}),
 	}, {
 		Name: "concat", Signature: "first ANY, more ANY... -> STRING", bind: total(ofStrings(buildingRow(concat))),
 		Doc:     "Joins its arguments, or gives NULL if any is NULL.",
 		Example: "CONCAT('a', '-', 'b')", Want: "a-b",
 	}, {
-		Name: "concat_ws", Signature: "separator STRING, values ANY... -> STRING", bind: ofStrings(seeingNulls(buildingRow(concatSeparated))),
+		Name:      "concat_ws",
+		Signature: "separator STRING, values ANY... -> STRING", bind: ofStrings(seeingNulls(buildingRow(concatSeparated))),
 		Doc:     "Joins the values that are not NULL, with a separator between them.",
 		Example: "CONCAT_WS('-', 'a', NULL, 'b')", Want: "a-b",
 	}, {
@@ -56,9 +58,10 @@ func stringFunctions() []*Function {
 		Doc:     "Removes any of the characters from the end.",
 		Example: "RTRIM('1.500', '0')", Want: "1.5",
 	}, {
-		Name: "substring", Aliases: []string{"substr"}, Signature: "s STRING, from INT -> STRING | s STRING, from INT, length INT -> STRING",
-		Doc:     "The characters from a position, counted from 1, or from the end if it is negative. A negative length gives NULL.",
-		Example: "SUBSTRING('stream' FROM 2 FOR 3)", Want: "tre",
+		Name: "substring", Aliases: []string{"substr"},
+		Signature: "s STRING, from INT -> STRING | s STRING, from INT, length INT -> STRING",
+		Doc:       "The characters from a position, counted from 1, or from the end if it is negative. A negative length gives NULL.",
+		Example:   "SUBSTRING('stream' FROM 2 FOR 3)", Want: "tre",
 		bind: forms{binary(suffixFrom), fallible3(substring)},
 	}, {
 		Name: "left", Signature: "s STRING, n INT -> STRING", bind: binary(left),
@@ -108,7 +111,8 @@ func stringFunctions() []*Function {
 		}),
 	}, {
 		Name: "printf", Signature: "format STRING, values ANY... -> STRING", bind: rule(bindPrintf),
-		Doc:     "Formats values by Java's `%s`, `%d`, `%f`, `%e`, `%x`, `%o` and `%b`, with the flags `-`, `0`, `+` and `,`, a width and a precision.",
+		Doc: "Formats values by Java's `%s`, `%d`, `%f`, `%e`, `%x`, `%o` and `%b`, " +
+			"with the flags `-`, `0`, `+` and `,`, a width and a precision.",
 		Example: "PRINTF('%s: %05d, %.2f', 'a', 42, 1.5)", Want: "a: 00042, 1.50",
 	}}
 }
@@ -187,7 +191,8 @@ func suffixFrom(s string, from int64) string {
 	if from >= 0 {
 		return skipChars(s, from-1)
 	}
-	if from += charCount(s); from < 0 {
+	from += charCount(s)
+	if from < 0 {
 		return ""
 	}
 	return skipChars(s, from)
@@ -225,7 +230,8 @@ func replaceByte(dst []byte, s string, old byte, replacement string) []byte {
 	for block := 0; block < len(s); block += blockSize {
 		for places := placesOf(s[block:], old); places != 0; places &= places - 1 {
 			end := block + bits.TrailingZeros64(places)
-			if dst, start = append(dst, s[start:end]...), end+1; replacement != "" {
+			dst, start = append(dst, s[start:end]...), end+1
+			if replacement != "" {
 				dst = append(dst, replacement...)
 			}
 		}
@@ -288,7 +294,8 @@ func pad(onLeft bool) kernel {
 		}
 		missing, each := length-charCount(s), charCount(filler)
 		dst, err := repeat(dst, filler, missing/each)
-		if dst = append(dst, left(filler, missing%each)...); onLeft {
+		dst = append(dst, left(filler, missing%each)...)
+		if onLeft {
 			dst = append(dst, s...)
 		}
 		return dst, err

@@ -39,8 +39,10 @@ func timeFunctions() []*Function {
 		present("current_time", column.Time.Type(), "The batch's time of day in `time-zone`."),
 		present("localtime", column.Time.Type(), "The same as CURRENT_TIME."),
 		{
-			Name: "extract", Aliases: []string{"date_part"}, Signature: "field STRING, time DATETIME -> BIGINT | field STRING, length INTERVAL -> BIGINT",
-			Doc:     "A field of a time: a unit, or DOW (Sunday is 1), ISODOW (Monday is 1), DOY, ISOYEAR or EPOCH (whole seconds since 1970).",
+			Name: "extract", Aliases: []string{"date_part"},
+			Signature: "field STRING, time DATETIME -> BIGINT | field STRING, length INTERVAL -> BIGINT",
+			Doc: "A field of a time: a unit, or DOW (Sunday is 1), ISODOW (Monday is 1), DOY, " +
+				"ISOYEAR or EPOCH (whole seconds since 1970).",
 			Example: "EXTRACT(DAY FROM DATE '2026-03-14')", Want: "14",
 			bind: total(forms{rule(bindExtract), rule(bindIntervalPart)}),
 		},
@@ -63,7 +65,8 @@ func timeFunctions() []*Function {
 			Name: "time_bucket", bind: rule(bindTimeBucket),
 			Signature: "width INTERVAL, time DATETIME -> DATETIME | width INTERVAL, time DATETIME, offset INTERVAL -> DATETIME | " +
 				"width INTERVAL, time DATETIME, origin TIMESTAMP -> DATETIME",
-			Doc:     "The start of the bucket that holds a time. Buckets are counted from Monday 2000-01-03, or from 2000-01-01 if they are months.",
+			Doc: "The start of the bucket that holds a time. " +
+				"Buckets are counted from Monday 2000-01-03, or from 2000-01-01 if they are months.",
 			Example: "TIME_BUCKET(INTERVAL '10' MINUTE, TIMESTAMP '2026-03-01 08:15:42')", Want: "2026-03-01 08:10:00",
 		}, {
 			Name: "timestampadd", Signature: "unit STRING, n INT, time DATETIME -> DATETIME",
@@ -95,7 +98,7 @@ func batchTime(c *expr.Context, _ []*column.Vector, rows []int32, out *column.Ve
 
 // onWallClock returns a date or a timestamp as the microseconds that its clock shows.
 func (s *scope) onWallClock(e *expr.Expr) *expr.Expr {
-	if e.Type.Kind == column.Time || e.Type.Kind == column.TimestampLTZ && s.Location() == time.UTC {
+	if e.Type.Kind == column.Time || (e.Type.Kind == column.TimestampLTZ && s.Location() == time.UTC) {
 		return e
 	}
 	return s.cast(e, column.TimestampOf(e.Type.Precision))
@@ -122,7 +125,8 @@ func bindTimestampDiff(c *call) *expr.Expr {
 		if u.months > 0 {
 			return monthsBetween(start, end) / u.months, nil
 		}
-		if n = (end - start) / u.micros; !t.Kind.Holds(n) {
+		n = (end - start) / u.micros
+		if !t.Kind.Holds(n) {
 			err = fmt.Errorf("a difference of %d %ss overflows INT; use a longer unit, or EPOCH(end - start)", n, u.name)
 		}
 		return n, err

@@ -66,7 +66,8 @@ func timeTextFunctions() []*Function {
 			rule(func(c *call) *expr.Expr { return c.call("unix_timestamp", c.call("now")) }),
 			reading(func(t parsedTime, zone *time.Location) int64 { return floorDiv(t.instant(zone), text.Second) }),
 			rule(func(c *call) *expr.Expr {
-				return c.call("extract", stringConst("epoch"), c.cast(c.args[0], column.Type{Kind: column.TimestampLTZ, Precision: c.args[0].Type.Precision}))
+				instant := column.Type{Kind: column.TimestampLTZ, Precision: c.args[0].Type.Precision}
+				return c.call("extract", stringConst("epoch"), c.cast(c.args[0], instant))
 			}),
 		},
 	}, {
@@ -216,7 +217,8 @@ func LoadZone(name string) (*time.Location, error) {
 	}
 	zone, err := time.LoadLocation(name)
 	if err != nil || name == "" {
-		return nil, fmt.Errorf("there is no time zone %s; use a name such as 'Europe/Paris' or an offset such as '+05:30'", text.Quote(name))
+		return nil, fmt.Errorf("there is no time zone %s; use a name such as 'Europe/Paris' or an offset such as '+05:30'",
+			text.Quote(name))
 	}
 	return zone, nil
 }

@@ -126,7 +126,8 @@ func appendPieces(pieces []string, s, separator string) []string {
 func nthPiece(s, separator string, n int64) (string, bool) {
 	if len(separator) != 1 {
 		for piece := range strings.SplitSeq(s, separator) {
-			if n--; n == -1 {
+			n--
+			if n == -1 {
 				return piece, true
 			}
 		}

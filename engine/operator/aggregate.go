@@ -26,6 +26,9 @@ type Aggregate struct {
 	// Retention then has, if any. Each row is aggregated once, into its pane. In the
 	// output, window_start, window_end and window_time replace the first key.
 	Panes *window.Spec
+	// InputEnd, if set, reaches the end of time when the input ends. Until then, and for as long as
+	// batches are Unseen, nothing is emitted; the first batch after that adds every group.
+	InputEnd engine.Frontier
 }
 
 type aggregator struct {
@@ -33,6 +36,8 @@ type aggregator struct {
 	shards[*groupTable]
 	output  []column.Type
 	workers engine.PerWorker[aggregateWorker]
+	// putOff is set while no group has been emitted, on purpose.
+	putOff bool
 }
 
 // groupTable holds the groups of one key group, or those that one worker met in one batch.
@@ -61,7 +66,7 @@ func NewAggregate(spec Aggregate) engine.Operator {
 	if len(spec.Keys) == 0 {
 		spec.TTL = 0
 	}
-	op := &aggregator{Aggregate: spec, output: xslices.Pick(spec.Input, spec.Keys)}
+	op := &aggregator{Aggregate: spec, putOff: spec.InputEnd != nil, output: xslices.Pick(spec.Input, spec.Keys)}
 	if spec.Panes != nil {
 		op.output = slices.Insert(op.output, 0, op.output[0], op.output[0])
 	}
@@ -69,7 +74,10 @@ func NewAggregate(spec Aggregate) engine.Operator {
 	for _, call := range spec.Calls {
 		op.output = append(op.output, call.Function.Type)
 	}
-	mode := aggregate.Mode{Updating: spec.Updating, InOrder: spec.InOrder && spec.Panes == nil, Lasting: spec.Frontier == nil && spec.TTL == 0}
+	mode := aggregate.Mode{
+		Updating: spec.Updating, InOrder: spec.InOrder && spec.Panes == nil,
+		Lasting: spec.Frontier == nil && spec.TTL == 0,
+	}
 	op.newShard = func() *groupTable { return &groupTable{groups: aggregate.NewGroups(spec.Calls, mode)} }
 	op.workers.New = func() *aggregateWorker {
 		w := &aggregateWorker{results: newResults(op.output, keyColumns, spec.Panes), window: op.newShard()}
@@ -88,9 +96,15 @@ func (op *aggregator) Compute(b *engine.Batch, parents []engine.Delta) (engine.D
 	hasInput := func(group int) bool {
 		return slices.ContainsFunc(partials, func(p *partial) bool { return len(p.byKeyGroup[group]) > 0 })
 	}
-	due := func(own *groupTable) bool { return own.timers.MayBeDue(horizon) }
+	silent := op.putOff
+	op.putOff = op.putOff && b.Unseen && op.InputEnd(b, engine.BatchEnd) != engine.EndOfTime
+	catchesUp := silent && !op.putOff
+	due := func(own *groupTable) bool { return catchesUp || own.timers.MayBeDue(horizon) }
 	return op.delta(hasInput, due, func(t engine.Task, group int, own *groupTable, emit engine.Emit) error {
 		w := op.workers.Of(t)
+		if silent {
+			return op.applySilently(b, w, own, partials, group, emit)
+		}
 		if err := op.apply(b, w, own, partials, group, emit); err != nil {
 			return err
 		}
@@ -113,30 +127,56 @@ func (op *aggregator) apply(b *engine.Batch, w *aggregateWorker, own *groupTable
 	global := len(op.Keys) == 0
 	shownGlobal := global && own.keys.Len() > 0
 	op.findGroups(b, w, own, partials, group)
-	mergeAll := func() {
-		for i, p := range partials {
-			own.groups.Merge(w.merges[i].into, p.groups, w.merges[i].from)
-		}
-	}
 	if !op.updates() {
-		mergeAll()
+		w.merge(own, partials)
 		return nil
 	}
 	if err := w.results.remember(own, w.touched.IDs, shownGlobal); err != nil {
 		return err
 	}
-	mergeAll()
-	w.ids = w.ids[:0]
-	for _, id := range w.touched.IDs {
-		if rows := own.groups.Rows(id); rows < 0 && op.absent() != nil {
-			return op.absent()
-		} else if rows <= 0 && !global {
-			w.ids = append(w.ids, id)
-		}
+	w.merge(own, partials)
+	if err := op.findEmptied(w, own); err != nil {
+		return err
 	}
 	err := w.results.emitUpdates(own, w.touched.IDs, global, emit)
 	own.remove(w.ids)
 	return err
+}
+
+// applySilently is apply for groups that have never been emitted. It emits them all unless they are put off again.
+func (op *aggregator) applySilently(b *engine.Batch, w *aggregateWorker, own *groupTable, partials []*partial, group int, emit engine.Emit) error {
+	op.findGroups(b, w, own, partials, group)
+	w.merge(own, partials)
+	if err := op.findEmptied(w, own); err != nil {
+		return err
+	}
+	own.remove(w.ids)
+	if op.putOff {
+		return nil
+	}
+	w.ids = own.shown(w.ids, column.AllRows(own.keys.IDs()), len(op.Keys) == 0)
+	return w.results.emitAll(own, w.ids, emit)
+}
+
+func (w *aggregateWorker) merge(own *groupTable, partials []*partial) {
+	for i, p := range partials {
+		own.groups.Merge(w.merges[i].into, p.groups, w.merges[i].from)
+	}
+}
+
+// findEmptied sets w.ids to the touched groups that are to leave the state, having no rows.
+func (op *aggregator) findEmptied(w *aggregateWorker, own *groupTable) error {
+	w.ids = w.ids[:0]
+	for _, id := range w.touched.IDs {
+		rows := own.groups.Rows(id)
+		if rows < 0 && op.absent() != nil {
+			return op.absent()
+		}
+		if rows <= 0 && len(op.Keys) > 0 {
+			w.ids = append(w.ids, id)
+		}
+	}
+	return nil
 }
 
 // findGroups sets w.merges and w.touched, adding the groups that are new.

@@ -37,7 +37,8 @@ func (w *aggregateWorker) spreadPanes(from []int32, windows *window.Spec, closed
 func (w *aggregateWorker) addWindowKey(bounds window.Window, rest []byte) {
 	at := len(w.memory)
 	w.memory = append(tuple.AppendInt(w.memory, bounds.End-1), rest...)
-	if w.run.Add(w.memory[at:]); len(w.memory)-at <= tuple.ShortBytes { // only a long key stays in use
+	w.run.Add(w.memory[at:])
+	if len(w.memory)-at <= tuple.ShortBytes { // only a long key stays in use
 		w.memory = w.memory[:at]
 	}
 }
@@ -72,7 +73,8 @@ func (op *aggregator) closePanes(b *engine.Batch, w *aggregateWorker, own *group
 		if err := w.emitMerged(own, next, panes[:held], emit); err != nil {
 			return err
 		}
-		if closed = next.End; op.Panes.Kind == window.Cumulate {
+		closed = next.End
+		if op.Panes.Kind == window.Cumulate {
 			folded := w.foldPanes(own, panes[:held])
 			panes, held = panes[folded:], held-folded
 		}

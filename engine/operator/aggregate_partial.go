@@ -70,7 +70,8 @@ func (p *partial) add(b *engine.Batch, spec *Aggregate, c *column.Chunk) error {
 		p.addGlobalGroup()
 		p.groupOf = state.Grown(p.groupOf, c.Len)
 	} else {
-		if p.columns = c.Pick(p.columns[:0], spec.Keys); spec.Panes != nil {
+		p.columns = c.Pick(p.columns[:0], spec.Keys)
+		if spec.Panes != nil {
 			p.columns[0] = p.paneStarts(spec.Panes, p.columns[0], c.Len)
 		}
 		p.findGroups(rows)

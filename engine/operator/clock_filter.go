@@ -125,7 +125,8 @@ func (w *clockWorker) apply(own *clockState, changes []change, now int64) {
 		id, _ := own.keys.Intern(c.key)
 		own.counts = state.Grown(own.counts, int(id)+1)
 		own.timers.Set(id, next)
-		if own.counts[id] += c.weight; own.counts[id] == 0 {
+		own.counts[id] += c.weight
+		if own.counts[id] == 0 {
 			own.remove(id)
 		}
 	}

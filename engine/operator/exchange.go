@@ -56,7 +56,8 @@ func (o *outbox) page(n int) []byte {
 	if n > pageBytes {
 		return make([]byte, 0, n)
 	}
-	if o.pagesUsed++; o.pagesUsed > len(o.pages) {
+	o.pagesUsed++
+	if o.pagesUsed > len(o.pages) {
 		o.pages = append(o.pages, make([]byte, 0, pageBytes))
 	}
 	return o.pages[o.pagesUsed-1]
@@ -108,7 +109,8 @@ func (o *outbox) send(c change) {
 	headsFull, rowsFull := cap(r.heads)-len(r.heads) < headBytes, cap(r.rows)-len(r.rows) < len(c.row)
 	if r.part != o.part || headsFull || rowsFull {
 		bag.close()
-		if r.part = o.part; headsFull {
+		r.part = o.part
+		if headsFull {
 			r.heads = o.page(headBytes)
 		}
 		if rowsFull {
@@ -155,7 +157,8 @@ func (x *exchange) receive(group int, in *inbox) []change {
 			}
 		}
 		in.read(in.unread[next][0])
-		if in.unread[next] = in.unread[next][1:]; len(in.unread[next]) == 0 {
+		in.unread[next] = in.unread[next][1:]
+		if len(in.unread[next]) == 0 {
 			in.unread = slices.Delete(in.unread, next, next+1)
 		}
 	}

@@ -126,7 +126,8 @@ func (op *joiner) route(b *engine.Batch, s side, o *outbox, c *column.Chunk) {
 		}
 		at := now
 		if times != nil {
-			if at = times.Ints[i]; times.IsNull(i) { // it can match nothing
+			at = times.Ints[i]
+			if times.IsNull(i) { // it can match nothing
 				at = engine.BeginningOfTime
 			}
 		}

@@ -92,7 +92,8 @@ func (w *joinWorker) apply(b *engine.Batch, group int, own *joinState, horizons 
 // batch. Only one side can do so, because the other's rows must be there to be found.
 func (w *joinWorker) setAside(s side, horizon int64) {
 	in, all := &w.op.sides[s], w.inboxes[s].changes
-	if w.passing.changes = w.passing.changes[:0]; in.Expiry == nil || in.indexed || in.alone {
+	w.passing.changes = w.passing.changes[:0]
+	if in.Expiry == nil || in.indexed || in.alone {
 		return
 	}
 	staying := all[:0]
@@ -126,7 +127,8 @@ func (w *joinWorker) store(s side) {
 		var entry int32
 		if in.indexed {
 			entry, _ = rows.index.Intern(c.row)
-			if w.place = state.Grown(w.place, int(entry)+1); !w.touched[s].Add(entry) {
+			w.place = state.Grown(w.place, int(entry)+1)
+			if !w.touched[s].Add(entry) {
 				updates[w.place[entry]].weight += c.weight
 				continue
 			}
@@ -136,11 +138,13 @@ func (w *joinWorker) store(s side) {
 		}
 		rows.entries = state.Grown(rows.entries, int(entry)+1)
 		rows.entries[entry].key = keys[i]
-		if updates = append(updates, joinUpdate{entry, c.weight}); expires {
+		updates = append(updates, joinUpdate{entry, c.weight})
+		if expires {
 			rows.timers.Set(entry, c.time)
 		}
 	}
-	if w.updates[s] = updates; in.alone {
+	w.updates[s] = updates
+	if in.alone {
 		rows.alone = state.Grown(rows.alone, len(rows.entries))
 	}
 }
@@ -149,12 +153,13 @@ func (w *joinWorker) store(s side) {
 func (w *joinWorker) probe(s side, removing bool) error {
 	in, rows := &w.op.sides[s], &w.own.sides[s]
 	for _, u := range w.updates[s] {
-		if u.weight == 0 || u.weight < 0 != removing {
+		if u.weight == 0 || (u.weight < 0) != removing {
 			continue
 		}
 		e := &rows.entries[u.entry]
 		before := e.count
-		if e.count += u.weight; e.count < 0 {
+		e.count += u.weight
+		if e.count < 0 {
 			if err := (Retention{TTL: w.op.TTL}).absent(); err != nil && in.Expiry == nil {
 				return err
 			}
@@ -171,7 +176,7 @@ func (w *joinWorker) probe(s side, removing bool) error {
 			presence = -1
 			rows.byKey.Remove(e.key, u.entry)
 		}
-		if presence != 0 || e.count != before && w.op.Kind.EmitsPairs() {
+		if presence != 0 || (e.count != before && w.op.Kind.EmitsPairs()) {
 			w.pair(s, joinPair{[2]int32{u.entry, u.entry}, presence}, e.key, rows.row(u.entry), e.count-before)
 		}
 	}
@@ -266,7 +271,7 @@ func (w *joinWorker) settle(s side, horizon int64) {
 func (w *joinWorker) showAlone(s side, entry int32) {
 	rows := &w.own.sides[s]
 	a, want := &rows.alone[entry], int64(0)
-	if a.matches > 0 == (w.op.Kind == algebra.SemiJoin) {
+	if (a.matches > 0) == (w.op.Kind == algebra.SemiJoin) {
 		want = rows.entries[entry].count
 	}
 	if want == a.shown {

@@ -66,7 +66,8 @@ func (op *Limit) take(c *column.Chunk) *column.Chunk {
 	var rows []int32
 	for row := 0; row < c.Len && !op.Done(); row++ {
 		for copies := c.Weight(row); copies > 0 && !op.Done(); copies-- {
-			if op.seen++; op.seen > op.Offset {
+			op.seen++
+			if op.seen > op.Offset {
 				rows = append(rows, int32(row))
 			}
 		}

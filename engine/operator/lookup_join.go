@@ -109,7 +109,8 @@ func (w *lookupWorker) store(group int, own *lookupRows) error {
 	keys := w.inbox.intern(&own.keys)
 	w.touched.Reset()
 	for i, key := range keys {
-		if w.touched.Add(key); changes[i].weight > 0 {
+		w.touched.Add(key)
+		if changes[i].weight > 0 {
 			own.rows.Add(key, changes[i].row, changes[i].weight)
 		}
 	}

@@ -33,7 +33,10 @@ type pairer struct {
 }
 
 func newPairer(kind algebra.JoinKind, lefts, rights []column.Type, residual *expr.Expr) *pairer {
-	p := &pairer{pads: kind == algebra.LeftJoin, nulls: tuple.Nulls(len(rights)), out: newWidened(lefts, xslices.Range(0, len(lefts)), rights...)}
+	p := &pairer{
+		pads: kind == algebra.LeftJoin, nulls: tuple.Nulls(len(rights)),
+		out: newWidened(lefts, xslices.Range(0, len(lefts)), rights...),
+	}
 	if residual != nil {
 		p.residual = expr.Compile(residual)
 	}

@@ -51,6 +51,7 @@ type Reference struct {
 // NewMatch returns the operator that spec describes.
 func NewMatch(spec Match) engine.Operator {
 	p := newMatchPlan(spec)
-	matches := newTimelineOperator(1, slices.Concat(p.keys, p.references), Retention{Frontier: spec.Frontier, TTL: spec.TTL}, p.newState, p.newReader)
+	retention := Retention{Frontier: spec.Frontier, TTL: spec.TTL}
+	matches := newTimelineOperator(1, slices.Concat(p.keys, p.references), retention, p.newState, p.newReader)
 	return append(chain{matches}, p.measure()...)
 }

@@ -51,7 +51,10 @@ type attempt struct {
 
 func newAttempt(variables []matchVariable, values *referee) attempt {
 	n := len(variables)
-	return attempt{variables: variables, values: values, found: partialMatch{starts: make([]int64, n)}, taken: make([]places, n), failed: make([]places, n)}
+	return attempt{
+		variables: variables, values: values, found: partialMatch{starts: make([]int64, n)},
+		taken: make([]places, n), failed: make([]places, n),
+	}
 }
 
 func (a *attempt) begin(start int64) {
@@ -114,7 +117,7 @@ func (a *attempt) offer(m partialMatch, closed bool) {
 		a.take(longer)
 	}
 	switch {
-	case count < v.Min || fits && v.possessive:
+	case count < v.Min || (fits && v.possessive):
 	case m.variable == len(a.variables)-1:
 		a.accept(m)
 	default:

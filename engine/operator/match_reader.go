@@ -109,10 +109,11 @@ func (r *matchReader) evaluate(b *engine.Batch, own *matchState, stretches []str
 	return r.out.flush()
 }
 
-func (r *matchReader) release(b *engine.Batch, own *matchState, due []stretch, frontier int64, keep []keeping, emit engine.Emit) (err error) {
+func (r *matchReader) release(b *engine.Batch, own *matchState, due []stretch, frontier int64, keep []keeping, emit engine.Emit) error {
 	r.out.start(emit)
 	own.pending.Grow(own.keys.IDs())
 	for i := range due {
+		var err error
 		if keep[i], err = r.resume(b, own, &due[i], frontier); err != nil {
 			return err
 		}
@@ -125,7 +126,8 @@ func (r *matchReader) resume(b *engine.Batch, own *matchState, s *stretch, front
 	r.turnTo(b, own, s)
 	start, decided := s.kept.from, true
 	for decided && start < s.to {
-		if r.attempt.begin(start); start == s.kept.from && start < s.from {
+		r.attempt.begin(start)
+		if start == s.kept.from && start < s.from {
 			r.attempt.restore(own.pending.Get(s.key), s.from)
 		}
 		if start, decided, err = r.pursue(s, frontier); err != nil {
@@ -167,8 +169,9 @@ func (r *matchReader) pursue(s *stretch, frontier int64) (next int64, decided bo
 		if a.place == s.to && frontier <= min(deadline, engine.EndOfTime-1) {
 			return a.start, false, nil
 		}
-		closed = a.place == s.to || r.Within > 0 && s.at(a.place).time() > deadline
-		if a.step(closed); a.partials() > maxPartialMatches {
+		closed = a.place == s.to || (r.Within > 0 && s.at(a.place).time() > deadline)
+		a.step(closed)
+		if a.partials() > maxPartialMatches {
 			return 0, false, errTooManyMatches
 		}
 	}
@@ -210,13 +213,15 @@ func (r *matchReader) skip(m partialMatch) (int64, error) {
 	}
 	rows, name := m.rows(r.SkipTo), r.Pattern[r.SkipTo].Name
 	if rows.len() == 0 {
-		return 0, fmt.Errorf("AFTER MATCH cannot skip to %s, which took no row in one match; skip to a variable that always takes one", name)
+		return 0, fmt.Errorf("AFTER MATCH cannot skip to %s, which took no row in one match; skip to a variable that always takes one",
+			name)
 	}
 	if r.Skip == algebra.SkipToLast {
 		rows.from = rows.to - 1
 	}
 	if rows.from == whole.from {
-		return 0, fmt.Errorf("AFTER MATCH cannot skip to %s, which is the first row of one match and would find it again; use SKIP TO NEXT ROW", name)
+		return 0, fmt.Errorf("AFTER MATCH cannot skip to %s, which is the first row of one match and would find it again; "+
+			"use SKIP TO NEXT ROW", name)
 	}
 	return rows.from, nil
 }

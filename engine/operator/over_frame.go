@@ -67,7 +67,8 @@ func (f *framer) round(frame algebra.Frame, a *slider, results int) {
 			p.from, p.row = p.from+1, p.row+1
 			same = p.len() > 0 && f.sharesFrame(frame, p.s, p.from)
 		}
-		if f.moved = append(f.moved, p.s.key); p.len() > 0 {
+		f.moved = append(f.moved, p.s.key)
+		if p.len() > 0 {
 			unfinished = append(unfinished, p)
 		}
 	}
@@ -77,8 +78,8 @@ func (f *framer) round(frame algebra.Frame, a *slider, results int) {
 
 // sharesFrame reports whether the row at a place is sure to have the frame of the row before.
 func (f *framer) sharesFrame(frame algebra.Frame, s *stretch, place int64) bool {
-	return frame.From == algebra.UnboundedPreceding && frame.To == algebra.UnboundedFollowing ||
-		frame.Range && bytes.Equal(s.at(place).order(), s.at(place-1).order())
+	return (frame.From == algebra.UnboundedPreceding && frame.To == algebra.UnboundedFollowing) ||
+		(frame.Range && bytes.Equal(s.at(place).order(), s.at(place-1).order()))
 }
 
 // frameOf returns the frame of the row at a place, which is likely to be near another.
@@ -124,7 +125,7 @@ func (f *framer) rangeEdge(s *stretch, place, distance int64, which frameEdge, g
 // difference returns a - b, or the nearest int64 to it.
 func difference(a, b int64) int64 {
 	switch d := a - b; {
-	case d < 0 == (a < b):
+	case (d < 0) == (a < b):
 		return d
 	case a < b:
 		return math.MinInt64

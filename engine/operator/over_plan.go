@@ -54,7 +54,7 @@ func newOverPlan(spec Over) *overPlan {
 func (p *overPlan) addAggregate(c OverCall) column.Type {
 	// A running frame loses rows only to a change in its past. For a function
 	// that must then go through all the rest, starting again costs no more.
-	running := c.Frame.From == algebra.UnboundedPreceding && (p.Release != nil || c.Kind == algebra.Aggregated && c.Function.Ordered)
+	running := c.Frame.From == algebra.UnboundedPreceding && (p.Release != nil || (c.Kind == algebra.Aggregated && c.Function.Ordered))
 	mode := aggregate.Mode{Updating: !running, InOrder: running && len(c.Order) == 0}
 	if c.Kind != algebra.Aggregated {
 		c.Call = aggregate.Call{Function: valueFunction(c.Kind, p.Input[c.Args[0]]), Args: c.Args, Filter: aggregate.NoFilter}

@@ -114,7 +114,8 @@ func (r *overReader) evaluate(_ *engine.Batch, own *overState, stretches []stret
 		for from := s.from; from < s.to; {
 			to := min(s.to, from+int64(column.ChunkRows-r.out.Len))
 			r.pieces = append(r.pieces, piece{places{from, to}, s, r.out.Len})
-			if r.out.Len, from = r.out.Len+int(to-from), to; r.out.Len == column.ChunkRows {
+			r.out.Len, from = r.out.Len+int(to-from), to
+			if r.out.Len == column.ChunkRows {
 				if err := r.flush(own, emit); err != nil {
 					return err
 				}

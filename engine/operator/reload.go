@@ -45,7 +45,8 @@ func (op *Reload) Compute(b *engine.Batch, _ []engine.Delta) (engine.Delta, erro
 		return engine.Delta{}, nil
 	}
 	change := slices.Concat(negated(op.rows), rows)
-	if op.rows = rows; !first && !op.Ordered {
+	op.rows = rows
+	if !first && !op.Ordered {
 		change = cancelled(change)
 	}
 	return engine.DeltaOf(slices.Collect(slices.Chunk(change, 1))...), nil

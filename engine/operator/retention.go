@@ -56,7 +56,8 @@ func (r Retention) absent() error {
 	return errAbsent
 }
 
-var errAbsent = errors.New("the input removes a row that it never added; if it is a changelog that starts midway or repeats changes, declare its primary key")
+var errAbsent = errors.New("the input removes a row that it never added; " +
+	"if it is a changelog that starts midway or repeats changes, declare its primary key")
 
 // store adds so many copies of a row to a key's rows or, if weight is negative, removes them.
 // Removing more than there are leaves none, unless that is an error.

@@ -40,7 +40,8 @@ func (w *rowWriter) write(weight int64, tuples ...[]byte) {
 	for i, t := range tuples {
 		w.tuples[i] = append(w.tuples[i], t)
 	}
-	if w.weights = append(w.weights, weight); len(w.weights) == column.ChunkRows {
+	w.weights = append(w.weights, weight)
+	if len(w.weights) == column.ChunkRows {
 		w.err = w.flush()
 	}
 }

@@ -125,7 +125,8 @@ func (s *openSessions) close(sessions []int32) {
 	for _, id := range sessions {
 		key := s.all[id].key
 		s.timers.Cancel(id)
-		if s.byKey.Add(key, s.byKey.Value(id), -1); s.byKey.Total(key) == 0 {
+		s.byKey.Add(key, s.byKey.Value(id), -1)
+		if s.byKey.Total(key) == 0 {
 			s.keys.Remove(key)
 		}
 	}

@@ -23,7 +23,7 @@ type groupReader[S shard] func(t engine.Task, group int, own S, emit engine.Emit
 func (s *shards[S]) delta(hasInput func(group int) bool, due func(S) bool, read groupReader[S]) engine.Delta {
 	var groups []int
 	for group := range state.KeyGroups {
-		if hasInput(group) || s.made[group] && due(s.byGroup[group]) {
+		if hasInput(group) || (s.made[group] && due(s.byGroup[group])) {
 			groups = append(groups, group)
 		}
 	}

@@ -162,7 +162,8 @@ func (r *temporalReader) release(b *engine.Batch, own *temporalState, due []stre
 		for place := s.kept.from; place < s.to; place++ {
 			version = r.read(own, s.entry(place), version)
 		}
-		if keep[i] = (keeping{from: s.to, earlier: version, until: engine.EndOfTime}); version == state.None {
+		keep[i] = (keeping{from: s.to, earlier: version, until: engine.EndOfTime})
+		if version == state.None {
 			keep[i].until = engine.BeginningOfTime
 		}
 	}

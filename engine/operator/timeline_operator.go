@@ -64,7 +64,9 @@ type timelineWorker[S timelineState] struct {
 	freed     []int32
 }
 
-func newTimelineOperator[S timelineState](parents int, output []column.Type, r Retention, newState func() S, newReader func() timelineReader[S]) *timelineOperator[S] {
+func newTimelineOperator[S timelineState](
+	parents int, output []column.Type, r Retention, newState func() S, newReader func() timelineReader[S],
+) *timelineOperator[S] {
 	op := &timelineOperator[S]{Retention: r, lifetime: Retention{TTL: r.TTL}, inputs: make([]exchange, parents)}
 	op.newShard = newState
 	op.workers.New = func() *timelineWorker[S] {
@@ -203,7 +205,7 @@ func (w *timelineWorker[S]) store(line *timeline) error {
 		for i := range w.inboxes {
 			for j, key := range w.inboxes[i].ids {
 				c := &w.inboxes[i].changes[j]
-				if c.weight < 0 != removing {
+				if (c.weight < 0) != removing {
 					continue
 				}
 				if err := w.op.lifetime.store(&line.rows, key, c.row, c.weight); err != nil {
@@ -218,7 +220,8 @@ func (w *timelineWorker[S]) store(line *timeline) error {
 // release hands the reader the rows that the frontier has passed, and frees what it does not keep.
 func (w *timelineWorker[S]) release(b *engine.Batch, own S, frontier int64, emit engine.Emit) error {
 	line := own.line()
-	if w.due = line.timers.Expire(w.due[:0], frontier); frontier == engine.EndOfTime {
+	w.due = line.timers.Expire(w.due[:0], frontier)
+	if frontier == engine.EndOfTime {
 		w.due = append(w.due[:0], column.AllRows(line.keys.IDs())...)
 	}
 	w.stretches, w.entries = w.stretches[:0], w.entries[:0]

@@ -76,14 +76,16 @@ func (m *mover) cut(a *slider, s *stretch, place int64) {
 func (m *mover) weigh(a *slider, s *stretch, p places, weight int64) {
 	for place := p.from; place < p.to; place++ {
 		m.rows, m.keys = append(m.rows, s.at(place).row()), append(m.keys, s.key)
-		if m.chunk.Weights = append(m.chunk.Weights, weight); len(m.rows) == column.ChunkRows {
+		m.chunk.Weights = append(m.chunk.Weights, weight)
+		if len(m.rows) == column.ChunkRows {
 			m.apply(a)
 		}
 	}
 }
 
 func (m *mover) apply(a *slider) {
-	if m.chunk.Len = len(m.rows); m.chunk.Len > 0 {
+	m.chunk.Len = len(m.rows)
+	if m.chunk.Len > 0 {
 		tuple.Decode(m.chunk.Columns, m.rows)
 		a.groups.Add(m.chunk, column.AllRows(m.chunk.Len), m.keys)
 	}

@@ -69,12 +69,14 @@ func (p *watchedPartition) admits(key, order []byte, n int) bool {
 		return true
 	}
 	const mostVotes, fewestToSort = 64, 16
-	if p.votes = min(p.votes+1, mostVotes); p.bar != nil && bytes.Compare(order, p.bar) > 0 {
+	p.votes = min(p.votes+1, mostVotes)
+	if p.bar != nil && bytes.Compare(order, p.bar) > 0 {
 		return false
 	}
 	p.sent = column.Resized(p.sent, len(p.sent)+1)
 	newest := &p.sent[len(p.sent)-1]
-	if *newest = append((*newest)[:0], order...); n > 0 && len(p.sent) >= max(2*n, fewestToSort) {
+	*newest = append((*newest)[:0], order...)
+	if n > 0 && len(p.sent) >= max(2*n, fewestToSort) {
 		slices.SortFunc(p.sent, bytes.Compare)
 		p.sent, p.bar = p.sent[:n], p.sent[n-1]
 	}

@@ -77,7 +77,8 @@ func (w *rankWorker) apply(b *engine.Batch, group int, own *rankState, horizon i
 func (w *rankWorker) update(own *rankState, key int32) error {
 	op := w.op
 	if !op.Updating {
-		if w.dropBeaten(own, key); len(w.changes) == 0 {
+		w.dropBeaten(own, key)
+		if len(w.changes) == 0 {
 			return nil
 		}
 	}
@@ -158,20 +159,23 @@ func (w *rankWorker) top(dst []ranked, own *rankState, key int32) []ranked {
 		if op.Ranking == algebra.RowNumber {
 			taken := min(count, last-w.reached)
 			dst = op.number(dst, keyed, max(w.reached, op.Offset), w.reached+taken)
-			if w.reached += taken; w.reached == last {
+			w.reached += taken
+			if w.reached == last {
 				break
 			}
 			continue
 		}
 		if order, _ := tuple.SplitKeyed(keyed); rank == 0 || !bytes.Equal(order, previous) {
-			if previous, rank = order, rank+1; op.Ranking == algebra.Rank {
+			previous, rank = order, rank+1
+			if op.Ranking == algebra.Rank {
 				rank = w.reached + 1
 			}
 		}
 		if rank > last {
 			break
 		}
-		if w.reached += count; rank > op.Offset {
+		w.reached += count
+		if rank > op.Offset {
 			dst = append(dst, ranked{keyed, op.shown(rank), count})
 		}
 	}

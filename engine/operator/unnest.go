@@ -28,7 +28,9 @@ func NewUnnest(spec Unnest) engine.Operator {
 		added = append(added, column.Int.Type())
 	}
 	return newTransform(func() step {
-		return (&unnester{Unnest: spec, out: newWidened(spec.Input, spec.Keep, added...), shared: newWidened(spec.Input, spec.Keep, added...)}).step
+		u := &unnester{Unnest: spec}
+		u.out, u.shared = newWidened(spec.Input, spec.Keep, added...), newWidened(spec.Input, spec.Keep, added...)
+		return u.step
 	})
 }
 
@@ -105,7 +107,8 @@ func (u *unnester) flush(in *column.Chunk, emit engine.Emit) error {
 	}
 	if u.Ordinality {
 		for i, place := range u.places {
-			if added[0].Ints[i] = int64(place) + 1; place < 0 {
+			added[0].Ints[i] = int64(place) + 1
+			if place < 0 {
 				added[0].SetNull(i)
 			}
 		}

@@ -31,7 +31,8 @@ func upsert(w *keeperWorker, own *rowsByKey, changes []change) error {
 		if had && c.weight > 0 && bytes.Equal(c.row, own.rows.Get(id)) {
 			continue
 		}
-		if own.counts[id] = 0; had {
+		own.counts[id] = 0
+		if had {
 			w.out.write(-1, w.out.keep(own.rows.Get(id)))
 		}
 		if c.weight > 0 {

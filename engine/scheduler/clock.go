@@ -8,10 +8,10 @@ import (
 // Clock tells a query the time. It is safe for concurrent use.
 type Clock interface{ Now() time.Time }
 
-// SystemClock is the time of day.
-type SystemClock struct{}
+// systemClock is the time of day.
+type systemClock struct{}
 
-func (SystemClock) Now() time.Time { return time.Now() }
+func (systemClock) Now() time.Time { return time.Now() }
 
 // ManualClock moves only when told to. A query on it has no timer: it reads
 // finite input unaided, and endless input only when Query.Tick is called.

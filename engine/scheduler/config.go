@@ -11,12 +11,12 @@ import (
 // The defaults of Config.
 const (
 	DefaultInterval   = 250 * time.Millisecond
-	DefaultBatchBytes = 32 << 20
+	defaultBatchBytes = 32 << 20
 )
 
 // Config says how a query runs. Only Rejects is required.
 type Config struct {
-	Clock    Clock         // SystemClock by default
+	Clock    Clock         // systemClock by default
 	Interval time.Duration // between ticks
 	// BatchRows and BatchBytes bound what a batch takes from each source. Rows have no bound by default.
 	BatchRows, BatchBytes int64
@@ -31,10 +31,10 @@ type Config struct {
 
 func (c Config) withDefaults() Config {
 	if c.Clock == nil {
-		c.Clock = SystemClock{}
+		c.Clock = systemClock{}
 	}
 	c.Interval = cmp.Or(c.Interval, DefaultInterval)
-	c.BatchBytes = cmp.Or(c.BatchBytes, DefaultBatchBytes)
+	c.BatchBytes = cmp.Or(c.BatchBytes, defaultBatchBytes)
 	c.Workers = cmp.Or(c.Workers, runtime.GOMAXPROCS(0))
 	c.ConcurrentJobs = cmp.Or(c.ConcurrentJobs, 1)
 	return c

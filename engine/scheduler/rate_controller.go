@@ -45,7 +45,7 @@ func (c *rateController) listen(e Event) {
 
 func (c *rateController) update(records int64, took time.Duration) {
 	// A batch that was small and on time says little of what a full one would cost.
-	if records == 0 || took <= 0 || took <= c.interval && records < c.rows/2 {
+	if records == 0 || took <= 0 || (took <= c.interval && records < c.rows/2) {
 		return
 	}
 	intervals := took.Seconds() / c.interval.Seconds()

@@ -28,7 +28,8 @@ func (k *Keys) Reset() { k.short = k.short[:0] }
 
 // Add appends an encoded key.
 func (k *Keys) Add(key []byte) {
-	if k.short = append(k.short, tuple.ShortOf(key)); len(key) > tuple.ShortBytes {
+	k.short = append(k.short, tuple.ShortOf(key))
+	if len(key) > tuple.ShortBytes {
 		k.setLong(len(k.short)-1, key)
 	}
 }

@@ -44,7 +44,8 @@ func (l *Lists) Members(owner int32) iter.Seq[int32] {
 		}
 		for linked := l.ends[owner].next; linked != 0; {
 			member := linked - 1
-			if linked = l.links[member].next; !yield(member) {
+			linked = l.links[member].next
+			if !yield(member) {
 				return
 			}
 		}

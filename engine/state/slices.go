@@ -23,7 +23,8 @@ func grow[T any](s []T, n int) []T {
 
 // Extended returns s with n more elements, which are unspecified. Capacity grows as in Grown.
 func Extended[T any](s []T, n int) []T {
-	if n += len(s); n > cap(s) {
+	n += len(s)
+	if n > cap(s) {
 		return grow(s, n)
 	}
 	return s[:n]

@@ -145,7 +145,8 @@ func (t *Table) intern(short tuple.Short, long []byte, hash uint64) int32 {
 	slot := t.seek(short, long, hash)
 	if *slot == 0 {
 		id := t.keys.newID()
-		if *slot = hash<<32 | uint64(id+1); short.Len() > tuple.ShortBytes {
+		*slot = hash<<32 | uint64(id+1)
+		if short.Len() > tuple.ShortBytes {
 			t.keys.blobs.Set(id, long)
 		} else {
 			t.keys.blobs.cells[id].set(short)
@@ -165,7 +166,7 @@ func (t *Table) seek(short tuple.Short, long []byte, hash uint64) *uint64 {
 		if uint32(*slot>>32) != uint32(hash) {
 			continue
 		}
-		if id := slotID(*slot); t.keys.blobs.cells[id].short() == short || short == tuple.Long && bytes.Equal(t.Key(id), long) {
+		if id := slotID(*slot); t.keys.blobs.cells[id].short() == short || (short == tuple.Long && bytes.Equal(t.Key(id), long)) {
 			return slot
 		}
 	}

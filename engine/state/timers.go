@@ -33,7 +33,8 @@ func unsigned(t int64) uint64 { return uint64(t) ^ 1<<63 }
 func (t *Timers) Set(id int32, at int64) {
 	t.byID = Grown(t.byID, int(id)+1)
 	own := &t.byID[id]
-	if own.at = max(unsigned(at), 1); own.queued == 0 || own.at < own.queued {
+	own.at = max(unsigned(at), 1)
+	if own.queued == 0 || own.at < own.queued {
 		t.enqueue(id)
 	}
 }
@@ -66,7 +67,7 @@ func (t *Timers) enqueue(id int32) {
 
 // MayBeDue reports, without effort, whether Expire could find anything.
 func (t *Timers) MayBeDue(frontier int64) bool {
-	return len(t.overdue) > 0 || t.waiting > 0 && unsigned(frontier) > t.frontier
+	return len(t.overdue) > 0 || (t.waiting > 0 && unsigned(frontier) > t.frontier)
 }
 
 // Earliest returns the least time that is set, and whether there is one. It reads only the
@@ -74,7 +75,7 @@ func (t *Timers) MayBeDue(frontier int64) bool {
 func (t *Timers) Earliest() (int64, bool) {
 	least := t.leastOf(t.overdue, math.MaxUint64)
 	for b, bucket := range t.buckets {
-		if least < t.frontier || least != math.MaxUint64 && bits.Len64(least^t.frontier) < b {
+		if least < t.frontier || (least != math.MaxUint64 && bits.Len64(least^t.frontier) < b) {
 			break
 		}
 		least = t.leastOf(bucket, least)

@@ -8,7 +8,8 @@ type Touched struct {
 
 // Add lists an id, and reports whether this is its first change.
 func (t *Touched) Add(id int32) bool {
-	if t.marked = Grown(t.marked, int(id)+1); t.marked[id] {
+	t.marked = Grown(t.marked, int(id)+1)
+	if t.marked[id] {
 		return false
 	}
 	t.marked[id] = true

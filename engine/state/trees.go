@@ -88,7 +88,7 @@ func (t *Trees) Ascend(owner int32, from []byte) iter.Seq[int32] {
 
 func (t *Trees) ascend(it *item, from *needle, bounded bool, yield func(int32) bool) bool {
 	if it.size == 0 {
-		return bounded && t.compare(from, it) > 0 || yield(it.entry())
+		return (bounded && t.compare(from, it) > 0) || yield(it.entry())
 	}
 	children := t.nodes.children(it)
 	if bounded {
@@ -114,7 +114,7 @@ func (t *Trees) Descend(owner int32, below []byte) iter.Seq[int32] {
 
 func (t *Trees) descend(it *item, below *needle, bounded bool, yield func(int32) bool) bool {
 	if it.size == 0 {
-		return bounded && t.compare(below, it) <= 0 || yield(it.entry())
+		return (bounded && t.compare(below, it) <= 0) || yield(it.entry())
 	}
 	children := t.nodes.children(it)
 	last := len(children) - 1

@@ -28,13 +28,13 @@ func Append(dst []byte, v *column.Vector, row int, zone *time.Location) []byte {
 	case column.String, column.Bytes:
 		return append(dst, v.Strings[row]...)
 	case column.Date:
-		return AppendDate(dst, v.Ints[row])
+		return appendDate(dst, v.Ints[row])
 	case column.Time:
-		return AppendTime(dst, v.Ints[row], t.Precision)
+		return appendTime(dst, v.Ints[row], t.Precision)
 	case column.Timestamp:
-		return AppendTimestamp(dst, v.Ints[row], t.Precision)
+		return appendTimestamp(dst, v.Ints[row], t.Precision)
 	case column.TimestampLTZ:
-		return AppendTimestamp(dst, WallClock(v.Ints[row], zone), t.Precision)
+		return appendTimestamp(dst, WallClock(v.Ints[row], zone), t.Precision)
 	case column.Interval:
 		return appendInterval(dst, v.Ints[row])
 	case column.MonthInterval:

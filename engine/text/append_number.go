@@ -23,7 +23,7 @@ func AppendFloat(dst []byte, f float64, kind column.Kind) []byte {
 		return append(dst, "Infinity"...)
 	case math.IsInf(f, -1):
 		return append(dst, "-Infinity"...)
-	case abs == 0 || 1e-3 <= abs && abs < 1e7:
+	case abs == 0 || (1e-3 <= abs && abs < 1e7):
 		return withPoint(strconv.AppendFloat(dst, f, 'f', -1, size), start)
 	}
 	dst = strconv.AppendFloat(dst, f, 'E', -1, size)

@@ -6,8 +6,8 @@ import (
 	"github.com/streamsql/streamsql/engine/column"
 )
 
-// AppendDate appends days since 1970 as 2026-03-01.
-func AppendDate(dst []byte, days int64) []byte {
+// appendDate appends days since 1970 as 2026-03-01.
+func appendDate(dst []byte, days int64) []byte {
 	year, month, day := Civil(days)
 	y, m, d := uint32(year), uint32(month), uint32(day)
 	switch {
@@ -21,8 +21,8 @@ func AppendDate(dst []byte, days int64) []byte {
 	return append(dst, '-', tens(m), units(m), '-', tens(d), units(d))
 }
 
-// AppendTime appends microseconds since midnight as 08:00:00, with so many digits of fraction.
-func AppendTime(dst []byte, micros int64, precision int) []byte {
+// appendTime appends microseconds since midnight as 08:00:00, with so many digits of fraction.
+func appendTime(dst []byte, micros int64, precision int) []byte {
 	seconds, f := uint32(micros/Second), uint32(micros%Second)
 	h, m, s := seconds/3600, seconds/60%60, seconds%60
 	dst = append(dst, tens(h), units(h), ':', tens(m), units(m), ':', tens(s), units(s))
@@ -34,10 +34,10 @@ func AppendTime(dst []byte, micros int64, precision int) []byte {
 	return dst[:len(dst)-max(column.MaxFractionDigits-precision, 0)]
 }
 
-// AppendTimestamp appends microseconds since 1970 as 2026-03-01 08:00:00, with so many digits of fraction.
-func AppendTimestamp(dst []byte, micros int64, precision int) []byte {
+// appendTimestamp appends microseconds since 1970 as 2026-03-01 08:00:00, with so many digits of fraction.
+func appendTimestamp(dst []byte, micros int64, precision int) []byte {
 	days, clock := FloorDiv(micros, Day)
-	return AppendTime(append(AppendDate(dst, days), ' '), clock, precision)
+	return appendTime(append(appendDate(dst, days), ' '), clock, precision)
 }
 
 // appendInterval appends +1 02:03:04.000, with three more digits if they are not all zero.
@@ -48,7 +48,7 @@ func appendInterval(dst []byte, micros int64) []byte {
 		precision = column.MaxFractionDigits
 	}
 	dst = strconv.AppendUint(dst, size/uint64(Day), 10)
-	return AppendTime(append(dst, ' '), int64(size%uint64(Day)), precision)
+	return appendTime(append(dst, ' '), int64(size%uint64(Day)), precision)
 }
 
 // appendMonthInterval appends +1-02.

@@ -56,7 +56,7 @@ func (j JSON) Append(dst []byte, v *column.Vector, row int) []byte {
 
 func appendISO(dst []byte, micros int64, t *column.Type) []byte {
 	days, clock := FloorDiv(micros, Day)
-	dst = AppendTime(append(AppendDate(dst, days), 'T'), clock, t.Precision)
+	dst = appendTime(append(appendDate(dst, days), 'T'), clock, t.Precision)
 	if t.Kind == column.TimestampLTZ {
 		return append(dst, 'Z')
 	}
@@ -80,7 +80,8 @@ func (j JSON) appendElements(dst []byte, v *column.Vector, row int) []byte {
 // appendKey appends a MAP's key, which has to be a string whatever its type.
 func (j JSON) appendKey(dst []byte, v *column.Vector, row int) []byte {
 	start := len(dst)
-	if dst = j.Append(dst, v, row); dst[start] == '"' {
+	dst = j.Append(dst, v, row)
+	if dst[start] == '"' {
 		return dst
 	}
 	end := len(dst)
@@ -103,7 +104,8 @@ func AppendJSONString(dst []byte, s string) []byte {
 	dst = append(dst, '"')
 	for {
 		n := plainPrefix(s)
-		if dst = append(dst, s[:n]...); n == len(s) {
+		dst = append(dst, s[:n]...)
+		if n == len(s) {
 			return append(dst, '"')
 		}
 		r, size := utf8.DecodeRuneInString(s[n:])

@@ -16,7 +16,7 @@ func NewParser(t column.Type, zone *time.Location) Parser {
 	switch kind := t.Kind; kind {
 	case column.Boolean:
 		return func(v *column.Vector, row int, s string) (err error) {
-			v.Bools[row], err = ParseBool(s)
+			v.Bools[row], err = parseBool(s)
 			return err
 		}
 	case column.TinyInt, column.SmallInt, column.Int, column.BigInt:
@@ -31,7 +31,7 @@ func NewParser(t column.Type, zone *time.Location) Parser {
 		}
 	case column.Decimal:
 		return func(v *column.Vector, row int, s string) (err error) {
-			v.Decimals[row], err = ParseDecimal(s, t.Precision, t.Scale)
+			v.Decimals[row], err = parseDecimal(s, t.Precision, t.Scale)
 			return err
 		}
 	case column.String, column.Bytes:
@@ -41,7 +41,7 @@ func NewParser(t column.Type, zone *time.Location) Parser {
 		}
 	case column.Date:
 		return func(v *column.Vector, row int, s string) (err error) {
-			v.Ints[row], err = ParseDate(s)
+			v.Ints[row], err = parseDate(s)
 			return err
 		}
 	case column.Time:
@@ -60,8 +60,8 @@ func NewParser(t column.Type, zone *time.Location) Parser {
 	return nil
 }
 
-// ParseBool reads true, t, yes, y or 1, and their opposites, in any letter case.
-func ParseBool(s string) (bool, error) {
+// parseBool reads true, t, yes, y or 1, and their opposites, in any letter case.
+func parseBool(s string) (bool, error) {
 	word := trim(s)
 	for i, spelling := range [...]string{"true", "false", "t", "f", "yes", "no", "y", "n", "1", "0"} {
 		if len(word) == len(spelling) && strings.EqualFold(word, spelling) {

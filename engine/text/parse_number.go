@@ -35,8 +35,8 @@ func ParseInt(s string, kind column.Kind) (int64, error) {
 	return n, nil
 }
 
-// ParseDecimal reads a DECIMAL(precision, scale), rounding half away from zero.
-func ParseDecimal(s string, precision, scale int) (column.Int128, error) {
+// parseDecimal reads a DECIMAL(precision, scale), rounding half away from zero.
+func parseDecimal(s string, precision, scale int) (column.Int128, error) {
 	if n, has, ok := plainNumber(s); ok && has <= scale {
 		if wide, fits := column.Int128Of(n).Mul(column.Pow10(scale - has)); fits && wide.Fits(precision) {
 			return wide, nil
@@ -110,7 +110,8 @@ func scanNumeral(s string) (n numeral, ok bool) {
 	}
 	if len(s) > 1 && s[0]|0x20 == 'e' {
 		power, negative := cutSign(s[1:])
-		if power, s = cutDigits(power); power == "" {
+		power, s = cutDigits(power)
+		if power == "" {
 			return n, false
 		}
 		for i := range len(power) {

@@ -142,7 +142,7 @@ func FuzzNumbers(f *testing.F) {
 		if exact, ok := new(big.Rat).SetString(s); ok {
 			rounded = strings.Replace(exact.FloatString(3), "-0.000", "0.000", 1)
 		}
-		got, err := ParseDecimal(s, 38, 3)
+		got, err := parseDecimal(s, 38, 3)
 		if fits := rounded != "" && len(strings.TrimPrefix(rounded, "-")) <= 39; fits != (err == nil) || fits && string(AppendDecimal(nil, got, 3)) != rounded {
 			t.Errorf("%q: got %s, %v, want %s", s, AppendDecimal(nil, got, 3), err, rounded)
 		}

@@ -7,8 +7,8 @@ import (
 	"github.com/streamsql/streamsql/engine/column"
 )
 
-// ParseDate reads 2026-03-01 as days since 1970. A time of day may follow, and is dropped.
-func ParseDate(s string) (int64, error) {
+// parseDate reads 2026-03-01 as days since 1970. A time of day may follow, and is dropped.
+func parseDate(s string) (int64, error) {
 	m, ok := scanMoment(s)
 	if !ok {
 		return 0, invalid(s, column.Date)
@@ -53,7 +53,8 @@ type moment struct {
 
 func scanMoment(s string) (m moment, ok bool) {
 	var c cursor
-	if m.wall, c.rest, ok = fullTimestamp(s); ok && (c.rest == "" || c.rest == "Z") {
+	m.wall, c.rest, ok = fullTimestamp(s)
+	if ok && (c.rest == "" || c.rest == "Z") {
 		m.zoned = c.rest != ""
 		return m, true
 	}
@@ -65,7 +66,8 @@ func scanMoment(s string) (m moment, ok bool) {
 		}
 		m.wall += c.clock()
 	}
-	if m.zoned = c.rest != ""; m.zoned {
+	m.zoned = c.rest != ""
+	if m.zoned {
 		m.offset = c.offset()
 	}
 	return m, c.finished()

@@ -25,7 +25,7 @@ const minuteLength = len("2026-03-01 08:00")
 // fullTimestamp reads 2026-03-01 08:00:00, or the same with a T, a word at a time, and
 // 0, 3 or 6 digits of fraction. It declines whatever does not end there or go on to an offset.
 func fullTimestamp(s string) (wall int64, rest string, ok bool) {
-	if len(s) < minuteLength || s[10] != ' ' && s[10] != 'T' {
+	if len(s) < minuteLength || (s[10] != ' ' && s[10] != 'T') {
 		return 0, "", false
 	}
 	head, wrongHead := match(word(s), 0x2d30302d30303030, 0x00ffff00ffffffff)               // 0000-00-
@@ -33,11 +33,11 @@ func fullTimestamp(s string) (wall int64, rest string, ok bool) {
 	year, month, day := int(byte(head))*100+int(byte(head>>16)), int(byte(head>>40)), int(byte(tail))
 	hour, minute := int64(byte(tail>>24)), int64(byte(tail>>48))
 	if wrongHead|wrongTail != 0 || hour > 23 || minute > 59 ||
-		month < 1 || month > monthsPerYear || day < 1 || day > 28 && day > DaysIn(year, month) {
+		month < 1 || month > monthsPerYear || day < 1 || (day > 28 && day > DaysIn(year, month)) {
 		return 0, "", false
 	}
 	micros, rest, ok := fullSeconds(s[minuteLength:])
-	ok = ok && (rest == "" || rest == "Z" || (rest[0] == '+' || rest[0] == '-') && isDigit(rest[len(rest)-1]))
+	ok = ok && (rest == "" || rest == "Z" || ((rest[0] == '+' || rest[0] == '-') && isDigit(rest[len(rest)-1])))
 	return DaysOf(year, month, day)*Day + hour*Hour + minute*Minute + micros, rest, ok
 }
 

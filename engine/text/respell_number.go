@@ -17,7 +17,8 @@ func RespellNumber(dst []byte, s string, mark byte) (_ []byte, ok bool) {
 		}
 		for strings.HasPrefix(s, separator) {
 			var group string
-			if group, s = cutDigits(s[len(separator):]); len(group) != 3 {
+			group, s = cutDigits(s[len(separator):])
+			if len(group) != 3 {
 				return dst, false
 			}
 			dst = append(dst, group...)

@@ -15,7 +15,7 @@ const (
 	MonthFirst
 )
 
-// IsISO reports whether s begins as the dates do that ParseDate and ParseTimestamp read.
+// IsISO reports whether s begins as the dates do that parseDate and ParseTimestamp read.
 func IsISO(s string) bool { return len(s) > 7 && s[4] == '-' && isDigit(s[3]) && isDigit(s[5]) }
 
 // RespellTime appends, as ParseTimestamp reads it, a date such as 2026/03/01, 1.3.2026, 3/1/2026,
@@ -32,7 +32,8 @@ func RespellTime(dst []byte, s string, order DateOrder) (_ []byte, ok bool) {
 	if c.rest == "" {
 		return dst, true
 	}
-	if c.accept(','); !c.accept(' ') && !c.accept(':') && !c.accept('T') {
+	c.accept(',')
+	if !c.accept(' ') && !c.accept(':') && !c.accept('T') {
 		return dst, false
 	}
 	hour := c.number(1, 2, 0, 23)
@@ -54,7 +55,7 @@ func appendPair(dst []byte, n int) []byte { return append(dst, byte('0'+n/10), b
 // halfOfDay reads any AM or PM, and returns an hour on the clock of 24.
 func (c *cursor) halfOfDay(hour int) int {
 	rest := strings.TrimPrefix(strings.TrimPrefix(c.rest, " "), "\u202f")
-	if len(rest) < 2 || rest[1]|0x20 != 'm' || rest[0]|0x20 != 'a' && rest[0]|0x20 != 'p' {
+	if len(rest) < 2 || rest[1]|0x20 != 'm' || (rest[0]|0x20 != 'a' && rest[0]|0x20 != 'p') {
 		return hour
 	}
 	c.rest, c.failed = rest[2:], c.failed || hour < 1 || hour > 12
@@ -69,7 +70,8 @@ func (c *cursor) anyDate(order DateOrder) (year, month, day int) {
 		c.accept(',')
 		c.expect(' ')
 	}
-	if month = c.monthName(); month > 0 {
+	month = c.monthName()
+	if month > 0 {
 		c.expect(' ')
 		day = c.number(1, 2, 1, 31)
 		c.accept(',')
@@ -83,18 +85,19 @@ func (c *cursor) anyDate(order DateOrder) (year, month, day int) {
 	separator := rest[0]
 	first := c.number(1, 4, 0, 9999)
 	c.expect(separator)
-	if month = c.monthName(); month > 0 {
+	month = c.monthName()
+	if month > 0 {
 		c.expect(separator)
 		return c.year(), month, first
 	}
 	second := c.number(1, 2, 1, 31)
 	c.expect(separator)
 	switch {
-	case separator == ' ' || len(digits) > 2 && (len(digits) != 4 || separator == '.'): // 2026.3.1 is a version
+	case separator == ' ' || (len(digits) > 2 && (len(digits) != 4 || separator == '.')): // 2026.3.1 is a version
 		return 0, 0, 0
 	case len(digits) == 4:
 		return first, second, c.number(1, 2, 1, 31)
-	case separator == '.' || order == DayFirst || order == AnyOrder && (first > monthsPerYear || first == second):
+	case separator == '.' || order == DayFirst || (order == AnyOrder && (first > monthsPerYear || first == second)):
 		return c.year(), second, first
 	case order == MonthFirst || second > monthsPerYear:
 		return c.year(), first, second

@@ -68,7 +68,7 @@ func (l *series) learn(s string, micros int64, alike bool) {
 	var shape, digits [16]byte
 	copy(shape[:], s[minuteLength:])
 	const point = len(":00")
-	for i := 1; i < len(shape) && (isDigit(shape[i]) || i == point && (shape[i] == '.' || shape[i] == ',')); i++ {
+	for i := 1; i < len(shape) && (isDigit(shape[i]) || (i == point && (shape[i] == '.' || shape[i] == ','))); i++ {
 		if i != point {
 			shape[i], digits[i] = '0', 0xff
 		}

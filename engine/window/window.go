@@ -21,8 +21,8 @@ const (
 
 func (k Kind) String() string { return [...]string{"TUMBLE", "HOP", "CUMULATE"}[k] }
 
-// MaxPerRow is the most windows that one row may fall into.
-const MaxPerRow = 100_000
+// maxPerRow is the most windows that one row may fall into.
+const maxPerRow = 100_000
 
 // MaxLength is the longest interval by which times may be moved, which keeps their arithmetic
 // from overflowing. It is 10,000 years.
@@ -47,8 +47,8 @@ func (s Spec) Validate() error {
 		return fmt.Errorf("the intervals of %s must be longer than zero", s.Kind)
 	case s.Kind == Cumulate && s.Size%s.Step != 0:
 		return errors.New("the size of CUMULATE must be a multiple of its step; the step comes first, then the size")
-	case s.Size/s.step() > MaxPerRow:
-		return fmt.Errorf("each row would fall into %d windows, and the limit is %d; use a longer step", s.Size/s.step(), MaxPerRow)
+	case s.Size/s.step() > maxPerRow:
+		return fmt.Errorf("each row would fall into %d windows, and the limit is %d; use a longer step", s.Size/s.step(), maxPerRow)
 	}
 	return nil
 }

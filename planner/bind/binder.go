@@ -59,12 +59,6 @@ func (b *Binder) Query(q *ast.Query) (_ *plan.Query, err error) {
 	return b.finish(q, b.query(q, nil)), nil
 }
 
-// Constant returns, as a literal, the value of an expression that reads no column and no clock.
-func (b *Binder) Constant(e ast.Expr) (_ *expr.Expr, err error) {
-	defer catch(&err)
-	return b.constant(e), nil
-}
-
 // Describe returns the columns of an item of FROM, less the hidden ones.
 func (b *Binder) Describe(from ast.From) (_ []column.Field, err error) {
 	defer catch(&err)

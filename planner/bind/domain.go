@@ -180,7 +180,10 @@ func (d *domain) separateGroups(n *plan.Aggregate, ids []int) plan.Node {
 // separateLimits numbers the rows for each value of the domain, and keeps those within the limit.
 func (d *domain) separateLimits(n *plan.Limit, ids []int) plan.Node {
 	number := d.b.ids.New(algebra.RowNumber.String(), column.BigInt.Type())
-	over := &plan.Over{Input: n.Input, Partition: ids, Order: n.Order, Calls: []plan.OverCall{{Call: plan.Call{Output: number}, Kind: algebra.RowNumber}}}
+	over := &plan.Over{
+		Input: n.Input, Partition: ids, Order: n.Order,
+		Calls: []plan.OverCall{{Call: plan.Call{Output: number}, Kind: algebra.RowNumber}},
+	}
 	var terms []*expr.Expr
 	if n.Offset > 0 {
 		terms = append(terms, d.b.call(d.at, ">", number.Ref(), bigint(n.Offset)))

@@ -86,7 +86,8 @@ func (b *Binder) overridden(t *ast.Table, outer *scope) relation {
 	key := SourceCall{Name: "table " + t.Name.Name, Options: t.Options}.key()
 	if b.tables[key] == nil {
 		r, err := b.catalog.Overridden(t.Name.Name, t.Options)
-		if check(t, err); r == nil {
+		check(t, err)
+		if r == nil {
 			b.failUnknownTable(t.Name, nil)
 		}
 		b.tables[key] = b.declare(r)

@@ -33,7 +33,7 @@ type groupKey struct {
 // find returns the key that e is, or nil. A constant is a key only by its alias or position.
 func (g *grouping) find(e *expr.Expr) *groupKey {
 	for _, key := range g.keys {
-		if key.value == e || e.Op != expr.Literal && g.ids.Of(key.value) == g.ids.Of(e) {
+		if key.value == e || (e.Op != expr.Literal && g.ids.Of(key.value) == g.ids.Of(e)) {
 			return key
 		}
 	}
@@ -59,7 +59,8 @@ func (b *Binder) groupBy(k *block, input plan.Node) {
 		return
 	}
 	g, s := &k.grouping, k.scope.in("GROUP BY", subqueries)
-	if g.input = idSet(input); len(k.GroupBy.Sets) > 1 {
+	g.input = idSet(input)
+	if len(k.GroupBy.Sets) > 1 {
 		g.sets = k.GroupBy.Sets
 		g.numbers = b.numbers(k.GroupBy, "grouping_set", bigint(int64(len(g.sets))))
 	}
@@ -81,7 +82,8 @@ func (b *Binder) groupBy(k *block, input plan.Node) {
 		}
 		isBound := g.window != nil && g.window.isKey(value)
 		if isBound && (len(absent) > 0 || (g.sets != nil && g.window.Name == "session")) {
-			fail(k.GroupBy.Keys[i], "%s cannot be used with these grouping sets; use it in FROM, and group by its bounds", title(g.window.Call))
+			fail(k.GroupBy.Keys[i], "%s cannot be used with these grouping sets; use it in FROM, and group by its bounds",
+				title(g.window.Call))
 		}
 		b.addKey(g, value, absent)
 	}

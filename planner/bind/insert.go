@@ -54,7 +54,8 @@ func (b *Binder) inserted(insert *ast.Insert, fields []column.Field) relation {
 	checkWidth := func(at ast.Node, width int) {
 		if width != len(fields) {
 			names := xslices.Map(fields, func(f column.Field) string { return column.QuoteName(f.Name) })
-			fail(at, "the INSERT into %s needs %s (%s), and this gives %d", insert.Table.Name, count(len(fields), "column"), strings.Join(names, ", "), width)
+			fail(at, "the INSERT into %s needs %s (%s), and this gives %d",
+				insert.Table.Name, count(len(fields), "column"), strings.Join(names, ", "), width)
 		}
 	}
 	q := insert.Query

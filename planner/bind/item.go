@@ -54,7 +54,8 @@ func (b *Binder) itemValue(it *item) *expr.Expr {
 	default:
 		c.value = b.expr(e, it.scope)
 	}
-	if it.value = c.value; it.alias == "" {
+	it.value = c.value
+	if it.alias == "" {
 		it.name = c.name
 	}
 	return it.value

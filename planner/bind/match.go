@@ -62,14 +62,16 @@ func (m *matcher) pattern(e *ast.Match) {
 	if m.leastRows(len(m.Pattern)) == 0 {
 		fail(e.Pattern, "the pattern can match no rows at all; make one variable required")
 	}
-	if m.Skip = skipKinds[e.Skip]; m.Skip == algebra.SkipToFirst || m.Skip == algebra.SkipToLast {
+	m.Skip = skipKinds[e.Skip]
+	if m.Skip == algebra.SkipToFirst || m.Skip == algebra.SkipToLast {
 		m.SkipTo = m.mustFindVariable(e.SkipTo)
 		if m.SkipTo == 0 && (m.Skip == algebra.SkipToFirst || m.Pattern[0].Max == 1) {
 			fail(e.SkipTo, "skipping to the first row of a match would find it again; use SKIP TO NEXT ROW")
 		}
 	}
 	if e.Within != nil {
-		if m.Within = m.b.duration(e.Within); m.Within <= 0 {
+		m.Within = m.b.duration(e.Within)
+		if m.Within <= 0 {
 			fail(e.Within, "WITHIN must be longer than zero")
 		}
 	}
@@ -109,7 +111,8 @@ func (m *matcher) leastRows(n int) (rows int) {
 func (m *matcher) define(definitions []ast.Definition, s *scope) {
 	defined := map[int]bool{}
 	for _, d := range definitions {
-		if m.defining = m.mustFindVariable(d.Name); defined[m.defining] {
+		m.defining = m.mustFindVariable(d.Name)
+		if defined[m.defining] {
 			fail(d.Name, "%s is defined twice", d.Name.Name)
 		}
 		m.Pattern[m.defining].Condition, defined[m.defining] = m.b.condition(d.Expr, s), true

@@ -52,7 +52,8 @@ func (m *matcher) name(n *ast.Name, s *scope) *expr.Expr {
 	}
 	variable, parts := algebra.AllVariables, n.Parts
 	if len(parts) > 1 {
-		if variable = m.findVariable(parts[0].Name); variable != algebra.AllVariables {
+		variable = m.findVariable(parts[0].Name)
+		if variable != algebra.AllVariables {
 			parts = parts[1:]
 		} else if _, ok := find(s.columns, parts[0]); !ok && len(ofTable(s.columns, parts[0].Name)) == 0 {
 			m.mustFindVariable(parts[0])

@@ -130,8 +130,12 @@ func (s *scope) failUnknown(parts []ast.Ident) {
 	if len(parts) > 1 {
 		fail(first, "there is no table or column %q here%s", first.Name, offer(first.Name, append(tables, names...)))
 	}
-	aliases := xslices.Filter(xslices.Map(s.aliases, func(it *item) string { return it.alias }), func(alias string) bool { return alias != "" })
-	advice := suggest.Hint(first.Name, append(names, aliases...))
+	for _, it := range s.aliases {
+		if it.alias != "" {
+			names = append(names, it.alias)
+		}
+	}
+	advice := suggest.Hint(first.Name, names)
 	if advice == "" && strings.HasPrefix(first.Text(), `"`) {
 		advice = "; text goes in single quotes"
 	}

@@ -153,12 +153,15 @@ func resolveWindow(w *ast.Window, named []ast.NamedWindow) *ast.Window {
 	nameOf := func(w ast.NamedWindow) string { return w.Name.Name }
 	found := matching(named, w.Base.Name, nameOf)
 	if len(found) == 0 {
-		fail(w.Base, "there is no window %q%s", w.Base.Name, cmp.Or(offer(w.Base.Name, xslices.Map(named, nameOf)), "; define it in a WINDOW clause"))
+		fail(w.Base, "there is no window %q%s",
+			w.Base.Name, cmp.Or(offer(w.Base.Name, xslices.Map(named, nameOf)), "; define it in a WINDOW clause"))
 	}
 	base := resolveWindow(found[0].Window, named[:slices.Index(named, found[0])])
 	twoOrders, twoFrames := len(w.OrderBy) > 0 && len(base.OrderBy) > 0, w.Frame != nil && base.Frame != nil
 	if len(w.PartitionBy) > 0 || twoOrders || twoFrames {
 		fail(w, "a window that extends %s can add only an order or a frame that it lacks", w.Base.Name)
 	}
-	return &ast.Window{Span: w.Span, PartitionBy: base.PartitionBy, OrderBy: slices.Concat(base.OrderBy, w.OrderBy), Frame: cmp.Or(w.Frame, base.Frame)}
+	return &ast.Window{
+		Span: w.Span, PartitionBy: base.PartitionBy, OrderBy: slices.Concat(base.OrderBy, w.OrderBy), Frame: cmp.Or(w.Frame, base.Frame),
+	}
 }

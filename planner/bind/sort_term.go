@@ -15,7 +15,7 @@ type sortTerm struct {
 
 // termOf orders by value as an item says. NULL is the least value, as in Flink.
 func termOf(item ast.OrderItem, value *expr.Expr) sortTerm {
-	return sortTerm{value, item.Desc, item.Nulls == ast.NullsFirst || item.Nulls == ast.NullsDefault && !item.Desc}
+	return sortTerm{value, item.Desc, item.Nulls == ast.NullsFirst || (item.Nulls == ast.NullsDefault && !item.Desc)}
 }
 
 func (b *Binder) sortTerms(items []ast.OrderItem, s *scope) []sortTerm {

@@ -54,7 +54,7 @@ func (b *Binder) option(arg ast.TableArg) ast.Option {
 	}
 	ast.Walk(arg.Expr, func(e ast.Expr) bool {
 		l, ok := e.(*ast.Literal)
-		option.Secret = option.Secret || ok && l.Secret
+		option.Secret = option.Secret || (ok && l.Secret)
 		return true
 	})
 	switch value := b.constant(arg.Expr); {
@@ -111,7 +111,8 @@ func (b *Binder) configure(t *table, options map[string]*ast.Option) {
 		}))
 	}
 	if o := options["refresh"]; o != nil {
-		if t.Refresh = optionDuration(o); t.Refresh == 0 {
+		t.Refresh = optionDuration(o)
+		if t.Refresh == 0 {
 			fail(o.ValueSpan, "refresh must be longer than zero")
 		}
 	}

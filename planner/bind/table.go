@@ -38,7 +38,8 @@ func (b *Binder) declare(r *Relation) *table {
 		computed := binding{table: r.Name, name: c.Name.Name, value: b.expr(c.Expr, s)}
 		t.columns, s.columns = append(t.columns, computed), append(s.columns, computed)
 	}
-	t.columns = append(t.columns, xslices.Filter(stored, func(c binding) bool { return c.hidden && !slices.Contains(namesOf(t.columns), c.name) })...)
+	undeclared := func(c binding) bool { return c.hidden && !slices.Contains(namesOf(t.columns), c.name) }
+	t.columns = append(t.columns, xslices.Filter(stored, undeclared)...)
 	if r.Watermark != nil {
 		b.watermark(t, r.Watermark)
 	}

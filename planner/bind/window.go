@@ -52,7 +52,8 @@ func (b *Binder) windowing(at ast.Node, name string, time *expr.Expr, intervals 
 		}
 	}
 	if name == "session" {
-		if precision = max(precision, time.Type.Precision); w.gap <= 0 {
+		precision = max(precision, time.Type.Precision)
+		if w.gap <= 0 {
 			fail(at, "the gap of SESSION must be longer than zero")
 		}
 	} else {
@@ -129,7 +130,8 @@ func arrange(f *ast.TableFunc, parameters []string) []ast.TableArg {
 	args, given := make([]ast.TableArg, len(parameters)), make([]bool, len(parameters))
 	for i, arg := range f.Args {
 		if name := arg.Name.Name; name != "" {
-			if i = slices.Index(parameters, strings.ToLower(name)); i < 0 {
+			i = slices.Index(parameters, strings.ToLower(name))
+			if i < 0 {
 				fail(arg.Name, "%s has no parameter %q%s", strings.ToUpper(f.Name.Name), name, offer(name, parameters))
 			}
 		}

@@ -20,7 +20,8 @@ func CurrentWatermark(time *expr.Expr) *expr.Expr {
 			c.Fail(row, errNoWatermark)
 		}
 	}
-	return expr.NewCall(CurrentWatermarkName, time.Type, &expr.Impl{New: func() expr.Kernel { return fail }, Volatility: expr.PerBatch}, time)
+	impl := &expr.Impl{New: func() expr.Kernel { return fail }, Volatility: expr.PerBatch}
+	return expr.NewCall(CurrentWatermarkName, time.Type, impl, time)
 }
 
 // IsCurrentWatermark reports whether e is such a call.

@@ -130,7 +130,8 @@ func withField(ids *plan.IDs, n *plan.Scan, field int) int {
 	name, t := "_position", column.BigInt.Type()
 	if field != plan.Position {
 		e := n.Table.Field(field)
-		if name, t = e.Name, e.Type; field == plan.ComputedTime {
+		name, t = e.Name, e.Type
+		if field == plan.ComputedTime {
 			name = "_time"
 		}
 	}

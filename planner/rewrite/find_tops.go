@@ -28,7 +28,8 @@ func topOf(filter *plan.Filter, over *plan.Over) plan.Node {
 	var rest []*expr.Expr
 	for _, term := range filter.Condition.Terms(expr.And) {
 		most, whole := rankBound(term, call.Output.ID)
-		if count = min(count, most); !whole {
+		count = min(count, most)
+		if !whole {
 			rest = append(rest, term)
 		}
 	}

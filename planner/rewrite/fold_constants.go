@@ -23,7 +23,8 @@ func foldConstants(f forest) forest {
 func simplifyCondition(e *expr.Expr) *expr.Expr {
 	var never, rest []*expr.Expr
 	for _, term := range e.Terms(expr.And) {
-		if term = simplify(term); term.IsBool(false) {
+		term = simplify(term)
+		if term.IsBool(false) {
 			never = []*expr.Expr{term}
 		} else {
 			rest = append(rest, term)
@@ -86,7 +87,7 @@ func factor(e *expr.Expr) *expr.Expr {
 		fails := term.CanFail()
 		stuck := func(branch []*expr.Expr) bool {
 			at := slices.IndexFunc(branch, term.Equal)
-			return at < 0 || at > 0 && fails
+			return at < 0 || (at > 0 && fails)
 		}
 		if slices.ContainsFunc(branches, stuck) {
 			continue

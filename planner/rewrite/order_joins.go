@@ -43,7 +43,8 @@ func orderRun(n plan.Node, u uses) plan.Node {
 		return n
 	}
 	var written joinRun
-	if written.add(n.(*plan.Join), u); written.keyless > 0 {
+	written.add(n.(*plan.Join), u)
+	if written.keyless > 0 {
 		if reordered, keyless := written.reorder(); keyless < written.keyless {
 			return reordered
 		}

@@ -68,7 +68,8 @@ func readsInPlace(n, input plan.Node) bool {
 // only returns n with no other columns than those wanted.
 func only(n plan.Node, wanted idSet) plan.Node {
 	p := keepAll(n)
-	if p.Outputs = neededOutputs(p.Outputs, wanted); changesNothing(p) {
+	p.Outputs = neededOutputs(p.Outputs, wanted)
+	if changesNothing(p) {
 		return n
 	}
 	return p

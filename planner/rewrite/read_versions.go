@@ -51,7 +51,7 @@ func isProcessingTime(n plan.Node, id int) bool {
 	switch n := n.(type) {
 	case *plan.Project:
 		e := plan.Definitions(n.Outputs)[id]
-		return e.IsCall("proctime") || e.Op == expr.Column && isProcessingTime(n.Input, e.Index)
+		return e.IsCall("proctime") || (e.Op == expr.Column && isProcessingTime(n.Input, e.Index))
 	case *plan.Union:
 		at := plan.IndexOf(n.Outputs, id)
 		return xslices.Every(n.Branches, func(b plan.Branch) bool { return isProcessingTime(b.Input, b.Columns[at]) })

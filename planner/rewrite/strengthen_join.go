@@ -12,7 +12,9 @@ import (
 func strengthen(kind algebra.JoinKind, where []*expr.Expr, left, right idSet) algebra.JoinKind {
 	needsLeft, needsRight := slices.ContainsFunc(where, left.nullsFail), slices.ContainsFunc(where, right.nullsFail)
 	switch {
-	case kind == algebra.LeftJoin && needsRight, kind == algebra.RightJoin && needsLeft, kind == algebra.FullJoin && needsLeft && needsRight:
+	case kind == algebra.LeftJoin && needsRight,
+		kind == algebra.RightJoin && needsLeft,
+		kind == algebra.FullJoin && needsLeft && needsRight:
 		return algebra.InnerJoin
 	case kind == algebra.FullJoin && needsLeft:
 		return algebra.LeftJoin

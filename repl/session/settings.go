@@ -130,8 +130,6 @@ func (s Settings) planning() planner.Settings {
 		Env:          s.env(),
 		StateTTL:     stateTTL.Of(s.values),
 		EarlyResults: earlyResults.Of(s.values),
-		IdleTimeout:  idleTimeout.Of(s.values),
-		IdleAdvance:  idleAdvance.Of(s.values),
 	}
 }
 

@@ -38,7 +38,8 @@ func (b *backtracker) spend(steps, at int) {
 
 func (b *backtracker) match(n *node, at, depth int) bool {
 	for s := b.text; ; n = n.next {
-		if b.spend(1, at); b.steps < 0 || depth > maxDepth {
+		b.spend(1, at)
+		if b.steps < 0 || depth > maxDepth {
 			b.exhausted = true
 			return true
 		}
@@ -57,20 +58,23 @@ func (b *backtracker) match(n *node, at, depth int) bool {
 			}
 		case mark:
 			previous := b.groups[n.slot]
-			if b.groups[n.slot] = at; b.match(n.next, at, depth+1) {
+			b.groups[n.slot] = at
+			if b.match(n.next, at, depth+1) {
 				return true
 			}
 			b.groups[n.slot] = previous
 			return false
 		case fork:
-			return n.next.mayStart(s, at) && b.match(n.next, at, depth+1) ||
-				n.other.mayStart(s, at) && b.match(n.other, at, depth+1)
+			return (n.next.mayStart(s, at) && b.match(n.next, at, depth+1)) ||
+				(n.other.mayStart(s, at) && b.match(n.other, at, depth+1))
 		case run:
 			end, count := n.class.take(s, at, n.least)
-			if b.spend(count, end); count < n.least {
+			b.spend(count, end)
+			if count < n.least {
 				return false
 			}
-			if at = end; n.most > n.least {
+			at = end
+			if n.most > n.least {
 				return b.matchRest(n, at, depth+1)
 			}
 		}
@@ -82,7 +86,8 @@ func (b *backtracker) matchRest(n *node, at, depth int) bool {
 	s, spare := b.text, n.most-n.least
 	if n.lazy {
 		for taken := 1; taken == 1; spare-- {
-			if b.spend(1, at); n.next.mayStart(s, at) && b.match(n.next, at, depth) {
+			b.spend(1, at)
+			if n.next.mayStart(s, at) && b.match(n.next, at, depth) {
 				return true
 			}
 			at, taken = n.class.take(s, at, min(spare, 1))

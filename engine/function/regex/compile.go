@@ -106,7 +106,8 @@ func compile(re *syntax.Regexp) *node {
 
 // before returns the node that matches re and goes on to next.
 func (c *compiler) before(next *node, re *syntax.Regexp) *node {
-	if c.nodes++; c.nodes > maxNodes {
+	c.nodes++
+	if c.nodes > maxNodes {
 		c.beyond = true
 		return next
 	}
@@ -180,7 +181,8 @@ func (c *compiler) repetition(next *node, re *syntax.Regexp) *node {
 	}
 	loop := &node{first: anyByte}
 	body := c.before(loop, sub)
-	if *loop = *newFork(body, next, lazy); re.Op == syntax.OpPlus {
+	*loop = *newFork(body, next, lazy)
+	if re.Op == syntax.OpPlus {
 		return body
 	}
 	return loop
@@ -214,7 +216,8 @@ func newFork(more, enough *node, lazy bool) *node {
 func newRun(next *node, ranges []rune, least, most int, lazy bool) *node {
 	n := &node{op: run, next: next, class: &class{ranges: ranges}, least: least, most: most, lazy: lazy}
 	for b := range byte(utf8.RuneSelf) {
-		if n.class.ascii[b] = n.class.has(rune(b)); n.class.ascii[b] {
+		n.class.ascii[b] = n.class.has(rune(b))
+		if n.class.ascii[b] {
 			n.first.add(b)
 		}
 	}

@@ -31,7 +31,8 @@ func Compile(pattern string) (*Matcher, error) {
 		return nil, explain(err)
 	}
 	m := &Matcher{tree: tree}
-	if m.start = compile(tree); m.start == nil {
+	m.start = compile(tree)
+	if m.start == nil {
 		if m.whole, m.resumed, err = standard(tree); err != nil {
 			return nil, explain(err)
 		}
@@ -48,7 +49,8 @@ func explain(err error) error {
 	if !errors.As(err, &problem) {
 		return err
 	}
-	return fmt.Errorf("bad regular expression: %s at %.40q; the syntax is RE2's, without lookaround or backreferences", problem.Code, problem.Expr)
+	return fmt.Errorf("bad regular expression: %s at %.40q; the syntax is RE2's, without lookaround or backreferences",
+		problem.Code, problem.Expr)
 }
 
 // standard compiles a pattern for a search from the start of a text, and for one that starts
@@ -110,7 +112,8 @@ func (m *Matcher) findFrom(from int) bool {
 			if !m.start.mayStart(s, at) {
 				continue
 			}
-			if m.groups[0] = at; m.match(m.start, at, 0) {
+			m.groups[0] = at
+			if m.match(m.start, at, 0) {
 				return !m.exhausted || m.findStandard(at)
 			}
 		}
@@ -134,7 +137,8 @@ func (m *Matcher) findStandard(from int) bool {
 		return false
 	}
 	for i, at := range found[2:] {
-		if m.groups[i] = at; at >= 0 {
+		m.groups[i] = at
+		if at >= 0 {
 			m.groups[i] += from - width
 		}
 	}

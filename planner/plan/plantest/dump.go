@@ -72,7 +72,8 @@ func (d *dumper) describe(n plan.Node) string {
 	case *plan.Scan:
 		return "Scan " + n.Table.Name + ": " + d.columns(n.Outputs)
 	case *plan.Values:
-		return "Values " + join(n.Rows, func(row []*expr.Expr) string { return "(" + join(row, d.expr) + ")" }) + clause("AS", d.columns(n.Outputs))
+		return "Values " + join(n.Rows, func(row []*expr.Expr) string { return "(" + join(row, d.expr) + ")" }) +
+			clause("AS", d.columns(n.Outputs))
 	case *plan.Project:
 		return "Project " + d.project(n)
 	case *plan.Filter:
@@ -81,21 +82,24 @@ func (d *dumper) describe(n plan.Node) string {
 		return "Unnest " + join(n.Lists, func(l plan.List) string { return d.expr(l.Expr) + " AS (" + d.columns(l.Outputs) + ")" }) +
 			clause("ordinality", d.labels[n.Ordinality.ID]) + flag("outer", n.Outer)
 	case *plan.Union:
-		return "Union " + join(n.Branches, func(b plan.Branch) string { return "(" + d.ids(b.Columns) + ")" }) + clause("AS", d.columns(n.Outputs))
+		return "Union " + join(n.Branches, func(b plan.Branch) string { return "(" + d.ids(b.Columns) + ")" }) +
+			clause("AS", d.columns(n.Outputs))
 	case *plan.Limit:
 		return fmt.Sprintf("Limit %d", n.Count) + flag(fmt.Sprint("offset ", n.Offset), n.Offset > 0) + d.order(n.Order)
 	case *plan.Top:
-		return fmt.Sprintf("Top %d %s", n.Count, n.Kind) + flag(fmt.Sprint("offset ", n.Offset), n.Offset > 0) + clause("AS", d.labels[n.Rank.ID]) +
-			clause("by", d.ids(n.Partition)) + d.order(slices.Concat(n.Order, n.Ties))
+		return fmt.Sprintf("Top %d %s", n.Count, n.Kind) + flag(fmt.Sprint("offset ", n.Offset), n.Offset > 0) +
+			clause("AS", d.labels[n.Rank.ID]) + clause("by", d.ids(n.Partition)) + d.order(slices.Concat(n.Order, n.Ties))
 	case *plan.Aggregate:
-		return "Aggregate" + clause("", join(n.Calls, func(c plan.Call) string { return d.call(c.Function.Name, c) })) + clause("by", d.ids(n.Keys))
+		return "Aggregate" + clause("", join(n.Calls, func(c plan.Call) string { return d.call(c.Function.Name, c) })) +
+			clause("by", d.ids(n.Keys))
 	case *plan.Join:
 		return fmt.Sprintf("Join %s on %s", n.Kind, d.expr(n.Condition))
 	case *plan.TemporalJoin:
 		return fmt.Sprintf("TemporalJoin %s as of %s on %s", n.Kind, d.labels[n.Time], d.expr(n.Condition)) + d.versions(n.Versions)
 	case *plan.Window:
 		return fmt.Sprintf("Window %s %s size %s", n.Spec.Kind, d.labels[n.Time], plan.FormatMicros(n.Spec.Size)) +
-			flag("step "+plan.FormatMicros(n.Spec.Step), n.Spec.Kind != window.Tumble) + flag("offset "+plan.FormatMicros(n.Spec.Offset), n.Spec.Offset != 0)
+			flag("step "+plan.FormatMicros(n.Spec.Step), n.Spec.Kind != window.Tumble) +
+			flag("offset "+plan.FormatMicros(n.Spec.Offset), n.Spec.Offset != 0)
 	case *plan.Session:
 		return fmt.Sprintf("Session %s gap %s", d.labels[n.Time], plan.FormatMicros(n.Gap)) + clause("by", d.ids(n.Partition))
 	case *plan.Over:
@@ -134,7 +138,8 @@ func (d *dumper) as(value string, c plan.Column) string {
 }
 
 func (d *dumper) call(name string, c plan.Call) string {
-	args := strings.TrimSpace(flag("distinct", c.Distinct) + clause("", d.ids(c.Args)) + d.order(c.Order) + clause("if", d.labels[c.Filter]))
+	args := strings.TrimSpace(flag("distinct", c.Distinct) + clause("", d.ids(c.Args)) + d.order(c.Order) +
+		clause("if", d.labels[c.Filter]))
 	if args == "" && name == "count" {
 		args = "*"
 	}
@@ -162,7 +167,8 @@ func (d *dumper) match(n *plan.Match) string {
 		return fmt.Sprintf("%s{%d,%d}%s if %s", v.Name, v.Min, v.Max, flag("reluctant", v.Reluctant), d.expr(v.Condition))
 	}
 	reference := func(r plan.Reference) string {
-		name, rows := [...]string{algebra.ReferLast: "last", algebra.ReferFirst: "first", algebra.ReferSummary: "", algebra.ReferClassifier: "classifier"}[r.Kind], "all"
+		names := [...]string{algebra.ReferLast: "last", algebra.ReferFirst: "first", algebra.ReferClassifier: "classifier"}
+		name, rows := names[r.Kind], "all"
 		if r.Kind == algebra.ReferSummary {
 			name = r.Function.Name
 		}
@@ -176,7 +182,8 @@ func (d *dumper) match(n *plan.Match) string {
 		skip += n.Pattern[n.SkipTo].Name
 	}
 	return "Match " + join(n.Pattern, variable) + clause("by", d.ids(n.Partition)) + d.order(n.Order) + " skip " + skip +
-		flag("within "+plan.FormatMicros(n.Within), n.Within > 0) + clause("with", join(n.References, reference)) + clause("measures", join(n.Measures, d.output))
+		flag("within "+plan.FormatMicros(n.Within), n.Within > 0) + clause("with", join(n.References, reference)) +
+		clause("measures", join(n.Measures, d.output))
 }
 
 func (d *dumper) expr(e *expr.Expr) string {
