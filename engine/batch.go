@@ -16,6 +16,9 @@ type Batch struct {
 	Seed           uint64 // of RAND() and UUID()
 	// Final is set when all input ends with this batch. A stop does not set it.
 	Final bool
+	// Unseen is set if nobody will look at the result until after a later batch,
+	// so that an operator may put off its updates.
+	Unseen bool
 	// Workers is the same for every batch of a run.
 	Workers int
 	Rejects Rejects

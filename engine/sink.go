@@ -16,5 +16,11 @@ type Sink interface {
 	Close(failure error) error
 }
 
+// FinalOnly is a Sink that shows only the result as it stands when the sink is closed.
+type FinalOnly interface {
+	Sink
+	FinalOnly()
+}
+
 // Encoder appends a chunk to dst, in whatever form its sink's Write expects.
 type Encoder func(dst []byte, c *column.Chunk) ([]byte, error)

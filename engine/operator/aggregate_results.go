@@ -86,7 +86,12 @@ func (r *results) takeBounds(out []*column.Vector) {
 // emitFinal adds the rows of groups that have closed.
 func (r *results) emitFinal(g *groupTable, ids []int32, emit engine.Emit) error {
 	r.have = g.withRows(r.have, ids)
-	for run := range slices.Chunk(r.have, column.ChunkRows) {
+	return r.emitAll(g, r.have, emit)
+}
+
+// emitAll adds the rows of groups, even of empty ones.
+func (r *results) emitAll(g *groupTable, ids []int32, emit engine.Emit) error {
+	for run := range slices.Chunk(ids, column.ChunkRows) {
 		if err := r.load(r.after, g, run); err != nil {
 			return err
 		}

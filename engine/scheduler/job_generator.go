@@ -112,16 +112,17 @@ func (g *jobGenerator) behind() bool {
 }
 
 // drain runs what receivers hold, which cannot be read again, and the tables that it waits for.
+// Failing that, it runs an empty batch if operators have put off their updates.
 func (g *jobGenerator) drain() error {
 	holding, err := g.receivers.holding()
 	switch {
 	case err != nil:
 		return err
-	case !holding:
+	case !holding && !g.last.Unseen:
 		return errFinished
 	}
 	return g.generate(g.config.Clock.Now(), func(in *engine.InputStream) bool {
-		return g.graph.Awaited(in) || slices.Contains(g.receivers.inputs, in)
+		return holding && (g.graph.Awaited(in) || slices.Contains(g.receivers.inputs, in))
 	})
 }
 
@@ -132,6 +133,7 @@ func (g *jobGenerator) generate(at time.Time, takesPart func(*engine.InputStream
 	if err != nil {
 		return err
 	}
+	b.Unseen = !b.Final && !g.stopping && g.graph.SeenOnce()
 	g.last, g.inFlight = *b, true
 	g.scheduler.submit(&jobSet{info: BatchInfo{Number: b.Number, Time: b.Time, Final: b.Final}, jobs: g.graph.Jobs(b)})
 	return nil

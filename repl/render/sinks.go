@@ -115,6 +115,8 @@ type finalSink struct {
 	workers int
 }
 
+func (*finalSink) FinalOnly() {}
+
 func (s *finalSink) Commit(b *engine.Batch) error {
 	if s.workers = b.Workers; !b.Final {
 		s.unprinted.compact(b.Workers)
