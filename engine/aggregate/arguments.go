@@ -4,6 +4,7 @@ import (
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/function"
+	"github.com/streamsql/streamsql/engine/xslices"
 )
 
 // binder returns nil, and no error, for arguments that do not fit a function's signature.
@@ -27,9 +28,5 @@ func overDoubles(env function.Env, arg *expr.Expr, constants string, newAccumula
 }
 
 func typesOf(args []*expr.Expr) []column.Type {
-	types := make([]column.Type, len(args))
-	for i, arg := range args {
-		types[i] = arg.Type
-	}
-	return types
+	return xslices.Map(args, func(arg *expr.Expr) column.Type { return arg.Type })
 }

@@ -41,12 +41,13 @@ func collecting(b *Bound, finish func(args *column.Chunk, out *column.Vector, ro
 	b.new = func(mode Mode) Accumulator {
 		args := column.NewChunk(typesOf(b.Args))
 		var tuples [][]byte
-		return &sorted{entries: entries{ordered: b.Ordered}, distinct: mode.Distinct, finish: func(a *sorted, group int32, out *column.Vector, row int) error {
-			tuples = a.appendArgs(tuples[:0], group)
-			tuple.Decode(args.Columns, tuples)
-			args.Len = len(tuples)
-			return finish(args, out, row)
-		}}
+		return &sorted{entries: entries{ordered: b.Ordered}, distinct: mode.Distinct,
+			finish: func(a *sorted, group int32, out *column.Vector, row int) error {
+				tuples = a.appendArgs(tuples[:0], group)
+				tuple.Decode(args.Columns, tuples)
+				args.Len = len(tuples)
+				return finish(args, out, row)
+			}}
 	}
 	return b
 }

@@ -107,8 +107,8 @@ func (d *distinctValues) merge(into []int32, other *distinctValues, from []int32
 		s.keys.Reset()
 		s.groups, s.weights, s.memory = s.groups[:0], s.weights[:0], s.memory[:0]
 		for _, entry := range members {
-			for _, count := range other.counts[int(entry)*stride:][:stride] {
-				s.weights = append(s.weights, count)
+			for call := range stride {
+				s.weights = append(s.weights, other.counts[int(entry)*stride+call])
 			}
 		}
 		for i, entry := range members {

@@ -63,7 +63,10 @@ type optional[T any] struct {
 // offer counts NaN as the greatest number, and -0.0 as 0.0, as tuples do.
 func (a *extreme[T]) offer(group int32, x T) {
 	best := &a.of[group]
-	if !best.set || (a.which == first && (x < best.value || best.value != best.value)) || (a.which == last && (x > best.value || x != x)) {
+	held := best.value
+	if !best.set ||
+		(a.which == first && (x < held || held != held)) || // only NaN differs from itself
+		(a.which == last && (x > held || x != x)) {
 		*best = optional[T]{x + 0, true}
 	}
 }

@@ -39,8 +39,8 @@ func (op *aggregator) preAggregate(b *engine.Batch, in engine.Delta) ([]*partial
 	}
 	var partials []*partial
 	for _, w := range op.workers.All() {
-		if w.partial.keys.Len() > 0 {
-			partials = append(partials, &w.partial)
+		if p := &w.partial; p.keys.Len() > 0 {
+			partials = append(partials, p)
 		}
 	}
 	return partials, b.Run(len(partials), func(t engine.Task) error {
