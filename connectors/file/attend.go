@@ -2,6 +2,7 @@ package file
 
 import (
 	"cmp"
+	"errors"
 	"io"
 	"iter"
 	"os"
@@ -27,14 +28,14 @@ func (s *follower) attend(f *followed, now time.Time) error {
 	if info, err := f.stat(); err == nil && os.SameFile(info, f.info) {
 		f.observe(info, now)
 	}
-	if f.done || !f.unread && !f.departed && !s.complete(f, now) || !f.lost && !s.verify(f, now) {
+	if f.done || !f.unread && !f.departed && !s.complete(f, now) && !s.quiet(f, now) || !f.lost && !s.verify(f, now) {
 		return nil
 	}
 	switch {
 	case f.busy():
 	case f.lost:
 		if f.unread, f.done = false, true; f.growth != nil {
-			f.resume(f.growth.offset, true)
+			f.resume(f.growth.offset, io.EOF)
 		}
 	case f.cursor == nil:
 		return s.begin(f, now)
@@ -76,7 +77,13 @@ func (s *follower) complete(f *followed, now time.Time) bool {
 	if f.departed {
 		return now.Sub(f.changed) >= linger
 	}
-	return s.interval > 0 && now.After(f.changed) && (f.growth == nil || !f.growth.final)
+	return s.interval > 0 && now.After(f.changed) && (f.growth == nil || !errors.Is(f.growth.end, io.EOF))
+}
+
+// quiet reports whether it is time to stop waiting for more lines of a file's last record.
+func (s *follower) quiet(f *followed, now time.Time) bool {
+	return f.growth != nil && s.scan.projection.Codec.GathersLines() && now.Sub(f.changed) >= records.Quiet &&
+		(f.unread || errors.Is(f.growth.end, errCaughtUp))
 }
 
 // replace begins a new text in a file that no longer has the old one.
@@ -166,7 +173,7 @@ func (s *follower) namesakes(f *followed) iter.Seq[*lane] {
 }
 
 func (s *follower) grow(f *followed, fromEnd bool) {
-	f.growth = &growth{file: f, limit: f.Size}
+	f.growth = &growth{file: f, limit: f.Size, end: errCaughtUp}
 	q := s.scan.newSequential(f.input, stored{})
 	f.cursor, q.growing, q.text.Text, q.text.Left = q, true, f.growth, f.growth.left
 	if fromEnd {
@@ -181,7 +188,13 @@ func (s *follower) grow(f *followed, fromEnd bool) {
 // extend lets a plain file's cursor go on to the end that was last seen.
 func (s *follower) extend(f *followed, now time.Time) {
 	complete := s.complete(f, now)
-	if f.unread, f.done = false, f.departed && complete; f.Size > f.growth.offset || complete {
-		f.resume(f.Size, complete)
+	switch {
+	case complete:
+		f.resume(f.Size, io.EOF)
+	case s.quiet(f, now):
+		f.resume(f.Size, records.ErrQuiet)
+	case f.Size > f.growth.offset:
+		f.resume(f.Size, errCaughtUp)
 	}
+	f.unread, f.done = false, f.departed && complete
 }

@@ -1,13 +1,13 @@
 package file
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"sync"
 
 	"github.com/streamsql/streamsql/connectors"
+	"github.com/streamsql/streamsql/connectors/format"
 	"github.com/streamsql/streamsql/connectors/records"
 	"github.com/streamsql/streamsql/engine"
 )
@@ -19,11 +19,11 @@ type block struct {
 	buffer []byte
 	lines  int64
 	stored int64 // bytes read so far
-	err    error // follows the records, and is io.EOF or errCaughtUp after the last
+	err    error // follows the records, and is io.EOF, errCaughtUp or records.ErrQuiet after the last
 }
 
 func (b *block) failure() error {
-	if b.err == nil || errors.Is(b.err, io.EOF) || errors.Is(b.err, errCaughtUp) {
+	if b.err == nil || errors.Is(b.err, io.EOF) || errors.Is(b.err, errCaughtUp) || errors.Is(b.err, records.ErrQuiet) {
 		return nil
 	}
 	return fmt.Errorf("%s: %w", b.of.place(b.Line+b.lines), connectors.Cause(b.err))
@@ -48,8 +48,8 @@ func (b *block) read(batch *engine.Batch, _ engine.Task, w *worker, emit engine.
 
 func (b *block) Locate(position int64) (place, text string) {
 	before, rest := b.Data[:position-b.Position], b.Data[position-b.Position:]
-	length, _ := records.Split(b.of.projection, rest, 1)
-	return b.of.place(b.Line + records.Lines(before)), string(bytes.TrimRight(rest[:length], "\r\n"))
+	record, _ := format.NextRecord(b.of.projection, rest)
+	return b.of.place(b.Line + records.Lines(before)), string(record)
 }
 
 // blockPool keeps the buffers of earlier ranges, so no more than were once in use.

@@ -45,9 +45,9 @@ func (f *followed) ReadAt(p []byte, offset int64) (int, error) { return f.file.R
 
 func (f *followed) busy() bool { return f.cursor != nil && f.cursor.more() }
 
-// resume lets a plain file's cursor read up to a limit, and take what is there as whole if that is final.
-func (f *followed) resume(limit int64, final bool) {
-	f.growth.limit, f.growth.final = limit, final
+// resume lets a plain file's cursor read up to a limit, where its text ends in the given way.
+func (f *followed) resume(limit int64, end error) {
+	f.growth.limit, f.growth.end = limit, end
 	f.cursor.(*sequential).resume()
 }
 

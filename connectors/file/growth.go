@@ -19,8 +19,8 @@ var errCaughtUp = errors.New("no more has been written")
 type growth struct {
 	file          io.ReaderAt
 	offset, limit int64
-	// final is set once nothing will follow the limit.
-	final bool
+	// end is what Read returns at the limit: errCaughtUp, records.ErrQuiet or io.EOF.
+	end error
 	// seam is the last bytes read. While the file still has them there, it is the same text.
 	seam  []byte
 	begun bool
@@ -43,10 +43,7 @@ func (g *growth) Read(p []byte) (int, error) {
 			return n, nil
 		}
 	}
-	if g.final {
-		return 0, io.EOF
-	}
-	return 0, errCaughtUp
+	return 0, g.end
 }
 
 func (g *growth) left() int64 { return max(0, g.limit-g.offset) }

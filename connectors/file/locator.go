@@ -1,10 +1,10 @@
 package file
 
 import (
-	"bytes"
 	"fmt"
 	"sync"
 
+	"github.com/streamsql/streamsql/connectors/format"
 	"github.com/streamsql/streamsql/connectors/records"
 )
 
@@ -28,7 +28,8 @@ func (p *plain) Locate(position int64) (place, text string) {
 		return fmt.Sprintf("%s, byte %d", p.in.shown, offset), ""
 	}
 	if end, err := l.window.recordEnd(p.projection, offset); err == nil {
-		text = string(bytes.TrimRight(l.window.slice(offset, end), "\r\n"))
+		record, _ := format.NextRecord(p.projection, l.window.slice(offset, end))
+		text = string(record)
 	}
 	return fmt.Sprintf("%s:%d", p.in.shown, lines+1), text
 }

@@ -20,31 +20,41 @@ const (
 func sampleOf(label string, list func() ([]*input, error)) records.Sample {
 	return records.Sample{
 		Label: label, Finite: true,
-		Windows: func(codec *records.Codec) (windows []records.Window, err error) {
-			err = eachSampled(list, func(in *input, f stored, share int64) error {
-				more, err := in.sample(codec, f, share)
-				windows = append(windows, more...)
-				return err
-			})
-			return windows, err
+		Windows: func(codec *records.Codec) ([]records.Window, error) {
+			files, err := list()
+			if err != nil {
+				return nil, err
+			}
+			return sampleText(files, codec)
 		},
 		Files: func(each func(format.File) error) error {
-			return eachSampled(list, func(in *input, f stored, _ int64) error {
-				if err := each(f.SectionReader); err != nil {
-					return in.errorf("%w", err)
-				}
-				return nil
-			})
+			files, err := list()
+			for i := 0; i < len(files) && err == nil; i++ {
+				err = files[i].show(each)
+			}
+			return err
 		},
 	}
 }
 
-// eachSampled shares out the windows by position, and opens each file that gets some. Of a few files, all do.
-func eachSampled(list func() ([]*input, error), do func(in *input, f stored, share int64) error) error {
-	files, err := list()
+// show passes the file as it is stored, unless it is empty.
+func (in *input) show(to func(format.File) error) error {
+	if in.Size == 0 {
+		return nil
+	}
+	f, err := in.open()
 	if err != nil {
 		return err
 	}
+	defer f.close()
+	if err := to(f.SectionReader); err != nil {
+		return in.errorf("%w", err)
+	}
+	return nil
+}
+
+// sampleText shares out the windows by position. Of a few files, each gets at least one.
+func sampleText(files []*input, codec *records.Codec) (windows []records.Window, _ error) {
 	var total, passed, given int64
 	for _, in := range files {
 		total += in.Size
@@ -57,20 +67,22 @@ func eachSampled(list func() ([]*input, error), do func(in *input, f stored, sha
 		if given += share; share == 0 && len(files) > 2*sampleWindows {
 			continue
 		}
-		f, err := in.open()
+		more, err := in.sample(codec, max(share, 1))
 		if err != nil {
-			return err
+			return nil, err
 		}
-		err = do(in, f, max(share, 1))
-		if f.close(); err != nil {
-			return err
-		}
+		windows = append(windows, more...)
 	}
-	return nil
+	return windows, nil
 }
 
 // sample returns so many windows from start to end, or else as much from the start.
-func (in *input) sample(codec *records.Codec, f stored, share int64) ([]records.Window, error) {
+func (in *input) sample(codec *records.Codec, share int64) ([]records.Window, error) {
+	f, err := in.open()
+	if err != nil {
+		return nil, err
+	}
+	defer f.close()
 	spread := share > 1 && in.Size > share*windowBytes && codec.Plain(f.start(records.PeekBytes))
 	size := share * windowBytes
 	if spread {

@@ -74,14 +74,17 @@ func (s *source) Start(context.Context) (err error) {
 		}
 		// Each file has an equal share of positions, since its size may not tell how many it needs.
 		in.base = math.MaxInt64 / int64(len(s.files)) * int64(i)
-		s.total += in.Size
-		s.partitions = append(s.partitions, engine.Partition{Name: in.shown})
-		if in.Size == 0 && s.scan.projection.Scanner == nil { // a container has at least a header
+		state := engine.Ended
+		switch {
+		case s.scan.projection.Excludes(&in.Provenance):
+		case in.Size == 0 && s.scan.projection.Scanner == nil: // a container has at least a header
 			if err := in.checkEmpty(); err != nil {
 				return err
 			}
-			s.partitions[i].State = engine.Ended
+		default:
+			state, s.total = engine.Ready, s.total+in.Size
 		}
+		s.partitions = append(s.partitions, engine.Partition{Name: in.shown, State: state})
 	}
 	return nil
 }

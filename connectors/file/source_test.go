@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/streamsql/streamsql/connectors"
+	"github.com/streamsql/streamsql/connectors/format"
 	"github.com/streamsql/streamsql/connectors/records"
 	st "github.com/streamsql/streamsql/connectors/sourcetest"
 	"github.com/streamsql/streamsql/engine"
@@ -71,6 +72,18 @@ func TestPaths(t *testing.T) {
 		if got := strings.NewReplacer("[", "", "]", "").Replace(strings.Join(rows, " ")); err != nil || got != want {
 			t.Errorf("%s: got %q and error %v, want %q", path, got, err, want)
 		}
+	}
+}
+
+func TestEveryFileIsShownToContainers(t *testing.T) {
+	var files []string
+	for i := range 4 * sampleWindows {
+		files = append(files, fmt.Sprint(i), "x")
+	}
+	at, shown := location{path: folder(t, files...)}, 0
+	st.WantError(t, sampleOf("", at.list).Files(func(format.File) error { shown++; return nil }), "")
+	if shown != 4*sampleWindows {
+		t.Errorf("%d files were shown, want %d", shown, 4*sampleWindows)
 	}
 }
 

@@ -134,7 +134,9 @@ func TestTail(t *testing.T) {
 		"delete":              "add a 1|; tail a; get 1; add a 2|3; rm a; get 2; wait 5s; get 3; get; states ended caught-up; add a 4|; get 4",
 		"glob":                "add d/a.log 1|; tail */*.log; get 1; add e/b.log 2|; add e/c.txt 0|; add e/.h.log 0|; get 2; rm e; get",
 		"quoted line break":   `add a.csv n,s|1,"x|; csv a.csv; get; add a.csv y"|2,z|; get x|y, 2 z, 4; put a.csv n,s|3,w|; get w, 2`,
-		"lines from the end":  "add a.csv n,s|1,x|; csv a.csv start=end; get; add a.csv 2,y|; get y, 3",
+		"record_start": `add a <1|x|<2|y|; tail a record_start=^<; get <1|x; get; wait 1s; get <2|y; get;
+			add a <3|z; get; wait 1m; get; add a |; get; wait 1s; get <3|z; wait 1m; get`,
+		"lines from the end": "add a.csv n,s|1,x|; csv a.csv start=end; get; add a.csv 2,y|; get y, 3",
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newStage(t)

@@ -16,7 +16,7 @@ import (
 type Container struct {
 	// Magic is what every file begins with.
 	Magic string
-	// Columns returns those that a file holds.
+	// Columns returns those that a file holds. It is asked of every file, and should read little.
 	Columns func(File, option.Values) ([]column.Field, error)
 	// Open returns the format for reading, or says why the schema or options do not suit it.
 	Open func(Schema, option.Values) (Scanner, error)

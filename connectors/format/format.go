@@ -57,6 +57,8 @@ type Framing interface {
 	// First returns the length and number of buf's first n whole records, or of as many
 	// as it has. Blank lines and a header count, even if they give no row.
 	First(buf []byte, n int) (length, records int)
+	// FirstAtEnd returns the length of buf's first record, if it has no whole one and nothing follows it.
+	FirstAtEnd(buf []byte) int
 	// Multiline reports whether a record may hold a line break. If not, one starts after
 	// every line break, so that input can be cut without reading what lies before the cut.
 	Multiline() bool

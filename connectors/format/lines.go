@@ -21,4 +21,6 @@ func (Lines) First(buf []byte, n int) (length, records int) {
 	return length, records
 }
 
+func (Lines) FirstAtEnd(buf []byte) int { return len(buf) }
+
 func (Lines) Multiline() bool { return false }

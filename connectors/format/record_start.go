@@ -59,18 +59,21 @@ func (s starts) First(buf []byte, n int) (length, records int) {
 	return length, records
 }
 
+// FirstAtEnd allows for a last line that lacks its line break, and yet begins a record.
+func (s starts) FirstAtEnd(buf []byte) int {
+	if last := (Lines{}).Whole(buf); 0 < last && last < len(buf) && s.begins(buf[last:]) {
+		return last
+	}
+	return len(buf)
+}
+
 func (starts) Multiline() bool { return true }
 
 // NextRecord returns the first record of what is left of an input, without its line break, and the length with it.
 func NextRecord(f Framing, data []byte) (record []byte, length int) {
 	length, n := f.First(data, 1)
 	if n == 0 {
-		length = len(data)
-		if s, ok := f.(starts); ok { // the input's last line may lack its line break, and yet begin a record
-			if last := (Lines{}).Whole(data); 0 < last && last < length && s.begins(data[last:]) {
-				length = last
-			}
-		}
+		length = f.FirstAtEnd(data)
 	}
 	end := length
 	if end > 0 && data[end-1] == '\n' {

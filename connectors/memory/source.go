@@ -50,16 +50,14 @@ type source struct {
 	columns  []int
 	decoders engine.PerWorker[decoder]
 	taken    int64
-	// unread is guarded by the table's lock. It grows while the query is behind the
-	// table's writers, who never wait: they may be what the query is waiting for.
-	unread []change
+	unread   backlog // guarded by the table's lock
 }
 
 func (s *source) Start(context.Context) error {
 	t := s.table
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	s.unread = t.rows.all(false)
+	s.unread = backlog{changes: t.rows.all(false)}
 	if s.mode != snapshot {
 		t.readers = append(t.readers, s)
 	}
@@ -71,7 +69,7 @@ func (s *source) Close() error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.readers = slices.DeleteFunc(t.readers, func(reader *source) bool { return reader == s })
-	s.unread = nil
+	s.unread = backlog{}
 	return nil
 }
 
@@ -79,7 +77,7 @@ func (s *source) Partitions() ([]engine.Partition, error) {
 	s.table.mu.Lock()
 	defer s.table.mu.Unlock()
 	state := engine.CaughtUp
-	if len(s.unread) > 0 {
+	if len(s.unread.changes) > 0 {
 		state = engine.Ready
 	} else if s.mode == snapshot {
 		state = engine.Ended
@@ -110,15 +108,7 @@ func (s *source) Cut(b *engine.Batch, partitions []int, limit engine.Limit) (eng
 func (s *source) take(limit engine.Limit) []change {
 	s.table.mu.Lock()
 	defer s.table.mu.Unlock()
-	n := 0
-	for room := connectors.RoomOf(limit); n < len(s.unread) && !room.Spent(); n++ {
-		room.Take(1, int64(len(s.unread[n].row)))
-	}
-	taken := s.unread[:n]
-	if s.unread = s.unread[n:]; len(s.unread) == 0 {
-		s.unread = nil
-	}
-	return taken
+	return s.unread.take(connectors.RoomOf(limit))
 }
 
 // span is the changes of one range, and their origin.

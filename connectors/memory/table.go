@@ -131,6 +131,6 @@ func (t *Table) add(c change) {
 
 func (t *Table) publish(c change) {
 	for _, s := range t.readers {
-		s.unread = append(s.unread, c)
+		s.unread.add(c)
 	}
 }

@@ -90,6 +90,17 @@ func TestChanges(t *testing.T) {
 	}
 }
 
+func TestSlowReaderKeepsOnlyNetChanges(t *testing.T) {
+	table := newTable(0)
+	st.WantError(t, write(table.Sink(), "+1a +2a"), "")
+	r := st.Must(st.Start(t, table.Live(Updating)))
+	st.WantRows(t, []string{brief(next(t, r))}, "1a 2a")
+	for i := range 3 * (fewRemovals + 1) {
+		st.WantError(t, write(table.Sink(), fmt.Sprint("+1v", i%2)), "")
+	}
+	st.WantRows(t, []string{brief(next(t, r))}, "-1a 1v0")
+}
+
 func TestTransaction(t *testing.T) {
 	table := newTable()
 	st.WantError(t, write(table.Sink(), "+1a"), "")

@@ -5,12 +5,19 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/streamsql/streamsql/connectors/format"
 )
 
 // BlockBytes is about the most that one worker gets at a time.
 const BlockBytes = 256 << 10
+
+// Quiet is how long a text must pause before the record that record_start has begun counts as whole.
+const Quiet = time.Second
+
+// ErrQuiet is how a text tells Blocks of such a pause. More may follow it.
+var ErrQuiet = errors.New("the input has paused")
 
 // Blocks cuts text that can only be read in order into runs of whole records.
 type Blocks struct {
@@ -42,7 +49,9 @@ func (b *Blocks) Next(block []byte) ([]byte, error) {
 			return block, err
 		}
 		whole := 0
-		if bytes.IndexByte(block[had:], '\n') >= 0 {
+		if errors.Is(err, ErrQuiet) && bytes.HasSuffix(block, []byte{'\n'}) {
+			whole = len(block)
+		} else if bytes.IndexByte(block[had:], '\n') >= 0 {
 			whole = b.Framing.Whole(block)
 		}
 		if whole == 0 && len(block) > MaxBytes {
@@ -69,11 +78,14 @@ func (b *Blocks) read(p []byte) (n int, err error) {
 
 // Split returns the length and number of the first records in a block, at most so many.
 func Split(framing format.Framing, block []byte, most int64) (length int, records int64) {
-	length, n := framing.First(block, int(min(most, int64(len(block)))))
-	if int64(n) < most && length < len(block) { // the input's last record, with no line break
-		return len(block), int64(n) + 1
+	for records < most && length < len(block) {
+		size, n := framing.First(block[length:], int(min(most-records, int64(len(block)))))
+		if n == 0 {
+			size, n = framing.FirstAtEnd(block[length:]), 1
+		}
+		length, records = length+size, records+int64(n)
 	}
-	return length, int64(n)
+	return length, records
 }
 
 // Head reads whole lines from the start of a text: at least one, and else no more than fit

@@ -159,6 +159,9 @@ func (c *Codec) Encoding() (format.Encoding, error) {
 	return c.Format.Encode(c.schema(nil), c.Values)
 }
 
+// GathersLines reports whether only the start of the next record shows where one ends.
+func (c *Codec) GathersLines() bool { return format.RecordStart.In(c.Values) }
+
 func (c *Codec) schema(wanted []int) format.Schema {
 	return format.Schema{
 		Columns: c.req.Columns, Wanted: wanted, Keyed: len(c.req.PrimaryKey) > 0, Zone: c.req.Zone,

@@ -116,7 +116,7 @@ func (c *Codec) inferFrom(text format.Sample) (format.Inference, error) {
 	return format.Inference{Columns: formatNamed(Raw).Columns}, nil
 }
 
-// inferContainer takes the columns of all sampled files, with types that hold the values of each.
+// inferContainer takes the columns of all files, with types that hold the values of each.
 func (c *Codec) inferContainer(sample Sample) (*Codec, error) {
 	inferred := *c
 	err := sample.Files(func(f format.File) error {
@@ -128,5 +128,6 @@ func (c *Codec) inferContainer(sample Sample) (*Codec, error) {
 		err = fmt.Errorf("%s: no file there has any content to take columns from; wait until one is written, or declare them", sample.Label)
 	}
 	inferred.req.Columns = typed.Settle(inferred.req.Columns)
+	inferred.inferred = make([]bool, len(inferred.req.Columns)) // no type is a guess, but a later file may have more columns
 	return &inferred, err
 }

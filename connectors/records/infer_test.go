@@ -123,6 +123,12 @@ var cases = []struct{ data, hint, option, want string }{
 	{data: "ann,NA\nbob,2\n", hint: "csv", option: "null_literal=NA", want: `csv <column0 STRING, column1 BIGINT> | "ann" null | "bob" 2`},
 	{data: "n\n\n1\n\n", hint: "csv", want: `csv <n BIGINT> | null | 1 | null`},
 	{data: "land,2024,2025,2026\nx,1,2,3\n", hint: "csv", want: "csv <land STRING, `2024` BIGINT, `2025` BIGINT, `2026` BIGINT> | \"x\" 1 2 3"},
+	{data: "land,2025,2026\nx,1,2\n", hint: "csv", want: "csv <land STRING, `2025` BIGINT, `2026` BIGINT> | \"x\" 1 2"},
+	{data: "2025,2026\n0.5,2\n", hint: "csv", want: "csv <`2025` DOUBLE, `2026` BIGINT> | 0.5 2"},
+	{data: "x,2025,2026\ny,1990,1999\n", want: `csv <column0 STRING, column1 BIGINT, column2 BIGINT> | "x" 2025 2026 | "y" 1990 1999`},
+	{data: "a,b\n1,2\n,,\n", want: `csv <a BIGINT, b BIGINT> | 1 2 | note: rows with no value, and with too many or too few delimiters, are skipped`},
+	{data: "[1,2,3]\n[4,5,6]\n", want: `raw <line STRING> | "[1,2,3]" | "[4,5,6]"`},
+	{data: "[1,2,3]", hint: "json", want: `in: "[1,2,3]": the record is not a JSON object, as the json format needs; format => 'raw' reads any line`},
 	{data: "n,d\n1,2026-03-01\n¦01,\n,2026-03-01 08:00\n", want: `csv <n BIGINT, d DATE> | 1 "2026-03-01" | ` +
 		`bad: column n: "01" would lose something as BIGINT; the type was inferred from a sample, so give types => 'n STRING' | ` +
 		`bad: column d: "2026-03-01 08:00" would lose something as DATE; the type was inferred from a sample, so give types => 'd TIMESTAMP(3)'`},

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/streamsql/streamsql/connectors/format"
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
 )
@@ -115,62 +114,3 @@ func (l *Layout) Describe(label string, finite bool) engine.TableInfo {
 	}
 	return info
 }
-
-// Projection reads some of a layout's columns. It is safe for concurrent use.
-type Projection struct {
-	Codec *Codec
-	// A container has a Scanner, and any other format has a Framing.
-	format.Framing
-	Scanner format.Scanner
-
-	format     format.Format
-	columns    []placed // whose index, if they are decoded, is among those wanted
-	wanted     []int
-	needsLines bool
-}
-
-// Project returns the projection of the columns at the given indexes.
-func (l *Layout) Project(columns []int) (p *Projection, err error) {
-	p = &Projection{Codec: l.codec}
-	var wanted []int
-	for _, i := range columns {
-		c := l.columns[i]
-		if c.from == fromRecord {
-			if !slices.Contains(wanted, c.index) {
-				wanted = append(wanted, c.index)
-			}
-			c.index = slices.Index(wanted, c.index)
-		}
-		p.columns = append(p.columns, c)
-		p.needsLines = p.needsLines || c.from == fromFact && Fact(c.index) == Line
-	}
-	p.wanted = wanted
-	if container := l.codec.Format.Container; container != nil {
-		p.Scanner, err = container.Open(l.codec.schema(wanted), l.codec.Values)
-	} else {
-		p.format, err = l.codec.Format.Open(l.codec.schema(wanted), l.codec.Values)
-		p.Framing = p.format
-	}
-	return p, err
-}
-
-// Prune is engine.Pruner's, for the columns that the format decodes.
-func (p *Projection) Prune(comparisons []engine.Comparison) (used []engine.Comparison, err error) {
-	container := p.Codec.Format.Container
-	if container == nil || !container.Prunes {
-		return nil, nil
-	}
-	schema := p.Codec.schema(p.wanted)
-	for _, c := range comparisons {
-		if at := p.columns[c.Column]; at.from == fromRecord {
-			used = append(used, c)
-			c.Column = at.index
-			schema.Filters = append(schema.Filters, c)
-		}
-	}
-	p.Scanner, err = container.Open(schema, p.Codec.Values)
-	return used, err
-}
-
-// NeedsLines reports whether a Run must have its Line.
-func (p *Projection) NeedsLines() bool { return p.needsLines }

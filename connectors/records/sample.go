@@ -12,7 +12,7 @@ type Sample struct {
 	// about 2 MiB, spread over them by position. A stream waits for its first line, and gives
 	// what comes within a moment of it. There are none if the input is empty.
 	Windows func(*Codec) ([]Window, error)
-	// Files passes some of the files, spread likewise, as they are stored. It puts
+	// Files passes all files that are not empty, as they are stored. It puts
 	// a file's name before an error from each. It is nil for a stream.
 	Files func(each func(format.File) error) error
 }

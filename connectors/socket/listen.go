@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"github.com/streamsql/streamsql/connectors"
+	"github.com/streamsql/streamsql/connectors/format"
 	"github.com/streamsql/streamsql/connectors/option"
 	"github.com/streamsql/streamsql/connectors/records"
 	"github.com/streamsql/streamsql/connectors/stream"
@@ -41,11 +42,14 @@ func listenOptions() []option.Spec {
 
 // Listener declares listen().
 func Listener() connectors.Connector {
-	keeper := &stream.Keeper{}
+	keeper := &stream.Keeper{Patience: patience}
 	return connectors.Connector{
 		Function: "listen", Positional: []string{bindAddress.Name}, Options: listenOptions(),
 		New: func(req connectors.Request) (connectors.Table, error) {
 			codec, err := records.Bind(req, listenOptions(), "")
+			if err == nil && codec.GathersLines() {
+				err = format.RecordStart.Errorf(codec.Values, "would join the lines of different clients; send each record as one line")
+			}
 			return connectors.Table{Reader: func() (engine.Table, error) {
 				return listening(req, codec.Values, keeper).Table(req.Context, codec, records.Line)
 			}}, err
@@ -58,7 +62,7 @@ func listening(req connectors.Request, v option.Values, keeper *stream.Keeper) s
 	if !bindAddress.Given(v).Secret {
 		label += " " + address
 	}
-	return stream.Stream{Label: label, Key: address, Keeper: keeper, Connect: func(ctx context.Context) (io.ReadCloser, error) {
+	connect := func(ctx context.Context) (io.ReadCloser, error) {
 		if req.Offline {
 			return nil, fmt.Errorf("%w, as %s would; replace its table with .mock", connectors.ErrOffline, label)
 		}
@@ -69,5 +73,6 @@ func listening(req connectors.Request, v option.Values, keeper *stream.Keeper) s
 			return nil, fmt.Errorf("%s: %w; name an address of this machine, and a port from 1024 up", label, causeOf(err))
 		}
 		return serve(listener, maxConnections.Of(v), func(message string) { req.Notify(label + ": " + message) }), nil
-	}}
+	}
+	return stream.Stream{Label: label, Key: address, Connect: connect, Keeper: keeper, Notify: req.Notify, Mixed: true}
 }

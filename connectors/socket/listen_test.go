@@ -112,6 +112,18 @@ func TestLongLineDropsOnlyItsClient(t *testing.T) {
 	st.WantRows(t, await(t, r, 2), "[a]", "[b]")
 }
 
+func TestOpenQuoteSpoilsOnlyItsLine(t *testing.T) {
+	address := freeAddress(t)
+	table := st.Must(st.Readable(connectors.Registry{Listener()}.Call(connectors.Env{}, "listen", st.Schema(2), st.Options(address, "format=csv"))))
+	r := st.Must(st.Start(t, table, 0, 1, 2))
+	r.Skip = true
+	fmt.Fprint(dial(t, address), "1,a\n2,\"b\n3,c\"\n4,\"d\n")
+	st.WantRows(t, await(t, r, 2), "[1, a, 1]", `[3, c", 3]`)
+	fmt.Fprintln(dial(t, address), `5,e"`)
+	st.WantRows(t, await(t, r, 1), `[5, e", 5]`)
+	st.WantRows(t, r.Skipped, "listen "+address+`:2 2,"b`, "listen "+address+`:4 4,"d`)
+}
+
 func TestListenAddresses(t *testing.T) {
 	for given, want := range map[string]string{"9999": "127.0.0.1:9999", ":9999": "127.0.0.1:9999", "[::1]:80": "[::1]:80", "0.0.0.0:80": "0.0.0.0:80"} {
 		if got, ok := parseBindAddress(given); got != want || !ok {
@@ -120,6 +132,8 @@ func TestListenAddresses(t *testing.T) {
 	}
 	_, err := listenTo(connectors.Env{}, "localhost")
 	st.WantError(t, err, "must be a port, or host:port")
+	_, err = listenTo(connectors.Env{}, "9999", "record_start=^a")
+	st.WantError(t, err, "would join the lines of different clients")
 	_, err = st.Start(t, st.Must(listenTo(connectors.Env{}, listen(t).Addr().String())))
 	st.WantError(t, err, "the port is in use")
 	_, err = st.Start(t, st.Must(listenTo(connectors.Env{Offline: true}, freeAddress(t))))

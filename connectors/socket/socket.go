@@ -19,7 +19,11 @@ import (
 	"github.com/streamsql/streamsql/engine"
 )
 
-const dialTimeout = 10 * time.Second
+const (
+	dialTimeout = 10 * time.Second
+	// patience is how long a socket that was opened for a sample waits for a query.
+	patience = time.Minute
+)
 
 var (
 	address  = option.New(option.Spec{Name: "address", Doc: "The server, in place of `hostname` and `port`."}, "host:port", parseAddress)
@@ -35,7 +39,7 @@ func parseAddress(text string) (string, bool) {
 
 // Connector declares the socket connector, and socket().
 func Connector() connectors.Connector {
-	keeper := &stream.Keeper{}
+	keeper := &stream.Keeper{Patience: patience}
 	return connectors.Connector{
 		Name: "socket", Function: "socket", Positional: []string{address.Name}, Options: options(),
 		New: func(req connectors.Request) (connectors.Table, error) { return newTable(req, keeper) },
@@ -53,7 +57,7 @@ func newTable(req connectors.Request, keeper *stream.Keeper) (connectors.Table, 
 	}
 	s, err := serverOf(req, codec.Values)
 	return connectors.Table{Reader: func() (engine.Table, error) {
-		in := stream.Stream{Label: s.label(), Key: s.address, Connect: s.connect, Keeper: keeper}
+		in := stream.Stream{Label: s.label(), Key: s.address, Connect: s.connect, Keeper: keeper, Notify: req.Notify}
 		return in.Table(req.Context, codec, records.Line)
 	}}, err
 }

@@ -14,6 +14,15 @@ import (
 	"github.com/streamsql/streamsql/engine"
 )
 
+func rawCodec(options ...string) *records.Codec {
+	req := connectors.Request{Options: st.Options(append(options, "format=raw")...)}
+	return st.Must(records.Bind(req, []option.Spec{records.FormatOption("").Spec}, ""))
+}
+
+func streamOf(r io.ReadCloser) Stream {
+	return Stream{Label: "pipe", Keeper: &Keeper{}, Connect: func(context.Context) (io.ReadCloser, error) { return r, nil }}
+}
+
 func TestSampleLosesNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, w := io.Pipe()
@@ -24,8 +33,7 @@ func TestSampleLosesNothing(t *testing.T) {
 				_, _ = io.WriteString(w, piece)
 			}
 		}()
-		s := Stream{Label: "pipe", Keeper: &Keeper{}, Connect: func(context.Context) (io.ReadCloser, error) { return r, nil }}
-		codec := st.Must(records.Bind(connectors.Request{Options: st.Options("format=raw")}, []option.Spec{records.FormatOption("").Spec}, ""))
+		s, codec := streamOf(r), rawCodec()
 
 		impatient, cancel := context.WithTimeout(t.Context(), 90*time.Second)
 		defer cancel()
@@ -38,5 +46,48 @@ func TestSampleLosesNothing(t *testing.T) {
 		}
 		time.Sleep(time.Hour)
 		st.WantRows(t, st.Must(st.Read(t, st.Must(s.Table(t.Context(), codec)), engine.Limit{})), "[]", "[a]", "[b]", "[c]", "[d]")
+	})
+}
+
+func TestUnreadSampleIsClosed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, w := io.Pipe()
+		go func() { _, _ = io.WriteString(w, "a\n") }()
+		s, notes := streamOf(r), make(chan string, 1)
+		s.Keeper.Patience, s.Notify = time.Minute, func(note string) { notes <- note }
+		for range 3 {
+			st.Must(s.sample(t.Context(), rawCodec()))
+			time.Sleep(40 * time.Second)
+		}
+		if len(notes) > 0 {
+			t.Fatal("it was closed within a minute of its last sample")
+		}
+		st.WantRows(t, []string{<-notes}, "pipe: closed, since no query has read it; what it had received is dropped")
+		_, err := io.WriteString(w, "b\n")
+		st.WantError(t, err, "closed pipe")
+	})
+}
+
+func TestPauseEndsARecord(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, w := io.Pipe()
+		reader := st.Must(st.Start(t, st.Must(streamOf(r).Table(t.Context(), rawCodec("record_start=^<")))))
+		for _, step := range []struct {
+			text  string
+			pause time.Duration
+			want  []string
+		}{
+			{"<1\na\n<2\n", records.Quiet / 2, []string{"[<1\na]"}},
+			{"b\n", records.Quiet, []string{"[<2\nb]"}},
+			{"<3\nhalf", time.Hour, nil},
+			{" a line\n", records.Quiet, []string{"[<3\nhalf a line]"}},
+		} {
+			st.Must(io.WriteString(w, step.text))
+			time.Sleep(step.pause)
+			synctest.Wait()
+			rows, _, err := reader.Next()
+			st.WantError(t, err, "")
+			st.WantRows(t, st.Texts(rows), step.want...)
+		}
 	})
 }

@@ -2,6 +2,7 @@
 package stream
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/streamsql/streamsql/connectors"
+	"github.com/streamsql/streamsql/connectors/format"
 	"github.com/streamsql/streamsql/connectors/records"
 	"github.com/streamsql/streamsql/engine"
 )
@@ -22,6 +24,10 @@ type Stream struct {
 	// Connect opens the stream. Closing it must end a Read that is waiting.
 	Connect func(ctx context.Context) (io.ReadCloser, error)
 	Keeper  *Keeper
+	// Notify is needed if the Keeper has Patience.
+	Notify func(message string)
+	// Mixed is set if the lines come from many writers, so that no record may go on in the next.
+	Mixed bool
 }
 
 // Table returns the stream's endless table. If it has to look at the input, ctx ends the wait.
@@ -52,12 +58,17 @@ func (t *table) Open(columns []int) (engine.Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	return engine.NewReceiver(t.Label, &feed{Stream: t.Stream, projection: projection}), nil
+	f := &feed{Stream: t.Stream, projection: projection, framing: projection}
+	if t.Mixed {
+		f.framing = format.Lines{}
+	}
+	return engine.NewReceiver(t.Label, f), nil
 }
 
 type feed struct {
 	Stream
 	projection *records.Projection
+	framing    format.Framing
 	input      io.Reader
 	close      func() error
 }
@@ -78,11 +89,14 @@ func (f *feed) Push(ctx context.Context, into *engine.Receiver) error {
 	if err != nil {
 		return f.failed(0, err)
 	}
+	if f.projection.Codec.GathersLines() {
+		text = newPausing(text)
+	}
 	var (
-		blocks = records.Blocks{Text: text, Framing: f.projection}
+		blocks = records.Blocks{Text: text, Framing: f.framing}
 		block  []byte
 	)
-	for err == nil {
+	for err == nil || errors.Is(err, records.ErrQuiet) {
 		block, err = blocks.Next(block)
 		block = into.Hand(block)
 	}
@@ -98,15 +112,34 @@ func (s Stream) failed(lines int64, err error) error {
 }
 
 func (f *feed) Split(data []byte, most int64) (int, int64) {
-	return records.Split(f.projection, data, most)
+	return records.Split(f.framing, data, most)
 }
 
 func (f *feed) NewDecoder() engine.BlockDecoder {
 	decoder := f.projection.NewDecoder()
 	return func(b *engine.Batch, block *engine.Block, emit engine.Emit) error {
-		return decoder.Decode(b, records.Run{
-			Data: block.Data, Position: block.Offset, Line: block.Line,
-			AtStart: block.Offset == 0, Origin: block, From: &f.From,
-		}, emit)
+		run := records.Run{Position: block.Offset, Line: block.Line, Origin: block, From: &f.From}
+		for rest := block.Data; ; run.Line += records.Lines(run.Data) {
+			length := f.together(rest)
+			run.Data, run.AtStart, rest = rest[:length], run.Position == 0, rest[length:]
+			if err := decoder.Decode(b, run, emit); err != nil || len(rest) == 0 {
+				return err
+			}
+			run.Position += int64(length)
+		}
 	}
+}
+
+// together returns how much of some data can be decoded at once. In a
+// Mixed stream, that ends with a line that would take the next into its record.
+func (f *feed) together(data []byte) (length int) {
+	if !f.Mixed || !f.projection.Multiline() {
+		return len(data)
+	}
+	for line := range bytes.Lines(data) {
+		if length += len(line); f.projection.Whole(line) < len(line) {
+			break
+		}
+	}
+	return length
 }

@@ -205,3 +205,14 @@ func FuzzRead(f *testing.F) {
 	f.Add(raw(recordOf("r", "m", `{"type":"map","values":["null","r"]}`, "d", `{"type":"bytes","logicalType":"decimal","precision":4}`), "null", 1, long(0)+prefixed("a")).Data)
 	f.Fuzz(func(t *testing.T, data []byte) { ft.Stored{Format: Definition(), Data: data}.ExpectNoPanic(t) })
 }
+
+func TestColumnUnknownToInferenceIsReported(t *testing.T) {
+	stored := raw(recordOf("r", "a", `"int"`, "b", `"int"`), "null", 1, long(1)+long(2))
+	var notes []string
+	schema := ft.Schema("a", column.Int)
+	schema.Inferred, schema.Notify = []bool{false}, func(note string) { notes = append(notes, note) }
+	stored.Expect(t, schema, "1")
+	if len(notes) == 0 || !strings.HasPrefix(notes[0], "field b was not in the sample") {
+		t.Errorf("got the notes %q", notes)
+	}
+}

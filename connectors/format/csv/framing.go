@@ -47,6 +47,12 @@ func (d dialect) First(buf []byte, n int) (length, records int) {
 	return length, records
 }
 
+// FirstAtEnd takes a quote that is still open as ordinary text, as decoders do.
+func (d dialect) FirstAtEnd(buf []byte) int {
+	_, length := d.cutRow(nil, column.AsString(buf), 0, true)
+	return length
+}
+
 // footing returns an offset after p that is outside quotes whatever came before, or else len(s).
 // A lone quote after ordinary text gives one: it either closes a field or is ordinary itself.
 func (d dialect) footing(s string, p int) int {

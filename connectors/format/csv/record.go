@@ -99,6 +99,9 @@ func (d *decoder) isPadding() bool {
 	if slices.ContainsFunc(d.cells, func(c cell) bool { return c.quoted || strings.TrimSpace(c.text) != "" }) {
 		return false
 	} else if len(d.cells) != len(d.fields) {
+		if len(d.cells) > 1 && !d.atHeader {
+			d.schema.Notef("rows with no value, and with too many or too few delimiters, are skipped")
+		}
 		return true
 	}
 	if d.skipEmpty && !d.atHeader {

@@ -3,6 +3,7 @@ package csv
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -162,7 +163,7 @@ func (r reading) isHeader(at int) bool {
 			names, above = names+1, true
 		}
 	}
-	return names > 0 && (values+missing == 0 || above && (values == 0 || len(r.rows) > at+2) || r.areYears(header[1:]))
+	return names > 0 && (values+missing == 0 || above && (values == 0 || len(r.rows) > at+2)) || r.namesYears(at, names > 0)
 }
 
 // isTyped reports whether a column of the rows that have some width holds something other than text.
@@ -176,20 +177,29 @@ func (r reading) isTyped(rows []row, place, width int) bool {
 	return values.Typed()
 }
 
-// areYears reports whether a header ends as those do that have a column for each year.
-func (r reading) areYears(fields row) bool {
-	const fewest = 3
-	if len(fields) < fewest {
-		return false
+// namesYears reports whether a row ends as a header does that has a column for each year: with three
+// that rise, after a name; or with two in a row, above values that are no years.
+func (r reading) namesYears(at int, named bool) bool {
+	header := r.rows[at]
+	third, second, last := r.year(header, 3), r.year(header, 2), r.year(header, 1)
+	if named && 0 < third && third < second && second < last {
+		return true
 	}
-	fields = fields[len(fields)-fewest:]
-	for i, field := range fields {
-		year := r.inside(field)
-		if len(year) != 4 || year < "1900" || year > "2100" || i > 0 && year <= r.inside(fields[i-1]) {
-			return false
-		}
+	below := r.rows[at+1:]
+	return second > 0 && last == second+1 && len(below) > 0 &&
+		!slices.ContainsFunc(below, func(fields row) bool { return r.year(fields, 1) > 0 })
+}
+
+// year returns the year in a field, which is counted from 1 at the row's end, or else 0.
+func (r reading) year(fields row, fromEnd int) int {
+	if fromEnd > len(fields) {
+		return 0
 	}
-	return true
+	year, _ := strconv.Atoi(r.inside(fields[len(fields)-fromEnd]))
+	if year < 1900 || year > 2100 {
+		return 0
+	}
+	return year
 }
 
 // title counts the rows above the header: those that are much emptier than it.
@@ -229,7 +239,7 @@ var (
 func recognize(sample format.Sample) bool {
 	s := settings{dialect: dialect{delimiter: ',', quote: '"', quoting: true}}
 	r := s.sniff(sample[0].Text())
-	if r.width < 2 {
+	if r.width < 2 || isBracketed(sample[0].Text()) {
 		return false
 	}
 	rows := r.rows[r.title():]
@@ -248,6 +258,12 @@ func recognize(sample format.Sample) bool {
 		words += strings.Count(name, " ")
 	}
 	return words == 0 || r.hasTypedColumn(rows[1:]) || len(rows) > 2 && r.width > 2 && words <= r.width && !r.isSpaced()
+}
+
+// isBracketed reports whether a text's first line looks like a JSON array.
+func isBracketed(text string) bool {
+	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	return strings.HasPrefix(line, "[") && strings.HasSuffix(strings.TrimSpace(line), "]")
 }
 
 func (r reading) hasTypedColumn(rows []row) bool {

@@ -1,13 +1,12 @@
 package parquet
 
 import (
-	"cmp"
 	"encoding/binary"
-	"math"
 	"slices"
 
 	meta "github.com/parquet-go/parquet-go/format"
 
+	"github.com/streamsql/streamsql/connectors/format"
 	"github.com/streamsql/streamsql/connectors/format/typed"
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
@@ -26,7 +25,7 @@ func (s *scan) excludes(group *meta.RowGroup) bool {
 			return true
 		}
 		bounds := s.footer.bounds(leaf, &chunk.Statistics)
-		return bounds != nil && !admits(bounds, f)
+		return bounds != nil && !format.Admits(bounds, f)
 	})
 }
 
@@ -53,32 +52,4 @@ func (ft *footer) bounds(leaf *node, stats *meta.Statistics) *column.Vector {
 	in := newInterpreter(leaf)
 	bounds, _ := in.read(&plain{storage: s, data: data}, 2) // nil if they are not valid
 	return bounds
-}
-
-// admits reports whether a value within the bounds may meet a filter.
-func admits(bounds *column.Vector, f engine.Comparison) bool {
-	// Statistics leave out NaN, which SQL sorts above every number.
-	mayBeNaN := bounds.Type.Kind.Layout() == column.Floats
-	if mayBeNaN && (slices.ContainsFunc(bounds.Floats, math.IsNaN) || slices.ContainsFunc(f.Values.Floats, math.IsNaN)) {
-		return true
-	}
-	for i := range f.Values.Len {
-		low, high := compare(bounds, 0, f.Values, i), compare(bounds, 1, f.Values, i)
-		if f.Less && low < 0 || f.Equal && low <= 0 && high >= 0 || f.Greater && (high > 0 || mayBeNaN) {
-			return true
-		}
-	}
-	return false
-}
-
-func compare(a *column.Vector, i int, b *column.Vector, j int) int {
-	switch a.Type.Kind.Layout() {
-	case column.Ints:
-		return cmp.Compare(a.Ints[i], b.Ints[j])
-	case column.Floats:
-		return cmp.Compare(a.Floats[i], b.Floats[j])
-	case column.Decimals:
-		return a.Decimals[i].Compare(b.Decimals[j])
-	}
-	return cmp.Compare(a.Strings[i], b.Strings[j])
 }

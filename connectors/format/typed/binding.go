@@ -78,6 +78,17 @@ type Binding struct {
 func Bind(s format.Schema, stored []Column) (*Binding, error) {
 	b := &Binding{stored: stored, zone: s.Zone}
 	found := match(s.Columns, Fields(stored))
+	known := make([]bool, len(stored))
+	for _, at := range found {
+		if at != Absent {
+			known[at] = true
+		}
+	}
+	for at, c := range stored {
+		if !known[at] {
+			s.Unknown(c.Name)
+		}
+	}
 	for _, i := range s.Wanted {
 		want, from := s.Columns[i], Absent
 		if at := found[i]; at != Absent {

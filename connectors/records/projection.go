@@ -1,0 +1,77 @@
+package records
+
+import (
+	"slices"
+
+	"github.com/streamsql/streamsql/connectors/format"
+	"github.com/streamsql/streamsql/engine"
+)
+
+// Projection reads some of a layout's columns. It is safe for concurrent use.
+type Projection struct {
+	Codec *Codec
+	// A container has a Scanner, and any other format has a Framing.
+	format.Framing
+	Scanner format.Scanner
+
+	format     format.Format
+	columns    []placed // whose index, if they are decoded, is among those wanted
+	wanted     []int
+	needsLines bool
+	keyFilters []engine.Comparison // whose columns are indexes of keys
+}
+
+// Project returns the projection of the columns at the given indexes.
+func (l *Layout) Project(columns []int) (p *Projection, err error) {
+	p = &Projection{Codec: l.codec}
+	var wanted []int
+	for _, i := range columns {
+		c := l.columns[i]
+		if c.from == fromRecord {
+			if !slices.Contains(wanted, c.index) {
+				wanted = append(wanted, c.index)
+			}
+			c.index = slices.Index(wanted, c.index)
+		}
+		p.columns = append(p.columns, c)
+		p.needsLines = p.needsLines || c.from == fromFact && Fact(c.index) == Line
+	}
+	p.wanted = wanted
+	if container := l.codec.Format.Container; container != nil {
+		p.Scanner, err = container.Open(l.codec.schema(wanted), l.codec.Values)
+	} else {
+		p.format, err = l.codec.Format.Open(l.codec.schema(wanted), l.codec.Values)
+		p.Framing = p.format
+	}
+	return p, err
+}
+
+// Prune is engine.Pruner's, for the keys and for the columns of a format that can use it.
+func (p *Projection) Prune(comparisons []engine.Comparison) (used []engine.Comparison, err error) {
+	container, schema := p.Codec.Format.Container, p.Codec.schema(p.wanted)
+	for _, c := range comparisons {
+		at, filter := p.columns[c.Column], c
+		filter.Column = at.index
+		switch {
+		case at.from == fromKey:
+			used, p.keyFilters = append(used, c), append(p.keyFilters, filter)
+		case at.from == fromRecord && container != nil && container.Prunes:
+			used, schema.Filters = append(used, c), append(schema.Filters, filter)
+		}
+	}
+	if schema.Filters != nil {
+		p.Scanner, err = container.Open(schema, p.Codec.Values)
+	}
+	return used, err
+}
+
+// Excludes reports whether a file's keys fail a comparison that Prune took.
+func (p *Projection) Excludes(from *Provenance) bool {
+	return slices.ContainsFunc(p.keyFilters, func(f engine.Comparison) bool {
+		key := from.Keys[f.Column]
+		return key.IsNull(0) || !format.Admits(key, f)
+	})
+}
+
+// NeedsLines reports whether a Run must have its Line.
+func (p *Projection) NeedsLines() bool { return p.needsLines }
