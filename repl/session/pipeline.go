@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/streamsql/streamsql/connectors/format"
 	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/planner"
 	"github.com/streamsql/streamsql/planner/plan"
@@ -37,14 +39,24 @@ type output struct {
 
 // runPipeline plans a statement and launches it, again for as long as a wider type would help.
 func (s *Session) runPipeline(ctx context.Context, st ast.Statement, launch func(context.Context, ast.Statement, *pipeline) error) error {
+	var last *widening
+	var refused []*format.Misfit
 	for {
 		p, err := inScope(s, func(sc *scope) (*pipeline, error) { return sc.plan(st) })
-		if p == nil {
+		switch {
+		case err != nil && last != nil: // the statement cannot take the wider type, so the record is bad after all
+			last.undo(s.findings)
+			refused, last = append(refused, last.misfit), nil
+			continue
+		case p == nil:
 			return err
+		case last != nil && last.misfit.Wider.Type.Kind == column.String: // text sorts and compares in its own way
+			s.notef("%s: %v, so the column is read as text", last.place, last.misfit.Cause)
 		}
 		if p.finite() {
-			p.widening = newWidening(s.console, p)
+			p.widening = newWidening(s.console, p, refused)
 		}
+		last = p.widening
 		if err = launch(ctx, st, p); err == nil || ctx.Err() != nil || !p.widening.due() || !p.widening.widen(s.findings) {
 			return err
 		}

@@ -6,12 +6,17 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/streamsql/streamsql/connectors/option"
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/text"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/parser"
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/planner/bind"
+	"github.com/streamsql/streamsql/planner/plan"
 )
 
 // lastCall is a catalog that remembers the call of a source.
@@ -27,13 +32,6 @@ func (c *lastCall) Source(call bind.SourceCall) (engine.Table, error) {
 
 // showCreateSource prints the declaration of a table that reads what a path or a table function does.
 func (s *Session) showCreateSource(source ast.From) error {
-	if f, ok := source.(*ast.TableFunc); ok {
-		for _, arg := range f.Args {
-			if slices.Contains(bind.EngineOptions(), strings.ToLower(arg.Name.Name)) {
-				return arg.Name.Errorf("SHOW CREATE TABLE cannot declare %s; leave it out, and add it to the table that is printed", arg.Name.Name)
-			}
-		}
-	}
 	catalog := &lastCall{scope: s.newScope()}
 	fields, err := bind.New(catalog, s.settings.env()).Describe(source)
 	if err != nil {
@@ -45,8 +43,66 @@ func (s *Session) showCreateSource(source ast.From) error {
 	if !ok {
 		return source.Pos().Errorf("no table can be declared for this source; DESCRIBE shows its columns, and CREATE VIEW names it")
 	}
-	ddl := declaration(tableName(call), fields, s.findings.Keys, append(options, s.findings.Options...))
+	own, err := engineArguments(source)
+	if err != nil {
+		return err
+	}
+	if options = append(options, s.findings.Options...); own["refresh"] != "" {
+		options = append(options, option.Given{Name: "refresh", Value: own["refresh"]})
+	}
+	ddl := declaration(tableName(call), elements(fields, own), s.findings.Keys, options)
 	return s.console.Text(MaskCredentials(s.secrets.hidef("%s", ddl)))
+}
+
+// engineArguments returns the text of a valid source's bind.EngineOptions, by name.
+func engineArguments(source ast.From) (map[string]string, error) {
+	f, ok := source.(*ast.TableFunc)
+	if !ok {
+		return nil, nil
+	}
+	own := map[string]string{}
+	for _, arg := range f.Args {
+		name := strings.ToLower(arg.Name.Name)
+		if !slices.Contains(bind.EngineOptions(), name) {
+			continue
+		}
+		switch value := arg.Expr.(type) {
+		case *ast.Literal:
+			own[name] = value.Value
+		case *ast.Interval:
+			own[name] = plan.FormatMicros(value.Micros)
+		default:
+			return nil, value.Pos().Errorf("SHOW CREATE TABLE needs %s spelled out; write it in single quotes", name)
+		}
+	}
+	return own, nil
+}
+
+// elements returns what a declaration has in parentheses: its columns, watermark and key.
+func elements(fields []column.Field, own map[string]string) (list []string) {
+	for _, f := range fields {
+		list = append(list, quoteName(f.Name)+" "+f.Type.String())
+	}
+	if eventTime := own["event_time"]; eventTime != "" {
+		name := "event_time"
+		if i := slices.IndexFunc(fields, func(f column.Field) bool { return strings.EqualFold(f.Name, eventTime) }); i >= 0 {
+			name = quoteName(fields[i].Name)
+		} else {
+			list = append(list, name+" AS "+eventTime)
+		}
+		watermark := fmt.Sprintf("WATERMARK FOR %s AS %[1]s", name)
+		if delay, _ := text.ParseDuration(own["delay"]); delay > 0 {
+			watermark += fmt.Sprintf(" - INTERVAL '%s' SECOND", humanize.Ftoa(delay.Seconds()))
+		}
+		list = append(list, watermark)
+	}
+	if key := own["primary_key"]; key != "" {
+		names := xslices.Join(strings.Split(key, ","), ", ", func(name string) string {
+			return quoteName(strings.Trim(strings.TrimSpace(name), "`\""))
+		})
+		list = append(list, "PRIMARY KEY ("+names+") NOT ENFORCED")
+	}
+	return list
 }
 
 // tableName is the file's name up to its first dot, or else the function's with a suffix.
@@ -60,11 +116,8 @@ func tableName(call bind.SourceCall) string {
 	return call.Name + "_input"
 }
 
-func declaration(name string, fields []column.Field, keys []string, options []option.Given) string {
-	columns, settings := make([]string, len(fields)), make([]string, len(options))
-	for i, f := range fields {
-		columns[i] = quoteName(f.Name) + " " + f.Type.String()
-	}
+func declaration(name string, elements, keys []string, options []option.Given) string {
+	settings := make([]string, len(options))
 	for i, o := range options {
 		settings[i] = quoteText(o.Name) + " = " + quoteText(o.Value)
 	}
@@ -76,7 +129,7 @@ func declaration(name string, fields []column.Field, keys []string, options []op
 		partitioning = " PARTITIONED BY (" + strings.Join(keys, ", ") + ")"
 	}
 	return fmt.Sprintf("CREATE TABLE %s (\n  %s\n)%s WITH (\n  %s\n);",
-		quoteName(name), strings.Join(columns, ",\n  "), partitioning, strings.Join(settings, ",\n  "))
+		quoteName(name), strings.Join(elements, ",\n  "), partitioning, strings.Join(settings, ",\n  "))
 }
 
 func quoteName(name string) string {

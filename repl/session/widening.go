@@ -22,15 +22,18 @@ type widening struct {
 	// streaming is set if rows are printed while later ones are still being decoded.
 	streaming bool
 	committed atomic.Bool
+	// refused has the misfits whose wider types the statement could not be planned with.
+	refused []*format.Misfit
 
 	mu       sync.Mutex
 	misfit   *format.Misfit // the earliest
 	position int64
+	place    string
 }
 
 // newWidening watches a pipeline's outputs.
-func newWidening(console *render.Console, p *pipeline) *widening {
-	w := &widening{console: console, writes: console.Writes()}
+func newWidening(console *render.Console, p *pipeline, refused []*format.Misfit) *widening {
+	w := &widening{console: console, writes: console.Writes(), refused: refused}
 	for i, o := range p.outputs {
 		planned := p.plan.Outputs[i]
 		switch {
@@ -73,15 +76,22 @@ func (w *widening) unseen() bool { return !w.committed.Load() && w.console.Write
 // that could be skipped does so only if no row can be printed before the job has stopped.
 func (w *widening) claim(r engine.Record, cause error, skippable bool) bool {
 	misfit, ok := errors.AsType[*format.Misfit](cause)
-	if w == nil || !ok || skippable && w.streaming || !w.unseen() {
+	if w == nil || !ok || skippable && w.streaming || !w.unseen() || w.wasRefused(misfit) {
 		return false
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.misfit == nil || r.Position < w.position {
 		w.misfit, w.position = misfit, r.Position
+		w.place, _ = locate(r)
 	}
 	return true
+}
+
+func (w *widening) wasRefused(m *format.Misfit) bool {
+	return slices.ContainsFunc(w.refused, func(r *format.Misfit) bool {
+		return r.Table == m.Table && r.Wider.Name == m.Wider.Name && r.Wider.Type.Equal(m.Wider.Type)
+	})
 }
 
 // due reports, once the job has ended, whether it is to start again.
@@ -97,4 +107,10 @@ func (w *widening) widen(f *connectors.Findings) bool {
 	}
 	f.Widened[table] = append(f.Widened[table], wider)
 	return true
+}
+
+// undo takes back what widen added.
+func (w *widening) undo(f *connectors.Findings) {
+	widened := f.Widened[w.misfit.Table]
+	f.Widened[w.misfit.Table] = widened[:len(widened)-1]
 }
