@@ -64,8 +64,9 @@ type optional[T any] struct {
 func (a *extreme[T]) offer(group int32, x T) {
 	best := &a.of[group]
 	held := best.value
+	//nolint:gocritic // x != x is the test for NaN that costs an integer nothing
 	if !best.set ||
-		(a.which == first && (x < held || held != held)) || // only NaN differs from itself
+		(a.which == first && (x < held || held != held)) ||
 		(a.which == last && (x > held || x != x)) {
 		*best = optional[T]{x + 0, true}
 	}
