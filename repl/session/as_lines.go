@@ -40,7 +40,7 @@ func (sc *scope) noteInference(call bind.SourceCall) bind.SourceCall {
 	}
 	switch {
 	case !sc.registry.Infers(call.Name) || slices.ContainsFunc(call.Options, settles):
-	case call.Span == sc.asLines:
+	case sc.asLines.Source != nil && call.Span == sc.asLines:
 		call.Options = append(slices.Clip(call.Options), ast.Option{Key: "format", Value: "raw", KeySpan: call.Span, ValueSpan: call.Span})
 	default:
 		sc.inferred = append(sc.inferred, call.Span)
