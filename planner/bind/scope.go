@@ -61,7 +61,7 @@ func (r relation) named(table string) relation {
 // withNames returns r with its first columns renamed.
 func (r relation) withNames(names []ast.Ident) relation {
 	if have := len(visible(r.columns)); len(names) > have {
-		fail(names[have], "there are %d names for %s", len(names), count(have, "column"))
+		fail(names[have], "there are %d names for %s; give one name to each column", len(names), count(have, "column"))
 	}
 	checkDistinct(names)
 	r.columns = slices.Clone(r.columns)
