@@ -1,6 +1,9 @@
 package format
 
 import (
+	"math"
+	"math/bits"
+
 	"github.com/streamsql/streamsql/connectors/format/scan"
 )
 
@@ -29,7 +32,7 @@ func ReadInt(w scan.Window, p int) (n int64, end int) {
 	return sign * int64(value), end + count
 }
 
-// ReadDouble reads a number at p, with up to eight digits after its point and 15 in all.
+// ReadDouble reads a number at p that has no exponent, and up to 15 digits or a fraction and up to 19.
 func ReadDouble(w scan.Window, p int) (f float64, end int) {
 	whole, end := ReadInt(w, p)
 	if end == p {
@@ -40,12 +43,44 @@ func ReadDouble(w scan.Window, p int) (f float64, end int) {
 		count = scan.CountDigits(word)
 		digits, end = digits*powersOfTen[count]+scan.DigitsValue(word, count), end+1+count
 	}
-	if end-p > 15 {
+	switch {
+	case end-p <= 15 && (count < 8 || w.At(end)-'0' > 9):
+		f = float64(int64(digits)) / float64(int64(powersOfTen[count])) // of exact numbers, so rounded once
+	case count == 0:
 		return 0, p
+	default:
+		if f, end = readLongFraction(w, end-count, whole); end < 0 {
+			return 0, p
+		}
 	}
-	f = float64(int64(digits)) / float64(int64(powersOfTen[count])) // of exact numbers, so rounded once
 	if w.At(p) == '-' {
 		f = -f
 	}
 	return f, end
+}
+
+// readLongFraction returns the magnitude of a number whose fraction starts at p, as programs
+// print any DOUBLE that they have computed. The end is -1 if its digits do not fit in 64 bits.
+func readLongFraction(w scan.Window, p int, whole int64) (f float64, end int) {
+	digits, scale := uint64(max(whole, -whole)), uint64(1)
+	for w.At(p)-'0' <= 9 {
+		word := w.Word(p)
+		count := scan.CountDigits(word)
+		power := powersOfTen[count]
+		if over, _ := bits.Mul64(max(digits+1, scale), power); over != 0 {
+			return 0, -1
+		}
+		digits, scale, p = digits*power+scan.DigitsValue(word, count), scale*power, p+count
+	}
+	return quotient(digits, scale), p
+}
+
+// quotient rounds n / d once. It divides to over 60 bits, of which the last tells of any remainder.
+func quotient(n, d uint64) float64 {
+	nShift, dShift := bits.LeadingZeros64(n), bits.LeadingZeros64(d)
+	n <<= nShift
+	q, remainder := bits.Div64(n>>2, n<<62, d<<dShift)
+	const bias, mantissaBits = 1023, 52
+	powerOfTwo := math.Float64frombits(uint64(bias+dShift-nShift-62) << mantissaBits)
+	return float64(int64(q|min(remainder, 1))) * powerOfTwo
 }

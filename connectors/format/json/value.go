@@ -3,6 +3,7 @@ package json
 import (
 	"errors"
 
+	"github.com/streamsql/streamsql/connectors/format"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/text"
 )
@@ -83,12 +84,25 @@ func (d *decoder) readArray(t *target, p, row int) (_ int, err error) {
 	start := elements.vector.Len
 	p, more := d.open(p, ']')
 	for more && err == nil {
-		if p, err = d.readValue(elements, p, elements.vector.Extend()); err == nil {
+		if p, err = d.readElement(elements, p); err == nil {
 			p, more, err = d.separator(p, ']')
 		}
 	}
 	t.vector.Spans[row] = column.Span{Start: int32(start), End: int32(elements.vector.Len)}
 	return p, err
+}
+
+// readElement adds a value to an array's. It has a short cut for integers.
+func (d *decoder) readElement(t *target, p int) (int, error) {
+	row := t.vector.Extend()
+	if t.kind.IsInteger() {
+		n, end := format.ReadInt(d.Window, p)
+		if c := d.At(end); end > p && (c == ',' || c == ']') && t.kind.Holds(n) {
+			t.vector.Ints[row] = n
+			return end, nil
+		}
+	}
+	return d.readValue(t, p, row)
 }
 
 func (d *decoder) readMap(t *target, p, row int) (_ int, err error) {
