@@ -34,7 +34,8 @@ func (f *Findings) Tell(notify func(string), message string) {
 		f.told = map[string]bool{}
 	}
 	f.told[message] = true
-	if notify(message); len(f.told) == mostTold {
+	notify(message)
+	if len(f.told) == mostTold {
 		notify("Further notes on the input are left out.")
 	}
 }

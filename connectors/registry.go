@@ -68,7 +68,8 @@ func (r Registry) Call(env Env, function string, schema Schema, args []option.Gi
 // Declare returns the options of a CREATE TABLE that reads what a valid Call does, if there can be one.
 func (r Registry) Declare(function string, args []option.Given) (options []option.Given, ok bool) {
 	c, _ := r.find(functionName, function)
-	if options = slices.Clone(c.Declared); c.Name != "" {
+	options = slices.Clone(c.Declared)
+	if c.Name != "" {
 		options = []option.Given{{Name: "connector", Value: c.Name}}
 	} else if options == nil {
 		return nil, false

@@ -28,13 +28,18 @@ func (s *follower) attend(f *followed, now time.Time) error {
 	if info, err := f.stat(); err == nil && os.SameFile(info, f.info) {
 		f.observe(info, now)
 	}
-	if f.done || !f.unread && !f.departed && !s.complete(f, now) && !s.quiet(f, now) || !f.lost && !s.verify(f, now) {
+	due := f.unread || f.departed || s.complete(f, now) || s.quiet(f, now)
+	if f.done || !due {
+		return nil
+	}
+	if !f.lost && !s.verify(f, now) {
 		return nil
 	}
 	switch {
 	case f.busy():
 	case f.lost:
-		if f.unread, f.done = false, true; f.growth != nil {
+		f.unread, f.done = false, true
+		if f.growth != nil {
 			f.resume(f.growth.offset, io.EOF)
 		}
 	case f.cursor == nil:
@@ -106,7 +111,8 @@ func (s *follower) lose(f *followed, now time.Time) {
 			return
 		}
 	}
-	if f.lost = true; f.growth != nil {
+	f.lost = true
+	if f.growth != nil {
 		f.growth.limit = f.growth.offset
 	} else if f.cursor != nil {
 		f.cursor.close()
@@ -123,7 +129,7 @@ func (s *follower) disown(f *followed) {
 // begin gives a file its cursor, if it is time to.
 func (s *follower) begin(f *followed, now time.Time) (err error) {
 	codec, complete := s.scan.projection.Codec, s.complete(f, now)
-	plain := s.scan.projection.Scanner == nil && codec.Plain(stored{SectionReader: io.NewSectionReader(f, 0, f.Size)}.start(records.PeekBytes))
+	plain := s.scan.projection.Scanner == nil && codec.Plain(f.start(records.PeekBytes))
 	skip := f.old && start.Of(s.codec.Values) == "end"
 	switch {
 	case !plain && !skip && now.Sub(f.changed) < settling:
@@ -178,7 +184,8 @@ func (s *follower) grow(f *followed, fromEnd bool) {
 	f.cursor, q.growing, q.text.Text, q.text.Left = q, true, f.growth, f.growth.left
 	if fromEnd {
 		q.skipped = f.growth.skipToEnd()
-		if q.offset = f.growth.offset; s.scan.projection.NeedsLines() {
+		q.offset = f.growth.offset
+		if s.scan.projection.NeedsLines() {
 			q.line, q.skipped = q.line+q.skipped(), nil
 		}
 	}

@@ -38,7 +38,8 @@ func (b *block) cutFront(n int) *block {
 }
 
 func (b *block) read(batch *engine.Batch, _ engine.Task, w *worker, emit engine.Emit) error {
-	if b.Origin = b; len(b.Data) > 0 {
+	b.Origin = b
+	if len(b.Data) > 0 {
 		if err := w.decoder.Decode(batch, b.Run, emit); err != nil {
 			return err
 		}

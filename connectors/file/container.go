@@ -34,12 +34,14 @@ func (c *container) close()      { c.file.close() }
 
 func (c *container) next(b *engine.Batch, room *connectors.Room) part {
 	unit, err := c.units.Next(b, engine.Limit(*room))
-	if c.ended = unit.Last || err != nil; err != nil {
+	c.ended = unit.Last || err != nil
+	if err != nil {
 		return failing(c.in.errorf("%w", err))
 	}
 	run := records.Run{Position: c.in.base + c.rows, Line: c.rows + 1, AtStart: c.rows == 0, Origin: c, From: &c.in.Provenance}
 	room.Take(unit.Rows, unit.Load)
-	if c.rows, c.bytes = c.rows+unit.Rows, c.bytes+unit.Bytes; unit.Decode == nil {
+	c.rows, c.bytes = c.rows+unit.Rows, c.bytes+unit.Bytes
+	if unit.Decode == nil {
 		return nil
 	}
 	return func(b *engine.Batch, t engine.Task, w *worker, emit engine.Emit) error {

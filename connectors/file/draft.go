@@ -40,7 +40,8 @@ func newDraft(target location, header []byte) (*draft, error) {
 
 func (d *draft) write(data []byte) error {
 	n, err := d.file.Write(data)
-	if d.size += int64(n); err != nil {
+	d.size += int64(n)
+	if err != nil {
 		return d.target.failed("write", err)
 	}
 	return nil

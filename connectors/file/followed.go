@@ -1,7 +1,6 @@
 package file
 
 import (
-	"bytes"
 	"io"
 	"io/fs"
 	"os"
@@ -10,6 +9,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/streamsql/streamsql/connectors/format"
 	"github.com/streamsql/streamsql/connectors/records"
 )
 
@@ -69,7 +69,8 @@ func (f *followed) open() (bool, error) {
 		return false, f.failed("read", err)
 	}
 	info, err := file.Stat()
-	if f.file = file; err != nil {
+	f.file = file
+	if err != nil {
 		f.close()
 		return false, f.failed("read", err)
 	} else if !os.SameFile(info, f.info) {
@@ -106,13 +107,18 @@ func (f *followed) heldBy(file io.ReaderAt) bool {
 func (f *followed) refresh() {
 	f.Size, f.Modified = f.info.Size(), f.info.ModTime()
 	if len(f.head) < printBytes {
-		f.head = stored{SectionReader: io.NewSectionReader(f, 0, f.Size)}.start(printBytes)
+		f.head = f.start(printBytes)
 	}
+}
+
+// start returns up to so many of the open file's first bytes.
+func (f *followed) start(size int) []byte {
+	return stored{SectionReader: io.NewSectionReader(f, 0, f.Size)}.start(size)
 }
 
 // recognizable reports whether enough has been written to tell what kind of file it is.
 func (f *followed) recognizable() bool {
-	return len(f.head) >= records.StartBytes || bytes.IndexByte(f.head, '\n') >= 0
+	return len(f.head) >= records.StartBytes || format.HasLine(f.head)
 }
 
 // relocate looks beside the file for its text under a longer name, where rotation

@@ -69,7 +69,8 @@ func (s *follower) add(in *input, now time.Time) *followed {
 	if f.old && time.Since(in.Modified) > settling {
 		f.changed = time.Time{}
 	}
-	if in.held = f; s.named[in.path] == nil {
+	in.held = f
+	if s.named[in.path] == nil {
 		s.named[in.path] = &lane{}
 	}
 	s.files, s.known[identify(in.info)] = append(s.files, f), f
@@ -85,7 +86,8 @@ func (s *follower) forget(f *followed) bool {
 	if f.cursor != nil {
 		f.cursor.close()
 	}
-	if f.close(); f.lane != nil {
+	f.close()
+	if f.lane != nil {
 		f.lane.remove(f)
 		s.report(f.lane)
 	}

@@ -120,7 +120,8 @@ func (m *morsel) frame(p *records.Projection, w *window, start int64) (extent, e
 // reach returns the end of the morsel's records from an offset on, or of as many as w holds.
 func (m *morsel) reach(p *records.Projection, w *window, at int64) int64 {
 	for at < m.to {
-		if at += int64(p.Whole(w.slice(at, m.to))); at == m.to {
+		at += int64(p.Whole(w.slice(at, m.to)))
+		if at == m.to {
 			break
 		}
 		end, held := w.heldEnd(p, at)

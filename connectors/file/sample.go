@@ -60,11 +60,13 @@ func sampleText(files []*input, codec *records.Codec) (windows []records.Window,
 		total += in.Size
 	}
 	for _, in := range files {
-		if passed += in.Size; in.Size == 0 {
+		passed += in.Size
+		if in.Size == 0 {
 			continue
 		}
 		share := (passed*sampleWindows+total-1)/total - given
-		if given += share; share == 0 && len(files) > 2*sampleWindows {
+		given += share
+		if share == 0 && len(files) > 2*sampleWindows {
 			continue
 		}
 		more, err := in.sample(codec, max(share, 1))
@@ -104,7 +106,8 @@ func (in *input) sample(codec *records.Codec, share int64) ([]records.Window, er
 		if _, err := f.ReadAt(data, from); err != nil {
 			return nil, in.failed("read", err)
 		}
-		if _, data, _ = bytes.Cut(data, []byte{'\n'}); !last {
+		_, data, _ = bytes.Cut(data, []byte{'\n'})
+		if !last {
 			data = data[:format.Lines{}.Whole(data)]
 		}
 		if len(data) > 0 && from >= int64(len(head)) {

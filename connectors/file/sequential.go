@@ -162,7 +162,8 @@ func (q *sequential) read() *block {
 	if q.growing {
 		return b
 	}
-	if b.stored, _ = q.file.Seek(0, io.SeekCurrent); b.err != nil { // a section tells its offset without fail
+	b.stored, _ = q.file.Seek(0, io.SeekCurrent)
+	if b.err != nil { // a section tells its offset without fail
 		q.text = records.Blocks{} // a decompressor is large
 	}
 	return b

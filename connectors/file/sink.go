@@ -63,7 +63,8 @@ func (s *sink) Commit(b *engine.Batch) error {
 	if s.current == nil {
 		return nil
 	}
-	if s.current.committed = s.current.size; !s.due(b.Time) {
+	s.current.committed = s.current.size
+	if !s.due(b.Time) {
 		return nil
 	}
 	return s.roll()

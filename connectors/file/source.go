@@ -118,7 +118,8 @@ func (s *source) Cut(b *engine.Batch, partitions []int, limit engine.Limit) (eng
 		}
 		before := c.done()
 		s.scan.take(b, c, i, &room)
-		if s.done += c.done() - before; !c.more() {
+		s.done += c.done() - before
+		if !c.more() {
 			s.done += s.files[i].Size - c.done()
 			s.partitions[i].State, s.finished, partitions = engine.Ended, append(s.finished, i), partitions[1:]
 		}

@@ -83,7 +83,8 @@ func (t *table) awaitedSample() records.Sample {
 	sample.Finite, sample.Windows = false, func(codec *records.Codec) ([]records.Window, error) {
 		for waited := false; ; waited = true {
 			windows, err := windowsNow(codec)
-			if windows = wholeLines(windows); err != nil || len(windows) > 0 || t.req.Once || t.req.ManualClock != nil {
+			windows = wholeLines(windows)
+			if err != nil || len(windows) > 0 || t.req.Once || t.req.ManualClock != nil {
 				return windows, err
 			} else if !waited {
 				t.req.Notify("Waiting for a first line in " + t.at.shown + ".")

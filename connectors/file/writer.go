@@ -47,7 +47,8 @@ func (t *table) open(encoding format.Encoding, w connectors.Write, written *sync
 		if usual := t.codec.Format.Extensions; len(usual) > 0 {
 			s.rolling.extension = usual[0]
 		}
-		if s.rolling.extension += strings.TrimPrefix(t.at.path, records.Uncompressed(t.at.path)); partitioned {
+		s.rolling.extension += strings.TrimPrefix(t.at.path, records.Uncompressed(t.at.path))
+		if partitioned {
 			return newPartitionedSink(s, t.req)
 		}
 		err = s.openFolder()

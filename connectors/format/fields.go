@@ -5,7 +5,6 @@ import (
 
 	"github.com/segmentio/asm/utf8"
 
-	"github.com/streamsql/streamsql/connectors/format/infer"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/text"
 )
@@ -82,38 +81,4 @@ func (d *fieldsDecoder) read(record string, offset int) error {
 		return d.rows.Flush()
 	}
 	return nil
-}
-
-// Repair puts U+FFFD in place of bytes that are not UTF-8, and says so.
-func (s Schema) Repair(record string) string {
-	if utf8.Valid(column.AsBytes(record)) {
-		return record
-	}
-	s.Notef("bytes that are not UTF-8 are read as U+FFFD; %s", nameCharset)
-	return strings.ToValidUTF8(record, "\ufffd")
-}
-
-// BadText returns the cause for a record in which the text of the column at an index does not fit.
-func (s Schema) BadText(index int, value string, cause error) error {
-	var shape infer.Shape
-	shape.Text(value)
-	return s.BadValue(index, &shape, InColumn(s.Columns[index].Name, cause))
-}
-
-// ClosingQuote returns the offset of the first double quote from p on that no backslash escapes, or -1.
-func ClosingQuote(s string, p int) int {
-	for from := p; ; p++ {
-		n := strings.IndexByte(s[p:], '"')
-		if n < 0 {
-			return -1
-		}
-		p += n
-		run := p
-		for run > from && s[run-1] == '\\' {
-			run--
-		}
-		if (p-run)%2 == 0 {
-			return p
-		}
-	}
 }

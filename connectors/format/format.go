@@ -49,21 +49,6 @@ type Format interface {
 	NewDecoder() Decoder
 }
 
-// Framing finds where records end in a buffer that begins where one starts. A record ends
-// with a line break, except that whatever is left when the input ends counts as whole.
-type Framing interface {
-	// Whole returns the length of all the whole records in buf.
-	Whole(buf []byte) int
-	// First returns the length and number of buf's first n whole records, or of as many
-	// as it has. Blank lines and a header count, even if they give no row.
-	First(buf []byte, n int) (length, records int)
-	// FirstAtEnd returns the length of buf's first record, if it has no whole one and nothing follows it.
-	FirstAtEnd(buf []byte) int
-	// Multiline reports whether a record may hold a line break. If not, one starts after
-	// every line break, so that input can be cut without reading what lies before the cut.
-	Multiline() bool
-}
-
 // Decoder turns records into rows, for one goroutine at a time.
 type Decoder interface {
 	// Decode passes in's rows to emit, in order, in chunks of about column.ChunkRows, none

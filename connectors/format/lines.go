@@ -2,9 +2,6 @@ package format
 
 import "bytes"
 
-// MaxRecordBytes is the length of the longest record that is read.
-const MaxRecordBytes = 64 << 20
-
 // Lines is the Framing of formats that have one record a line.
 type Lines struct{}
 
@@ -24,3 +21,6 @@ func (Lines) First(buf []byte, n int) (length, records int) {
 func (Lines) FirstAtEnd(buf []byte) int { return len(buf) }
 
 func (Lines) Multiline() bool { return false }
+
+// HasLine reports whether text holds a line break.
+func HasLine(text []byte) bool { return bytes.IndexByte(text, '\n') >= 0 }

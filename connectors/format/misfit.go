@@ -50,3 +50,10 @@ func (s Schema) Unknown(path ...string) {
 		s.Notef("field %s was not in the sample, and is left out; to read it, give its type with types =>", quotePath(path))
 	}
 }
+
+// BadText returns the cause for a record in which the text of the column at an index does not fit.
+func (s Schema) BadText(index int, value string, cause error) error {
+	var shape infer.Shape
+	shape.Text(value)
+	return s.BadValue(index, &shape, InColumn(s.Columns[index].Name, cause))
+}

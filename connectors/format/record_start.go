@@ -68,19 +68,3 @@ func (s starts) FirstAtEnd(buf []byte) int {
 }
 
 func (starts) Multiline() bool { return true }
-
-// NextRecord returns the first record of what is left of an input, without its line break, and the length with it.
-func NextRecord(f Framing, data []byte) (record []byte, length int) {
-	length, n := f.First(data, 1)
-	if n == 0 {
-		length = f.FirstAtEnd(data)
-	}
-	end := length
-	if end > 0 && data[end-1] == '\n' {
-		end--
-	}
-	if end > 0 && data[end-1] == '\r' {
-		end--
-	}
-	return data[:end], length
-}

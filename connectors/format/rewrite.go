@@ -2,7 +2,6 @@ package format
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"io"
 	"slices"
@@ -18,9 +17,6 @@ func Peek(r *bufio.Reader, enough func(start []byte) bool) []byte {
 		}
 	}
 }
-
-// HasLine reports whether text holds a line break.
-func HasLine(text []byte) bool { return bytes.IndexByte(text, '\n') >= 0 }
 
 // Rewriter turns one text into another, piece by piece.
 type Rewriter interface {

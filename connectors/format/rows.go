@@ -2,9 +2,6 @@ package format
 
 import "github.com/streamsql/streamsql/engine/column"
 
-// ByteOrderMark may come before an input's first record.
-const ByteOrderMark = "\ufeff"
-
 // Rows gathers a decoder's rows into chunks. The decoder writes row Len of
 // each of Columns, and then calls Keep or Reject.
 type Rows struct {

@@ -1,8 +1,6 @@
 package format
 
 import (
-	"errors"
-
 	"github.com/segmentio/asm/utf8"
 
 	"github.com/streamsql/streamsql/connectors/format/scan"
@@ -11,11 +9,6 @@ import (
 
 // windowSize keeps a window in the fastest cache between the passes over it.
 const windowSize = 16 << 10
-
-// ErrNotUTF8 is the cause for a record with bytes that are not UTF-8.
-var ErrNotUTF8 = errors.New("the record is not UTF-8 text; " + nameCharset)
-
-const nameCharset = "if the input has another encoding, name it, as in encoding => 'windows-1252'"
 
 // Window is a few whole records.
 type Window struct {

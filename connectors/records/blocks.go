@@ -44,21 +44,23 @@ func (b *Blocks) Next(block []byte) ([]byte, error) {
 		}
 		block = slices.Grow(block, room)
 		n, err := b.read(block[had : had+room])
-		if block = block[:had+n]; errors.Is(err, io.EOF) && len(block) <= MaxBytes {
+		block = block[:had+n]
+		if errors.Is(err, io.EOF) && len(block) <= MaxBytes {
 			b.rest = nil
 			return block, err
 		}
 		whole := 0
 		if errors.Is(err, ErrQuiet) && bytes.HasSuffix(block, []byte{'\n'}) {
 			whole = len(block)
-		} else if bytes.IndexByte(block[had:], '\n') >= 0 {
+		} else if format.HasLine(block[had:]) {
 			whole = b.Framing.Whole(block)
 		}
 		if whole == 0 && len(block) > MaxBytes {
 			err = TooLong(b.Framing)
 		}
 		if whole > 0 || err != nil {
-			if b.rest = append(b.rest[:0], block[whole:]...); errors.Is(err, io.EOF) {
+			b.rest = append(b.rest[:0], block[whole:]...)
+			if errors.Is(err, io.EOF) {
 				err = nil // the next call meets it again
 			}
 			return block[:whole], err
@@ -70,7 +72,8 @@ func (b *Blocks) read(p []byte) (n int, err error) {
 	for {
 		var more int
 		more, err = b.Text.Read(p[n:])
-		if n += more; !b.Full || err != nil || n == len(p) {
+		n += more
+		if !b.Full || err != nil || n == len(p) {
 			return n, err
 		}
 	}

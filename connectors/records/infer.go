@@ -81,7 +81,8 @@ func (c *Codec) inferText(sample Sample) ([]option.Given, error) {
 
 func (c *Codec) settleFormat(text format.Sample) error {
 	f, err := c.recognize(text)
-	if c.sniffing = false; err != nil {
+	c.sniffing = false
+	if err != nil {
 		return err
 	} else if f.Name == Raw && c.req.Columns != nil {
 		if len(text) > 0 {

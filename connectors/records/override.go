@@ -22,7 +22,8 @@ func (c *Codec) override(keys []Key) (*Codec, error) {
 		i := infer.Find(o.req.Columns, given.Name)
 		switch {
 		case i >= 0:
-			if o.req.Columns[i].Type = given.Type; i < len(o.inferred) {
+			o.req.Columns[i].Type = given.Type
+			if i < len(o.inferred) {
 				o.inferred[i] = false
 			}
 		case slices.ContainsFunc(keys, func(k Key) bool { return strings.EqualFold(k.Name, given.Name) }):

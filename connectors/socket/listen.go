@@ -64,7 +64,7 @@ func listening(req connectors.Request, v option.Values, keeper *stream.Keeper) s
 	}
 	connect := func(ctx context.Context) (io.ReadCloser, error) {
 		if req.Offline {
-			return nil, fmt.Errorf("%w, as %s would; replace its table with .mock", connectors.ErrOffline, label)
+			return nil, errOffline(label)
 		}
 		listener, err := (&net.ListenConfig{}).Listen(ctx, "tcp", address)
 		if errors.Is(err, syscall.EADDRINUSE) {

@@ -92,7 +92,7 @@ func (s server) label() string {
 
 func (s server) connect(ctx context.Context) (io.ReadCloser, error) {
 	if s.offline {
-		return nil, fmt.Errorf("%w, as %s would; replace its table with .mock", connectors.ErrOffline, s.label())
+		return nil, errOffline(s.label())
 	}
 	conn, err := (&net.Dialer{Timeout: dialTimeout}).DialContext(ctx, "tcp", s.address)
 	if err == nil {
@@ -106,6 +106,10 @@ func (s server) connect(ctx context.Context) (io.ReadCloser, error) {
 		}
 	}
 	return nil, fmt.Errorf("cannot connect to %s: %w; %s", s.label(), causeOf(err), next)
+}
+
+func errOffline(label string) error {
+	return fmt.Errorf("%w, as %s would; replace its table with .mock", connectors.ErrOffline, label)
 }
 
 // causeOf leaves out the name of a host, which may have come from the environment.

@@ -126,7 +126,8 @@ func (r *Reader) All() (texts []string, err error) {
 func Texts(rows []Row) []string {
 	texts := make([]string, len(rows))
 	for i, row := range rows {
-		if texts[i] = row.Text; row.Weight < 0 {
+		texts[i] = row.Text
+		if row.Weight < 0 {
 			texts[i] = "-" + row.Text
 		}
 	}

@@ -137,7 +137,8 @@ func (f *feed) together(data []byte) (length int) {
 		return len(data)
 	}
 	for line := range bytes.Lines(data) {
-		if length += len(line); f.projection.Whole(line) < len(line) {
+		length += len(line)
+		if f.projection.Whole(line) < len(line) {
 			break
 		}
 	}

@@ -57,7 +57,8 @@ func (e *entry) read(line string) (err error) {
 	}
 	e.splitRequest(request)
 	p[status], s = word(s)
-	if p[size], s = word(s); !isCount(p[status]) || !isCount(p[size]) {
+	p[size], s = word(s)
+	if !isCount(p[status]) || !isCount(p[size]) {
 		return expected("a status and a size", strings.TrimSpace(p[status]+" "+p[size]))
 	}
 	p[referer], p[agent] = "", ""

@@ -63,7 +63,8 @@ func streaming(open func(io.Reader) (io.Reader, error)) codec {
 			return nil, err
 		}
 		plain.Reset()
-		if _, err = plain.ReadFrom(io.LimitReader(r, maxBlockBytes+1)); plain.Len() > maxBlockBytes {
+		_, err = plain.ReadFrom(io.LimitReader(r, maxBlockBytes+1))
+		if plain.Len() > maxBlockBytes {
 			return nil, errLargeBlock
 		}
 		return plain.Bytes(), err

@@ -58,7 +58,8 @@ func parseHeader(f format.File, data []byte) (c *container, err error) {
 			c.codec = string(value)
 		}
 	}
-	if c.sync, c.start = in.fixed(syncBytes), int64(in.at); in.err != nil {
+	c.sync, c.start = in.fixed(syncBytes), int64(in.at)
+	if in.err != nil {
 		return nil, in.err
 	}
 	if c.newCodec, err = codecNamed(c.codec); err != nil {

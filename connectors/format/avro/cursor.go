@@ -27,14 +27,16 @@ type cursor struct {
 func newCursor(data []byte) cursor { return cursor{data: data, items: int64(len(data)) + emptyItems} }
 
 func (c *cursor) fail(err error) {
-	if c.at = len(c.data); c.err == nil {
+	c.at = len(c.data)
+	if c.err == nil {
 		c.err = err
 	}
 }
 
 func (c *cursor) long() int64 {
 	u, n := binary.Uvarint(c.data[c.at:])
-	if c.at += n; n == 0 {
+	c.at += n
+	if n == 0 {
 		c.fail(errShort)
 	} else if n < 0 {
 		c.fail(damaged("a number is too long"))

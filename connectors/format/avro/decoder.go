@@ -36,7 +36,8 @@ func (d *decoder) decode(data []byte, records, position int64, in format.Input, 
 		if err := d.readRecords(rows); err != nil {
 			return err
 		}
-		if left -= int64(rows); left == 0 && d.at < len(data) {
+		left -= int64(rows)
+		if left == 0 && d.at < len(data) {
 			break
 		}
 		if err := d.output.Emit(d.vectors, rows, position, in, emit); err != nil {
@@ -78,7 +79,8 @@ func (d *decoder) read(n *node, v *column.Vector, row int) {
 		setNull(v, row)
 	case wireLong:
 		value, fits := typed.Micros(d.long(), n.unit)
-		if v.Ints[row] = value; !fits || !n.sql.Kind.Holds(value) {
+		v.Ints[row] = value
+		if !fits || !n.sql.Kind.Holds(value) {
 			d.fail(typed.OutOfRange(n.sql))
 		}
 	case wireBytes:
@@ -141,7 +143,8 @@ func (d *decoder) setBytes(n *node, v *column.Vector, row int, stored []byte) {
 		return
 	}
 	x, fits := typed.Decimal(column.AsString(stored))
-	if v.Decimals[row] = x; !fits || !x.Fits(n.sql.Precision) {
+	v.Decimals[row] = x
+	if !fits || !x.Fits(n.sql.Precision) {
 		d.fail(typed.OutOfRange(n.sql))
 	}
 }

@@ -56,11 +56,14 @@ func (s *scan) wholeBlocks(limit engine.Limit) (unit format.Unit, err error) {
 	var blocks []block
 	for start := s.next; s.next < s.file.Size() && s.next-start < min(limit.Bytes, unitBytes); {
 		b, err := s.blockAt(s.next)
-		if fits := err == nil && b.records <= limit.Rows-unit.Rows; !fits && len(blocks) > 0 {
+		fits := err == nil && b.records <= limit.Rows-unit.Rows
+		if !fits && len(blocks) > 0 {
 			break // so that an error comes after the rows before it
 		} else if err != nil {
 			return unit, err
-		} else if s.next = b.end(); !fits {
+		}
+		s.next = b.end()
+		if !fits {
 			data, err := s.newBlockReader().load(b)
 			s.rest, s.restRecords = newCursor(data), b.records
 			return unit, err
@@ -91,7 +94,8 @@ func (w *worker) decode(blocks []block, in format.Input, emit func(*column.Chunk
 // partOfBlock returns the unit of up to so many records of the rest.
 func (s *scan) partOfBlock(most int64) (format.Unit, error) {
 	records, data := min(most, s.restRecords), s.rest.data[s.rest.at:]
-	if s.restRecords -= records; s.restRecords > 0 {
+	s.restRecords -= records
+	if s.restRecords > 0 {
 		start := s.rest.at
 		for range s.rest.claim(records) {
 			for _, field := range s.schema.fields {

@@ -58,7 +58,8 @@ func (d dialect) FirstAtEnd(buf []byte) int {
 func (d dialect) footing(s string, p int) int {
 	for {
 		n := strings.IndexByte(s[p:], d.quote)
-		if p += n + 1; n < 0 || p == len(s) {
+		p += n + 1
+		if n < 0 || p == len(s) {
 			return len(s)
 		}
 		if before := s[p-2]; !d.separates(before) && before != d.quote && s[p] != d.quote {
@@ -77,7 +78,8 @@ func (d dialect) unquoted(s string, from int) iter.Seq2[int, string] {
 				yield(from, s[from:])
 				return
 			}
-			if p += n; p > 0 && !d.separates(s[p-1]) && s[:p] != format.ByteOrderMark {
+			p += n
+			if p > 0 && !d.separates(s[p-1]) && s[:p] != format.ByteOrderMark {
 				continue
 			}
 			end, how := d.closeQuote(s, p)

@@ -19,6 +19,7 @@ import (
 func FuzzAgainstStandardLibrary(f *testing.F) {
 	for _, seed := range []string{
 		"a,b\r\n\r\n,\n", "\"a\r\nb\",\"\"\"\"\r\nc,\"\"", "a\nb,c,d\n\xff,e\n", "a,\"b\nc,d\n\"e\",f", "a\"b,\"c\"d\n", "a\r,\"b\"\r",
+		" ", ",,\n\"\"\n ,\n",
 	} {
 		f.Add(seed)
 	}
@@ -32,7 +33,7 @@ func FuzzAgainstStandardLibrary(f *testing.F) {
 		theirs := stdcsv.NewReader(strings.NewReader(data))
 		theirs.FieldsPerRecord = 2
 		for ; ; got = got[1:] {
-			want, err := theirs.Read()
+			want, err := readUnlessEmpty(theirs, data)
 			if errors.Is(err, stdcsv.ErrBareQuote) || errors.Is(err, io.EOF) && len(got) == 0 {
 				return
 			}
@@ -47,6 +48,18 @@ func FuzzAgainstStandardLibrary(f *testing.F) {
 			}
 		}
 	})
+}
+
+// readUnlessEmpty passes over records that have the wrong width and no value, as the decoder does.
+func readUnlessEmpty(r *stdcsv.Reader, data string) ([]string, error) {
+	for {
+		start := r.InputOffset()
+		record, err := r.Read()
+		written := strings.ReplaceAll(data[start:r.InputOffset()], ",", " ")
+		if !errors.Is(err, stdcsv.ErrFieldCount) || strings.TrimSpace(written) != "" {
+			return record, err
+		}
+	}
 }
 
 // decode gives nil for a bad record. Like encoding/csv it has no NULL, and drops CR before LF.

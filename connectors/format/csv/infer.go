@@ -44,7 +44,8 @@ func (o options) infer(sample format.Sample, schema format.Schema, v option.Valu
 	if t.hasPadding() {
 		found.Set(v, o.skipEmpty.Spec, "true")
 	}
-	if t.dropUnused(); len(t.fields) == 0 {
+	t.dropUnused()
+	if len(t.fields) == 0 {
 		return found, errors.New("it has no rows to take columns from")
 	}
 	spelling := format.SpellingOf(v)
@@ -120,7 +121,8 @@ func (t *survey) splitsWell(text string) bool {
 // begin finds a file's columns, and returns its text below any header.
 func (t *survey) begin(text string) (string, error) {
 	r := t.read(text)
-	if t.places = t.places[:0]; len(r.rows) == 0 {
+	t.places = t.places[:0]
+	if len(r.rows) == 0 {
 		return "", nil
 	}
 	at := 0

@@ -73,12 +73,14 @@ func (d *decoder) split(p int) (_ int, cause error) {
 			for !d.separates(w.At(end)) {
 				end++
 			}
-			if c.text = w.Text(p, end); w.At(end) == '\n' {
+			c.text = w.Text(p, end)
+			if w.At(end) == '\n' {
 				c.text = strings.TrimSuffix(c.text, "\r")
 			}
 		}
 		d.cells = append(d.cells, c)
-		if p = end + 1; w.At(end) == '\n' {
+		p = end + 1
+		if w.At(end) == '\n' {
 			return p, cause
 		}
 	}

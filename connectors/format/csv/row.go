@@ -83,7 +83,8 @@ func (r row) blank() bool { return len(r) == 1 && r.filled() == 0 }
 func (d dialect) names(header row) []string {
 	names, quote := make([]string, len(header)), string(rune(d.quote))
 	for i, field := range header {
-		if names[i] = field; d.isQuoted(field) {
+		names[i] = field
+		if d.isQuoted(field) {
 			names[i] = strings.ReplaceAll(d.inside(field), quote+quote, quote)
 		}
 	}

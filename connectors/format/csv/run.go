@@ -89,7 +89,8 @@ func oneIf(condition bool) int32 {
 // readColumn reads spans into a field's next rows, and returns how many fit.
 func (d *decoder) readColumn(f *field, spans []span) int {
 	for i := 0; ; i++ {
-		if i += d.readPlain(f, spans[i:], d.rows.Len+i); i == len(spans) {
+		i += d.readPlain(f, spans[i:], d.rows.Len+i)
+		if i == len(spans) {
 			return i
 		}
 		start, end := int(spans[i].start), int(spans[i].end)
@@ -111,7 +112,8 @@ func (d *decoder) readPlain(f *field, spans []span, row int) int {
 		values := f.vector.Ints[row:][:len(spans)]
 		for i, s := range spans {
 			n, end := format.ReadInt(w, int(s.start))
-			if values[i] = n; s.mayBeNull(null) || end != int(s.end) || !f.kind.Holds(n) {
+			values[i] = n
+			if s.mayBeNull(null) || end != int(s.end) || !f.kind.Holds(n) {
 				return i
 			}
 		}
@@ -119,7 +121,8 @@ func (d *decoder) readPlain(f *field, spans []span, row int) int {
 		values := f.vector.Floats[row:][:len(spans)]
 		for i, s := range spans {
 			x, end := format.ReadDouble(w, int(s.start))
-			if values[i] = x; s.mayBeNull(null) || end != int(s.end) {
+			values[i] = x
+			if s.mayBeNull(null) || end != int(s.end) {
 				return i
 			}
 		}

@@ -85,7 +85,8 @@ func (l logical) decimalParser(plain text.Parser, arena *column.Arena) text.Pars
 		if data, err = base64.StdEncoding.AppendDecode(data[:0], column.AsBytes(s)); err != nil {
 			return fmt.Errorf("%s is not base64, as a decimal's bytes must be", text.Quote(s))
 		}
-		if unscaled.SetBytes(data); len(data) > 0 && data[0] >= 0x80 {
+		unscaled.SetBytes(data)
+		if len(data) > 0 && data[0] >= 0x80 {
 			unscaled.Sub(&unscaled, modulus.Lsh(modulus.SetInt64(1), uint(8*len(data))))
 		}
 		n, ok := column.Int128OfBig(&unscaled)

@@ -138,7 +138,8 @@ func (d *documents) copyRecord(dst, src []byte, p int) ([]byte, int) {
 			if len(d.open) == 0 && d.inArray && d.last != 0 {
 				return d.end(dst, src[from:p]), p
 			}
-			if d.last = c; c != ',' && len(d.open) > 0 {
+			d.last = c
+			if c != ',' && len(d.open) > 0 {
 				if d.open = d.open[:len(d.open)-1]; len(d.open) == 0 {
 					return d.end(dst, src[from:p+1]), p + 1
 				}

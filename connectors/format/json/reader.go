@@ -164,7 +164,8 @@ func (r *reader) skipNumber(p int) (int, error) {
 
 func (r *reader) digits(p int) int {
 	for {
-		if p += scan.CountDigits(r.Word(p)); r.At(p)-'0' > 9 {
+		p += scan.CountDigits(r.Word(p))
+		if r.At(p)-'0' > 9 {
 			return p
 		}
 	}

@@ -80,7 +80,8 @@ func inferTable(sample format.Sample, s format.Schema, v option.Values) (found f
 	var records infer.Shape
 	l := line{arena: &column.Arena{}}
 	for record := range sample.Lines() {
-		if l.arena.Reset(); l.read(s.Repair(record)) != nil {
+		l.arena.Reset()
+		if l.read(s.Repair(record)) != nil {
 			continue
 		}
 		records.Object()

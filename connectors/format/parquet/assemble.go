@@ -24,7 +24,8 @@ func assemble(n *node, v *column.Vector, leaves []*leafReader) (rest []*leafRead
 
 // shapeRows returns the number of rows.
 func shapeRows(n *node, v *column.Vector, leaf *leafReader) int {
-	if v.Nulls = v.Nulls[:0]; leaf.defined == 0 {
+	v.Nulls = v.Nulls[:0]
+	if leaf.defined == 0 {
 		v.Len = leaf.out.Len
 		return v.Len
 	}

@@ -51,7 +51,8 @@ func keep[T int64 | string](rows []int32, values []T, c engine.Comparison) []int
 	constants, count := column.Values[T](c.Values), 0
 	if !c.Less && !c.Greater {
 		for _, row := range rows {
-			if rows[count] = row; slices.Contains(constants, values[row]) {
+			rows[count] = row
+			if slices.Contains(constants, values[row]) {
 				count++
 			}
 		}
@@ -59,7 +60,8 @@ func keep[T int64 | string](rows []int32, values []T, c engine.Comparison) []int
 	}
 	meets := [...]bool{c.Less, c.Equal, c.Greater}
 	for _, row := range rows {
-		if rows[count] = row; meets[cmp.Compare(values[row], constants[0])+1] {
+		rows[count] = row
+		if meets[cmp.Compare(values[row], constants[0])+1] {
 			count++
 		}
 	}

@@ -86,7 +86,8 @@ func (ft *footer) checkCounts() error {
 			values := chunk.MetaData.NumValues
 			agreed = agreed && (values == group.NumRows || values > group.NumRows && leaf.repeats > 0 || chunk.CryptoMetadata.Value != nil)
 		}
-		if total += group.NumRows; !agreed {
+		total += group.NumRows
+		if !agreed {
 			return damaged("the columns of row group %d do not have its %d rows", i+1, group.NumRows)
 		}
 	}

@@ -73,7 +73,8 @@ func (ps *pages) next() (p page, err error) {
 			return p, err
 		}
 		length, err := unmarshal(b.data, &p.PageHeader) // its statistics point into b, and are not used
-		if b.release(); err == nil {
+		b.release()
+		if err == nil {
 			p.offset = ps.at + int64(length)
 		} else if size >= min(left, maxHeaderBytes) {
 			return p, damaged("the page header at byte %d cannot be decoded", ps.at)

@@ -90,7 +90,8 @@ func (r *reader) decode(from place, rows int64, in format.Input, emit func(*colu
 		if wanted {
 			err = r.output.Emit(r.vectors, n, in.Position+r.at.row-from.row, in, emit)
 		}
-		if r.at.row += int64(n); err != nil {
+		r.at.row += int64(n)
+		if err != nil {
 			return err
 		}
 	}

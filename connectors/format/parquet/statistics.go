@@ -34,7 +34,8 @@ func (ft *footer) bounds(leaf *node, stats *meta.Statistics) *column.Vector {
 	s, low, high := leaf.storage, stats.MinValue, stats.MaxValue
 	if ordered := leaf.index < len(ft.ColumnOrders) && ft.ColumnOrders[leaf.index].Value != nil; !ordered || high == nil {
 		// The older fields compare as signed, whatever the logical type.
-		if low, high = stats.Min, stats.Max; !s.kind.IsInteger() || leaf.unsigned {
+		low, high = stats.Min, stats.Max
+		if !s.kind.IsInteger() || leaf.unsigned {
 			return nil
 		}
 	}

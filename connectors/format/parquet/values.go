@@ -87,12 +87,15 @@ func (v *values) dropDictionary() {
 func (v *values) startPage(e meta.Encoding, data []byte) (err error) {
 	if e != meta.PlainDictionary && e != meta.RLEDictionary { //nolint:staticcheck // files still use the older name
 		v.decoder, err = newDecoder(e, v.direct.leaf.storage, data)
-	} else if v.decoder = nil; len(data) > 0 {
+		return err
+	}
+	v.decoder = nil
+	if len(data) > 0 {
 		v.indexes.reset(data[1:], int(data[0]))
 	} else {
 		v.indexes.reset(nil, 0)
 	}
-	return err
+	return nil
 }
 
 // read sets the given rows of out, which rise, to the page's next values.

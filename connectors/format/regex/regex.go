@@ -101,7 +101,8 @@ func inferTable(sample format.Sample, s format.Schema, v option.Values) (found f
 		data := column.AsBytes(stretch.Text())
 		for p := 0; p < min(len(data), sampled/len(sample)); {
 			record, length := format.NextRecord(framing, data[p:])
-			if clear(cells); cut.split(column.AsString(record), cells) == nil {
+			clear(cells)
+			if cut.split(column.AsString(record), cells) == nil {
 				for i, cell := range cells {
 					fields[i].Text(cell.Text)
 				}

@@ -23,7 +23,8 @@ type Column struct {
 func Fields(columns []Column) []column.Field {
 	fields := make([]column.Field, len(columns))
 	for i, c := range columns {
-		if fields[i] = c.Field; c.Unreadable != nil {
+		fields[i] = c.Field
+		if c.Unreadable != nil {
 			fields[i].Type = column.Bytes.Type()
 		}
 	}
@@ -56,7 +57,8 @@ func match(wanted, stored []column.Field) []int {
 			at, ok = folded[strings.ToLower(f.Name)]
 			delete(folded, strings.ToLower(f.Name))
 		}
-		if found[i] = at; !ok {
+		found[i] = at
+		if !ok {
 			found[i] = Absent
 		}
 	}

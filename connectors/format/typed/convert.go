@@ -116,7 +116,8 @@ func (c *fieldConverter) convert(src []*column.Vector, rows int, reject func(int
 	var name string
 	named := func(row int, cause error) { reject(row, format.InColumn(name, cause)) }
 	for i, at := range c.from {
-		if name = c.wanted[i].Name; at == Absent {
+		name = c.wanted[i].Name
+		if at == Absent {
 			allNull(c.out[i], rows)
 		} else {
 			c.out[i] = c.converters[i](src[at], named)

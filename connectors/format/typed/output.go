@@ -41,7 +41,8 @@ func (o *Output) Emit(read []*column.Vector, rows int, position int64, in format
 	for i := range positions {
 		positions[i] = position + int64(i)
 	}
-	if c.Positions = positions; len(o.bad) == 0 {
+	c.Positions = positions
+	if len(o.bad) == 0 {
 		return emit(c)
 	}
 	good, start := column.NewChunk(c.Types()), 0
@@ -52,7 +53,8 @@ func (o *Output) Emit(read []*column.Vector, rows int, position int64, in format
 				return err
 			}
 		}
-		if start = end + 1; end < rows {
+		start = end + 1
+		if end < rows {
 			if err := in.Bad(positions[end], o.bad[end]); err != nil {
 				return err
 			}

@@ -1,0 +1,86 @@
+package csv
+
+import (
+	"strings"
+
+	"github.com/streamsql/streamsql/connectors/format"
+	"github.com/streamsql/streamsql/engine/column"
+)
+
+// arrange returns the column that each of a header's fields names, or -1. It returns nil if
+// the row is not a header: one that names every column, or nothing but columns. Inferred
+// columns may have missed some of a file's, so for them it is enough to name half.
+func (s *settings) arrange(header row) (columns []int) {
+	index, known := indexByName(s.schema.Columns), 0
+	for _, name := range s.names(header) {
+		i, ok := index[strings.ToLower(name)]
+		if !ok {
+			i = -1
+		} else if strings.TrimSpace(header[len(columns)]) != "" {
+			known++
+		}
+		columns = append(columns, i)
+	}
+	switch filled := header.filled(); {
+	case s.noHeader || known == 0:
+	case known == len(s.schema.Columns), known == filled && (known > 1 || s.schema.Inferred != nil), s.schema.Inferred != nil && 2*known >= filled:
+		return columns
+	}
+	return nil
+}
+
+// opening is the start of a file, up to its first row of values.
+type opening struct {
+	length int
+	// above counts the lines before the header, and title is the first that is not blank.
+	above int
+	title string
+	// header is nil if there is none, and columns if it does not give the columns by name.
+	header  row
+	columns []int
+}
+
+// findOpening reports false if more of the text is needed.
+func (s *settings) findOpening(all string, atEnd bool) (o opening, ok bool) {
+	if _, lines := (format.Lines{}).First(column.AsBytes(all), max(s.skip, 1)); lines < max(s.skip, 1) && !atEnd {
+		return o, false
+	}
+	start := len(all) - len(s.below(all))
+	o = opening{length: start, above: strings.Count(all[:start], "\n")}
+	title := ""
+	for p, seen := start, 0; p < len(all) || !atEnd; {
+		r, next := s.cutRow(nil, all, p, atEnd)
+		if next < 0 {
+			return o, false
+		}
+		columns := s.arrange(r)
+		if columns != nil || s.header && !s.title && !r.blank() {
+			return opening{next, strings.Count(all[:p], "\n"), title, r, columns}, true
+		}
+		if !r.blank() {
+			seen++
+		}
+		if seen == longestTitle || seen > 0 && !s.title || s.noHeader || next > longestQuoted {
+			break
+		} else if title == "" && r.filled() > 0 {
+			title = strings.TrimRight(all[p:next], "\r\n"+string(rune(s.delimiter)))
+		}
+		p = next
+	}
+	if s.header && s.title { // no row spells the names, so the first is the header
+		untitled := *s
+		untitled.title = false
+		return untitled.findOpening(all, atEnd)
+	}
+	return o, true
+}
+
+// inOrder reports whether a file has the table's columns and no others.
+func (s *settings) inOrder(o opening) bool {
+	for i, c := range o.columns {
+		if c != i {
+			return false
+		}
+	}
+	return o.columns == nil || len(o.columns) == len(s.schema.Columns)
+}

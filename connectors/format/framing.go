@@ -1,0 +1,35 @@
+package format
+
+// Framing finds where records end in a buffer that begins where one starts. A record ends
+// with a line break, except that whatever is left when the input ends counts as whole.
+type Framing interface {
+	// Whole returns the length of all the whole records in buf.
+	Whole(buf []byte) int
+	// First returns the length and number of buf's first n whole records, or of as many
+	// as it has. Blank lines and a header count, even if they give no row.
+	First(buf []byte, n int) (length, records int)
+	// FirstAtEnd returns the length of buf's first record, if it has no whole one and nothing follows it.
+	FirstAtEnd(buf []byte) int
+	// Multiline reports whether a record may hold a line break. If not, one starts after
+	// every line break, so that input can be cut without reading what lies before the cut.
+	Multiline() bool
+}
+
+// MaxRecordBytes is the length of the longest record that is read.
+const MaxRecordBytes = 64 << 20
+
+// NextRecord returns the first record of what is left of an input, without its line break, and the length with it.
+func NextRecord(f Framing, data []byte) (record []byte, length int) {
+	length, n := f.First(data, 1)
+	if n == 0 {
+		length = f.FirstAtEnd(data)
+	}
+	end := length
+	if end > 0 && data[end-1] == '\n' {
+		end--
+	}
+	if end > 0 && data[end-1] == '\r' {
+		end--
+	}
+	return data[:end], length
+}
