@@ -3,6 +3,7 @@ package json_test
 import (
 	stdjson "encoding/json"
 	"math/big"
+	"math/rand/v2"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,18 +25,19 @@ func FuzzAgainstStandardLibrary(f *testing.F) {
 		"{\"1\":\"\t\"}\n{\"1\":\"\xff\"}\n{\"1\":\"a\n\"}\n{\"\n{",
 		`{"0":"\ud800\udC`,
 		`{"4":[1,],"5":{"1":2}}` + "\n" + `{"5":{"1":null},"5":{"1":"x","z":0}}`,
+		shuffledRecords(600),
 	} {
 		f.Add(seed)
 	}
 	inner := column.RowOf(column.Field{Name: "1", Type: column.String.Type()})
 	format := open(f, "1", column.String, "2", column.BigInt, "3", column.Double, "4", column.ArrayOf(column.String.Type()), "5", inner)
 	f.Fuzz(func(t *testing.T, data string) {
-		if strings.Count(data, "[")+strings.Count(data, "{") > 900 {
-			t.Skip("the limits on nesting differ")
-		}
 		var want []formattest.Record
 		position := 1
 		for line := range strings.Lines(data) {
+			if strings.Count(line, "[")+strings.Count(line, "{") > 900 {
+				t.Skip("the limits on nesting differ")
+			}
 			if strings.Trim(line, " \t\r\n") != "" {
 				want = append(want, formattest.Record{Position: int64(position), Text: reference(t, line)})
 			}
@@ -48,6 +50,28 @@ func FuzzAgainstStandardLibrary(f *testing.F) {
 			t.Errorf("%q\n got: %v\nwant: %v", data, got, want)
 		}
 	})
+}
+
+// shuffledRecords has enough keys out of order for the decoder to stop predicting them,
+// with varied spacing, escapes, and now and then a fault.
+func shuffledRecords(n int) string {
+	r := rand.New(rand.NewPCG(1, 2))
+	pick := func(from ...string) string { return from[r.IntN(len(from))] }
+	var records strings.Builder
+	for range n {
+		members := [][2]string{
+			{"1", pick(`"a"`, `"\u00e9\"x"`, `"\ud83d\ude00"`, "null")}, {"2", pick("7", "-12", "123456789012")},
+			{"3", pick("0.5", "358.53551175589524", "1e3")}, {"4", pick("[]", `["\n", "b"]`)},
+			{`u\u006enwanted`, pick("true", `{"k\t": [1, "\u00E9"], "j":2}`, "-1.5")},
+			{"x", pick("1", "20", `"\u0041"`, `"b"`, "false", "0", "null", "3.25", `"\u00g1"`, "01")},
+		}
+		spelled := make([]string, len(members))
+		for i, at := range r.Perm(len(members)) {
+			spelled[i] = `"` + members[at][0] + `"` + pick(": ", ": ", ": ", ":", " : ") + members[at][1]
+		}
+		records.WriteString("{" + strings.Join(spelled, pick(",", ", ")) + "}\n")
+	}
+	return records.String()
 }
 
 const bad = "bad: "

@@ -18,6 +18,8 @@ type object struct {
 	misfit uint64
 	// misses counts the keys that were not predicted, in the present trial.
 	misses int
+	// gap is how far the last such key's value lay from its closing quote.
+	gap int
 	keys
 }
 
@@ -65,19 +67,21 @@ func (d *decoder) readObject(o *object, p, row int) (_ int, err error) {
 	}
 	for {
 		p++
-		next := k.next
-		if shuffled {
-			next = o.slotOf(w, p, keyLength(d.stops, p))[0]
+		next, length := k.next, k.next.length
+		if shuffled { // the value is found without waiting for the hash, if the spacing is as before
+			length = keyLength(d.stops, p)
+			next = o.slotOf(w, p, length)[0]
+			length += o.gap
 		}
-		if next.startsAt(w, p) && next.endsAt(w, p) {
-			k = next
-		} else if next, err = o.find(&d.reader, p); err != nil {
-			return p, err
-		} else {
-			k.next, k = next, next
+		if next.length != length || !next.startsAt(w, p) || !next.endsAt(w, p) {
+			if next, err = o.find(&d.reader, p); err != nil {
+				return p, err
+			}
+			k.next, length = next, next.length
+			o.gap = length - keyLength(d.stops, p)
 			o.misses++
 		}
-		p += k.length
+		k, p = next, p+length
 
 		f, end := k.field, p // end stays there unless a short cut is taken
 		switch {
@@ -85,6 +89,7 @@ func (d *decoder) readObject(o *object, p, row int) (_ int, err error) {
 		case w.At(p) == '"':
 			stop := d.stops.Next(p + 1)
 			if w.At(stop) != '"' {
+				end = d.readEscaped(f, p, row)
 				break
 			}
 			switch {
@@ -96,7 +101,9 @@ func (d *decoder) readObject(o *object, p, row int) (_ int, err error) {
 			}
 			end = stop + 1
 		case f == nil:
-			end = p + countInteger(w.Word(p))
+			if end = p + countInteger(w.Word(p)); end == p || w.At(end) != ',' {
+				end = d.skipOrStay(p)
+			}
 		case f.kind.IsInteger():
 			var n int64
 			if n, end = format.ReadInt(w, p); !f.kind.Holds(n) {
@@ -126,6 +133,31 @@ func (d *decoder) readObject(o *object, p, row int) (_ int, err error) {
 		err = d.finish(o, row)
 	}
 	return p + 1, err
+}
+
+// skipOrStay passes a value that is not wanted. If it is malformed, it returns p.
+func (d *decoder) skipOrStay(p int) int {
+	end, err := d.skip(p, 1)
+	if err != nil {
+		return p
+	}
+	return end
+}
+
+// readEscaped reads a string that has escapes, if it is not wanted or is wanted as text. Otherwise it returns p.
+func (d *decoder) readEscaped(f *field, p, row int) int {
+	if f == nil {
+		return d.skipOrStay(p)
+	}
+	if f.kind != column.String {
+		return p
+	}
+	s, end, err := d.readString(p)
+	if err != nil {
+		return p
+	}
+	f.vector.Strings[row] = s
+	return end
 }
 
 // countInteger returns the length of the short unsigned integer that a word starts with, if any.

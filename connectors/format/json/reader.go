@@ -1,8 +1,8 @@
 package json
 
 import (
-	"encoding/hex"
 	"fmt"
+	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -74,15 +74,18 @@ func (r *reader) skipNested(p, depth int, closer byte) (_ int, err error) {
 	p, more := r.open(p, closer)
 	for more {
 		if closer == '}' {
-			if end := r.plainString(p); end > p && r.At(end) == ':' {
-				p = r.space(end + 1)
+			if stop := r.stops.Next(p + 1); r.At(p) == '"' && uint16(r.Word(stop)) == '"'|':'<<8 { // a plain key
+				p = r.space(stop + 2)
 			} else if _, p, err = r.key(p); err != nil {
 				return p, err
 			}
 		}
-		if end := r.plainString(p); end > p {
-			p = end
-		} else if p, err = r.skip(p, depth+1); err != nil {
+		if r.At(p) == '"' {
+			p, err = r.skipString(p)
+		} else {
+			p, err = r.skip(p, depth+1)
+		}
+		if err != nil {
 			return p, err
 		}
 		if r.At(p) == ',' {
@@ -92,16 +95,6 @@ func (r *reader) skipNested(p, depth int, closer byte) (_ int, err error) {
 		}
 	}
 	return p, nil
-}
-
-// plainString passes a string that has no escapes, and nothing else.
-func (r *reader) plainString(p int) int {
-	if r.At(p) == '"' {
-		if stop := r.stops.Next(p + 1); r.At(stop) == '"' {
-			return stop + 1
-		}
-	}
-	return p
 }
 
 // open passes an opening bracket and reports whether anything is inside. If not, it passes the closing one too.
@@ -173,7 +166,9 @@ func (r *reader) digits(p int) int {
 
 func (r *reader) skipString(p int) (_ int, err error) {
 	for p = r.stops.Next(p + 1); r.At(p) != '"'; p = r.stops.Next(p) {
-		if _, p, err = r.escape(p); err != nil {
+		if _, ok := r.codeUnit(p); ok { // surrogates need no pairing to be skipped
+			p += unitSize
+		} else if _, p, err = r.escape(p); err != nil {
 			return p, err
 		}
 	}
@@ -209,26 +204,33 @@ func (r *reader) escape(p int) (rune, int, error) {
 	if c := escaped[r.At(p+1)]; c != 0 {
 		return rune(c), p + 2, nil
 	}
-	const size = len(`\u0000`)
 	first, ok := r.codeUnit(p)
 	if !ok {
 		return 0, p, expected(`an escape such as \n or \u00e9`, p)
 	}
 	if utf16.IsSurrogate(first) {
-		second, ok := r.codeUnit(p + size)
+		second, ok := r.codeUnit(p + unitSize)
 		if both := utf16.DecodeRune(first, second); ok && both != utf8.RuneError {
-			return both, p + 2*size, nil
+			return both, p + 2*unitSize, nil
 		}
 	}
-	return first, p + size, nil
+	return first, p + unitSize, nil
 }
+
+const unitSize = len(`\u0000`)
 
 // codeUnit reads \u and four hexadecimal digits.
 func (r *reader) codeUnit(p int) (rune, bool) {
-	if r.Text(p, p+2) != `\u` {
-		return 0, false
-	}
-	var unit [2]byte
-	_, err := hex.Decode(unit[:], column.AsBytes(r.Text(p+2, p+6)))
-	return rune(unit[0])<<8 | rune(unit[1]), err == nil
+	word := r.Word(p)
+	digits := word >> 16
+	unit := hexDigits[byte(digits)]<<12 | hexDigits[byte(digits>>8)]<<8 | hexDigits[byte(digits>>16)]<<4 | hexDigits[byte(digits>>24)]
+	return unit, unit >= 0 && uint16(word) == '\\'|'u'<<8
 }
+
+// hexDigits has each digit's value, and -1 for any other byte.
+var hexDigits = func() (values [256]rune) {
+	for c := range values {
+		values[c] = max(rune(strings.IndexByte("0123456789abcdef", byte(c))), rune(strings.IndexByte("0123456789ABCDEF", byte(c))))
+	}
+	return values
+}()
