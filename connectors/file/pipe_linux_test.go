@@ -10,18 +10,10 @@ import (
 	"testing"
 	"testing/iotest"
 
-	"github.com/streamsql/streamsql/connectors"
 	"github.com/streamsql/streamsql/connectors/records"
 	st "github.com/streamsql/streamsql/connectors/sourcetest"
 	"github.com/streamsql/streamsql/engine"
 )
-
-func stdinOf(in io.Reader, columns int, options ...string) engine.Table {
-	if columns == 0 && len(options) == 0 {
-		options = []string{"format=raw"} // or else the table waits for a line to infer from
-	}
-	return st.Must(st.Readable(registry().Call(connectors.Env{Stdin: in}, "stdin", st.Schema(columns), st.Options(options...))))
-}
 
 func osPipe(t *testing.T) (r, w *os.File) {
 	r, w, err := os.Pipe()

@@ -3,17 +3,26 @@ package file
 import (
 	"encoding/hex"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/streamsql/streamsql/connectors"
 	"github.com/streamsql/streamsql/connectors/format"
 	"github.com/streamsql/streamsql/connectors/records"
 	st "github.com/streamsql/streamsql/connectors/sourcetest"
 	"github.com/streamsql/streamsql/engine"
 )
+
+func stdinOf(in io.Reader, columns int, options ...string) engine.Table {
+	if columns == 0 && len(options) == 0 {
+		options = []string{"format=raw"} // or else the table waits for a line to infer from
+	}
+	return st.Must(st.Readable(registry().Call(connectors.Env{Stdin: in}, "stdin", st.Schema(columns), st.Options(options...))))
+}
 
 // packed compresses each text on its own, as an extension says, and joins them.
 func packed(extension string, texts ...string) (archive string) {
