@@ -164,13 +164,12 @@ func (g *Graph) Cut(b *Batch, allow func(*InputStream) (Limit, bool)) error {
 	return nil
 }
 
-// SeenOnce reports whether all input is finite, and the results are looked at only after the last batch.
+// SeenOnce reports whether the results are looked at only after the last batch.
 func (g *Graph) SeenOnce() bool {
-	watched := func(o *OutputStream) bool {
+	return xslices.Every(g.outputs, func(o *OutputStream) bool {
 		_, finalOnly := o.Sink.(FinalOnly)
-		return !finalOnly
-	}
-	return !slices.ContainsFunc(g.outputs, watched) && !slices.ContainsFunc(g.inputs, func(in *InputStream) bool { return !in.Finite })
+		return finalOnly
+	})
 }
 
 // Awaited reports whether any input is read only after this one.

@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/aggregate"
+	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/operator"
 	"github.com/streamsql/streamsql/engine/window"
 	"github.com/streamsql/streamsql/engine/xslices"
@@ -40,7 +42,7 @@ func (b *builder) group(r relation, keys []int, calls []plan.Call) relation {
 	case len(keys) == 0:
 		f.revise()
 		f.drivers, state = nil, "keeps one group"
-		spec.InputEnd = inputsEnd(r)
+		spec.InputEnd = b.putOffUntil(r)
 	default:
 		state = b.keepGroups(r, &spec, &f)
 	}
@@ -60,9 +62,30 @@ func (b *builder) keepGroups(r relation, spec *operator.Aggregate, f *facts) str
 	}
 	spec.TTL = b.StateTTL
 	if f.updating && spec.TTL == 0 {
-		spec.InputEnd = inputsEnd(r)
+		spec.InputEnd = b.putOffUntil(r)
 	}
 	return b.untilUnused("each group", *f)
+}
+
+// putOffUntil returns the InputEnd of an aggregate over r, or nil if putting its updates off could change an answer.
+func (b *builder) putOffUntil(r relation) engine.Frontier {
+	if b.timed && !b.finite() {
+		return nil
+	}
+	return inputsEnd(r)
+}
+
+// dependsOnTiming reports whether a node reads the clock, a watermark, or a table as it is at some moment.
+func dependsOnTiming(n plan.Node) bool {
+	_, timed := n.(*plan.TemporalJoin)
+	plan.MapExprs(n, func(e *expr.Expr) *expr.Expr {
+		timed = timed || e.Volatility() != expr.Immutable
+		return e
+	})
+	if scan, ok := n.(*plan.Scan); ok {
+		timed = timed || scan.Table.Refresh != 0 || scan.Table.Time.Volatility() != expr.Immutable
+	}
+	return timed
 }
 
 // hasPanes reports whether an aggregate can take in each row once, however many windows hold it.

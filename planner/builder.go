@@ -23,7 +23,9 @@ type builder struct {
 	steps   map[string]relation // by what they compute
 	exprs   expr.Identities
 	anchors int
-	err     error
+	// timed is set if a result may depend on the batch in which a row comes.
+	timed bool
+	err   error
 }
 
 // step is a DStream with what EXPLAIN says of it.
@@ -44,6 +46,7 @@ func newBuilder(settings Settings, queries []plan.Query) (*builder, error) {
 		if scan, ok := n.(*plan.Scan); ok {
 			scans = append(scans, scan)
 		}
+		b.timed = b.timed || dependsOnTiming(n)
 	}
 	return b, b.open(scans)
 }

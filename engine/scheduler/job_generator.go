@@ -70,16 +70,23 @@ func (g *jobGenerator) handle(e generatorEvent) error {
 			return g.generate(g.config.Clock.Now(), g.unaided)
 		}
 		if g.graph.Done() {
-			return errFinished
+			if !g.last.Unseen {
+				return errFinished
+			}
+			g.stop() // with --once, input is exhausted without ending
 		}
 	case stopGracefully:
-		g.stopping = true
-		g.receivers.stop()
+		g.stop()
 	}
 	if g.inFlight {
 		return nil
 	}
 	return g.proceed()
+}
+
+func (g *jobGenerator) stop() {
+	g.stopping = true
+	g.receivers.stop()
 }
 
 // proceed starts the next batch, if one is due.
