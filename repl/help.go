@@ -1,6 +1,7 @@
 package repl
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -48,6 +49,7 @@ func (sh *shell) help(_ context.Context, st *ast.Command) error {
 	}
 	page.topic = strings.TrimSuffix(st.Args[0], "()")
 	page.functions(sh.session.Functions())
+	page.windows()
 	page.connectors(sh.session.Connectors())
 	for _, f := range records.Formats() {
 		if page.isAbout(f.Name) {
@@ -61,8 +63,13 @@ func (sh *shell) help(_ context.Context, st *ast.Command) error {
 			page.entry("  ", optionDoc(spec))
 		}
 	}
+	for _, c := range sh.session.Commands() {
+		if page.isAbout(c.Name, "."+c.Name) {
+			page.entry(c.Usage()+"  ", c.Doc)
+		}
+	}
 	if page.Len() == 0 {
-		return st.Errorf("there is no help on %q%s", page.topic, suggest.Hint(page.topic, page.known))
+		return st.Errorf("there is no help on %q%s", page.topic, cmp.Or(suggest.Hint(page.topic, page.known), "; .help alone gives an overview"))
 	}
 	return sh.console.Text(page.String())
 }
@@ -84,6 +91,20 @@ func (p *helpPage) functions(all []session.Function) {
 		if p.entry("  ", f.Doc); f.Example != "" {
 			p.entry("  Example: ", f.Example+";")
 			p.entry("  Result:  ", f.Want)
+		}
+	}
+}
+
+func (p *helpPage) windows() {
+	for _, w := range []struct{ name, lengths, doc string }{
+		{"TUMBLE", "size", "Windows of one size, end to end."},
+		{"HOP", "slide, size", "Windows of one size, of which one starts at each slide."},
+		{"CUMULATE", "step, size", "Windows that share a start, and grow by a step up to a size."},
+		{"SESSION", "gap", "Windows that end when no row has come for the gap."},
+	} {
+		if p.isAbout(w.name) {
+			p.entry("", "SELECT ... FROM "+w.name+"(table, time_column, "+w.lengths+") GROUP BY window_start, window_end")
+			p.entry("  ", w.doc+" A length is written as INTERVAL '1' MINUTE.")
 		}
 	}
 }

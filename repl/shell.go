@@ -118,7 +118,7 @@ func (sh *shell) report(err error) {
 func (sh *shell) commands() []session.Command {
 	quit := func(context.Context, *ast.Command) error { return errQuit }
 	return []session.Command{
-		{Name: "help", Args: "[NAME]", Doc: "describe a function, connector, format or setting", Run: sh.help},
+		{Name: "help", Args: "[NAME]", Doc: "describe a function, connector, format, setting or command", Run: sh.help},
 		{Name: "quit", Doc: "stop all jobs and leave; so does Ctrl-D", Run: quit},
 		{Name: "exit", Doc: "the same as .quit", Run: quit},
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"runtime/debug"
@@ -82,6 +83,13 @@ func noArguments(_ *cobra.Command, args []string) error {
 	return nil
 }
 
+func somePaths(_ *cobra.Command, paths []string) error {
+	if len(paths) == 0 {
+		return errors.New("name a test, or a folder of them")
+	}
+	return nil
+}
+
 func (a *app) run(ctx context.Context) error {
 	a.started = true
 	config := session.Config{Console: a.console, Variables: a.variables, Settings: a.settings}
@@ -111,7 +119,7 @@ func (a *app) testCommand() *cobra.Command {
 		Long: `Runs each NAME.sql under PATH from its own folder, on a clock that only .tick
 moves, and compares what it prints, errors included, with NAME.golden.`,
 		Example: "  streamsql test testdata/queries\n  streamsql test testdata/queries/alerts.sql --update",
-		Args:    cobra.MinimumNArgs(1),
+		Args:    somePaths,
 		RunE: func(c *cobra.Command, paths []string) error {
 			a.started, runner.Settings, runner.Variables = true, a.settings, a.variables
 			return runner.Run(c.Context(), a.console, paths...)

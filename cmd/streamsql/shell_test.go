@@ -28,7 +28,9 @@ func TestShellTyping(t *testing.T) {
 	sh.enter("SELECT 7 AS n;\x1bb\x1bb* 3 \r", "│ 21 │")
 	sh.enter("SELECT nope;\r", "^^^^")
 	sh.enter("SELECT 'unfinished\r"+ctrlC+"\x1b[99~\x00"+paste("SELECT '世' -- pasted;\r\t|| 'x\x1b' AS s;")+"\r", "│ 世x │")
-	sh.press(ctrlR + "select 4")
+	sh.press(paste("SELECT 1;\r"))
+	sh.await(`Enter runs this; Ctrl-C drops it\z`)
+	sh.press(ctrlC + ctrlR + "select 4")
 	sh.await(`SELECT 40\n.*\n +search: select 4\z`)
 	sh.enter("\r", "│ 42 │")
 	sh.enter("SELECT 'a' || chr(27) || '[2J' AS s;\r", `│ a\x1b[2J │`)
@@ -51,8 +53,22 @@ func TestShellCompletionAndHelp(t *testing.T) {
 	sh.enter(".help lower\r", "Example: SELECT ")
 	sh.enter(".help tail\r", "SELECT * FROM tail('path'")
 	sh.enter(".help batch-interval\r", "(default 250ms)")
+	sh.enter(".help hop\r", "HOP(table, time_column, slide, size)")
+	sh.enter(".help .timer\r", ".timer on|off  show")
 	sh.enter(".help lowre\r", `"lower"`)
 	sh.press("exit;\r")
+	sh.exits()
+}
+
+func TestShellHintsNameNoFlags(t *testing.T) {
+	t.Parallel()
+	sh := startShell(t)
+	sh.resize(250, 60)
+	sh.append("in.csv", "a\nx\n")
+	sh.enter("FROM generate(rows => 5000);\r", "; .mode csv prints everything")
+	sh.enter("SELECT a::INT FROM 'in.csv';\r", "SET 'on-error' = 'skip'; SET 'dead-letter' = 'FILE' keeps them.")
+	sh.enter("COPY (SELECT count(*) FROM generate()) TO 'out.csv';\r", "with SET 'emit' = 'final'")
+	sh.press(ctrlD)
 	sh.exits()
 }
 
@@ -158,6 +174,7 @@ func TestShellJobs(t *testing.T) {
 		sh.enter("SHOW JOBS;\r", "Job 1: batch")
 	}
 	sh.showsOnce("job 2 (total) failed")
+	sh.enter("FROM total;\r", "total is no longer kept up to date: job 2 has failed.")
 	sh.press(ctrlD)
 	sh.exits()
 	if written, err := os.ReadFile(filepath.Join(sh.Dir, "out.csv")); !strings.HasSuffix(string(written), "oops\n") {

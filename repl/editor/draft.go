@@ -14,13 +14,15 @@ const (
 	nextPrompt  = "       ... "
 	menuLines   = 6
 	unfinished  = "a semicolon ends the statement; Ctrl-C drops it"
+	ready       = "Enter runs this; Ctrl-C drops it"
 )
 
 // draft is a statement as it is being typed, with what is on offer at its cursor.
 type draft struct {
 	before, after string
 	complete.Offer
-	selected int // of the choices, or -1
+	selected int  // of the choices, or -1
+	whole    bool // on a new line, Enter would run it
 }
 
 // with returns the text before the cursor, were a choice taken.
@@ -35,6 +37,9 @@ func (d draft) chosen() (before, after string) {
 	}
 	return d.with(d.selected), d.after
 }
+
+// onNewLine reports whether the cursor is on an empty last line, where a hint says what Enter will do.
+func (d draft) onNewLine() bool { return d.after == "" && strings.HasSuffix(d.before, "\n") }
 
 // prompted puts a prompt before each line.
 func prompted(text string) string {
@@ -81,8 +86,10 @@ func clip(text string, width int) string {
 }
 
 func (d draft) hint(palette render.Palette, columns int) (lines []string) {
-	if d.Hint == "" && d.after == "" && strings.HasSuffix(d.before, "\n") {
-		d.Hint = unfinished
+	if d.Hint == "" && d.onNewLine() {
+		if d.Hint = unfinished; d.whole {
+			d.Hint = ready
+		}
 	}
 	for line := range strings.Lines(d.Hint) {
 		lines = append(lines, palette.Faint(clip(strings.Repeat(" ", len(nextPrompt))+strings.TrimSuffix(line, "\n"), columns)))

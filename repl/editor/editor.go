@@ -72,6 +72,7 @@ func (e *Editor) Read(ctx context.Context, completer Completer) (text string, ok
 func (e *Editor) suggest(d prompt.Document) []prompt.Suggest {
 	if before, after := d.TextBeforeCursor(), d.TextAfterCursor(); before != e.draft.before || after != e.draft.after {
 		e.draft = draft{before: before, after: after}
+		e.draft.whole = e.draft.onNewLine() && e.isWhole(before)
 		if before != "" && e.search == nil {
 			e.draft.Offer = e.completer(before, after)
 		}

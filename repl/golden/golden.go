@@ -39,8 +39,11 @@ func (r Runner) Find(root string) ([]string, error) {
 	var scripts []string
 	read := map[string]bool{}
 	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || filepath.Ext(path) != scriptSuffix {
-			return err
+		if err != nil {
+			return session.Unreadable(path, err)
+		}
+		if entry.IsDir() || filepath.Ext(path) != scriptSuffix {
+			return nil
 		}
 		scripts = append(scripts, path)
 		return r.noteReads(path, read)

@@ -79,6 +79,8 @@ type Options struct {
 	Live bool
 	// Title, if any, leads the line above each batch's table.
 	Title string
+	// AtPrompt has hints name the shell's commands, not flags.
+	AtPrompt bool
 }
 
 // NewSink returns a sink that prints a result on a console.
@@ -123,6 +125,14 @@ func (o Options) checkChart(f frame) error {
 		return errors.New("a line runs along the first column, and needs numbers in another; select those, or use .mode table")
 	}
 	return nil
+}
+
+// wayToEverything says how this user prints a result that the screen has cut.
+func (o Options) wayToEverything() string {
+	if o.AtPrompt {
+		return ".mode csv prints everything"
+	}
+	return "--format csv prints everything"
 }
 
 // mode resolves Auto.

@@ -54,7 +54,7 @@ func (v *viewport) print(console *Console, rows rowSource, caption string) error
 		return err
 	}
 	if !shown.whole {
-		shown.lines = append(shown.lines, flow(columns, " ", shown.extent+";", "--format csv prints everything")...)
+		shown.lines = append(shown.lines, flow(columns, " ", shown.extent+";", v.wayOut)...)
 	}
 	_, err = console.Write([]byte(caption + strings.Join(shown.lines, "\n") + "\n"))
 	return err

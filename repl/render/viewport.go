@@ -19,6 +19,7 @@ const (
 type viewport struct {
 	frame   frame
 	format  Format
+	wayOut  string // tells how to print what the screen cuts
 	palette Palette
 	marks   *marks // or nil
 
@@ -30,7 +31,7 @@ type viewport struct {
 }
 
 func newViewport(console *Console, l layout, o Options) *viewport {
-	v := &viewport{frame: l.frame, format: o.Format, follows: o.Format == Line}
+	v := &viewport{frame: l.frame, format: o.Format, wayOut: o.wayToEverything(), follows: o.Format == Line}
 	if console.IsTerminal() {
 		v.palette = console.palette
 	}

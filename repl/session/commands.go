@@ -101,7 +101,7 @@ func (s *Session) read(ctx context.Context, st *ast.Command) error {
 func ReadFile(name, path string) (*ast.Source, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, unreadable(name, err)
+		return nil, Unreadable(name, err)
 	}
 	defer file.Close()
 	return ReadScript(name, file)
@@ -112,7 +112,7 @@ func ReadScript(name string, r io.Reader) (*ast.Source, error) {
 	var text strings.Builder
 	switch n, err := io.Copy(&text, io.LimitReader(r, maxScriptBytes+1)); {
 	case err != nil:
-		return nil, unreadable(name, err)
+		return nil, Unreadable(name, err)
 	case n > maxScriptBytes:
 		return nil, fmt.Errorf("%s is larger than %s, which is too much for a script; if it is data, give the query with -e or -f",
 			name, humanize.IBytes(maxScriptBytes))
@@ -120,7 +120,8 @@ func ReadScript(name string, r io.Reader) (*ast.Source, error) {
 	return &ast.Source{Name: name, Text: text.String()}, nil
 }
 
-func unreadable(name string, err error) error {
+// Unreadable says why a file or folder cannot be read, under the name that the user knows.
+func Unreadable(name string, err error) error {
 	if atPath, ok := errors.AsType[*fs.PathError](err); ok {
 		err = atPath.Err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/text"
 	"github.com/streamsql/streamsql/parser/ast"
+	"github.com/streamsql/streamsql/parser/suggest"
 	"github.com/streamsql/streamsql/planner"
 	"github.com/streamsql/streamsql/planner/bind"
 	"github.com/streamsql/streamsql/repl/render"
@@ -81,6 +82,16 @@ func (s *Session) UnusedMocks() error {
 	return errors.Join(unused...)
 }
 
+// checkMeantToBeReal refuses a write to a real table that a misspelt .mock may have been meant to spare.
+func (s *Session) checkMeantToBeReal(o *object, at ast.Span) error {
+	for _, m := range s.mocks {
+		if _, near := suggest.Closest(m.name.Name, []string{o.name}); near && !m.used {
+			return at.Errorf("%s is not mocked, but .mock names %q; correct that, or declare %[2]q before this write", o.name, m.name.Name)
+		}
+	}
+	return nil
+}
+
 // applyMock moves a table into memory. It is as updating there as it really is.
 func (s *Session) applyMock(m *mock, o *object) error {
 	m.used, o.mock = true, m
@@ -122,7 +133,7 @@ func (s *Session) mockSink(stored output) (output, error) {
 		printed.label, printed.takesRemovals = actual.Label, actual.TakesRemovals
 	}
 	printed.open = func(planned planner.Output, _ bool) (engine.Sink, error) {
-		options := s.settings.rendering()
+		options := s.rendering()
 		if options.Title, options.Emit = o.name, render.Auto; planned.Updating {
 			options.Emit = render.Changes
 		}

@@ -42,7 +42,8 @@ func (sc *scope) bindQuery(b *bind.Binder, st *ast.QueryStatement) ([]output, er
 	}
 	q.EmitChanges = st.EmitChanges
 	open := func(o planner.Output, finite bool) (engine.Sink, error) {
-		options := sc.settings.rendering()
+		sc.noteStaleViews()
+		options := sc.rendering()
 		if options.Live = !sc.readsKeyboard(); sc.isTest() && !finite {
 			options.Title = sc.jobs.nextTitle()
 		}
@@ -122,6 +123,8 @@ func (sc *scope) outputsInto(o *object, q *plan.Query, at ast.Span, overwrite, a
 	)
 	if o.rows != nil {
 		w = o.rows.Writer()
+	} else if err = sc.checkMeantToBeReal(o, at); err != nil {
+		return nil, err
 	} else if w, err = sc.writerOf(o); err != nil {
 		return nil, placed(err, at, nil)
 	}

@@ -136,7 +136,7 @@ func (sc *scope) planOutputs(outputs []output) (*pipeline, error) {
 	for i, o := range outputs {
 		if planned.Outputs[i].Updating && !o.takesRemovals {
 			return nil, o.at.Errorf("%w, and %s cannot take a row back; group by a window over a table with a watermark, "+
-				"write the changes with the format debezium-json, or SELECT it with --emit final", errRemovals, o.label)
+				"write the changes with the format debezium-json, or SELECT it with %s", errRemovals, o.label, sc.config.spell(emit.Spec, "final"))
 		}
 	}
 	return &pipeline{outputs: outputs, plan: planned, fed: sc.readsStream() || sc.readsFed()}, nil

@@ -11,6 +11,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/streamsql/streamsql/connectors/format"
+	"github.com/streamsql/streamsql/connectors/option"
 	"github.com/streamsql/streamsql/engine"
 )
 
@@ -23,7 +24,7 @@ const (
 // rejects is a job's engine.Rejects: it stops the job, or counts what it skips.
 type rejects struct {
 	skipBad, skipLate bool
-	atPrompt          bool
+	config            Config
 	endless           bool
 	widening          *widening // or nil
 	notef             func(format string, args ...any)
@@ -54,7 +55,7 @@ func (s *Session) newRejects(finite bool) (*rejects, error) {
 	v := s.settings.values
 	r := &rejects{
 		skipBad:  onError.Of(v) == skip,
-		atPrompt: s.config.Interactive,
+		config:   s.config,
 		skipLate: onLate.Of(v) == skip || onLate.Of(v) == "" && !finite,
 		endless:  !finite,
 		notef:    s.notef,
@@ -72,7 +73,7 @@ func (r *rejects) Bad(record engine.Record, cause error) error {
 		if record.Origin == nil {
 			return cause
 		}
-		return refusal(record, cause, "To skip such records, "+r.wayTo("on-error")+"; --dead-letter FILE keeps them.")
+		return refusal(record, cause, "To skip such records, "+r.wayToSkip(onError.Spec)+"; "+r.config.spell(deadLetter.Spec, "FILE")+" keeps them.")
 	}
 	r.skip(&r.bad, record, cause, 0)
 	return nil
@@ -81,18 +82,18 @@ func (r *rejects) Bad(record engine.Record, cause error) error {
 func (r *rejects) Late(record engine.Record, by time.Duration) error {
 	cause := lateness(by)
 	if !r.skipLate {
-		return refusal(record, cause, "Lengthen the watermark's delay, or "+r.wayTo("on-late")+" to drop late rows.")
+		return refusal(record, cause, "Lengthen the watermark's delay, or "+r.wayToSkip(onLate.Spec)+" to drop late rows.")
 	}
 	r.skip(&r.late, record, cause, by)
 	return nil
 }
 
-// wayTo says how this user turns a setting to skip.
-func (r *rejects) wayTo(setting string) string {
-	if r.atPrompt {
-		return fmt.Sprintf("SET '%s' = 'skip'", setting)
+// wayToSkip tells this user to turn a setting to skip.
+func (r *rejects) wayToSkip(setting option.Spec) string {
+	if r.config.Interactive {
+		return r.config.spell(setting, skip)
 	}
-	return fmt.Sprintf("pass --%s skip", setting)
+	return "pass " + r.config.spell(setting, skip)
 }
 
 // lateness is the cause of a late row, put into words only if they are needed.

@@ -144,6 +144,15 @@ func (sc *scope) readsKeyboard() bool {
 // readsFed reports whether it reads a table in memory that a running job feeds from a stream.
 func (sc *scope) readsFed() bool { return slices.ContainsFunc(sc.inMemory, sc.jobs.feeds) }
 
+// noteStaleViews tells the shell's user of the materialized views that are read, but no longer kept up to date.
+func (sc *scope) noteStaleViews() {
+	for _, j := range sc.jobs.background() {
+		if sc.config.Interactive && slices.Contains(sc.inMemory, j.view) && !j.running() && (j.err != nil || j.stopping.Load()) {
+			sc.notef("%s is no longer kept up to date: job %d has %s.", j.view.name, j.id, j.state())
+		}
+	}
+}
+
 // standIn has the statement read r in place of o.
 func (sc *scope) standIn(o *object, r *bind.Relation) { sc.standIns = map[*object]*bind.Relation{o: r} }
 

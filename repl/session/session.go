@@ -29,7 +29,7 @@ type Config struct {
 	Variables parser.Variables
 	// Settings are those to start with, and those that RESET returns to.
 	Settings Settings
-	// Interactive has the session say which jobs it starts.
+	// Interactive is set in the shell. The session then says which jobs it starts, and its hints name no flags.
 	Interactive bool
 	// TestClock makes the session a test: endless queries run in the background, a
 	// batch for each Tick; random numbers repeat; and the network is out of reach.

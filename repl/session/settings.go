@@ -1,6 +1,7 @@
 package session
 
 import (
+	"fmt"
 	"slices"
 	"time"
 	_ "time/tzdata" // so that time-zone works on a machine with no zone files
@@ -144,6 +145,15 @@ func (s Settings) scheduling() scheduler.Config {
 	return config
 }
 
-func (s Settings) rendering() render.Options {
-	return render.Options{Format: render.Format(outputFormat.Of(s.values)), Emit: render.Emit(emit.Of(s.values)), Zone: timeZone.Of(s.values)}
+func (s *Session) rendering() render.Options {
+	v := s.settings.values
+	return render.Options{Format: render.Format(outputFormat.Of(v)), Emit: render.Emit(emit.Of(v)), Zone: timeZone.Of(v), AtPrompt: s.config.Interactive}
+}
+
+// spell returns how this user gives a setting a value: with SET at the prompt, and otherwise with a flag.
+func (c Config) spell(setting option.Spec, value string) string {
+	if c.Interactive {
+		return fmt.Sprintf("SET '%s' = '%s'", setting.Name, value)
+	}
+	return fmt.Sprintf("--%s %s", setting.Name, value)
 }

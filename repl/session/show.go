@@ -103,5 +103,5 @@ func (s *Session) printColumns(names []string, columns ...*column.Vector) error 
 	for i, name := range names {
 		fields[i] = column.Field{Name: name, Type: columns[i].Type}
 	}
-	return render.Print(s.console, fields, &column.Chunk{Len: columns[0].Len, Columns: columns}, s.settings.rendering())
+	return render.Print(s.console, fields, &column.Chunk{Len: columns[0].Len, Columns: columns}, s.rendering())
 }
