@@ -57,7 +57,7 @@ func (t *table) open(encoding format.Encoding, w connectors.Write, written *sync
 	case rollSize.In(values) || rollAge.In(values):
 		err = t.at.errorf("one file cannot roll; name a folder, with no extension")
 	case exists && !info.Mode().IsRegular():
-		err = t.at.errorf("is neither a file nor a folder; to print a result, run its SELECT with --format")
+		err = t.at.errorf("is neither a file nor a folder; to print a result, run its SELECT")
 	case exists && !s.replace:
 		err = t.at.errorf("already exists; choose another name, or replace it with %s", records.Example(t.req, overwrite.Name, "true"))
 	default:

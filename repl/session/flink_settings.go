@@ -38,7 +38,7 @@ var flinkSettings = []flinkSetting{
 
 const (
 	forClusters    = "it tunes a cluster"
-	forCheckpoints = "run the script with --checkpoint DIR"
+	forCheckpoints = "streamsql keeps no checkpoints, so a restart reads the input again; remove it"
 )
 
 func findFlinkSetting(name string) (flinkSetting, bool) {

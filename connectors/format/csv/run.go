@@ -60,7 +60,7 @@ func (d *decoder) cut(ends []int32, n int, last bool) []span {
 	cutQuotes(w, spans, ends, width, d.indexedQuote())
 	if last {
 		for i := range spans {
-			spans[i].end -= oneIf(w.At(int(ends[i*width+1]-1)) == '\r')
+			spans[i].end -= oneIf(w.At(int(max(ends[i*width+1]-1, 0))) == '\r') // an empty first line has no byte before it
 		}
 	}
 	return spans
