@@ -7,7 +7,6 @@ import (
 	"github.com/streamsql/streamsql/engine/aggregate"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/state"
-	"github.com/streamsql/streamsql/engine/tuple"
 	"github.com/streamsql/streamsql/engine/window"
 	"github.com/streamsql/streamsql/engine/xslices"
 )
@@ -38,13 +37,6 @@ type aggregator struct {
 	workers engine.PerWorker[aggregateWorker]
 	// putOff is set while no group has been emitted, on purpose.
 	putOff bool
-}
-
-// groupTable holds the groups of one key group, or those that one worker met in one batch.
-type groupTable struct {
-	keys   state.Table
-	groups *aggregate.Groups
-	timers state.Timers
 }
 
 type aggregateWorker struct {
@@ -207,31 +199,4 @@ func (op *aggregator) findGroups(b *engine.Batch, w *aggregateWorker, own *group
 		}
 	}
 	own.groups.Grow(own.keys.IDs())
-}
-
-func (g *groupTable) keysOf(dst [][]byte, ids []int32) [][]byte {
-	for _, id := range ids {
-		dst = append(dst, g.keys.Key(id))
-	}
-	return dst
-}
-
-// pane splits a key of an aggregate over panes into the pane's start and the other columns.
-func (g *groupTable) pane(id int32) (start int64, rest []byte) { return tuple.ReadInt(g.keys.Key(id)) }
-
-func (g *groupTable) remove(ids []int32) {
-	g.groups.Clear(ids)
-	for _, id := range ids {
-		g.keys.Remove(id)
-		g.timers.Cancel(id)
-	}
-}
-
-func (g *groupTable) reset() {
-	g.keys.Reset()
-	g.groups.Reset()
-}
-
-func (g *groupTable) size() engine.StateSize {
-	return engine.StateSize{Rows: int64(g.keys.Len()), Bytes: g.keys.Bytes() + g.groups.Bytes() + g.timers.Bytes()}
 }

@@ -79,30 +79,11 @@ func (k *Keys) Encode(columns []*column.Vector, rows []int32) {
 // Short returns key i, or tuple.Long.
 func (k *Keys) Short(i int) tuple.Short { return k.short[i] }
 
-// Append appends key i to dst.
-func (k *Keys) Append(dst []byte, i int) []byte {
-	if key := k.short[i]; key.Len() <= tuple.ShortBytes {
-		return key.Append(dst)
-	}
-	return append(dst, k.long[i]...)
-}
-
-// Group returns the key group of key i.
-func (k *Keys) Group(i int) int {
-	if key := k.short[i]; key.Len() <= tuple.ShortBytes {
-		return groupOf(hashShort(key))
-	}
-	return groupOf(xxh3.Hash(k.long[i]))
-}
-
 // KeyGroups is the number of key groups, and so the most workers that state can keep busy.
 const KeyGroups = 64
 
-// KeyGroup returns the group that a key belongs to.
-func KeyGroup(key []byte) int { return groupOf(hashOf(tuple.ShortOf(key), key)) }
-
-// groupOf uses the high half of a hash, and tables the low.
-func groupOf(hash uint64) int { return int(hash >> 32 % KeyGroups) }
+// KeyGroup returns the group that a key belongs to. It uses the high half of the hash, and tables the low.
+func KeyGroup(key []byte) int { return int(hashOf(tuple.ShortOf(key), key) >> 32 % KeyGroups) }
 
 // hashOf is the same in every process, since it decides a key's group. It reads key only if that is long.
 func hashOf(short tuple.Short, key []byte) uint64 {

@@ -30,11 +30,6 @@ func ShortOf(t []byte) Short {
 	return Short{lo, hi | uint64(len(t))<<56}
 }
 
-// Append appends the tuple, which must not be Long.
-func (s Short) Append(dst []byte) []byte {
-	return binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(dst, s.Lo), s.Hi)[:len(dst)+s.Len()]
-}
-
 // firstBytes returns a string of up to ShortBytes as two words, padded with zeros. It loads
 // sixteen bytes whatever the length, as the runtime's hashes do, unless they cross a page.
 //

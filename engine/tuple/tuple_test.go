@@ -3,6 +3,7 @@ package tuple_test
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"math"
 	"slices"
 	"testing"
@@ -102,13 +103,17 @@ func TestDecodeUndoesEncode(t *testing.T) {
 	})
 }
 
+func bytesOf(s tuple.Short) []byte {
+	return binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(nil, s.Lo), s.Hi)[:s.Len()]
+}
+
 func TestShortsHoldTheSameBytes(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		in, n := drawChunk(t, 4), rapid.Int64().Draw(t, "n")
 		rows, encoder := column.AllRows(in.Len), new(tuple.Encoder)
 		tuples := encoder.Encode(in.Columns, rows)
 		for row, got := range encoder.EncodeShort(in.Columns, rows) {
-			if got != tuple.ShortOf(tuples[row]) || got != tuple.Long && !bytes.Equal(got.Append(nil), tuples[row]) {
+			if got != tuple.ShortOf(tuples[row]) || got != tuple.Long && !bytes.Equal(bytesOf(got), tuples[row]) {
 				t.Fatalf("%x became %x", tuples[row], got)
 			}
 			if got != tuple.Long && in.Columns[0].Type.Kind == column.BigInt && !in.Columns[0].IsNull(row) {

@@ -15,10 +15,10 @@ import (
 func inScope[T any](s *Session, bindIn func(*scope) (T, error)) (T, error) {
 	sc := s.newScope()
 	bound, err := bindIn(sc)
+	if !wantsLine(err) {
+		return bound, err
+	}
 	for _, call := range sc.inferred {
-		if !wantsLine(err) {
-			break
-		}
 		retry := s.newScope()
 		retry.asLines = call
 		if again, againErr := bindIn(retry); !errors.Is(againErr, bind.ErrNoColumn) {
