@@ -19,6 +19,8 @@ import (
 type Graph struct {
 	// Untimed may be set if no result depends on when a batch runs, so that an empty one can be put off.
 	Untimed bool
+	// Defers is set if an operator must have DeferOutput in every batch but the last, whatever the sinks show.
+	Defers bool
 	// Outages are those that its sources and sinks report, through the context that it runs in.
 	Outages Outages
 
@@ -175,7 +177,7 @@ func (g *Graph) Cut(b *Batch, allow func(*InputStream) (Limit, bool)) error {
 
 // OnlyFinalResultIsRead reports whether the results are looked at only after the last batch.
 func (g *Graph) OnlyFinalResultIsRead() bool {
-	return xslices.Every(g.outputs, func(o *OutputStream) bool {
+	return g.Defers || xslices.Every(g.outputs, func(o *OutputStream) bool {
 		_, finalOnly := o.Sink.(FinalOnly)
 		return finalOnly || o.AtEnd
 	})

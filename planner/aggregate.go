@@ -74,7 +74,7 @@ func (b *builder) group(r relation, n *plan.Aggregate) relation {
 	case len(keys) == 0:
 		f.markUpdating()
 		f.drivers, state = nil, "keeps one group"
-		spec.InputEnd = b.deferUntil(r)
+		spec.InputEnd = b.deferUntil(r, &f)
 	default:
 		b.checkKeysClose(r, keys)
 		state = b.keepGroups(r, &spec, &f)
@@ -117,22 +117,13 @@ func (b *builder) keepGroups(r relation, spec *physical.Aggregate, f *facts) str
 		spec.TTL = b.StateTTL
 	}
 	if f.updating && spec.TTL == 0 {
-		spec.InputEnd = b.deferUntil(r)
+		spec.InputEnd = b.deferUntil(r, f)
 	}
 	if spec.TTL < b.StateTTL {
 		b.outlivesTTL = true
 		return keptForever("each group that has rows", *f) + "; state-ttl does not apply, since its input updates"
 	}
 	return b.keptUntilTTL("each group", *f)
-}
-
-// deferUntil returns the InputEnd of an aggregate over r, or nil if deferring its output could change an answer.
-// A repeatable plan never defers, since state that is restored counts as emitted.
-func (b *builder) deferUntil(r relation) physical.Frontier {
-	if b.repeatable() || b.timed && !b.finite() {
-		return nil
-	}
-	return inputsEnd(r)
 }
 
 // hasPanes reports whether an aggregate can take in each row once, however many windows hold it.

@@ -33,6 +33,7 @@ type builder struct {
 	anchors int                 // counts those of timeColumn
 	// timed is set if a result may depend on the batch in which a row comes.
 	timed       bool
+	defers      bool // some node is deferred
 	outlivesTTL bool
 	warnings    []string
 	err         error

@@ -13,6 +13,8 @@ import (
 type facts struct {
 	updating bool // rows may be removed
 	finite   bool // all input ends
+	// deferred is set if it would update, but for a step upstream that waits for the end of its input.
+	deferred bool
 	// drivers are the inputs that drive the output, as a join's probe side does: no row comes while all of them wait. There may be none.
 	drivers []*input
 	// followsClock is set if rows may come or go because time passes.
@@ -45,7 +47,7 @@ func combinedFacts(parents ...relation) facts {
 	f := facts{finite: true, rowOrder: hashOrder}
 	for _, p := range parents {
 		f.updating, f.finite, f.followsClock = f.updating || p.updating, f.finite && p.finite, f.followsClock || p.followsClock
-		f.readsLookup, f.inputs = f.readsLookup || p.readsLookup, unionOf(f.inputs, p.inputs)
+		f.readsLookup, f.deferred, f.inputs = f.readsLookup || p.readsLookup, f.deferred || p.deferred, unionOf(f.inputs, p.inputs)
 	}
 	if xslices.Every(parents, func(p relation) bool { return len(p.drivers) > 0 }) {
 		for _, p := range parents {

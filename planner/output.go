@@ -28,13 +28,13 @@ func (b *builder) output(q plan.Query) (physical.Output, relation) {
 	if i := slices.IndexFunc(r.columns, func(c plan.Column) bool { return r.time(c.ID).bound }); i >= 0 && order == physical.Unordered {
 		sort = []plan.SortKey{{Column: r.columns[i].ID, NullsFirst: true}}
 	}
-	atEnd := q.Written && r.endsWithInput() && (r.updating && q.Final || !r.updating && len(q.Order) > 0)
+	atEnd := q.Written && r.endsWithInput() && (r.isRevised() && q.Final || !r.updating && len(q.Order) > 0)
 	if atEnd || q.Written && order == physical.SortedByBatch {
 		r, order, sort = b.sorted(r, sort, len(q.Names), atEnd), physical.InputOrder, nil
 	}
 	o := physical.Output{
-		Node: r.Node, Columns: q.Fields(), Types: r.types(), Updating: r.updating, Finite: r.finite,
-		Revisers: removalCauses(r.Node), AtEnd: atEnd, Order: order, Sort: r.sortKeys(sort),
+		Node: r.Node, Columns: q.Fields(), Types: r.types(), Updating: r.isRevised(), Finite: r.finite,
+		Revisers: removalCauses(r.Node), AtEnd: atEnd, Deferred: r.isRevised() && !r.updating, Order: order, Sort: r.sortKeys(sort),
 	}
 	for _, key := range r.keys {
 		if len(key) == 0 || slices.Max(key) < len(o.Columns) {
@@ -49,7 +49,7 @@ func (b *builder) output(q plan.Query) (physical.Output, relation) {
 func (b *builder) keyed(q plan.Query) relation {
 	r, columns := b.relation(q.Root), q.Root.Columns()
 	key := slices.Compact(slices.Sorted(slices.Values(plan.IDsOf(xslices.Pick(columns, q.Key)))))
-	if len(key) == 0 || !r.updating || r.unique(r.positions(key)) {
+	if len(key) == 0 || !r.isRevised() || r.unique(r.positions(key)) {
 		return r
 	}
 	var times, others []plan.SortKey

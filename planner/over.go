@@ -58,7 +58,7 @@ func (b *builder) overRows(r relation, n *plan.Over, unread []plan.Column) relat
 			b.checkWatermarkReaches(r, n.Order[0].Column, "a frame of OVER")
 		}
 		if f.markUpdating(); b.StateTTL == 0 {
-			spec.InputEnd = b.deferUntil(r)
+			spec.InputEnd = b.deferUntil(r, &f)
 		}
 	}
 	shown := slices.DeleteFunc(xslices.Range(0, len(columns)), func(i int) bool { return slices.Contains(spec.Unread, i) })

@@ -26,6 +26,8 @@ type Settings struct {
 	EarlyResults bool
 	// AllowedLateness is how long a closed window is kept, so that a late row corrects it.
 	AllowedLateness time.Duration
+	// OnlyFinal is set if a result that updates is wanted only as it stands when its input ends, provided that all input does.
+	OnlyFinal bool
 	// Checkpointed asks for a plan whose nodes have signatures, and that is editable and repeatable: see restorable.go.
 	Checkpointed bool
 	// Sizes stand in for those of the tables that they name, so that a plan stays the same when files grow.
@@ -102,6 +104,7 @@ func (b *builder) plan(queries []plan.Query) physical.Plan {
 		output, r := b.output(q)
 		p.Outputs, last = append(p.Outputs, output), append(last, r)
 	}
+	p.Defers = b.defers
 	p.WaitsForTime = slices.ContainsFunc(last, func(r relation) bool {
 		return r.followsClock || slices.ContainsFunc(r.inputs, func(in *input) bool { return in.watched })
 	})

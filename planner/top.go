@@ -29,6 +29,11 @@ func (b *builder) top(n *plan.Top) relation {
 		r = b.dropLateRows(r, partition[0])
 	} else if b.isFinalByFrontier(r, n) {
 		return b.earliest(r, n)
+	} else if len(partition) > 0 && b.onlyFinal(r) && b.StateTTL == 0 && !arrivesInRankOrder(r, n) {
+		b.readInTimeOrder(n.Input)
+		r = b.topAtEnd(r, n)
+		b.markDeferred(&r.facts)
+		return r
 	}
 	node, spec := b.rank(r, n, partition)
 	what := "each row"
@@ -83,12 +88,17 @@ func (b *builder) rank(r relation, n *plan.Top, partition []int) (nodeSpec, phys
 	if spec.WithRank {
 		node.columns = append(slices.Clip(r.columns), n.Rank)
 	}
-	if n.Kind == algebra.RowNumber && n.Count == 1 {
-		node.addKey(spec.Partition)
-	} else if n.Kind == algebra.RowNumber && spec.WithRank {
-		node.addKey(append(slices.Clip(spec.Partition), len(r.columns)))
-	}
+	node.addRankKey(n, spec.Partition, len(r.columns))
 	return node, spec
+}
+
+// addRankKey records what tells the rows of a top apart, given the positions of its partition and its rank.
+func (f *facts) addRankKey(n *plan.Top, partition []int, rank int) {
+	if n.Kind == algebra.RowNumber && n.Count == 1 {
+		f.addKey(partition)
+	} else if n.Kind == algebra.RowNumber && n.Rank.ID != plan.None {
+		f.addKey(append(slices.Clip(partition), rank))
+	}
 }
 
 // ties returns the order of rows that tie. The rows of a batch share their processing time,
@@ -111,10 +121,12 @@ func arrivesInRankOrder(r relation, n *plan.Top) bool {
 
 // topAtEnd emits the top of finite input once, at its end.
 func (b *builder) topAtEnd(r relation, n *plan.Top) relation {
-	r = b.topWhen(r, n, inputsEnd(r), "keeps its rows until the input ends")
-	if n.Count == 1 {
-		r.addKey(r.positions(n.Partition))
+	end := inputsEnd(r)
+	if b.onlyFinal(r) {
+		end, b.defers = physical.Deferral(physicalInputs(r.inputs)), true
 	}
+	r = b.topWhen(r, n, end, "keeps its rows until the input ends")
+	r.addRankKey(n, r.positions(n.Partition), len(r.columns)-1)
 	return r
 }
 

@@ -54,6 +54,7 @@ type jobGenerator struct {
 	inFlight            bool
 	tick                time.Time // the latest that no batch has served, or zero
 	stopping, finishing bool
+	drained             bool // it is stopping, and reads no more
 	waiters             []chan<- struct{}
 	// savedTables counts the loaded tables that a checkpoint covers. The stream waits while it is being taken.
 	savedTables  int
@@ -193,6 +194,7 @@ func (g *jobGenerator) drain() error {
 	case !hasBuffered && !g.last.DeferOutput:
 		return g.finish()
 	}
+	g.drained = !hasBuffered
 	return g.generate(g.config.Clock.Now(), func(in *engine.InputStream) bool {
 		return hasBuffered && (g.graph.Awaited(in) || slices.Contains(g.receivers.inputs, in))
 	})
@@ -207,7 +209,7 @@ func (g *jobGenerator) generate(at time.Time, included func(*engine.InputStream)
 	}
 	b.Exhausted = g.graph.Done()
 	if g.checkpoints == nil {
-		b.DeferOutput = !b.Final && !g.stopping && g.graph.OnlyFinalResultIsRead()
+		b.DeferOutput = !b.Final && !g.drained && g.graph.OnlyFinalResultIsRead()
 	} else if err := g.checkpoints.log(b); err != nil {
 		return err
 	}

@@ -29,6 +29,9 @@ func (o Output) traits() string {
 	if o.Finite {
 		traits[0] = "finite"
 	}
+	if o.Deferred {
+		traits[1] = "at the end"
+	}
 	if len(o.Keys) > 0 && len(o.Keys[0]) > 0 {
 		traits = append(traits, "key "+xslices.Join(o.Keys[0], ", ", func(i int) string { return o.Columns[i].Name }))
 	} else if len(o.Keys) > 0 {

@@ -23,6 +23,8 @@ type (
 	ProcessingTime struct{}
 	// InputEnd does not move until all the inputs have ended.
 	InputEnd []*Input
+	// Deferral is an InputEnd that also comes when the query is stopped. It is for a plan that Defers.
+	Deferral []*Input
 	// Earliest is the least of several. With none, it is always at the end of time.
 	Earliest []Frontier
 	// Shifted is that of a column plus some microseconds.
@@ -64,6 +66,16 @@ func (ProcessingTime) instantiate(*Instance) engine.Frontier { return engine.Pro
 func (f InputEnd) instantiate(in *Instance) engine.Frontier {
 	all := engine.Earliest(xslices.Map(f, func(input *Input) engine.Frontier { return in.Input(input).Frontier })...)
 	return all.Map(func(int64) int64 { return engine.BeginningOfTime })
+}
+
+func (f Deferral) instantiate(in *Instance) engine.Frontier {
+	end := InputEnd(f).instantiate(in)
+	return func(b *engine.Batch, edge engine.Edge) int64 {
+		if edge == engine.BatchEnd && !b.DeferOutput {
+			return engine.EndOfTime
+		}
+		return end(b, edge)
+	}
 }
 
 func (f Earliest) instantiate(in *Instance) engine.Frontier {

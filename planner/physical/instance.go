@@ -121,7 +121,7 @@ func (in *Instance) Graph(targets ...Target) *engine.Graph {
 		}
 	}
 	graph := engine.NewGraph(outputs...)
-	graph.Untimed = in.plan.Untimed
+	graph.Untimed, graph.Defers = in.plan.Untimed, in.plan.Defers
 	return graph
 }
 

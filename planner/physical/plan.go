@@ -20,6 +20,8 @@ type Plan struct {
 	Outputs []Output
 	// Untimed is set if no result depends on when a batch runs.
 	Untimed bool
+	// Defers is set if some step relies on engine.Batch.DeferOutput, to emit each row only once.
+	Defers bool
 	// WaitsForTime is set if some rows come or go only as a watermark or the clock moves, as a window's do.
 	WaitsForTime bool
 }
@@ -39,6 +41,8 @@ type Output struct {
 	Revisers []string
 	// AtEnd is set if no row comes until then.
 	AtEnd bool
+	// Deferred is set if it counts as Updating, but is planned to give only its final rows.
+	Deferred bool
 	// Keys are sets of Columns in which no two rows agree, the smallest first.
 	// An empty set means that there is at most one row.
 	Keys [][]int

@@ -41,7 +41,7 @@ func planOf(s *scenario) (p *planner.Plan, err error) {
 		}
 		query, err := bind.New(tables, function.Env{}).Query(statement.Query)
 		if err == nil {
-			p, err = planner.New(planner.Settings{EarlyResults: s.earlyResults, Checkpointed: s.restarts}, query)
+			p, err = planner.New(planner.Settings{EarlyResults: s.earlyResults, OnlyFinal: s.seed%5 != 0, Checkpointed: s.restarts}, query)
 		}
 		return err
 	})

@@ -109,6 +109,7 @@ func (p *pipeline) prepare() error {
 	sc := p.scope
 	settings := sc.Settings.Planning()
 	settings.Env, settings.Checkpointed = sc.env(), p.checkpointed
+	settings.OnlyFinal = xslices.Every(p.outputs, sc.wantsOnlyFinal)
 	if p.checkpointed && sc.checkpoints != nil {
 		settings.Sizes = sc.checkpoints.tableSizes()
 	}
@@ -123,6 +124,14 @@ func (p *pipeline) prepare() error {
 	}
 	p.plan, p.asWritten = planned, planned
 	return nil
+}
+
+// wantsOnlyFinal reports whether nobody would see an output change, if its input is finite.
+func (sc *Scope) wantsOnlyFinal(o Output) bool {
+	if emit := setting.Emit.Of(sc.Settings.Values); o.isResult {
+		return !o.query.EmitChanges && (emit == setting.Emit.Default || emit == "final")
+	}
+	return o.query.Final || o.inMemory() // a table in memory takes finite input as one transaction
 }
 
 var errRemovals = errors.New("this result changes as input arrives")

@@ -1,0 +1,27 @@
+package planner
+
+import "github.com/streamsql/streamsql/planner/physical"
+
+// onlyFinal reports whether r is finite, and nobody wants to see it change. A step over r may then emit each row once, when
+// its input ends or the query is stopped. It removes no row, so the steps downstream need not keep theirs.
+func (b *builder) onlyFinal(r relation) bool {
+	return b.OnlyFinal && !b.repeatable() && b.finite() && r.endsWithInput()
+}
+
+// deferUntil returns the InputEnd of a step over r that would update, or nil if deferring its output could change an answer.
+// It records in the step's facts what follows from that. A repeatable plan never defers, since state that is restored counts as emitted.
+func (b *builder) deferUntil(r relation, f *facts) physical.Frontier {
+	if b.repeatable() || b.timed && !b.finite() {
+		return nil
+	}
+	if b.onlyFinal(r) {
+		b.markDeferred(f)
+	}
+	return inputsEnd(r)
+}
+
+// isRevised reports whether rows update, or would if they were not deferred. A sink treats both alike.
+func (f facts) isRevised() bool { return f.updating || f.deferred && f.rowOrder == hashOrder }
+
+// markDeferred records that a step emits only its final rows.
+func (b *builder) markDeferred(f *facts) { f.updating, f.deferred, b.defers = false, true, true }
