@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"sync/atomic"
 	"time"
 
@@ -10,10 +11,21 @@ import (
 // Rejects decides what becomes of rows that a query cannot use. Each method returns nil
 // to skip the row, or the error that stops the query. It is safe for concurrent use.
 type Rejects interface {
-	// Bad takes a record that cannot be decoded or computed.
+	// Bad takes a record that cannot be decoded or computed. For a *StrayLine it only counts.
 	Bad(r Record, cause error) error
 	// Late takes a row that would have been in time with a watermark delayed by so much more.
 	Late(r Record, by time.Duration) error
+}
+
+// StrayLine is the cause for a line of a log that is not in the log's format, and has been read as a row of NULLs.
+type StrayLine struct{ Cause error }
+
+func (s *StrayLine) Error() string { return s.Cause.Error() }
+
+// IsStrayLine reports whether a cause is a *StrayLine.
+func IsStrayLine(cause error) bool {
+	_, is := errors.AsType[*StrayLine](cause)
+	return is
 }
 
 // Record refers to a rejected row, during the call that it is passed to.
@@ -57,7 +69,10 @@ func (b *Batch) countingSkips(count *atomic.Int64, from *DStream) *Batch {
 }
 
 func (c skipCounter) Bad(r Record, cause error) error {
-	return c.Rejects.Bad(c.counted(r), cause)
+	if !IsStrayLine(cause) {
+		r = c.counted(r)
+	}
+	return c.Rejects.Bad(r, cause)
 }
 
 func (c skipCounter) Late(r Record, by time.Duration) error {

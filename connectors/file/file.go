@@ -141,7 +141,7 @@ func (t *table) infer(sample records.Sample, list lister) (s schema, err error) 
 		s.keys, err = t.keys(codec, list)
 	}
 	if err == nil {
-		s.layout, err = codec.Layout(s.keys.columns, records.File, records.Line)
+		s.layout, err = codec.Layout(s.keys.columns, records.File, records.Line, records.RecordText)
 	}
 	return s, err
 }

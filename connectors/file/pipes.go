@@ -35,5 +35,5 @@ func (p *pipes) table(ctx context.Context, at store.Location, codec *records.Cod
 	}
 	from := records.Provenance{File: at.Written, Path: at.Abs}
 	in := stream.Stream{Label: at.Shown, Key: at.Abs, From: from, Connect: connect, Keeper: &p.keeper}
-	return in.Table(ctx, codec, records.File, records.Line)
+	return in.Table(ctx, codec, records.File, records.Line, records.RecordText)
 }

@@ -43,6 +43,7 @@ func (e *Ignored) Unwrap() error { return e.Cause }
 // Ignoring returns a copy of in that wraps the cause of each bad record in Ignored.
 func (in Input) Ignoring() Input {
 	bad := in.Bad
+	in.Strays = RejectStrays
 	in.Bad = func(position int64, cause error) error { return bad(position, &Ignored{cause}) }
 	return in
 }

@@ -18,7 +18,7 @@ type FieldFormat struct {
 	NewSplitter func(*column.Arena) Splitter
 }
 
-// Splitter fills in the cells that a record has, by the index of their columns, or says why it is malformed.
+// Splitter fills in the cells that a record has, by the index of their columns, or says why it is a stray line.
 type Splitter func(record string, cells []Cell) error
 
 // Cell is a column's text. Its zero value is NULL.
@@ -47,6 +47,7 @@ type fieldsDecoder struct {
 func (d *fieldsDecoder) Decode(in Input, emit func(*column.Chunk) error) (err error) {
 	valid := utf8.Valid(in.Data)
 	for p := d.rows.Begin(in, emit); p < len(in.Data) && err == nil; {
+		p += Padding(column.AsString(in.Data[p:]))
 		data, length := NextRecord(d.Framing, in.Data[p:])
 		record := column.AsString(data)
 		if !valid {
@@ -63,7 +64,7 @@ func (d *fieldsDecoder) Decode(in Input, emit func(*column.Chunk) error) (err er
 func (d *fieldsDecoder) read(record string, offset int) error {
 	clear(d.cells)
 	if cause := d.split(record, d.cells); cause != nil {
-		return d.rows.Reject(offset, cause)
+		return d.rows.Stray(offset, cause)
 	}
 	for i, c := range d.Schema.Wanted {
 		switch v, cell := d.rows.Columns[i], d.cells[c]; {

@@ -67,5 +67,7 @@ type Input struct {
 	AtStart bool
 	// Bad takes each record that cannot be decoded, and returns nil to skip it or the error
 	// to stop with. Before it is called, the rows of all earlier records have been emitted.
-	Bad func(position int64, cause error) error
+	// It is also told of each stray line that is kept, at once and with an *engine.StrayLine.
+	Bad    func(position int64, cause error) error
+	Strays StrayPolicy
 }

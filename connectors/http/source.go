@@ -36,7 +36,7 @@ func newSource(req connectors.Request, keeper *stream.Keeper) (connectors.Table,
 		err = address.Errorf(v, "is open to other machines, so it needs a token; add %s", records.Example(req, token.Name, "${env:TOKEN}"))
 	}
 	return connectors.Table{Reader: func() (engine.Table, error) {
-		return posts(req.Env, v, keeper).Table(req.Context, codec, records.Line)
+		return posts(req.Env, v, keeper).Table(req.Context, codec, records.Line, records.RecordText)
 	}}, err
 }
 

@@ -157,7 +157,9 @@ func (d *decoder) finishBefore(end int) error {
 }
 
 func (d *decoder) badValue(i int64, cause error) error {
-	if err := d.finishBefore(int(i)); err != nil {
+	if engine.IsStrayLine(cause) { // its row is still to come
+		return d.reject(int(i), cause)
+	} else if err := d.finishBefore(int(i)); err != nil {
 		return err
 	}
 	d.handled = int(i) + 1
@@ -184,7 +186,7 @@ func (d *decoder) flush(values *column.Chunk) error {
 		v := d.added[i]
 		switch {
 		case c.from == fromMetadata:
-			metadataField(c.index).fill(v, d.morsel, d.messages, d.picked)
+			metadataField(c.index).fill(v, d.morsel, d.messages, d.picked, d.text)
 		case c.from == fromKey:
 			d.gather(v, d.keys, c.index, func(row int) int32 { return d.keyRows[d.picked[row]] })
 		case intact:

@@ -55,7 +55,8 @@ func (t *table) reader() (_ engine.Table, err error) {
 		l.addMetadata(m.Name, metadataField(slices.Index(metadataKeys[:], m.Key)))
 	}
 	for _, h := range hiddenColumns {
-		if !slices.ContainsFunc(l.columns, func(c sourcedColumn) bool { return strings.EqualFold(c.Name, h.name) }) {
+		taken := slices.ContainsFunc(l.columns, func(c sourcedColumn) bool { return strings.EqualFold(c.Name, h.name) })
+		if !taken && (h.fact != metaText || l.values.Text != nil) {
 			l.addMetadata(h.name, h.fact)
 			l.hidden++
 		}
@@ -111,12 +112,13 @@ type projection struct {
 	*table
 	columns  []sourcedColumn // whose index, if they are decoded, is among those wanted
 	keyTypes []column.Type
+	text     func(value []byte) string
 	// newKeyDecoder is nil if no column comes from the key.
 	newKeyDecoder, newValueDecoder func() payload.Decoder
 }
 
 func (l *layout) Open(columns []int) (_ engine.Source, err error) {
-	p := &projection{table: l.table}
+	p := &projection{table: l.table, text: l.values.Text}
 	var wanted [fromMetadata][]int
 	for _, i := range columns {
 		c := l.columns[i]

@@ -19,6 +19,7 @@ const (
 	metaEpoch
 	metaTimeKind
 	metaKey
+	metaText
 )
 
 // metadataKeys are Flink's.
@@ -32,7 +33,7 @@ var hiddenColumns = [...]struct {
 	fact metadataField
 }{
 	{"_topic", metaTopic}, {"_partition", metaPartition}, {"_offset", metaOffset},
-	{"_key", metaKey}, {"_timestamp", metaTimestamp}, {"_headers", metaHeaders},
+	{"_key", metaKey}, {"_timestamp", metaTimestamp}, {"_headers", metaHeaders}, {"_raw", metaText},
 }
 
 func (f metadataField) typeOf() column.Type {
@@ -56,7 +57,7 @@ type messageRef struct {
 }
 
 // fill makes a vector hold the field for each of some messages of a morsel.
-func (f metadataField) fill(v *column.Vector, of *morsel, messages []messageRef, picked []int32) {
+func (f metadataField) fill(v *column.Vector, of *morsel, messages []messageRef, picked []int32, text func([]byte) string) {
 	v.Reset(len(picked))
 	for row, i := range picked {
 		switch m := messages[i]; {
@@ -76,6 +77,8 @@ func (f metadataField) fill(v *column.Vector, of *morsel, messages []messageRef,
 			v.Strings[row] = [...]string{"NoTimestampType", "CreateTime", "LogAppendTime"}[m.timeKind+1]
 		case f == metaKey && m.key >= 0:
 			v.Strings[row] = payload.Text(m.in.key(m.message))
+		case f == metaText && m.value >= 0:
+			v.Strings[row] = text(m.in.value(m.message))
 		default:
 			v.SetNull(row)
 		}

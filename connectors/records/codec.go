@@ -69,6 +69,7 @@ type Codec struct {
 	specs  []option.Spec // the connector's
 	// sniffing is set while the format is still to be detected from the input. Format is then the fallback.
 	sniffing bool
+	strays   format.StrayPolicy
 
 	// What Infer adds.
 	label      string
@@ -85,7 +86,7 @@ func Bind(req connectors.Request, specs []option.Spec, fallback string) (*Codec,
 	if len(req.Columns) == 0 {
 		req.Columns = nil // which stands for "to be inferred"
 	}
-	c := &Codec{req: req, specs: specs}
+	c := &Codec{req: req, specs: specs, strays: strayPolicy(req)}
 	if given, ok := FormatOption("").Find(req.Options); ok {
 		return c, c.chooseNamed(req.Owner, given)
 	}
@@ -99,6 +100,17 @@ func Bind(req connectors.Request, specs []option.Spec, fallback string) (*Codec,
 	lines := len(req.Columns) == 1 && req.Columns[0].Type.Kind.Layout() == column.Strings
 	c.sniffing = req.Columns == nil || name == Raw && !lines
 	return c, c.choose(formatNamed(name))
+}
+
+// strayPolicy keeps declared columns strict. Under a primary key a row of NULLs would have no key, so its line is skipped.
+func strayPolicy(req connectors.Request) format.StrayPolicy {
+	switch {
+	case req.Columns != nil || req.SkipsBad:
+		return format.RejectStrays
+	case req.Keyed:
+		return format.SkipStrays
+	}
+	return format.KeepStrays
 }
 
 // impliedFormat returns the simplest format that accepts the given options, or else Raw.

@@ -56,7 +56,12 @@ func (p *Projection) NewDecoder() *Decoder {
 
 // Decode emits a morsel's rows, and passes its bad records to the batch's Rejects.
 func (d *Decoder) Decode(b *engine.Batch, morsel Morsel, emit engine.Emit) error {
-	return d.decoder.Decode(morsel.input(b), d.withAddedColumns(morsel, emit))
+	morsel.Data = bytes.TrimRight(morsel.Data, "\x00") // room that the writer had set aside
+	in := morsel.input(b)
+	if codec := d.projection.Codec; !codec.Format.Updating {
+		in.Strays = codec.strays
+	}
+	return d.decoder.Decode(in, d.withAddedColumns(morsel, emit))
 }
 
 // DecodeUnit is Decode for a container's unit.
@@ -87,7 +92,7 @@ func (d *Decoder) withAddedColumns(morsel Morsel, emit engine.Emit) engine.Emit 
 				v.Gather(morsel.From.Keys[wanted.index], d.zeros)
 			case fromMetadata:
 				v.Reset(c.Len)
-				morsel.fill(v, Metadata(wanted.index), c.Positions)
+				morsel.fill(v, Metadata(wanted.index), c.Positions, d.projection)
 			}
 			columns = append(columns, v)
 		}
@@ -101,7 +106,7 @@ func (d *Decoder) withAddedColumns(morsel Morsel, emit engine.Emit) engine.Emit 
 }
 
 // fill sets a metadata column. It advances its own copy of the morsel, since a query may ask for the same column twice.
-func (m Morsel) fill(v *column.Vector, metadata Metadata, positions []int64) {
+func (m Morsel) fill(v *column.Vector, metadata Metadata, positions []int64, p *Projection) {
 	switch metadata {
 	case Path:
 		repeat(v.Strings, m.From.Path)
@@ -117,6 +122,15 @@ func (m Morsel) fill(v *column.Vector, metadata Metadata, positions []int64) {
 		for i := range v.Ints {
 			m.advance(positions[i])
 			v.Ints[i] = m.Line
+		}
+	case RecordText:
+		for i := range v.Strings {
+			data := m.Data[positions[i]-m.Position:]
+			if i+1 < len(positions) && positions[i+1] > positions[i] { // or a search for quotes would cover the whole morsel each time
+				data = data[:positions[i+1]-positions[i]]
+			}
+			record, _ := format.NextRecord(p.Framing, data)
+			v.Strings[i] = p.schema.ToValidUTF8(column.AsString(record))
 		}
 	}
 }

@@ -22,6 +22,7 @@ const (
 	Modified
 	File
 	Line
+	RecordText
 )
 
 var metadataFields = [...]column.Field{
@@ -31,6 +32,8 @@ var metadataFields = [...]column.Field{
 	Modified: {Name: "file.modification-time", Type: column.Type{Kind: column.TimestampLTZ, Precision: 3}},
 	File:     {Name: "_file", Type: column.Type{Kind: column.String}},
 	Line:     {Name: "_line", Type: column.Type{Kind: column.BigInt}},
+
+	RecordText: {Name: "_raw", Type: column.Type{Kind: column.String}},
 }
 
 // String returns the column's metadata key, or the name of its hidden column.
@@ -91,7 +94,7 @@ func (c *Codec) Layout(keys []PartitionKey, hidden ...Metadata) (*Layout, error)
 		l.add(m.Name, Metadata(slices.IndexFunc(metadataFields[:], func(f column.Field) bool { return f.Name == m.Key })))
 	}
 	for _, metadata := range hidden {
-		if l.find(metadata.String()) < 0 {
+		if l.find(metadata.String()) < 0 && (metadata != RecordText || c.Format.Container == nil) {
 			l.add(metadata.String(), metadata)
 			l.hidden++
 		}

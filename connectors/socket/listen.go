@@ -56,7 +56,7 @@ func Listener() connectors.Connector {
 					return serve(listener, maxConnections.Of(codec.Values), req.SkipsBad, notify)
 				})
 				in.Keeper, in.Mixed = keeper, true
-				return in.Table(req.Context, codec, records.Line)
+				return in.Table(req.Context, codec, records.Line, records.RecordText)
 			}}, err
 		},
 	}

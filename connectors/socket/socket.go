@@ -55,7 +55,7 @@ func newTable(req connectors.Request, keeper *stream.Keeper) (connectors.Table, 
 	s, err := serverOf(req, codec.Values)
 	return connectors.Table{Reader: func() (engine.Table, error) {
 		in := stream.Stream{Label: s.label(), Key: s.address, Connect: s.connect, Keeper: keeper}
-		return in.Table(req.Context, codec, records.Line)
+		return in.Table(req.Context, codec, records.Line, records.RecordText)
 	}}, err
 }
 

@@ -78,7 +78,7 @@ type strictRejects struct {
 }
 
 func (r strictRejects) Bad(record engine.Record, cause error) error {
-	if _, ignored := errors.AsType[*format.Ignored](cause); ignored {
+	if _, ignored := errors.AsType[*format.Ignored](cause); ignored || engine.IsStrayLine(cause) {
 		return nil
 	}
 	return &BadRecord{1 + records.Lines(r.data[:record.Position]), cause}
@@ -101,7 +101,10 @@ type firstRecordFinder struct {
 	position       int64
 }
 
-func (f *firstRecordFinder) Bad(r engine.Record, _ error) error {
+func (f *firstRecordFinder) Bad(r engine.Record, cause error) error {
+	if engine.IsStrayLine(cause) { // its row is still to come
+		return nil
+	}
 	f.position = r.Position
 	return io.EOF
 }

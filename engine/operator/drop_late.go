@@ -51,7 +51,7 @@ func (spec DropLate) checkRow(b *engine.Batch, in *column.Chunk, row int, fronti
 		if spec.KeepNulls {
 			return true, nil
 		}
-		return false, b.Rejects.Bad(record, errNoTime)
+		return false, b.Rejects.Bad(record, ErrNoTime)
 	}
 	t := times.Ints[row]
 	if spec.Windows != nil {

@@ -9,7 +9,8 @@ import (
 	"github.com/streamsql/streamsql/engine/expr"
 )
 
-var errNoTime = errors.New("the row's time is NULL, so it belongs nowhere in time; filter such rows out, or give them a time with COALESCE")
+// ErrNoTime is the cause for a row that an operator on event time cannot place.
+var ErrNoTime = errors.New("the row's time is NULL, so it belongs nowhere in time; filter such rows out, or give them a time with COALESCE")
 
 // RejectNullTimes reports each row whose time is NULL as a bad record, and returns the other rows. It may use scratch for them.
 func RejectNullTimes(b *engine.Batch, c *column.Chunk, time int, scratch *[]int32) ([]int32, error) {
@@ -19,7 +20,7 @@ func RejectNullTimes(b *engine.Batch, c *column.Chunk, time int, scratch *[]int3
 	}
 	for row, null := range times.Nulls[:c.Len] {
 		if null {
-			if err := b.Rejects.Bad(engine.RecordOf(c, row), errNoTime); err != nil {
+			if err := b.Rejects.Bad(engine.RecordOf(c, row), ErrNoTime); err != nil {
 				return nil, err
 			}
 		}

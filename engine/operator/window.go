@@ -42,7 +42,7 @@ func (w *windowAssigner) step(b *engine.Batch, _ engine.Task, in *column.Chunk, 
 	times := in.Columns[w.Time]
 	for row, t := range times.Ints[:in.Len] {
 		if times.IsNull(row) {
-			if err := b.Rejects.Bad(engine.RecordOf(in, row), errNoTime); err != nil {
+			if err := b.Rejects.Bad(engine.RecordOf(in, row), ErrNoTime); err != nil {
 				return err
 			}
 			continue

@@ -121,13 +121,18 @@ func (d *decoder) tryLanes(p int, ends []int32) bool {
 // readLines reads the lines between two offsets one by one.
 func (d *decoder) readLines(w *format.Segment, from, to int) error {
 	for p, end := from, 0; p < to; p = end + 1 {
+		p += format.Padding(w.Text(p, to))
 		if end = d.space(p); w.At(end) == '\n' {
 			continue
 		}
 		var err error
 		if end, err = d.readRecord(end); err != nil || !w.IsUTF8(p, end) {
 			end = p + strings.IndexByte(w.Text(p, w.Len), '\n')
-			err = d.rows.Reject(w.Offset+p, d.cause(w, p, end, err))
+			if isStray(w.Text(p, end)) {
+				err = d.rows.Stray(w.Offset+p, errNotObject)
+			} else {
+				err = d.rows.Reject(w.Offset+p, d.cause(w, p, end, err))
+			}
 		} else {
 			err = d.rows.Add(w.Offset + p)
 		}
@@ -139,6 +144,13 @@ func (d *decoder) readLines(w *format.Segment, from, to int) error {
 }
 
 var errNotObject = errors.New("the record is not a JSON object, as the json format needs; format => 'raw' reads any line")
+
+// isStray tells a line of other text from broken records: one that has lost its start or its end, or an array of them.
+func isStray(line string) bool {
+	line = strings.TrimSpace(strings.TrimPrefix(line, format.ByteOrderMark))
+	lostStart := strings.HasSuffix(line, "}") && strings.Contains(line, `"`) && strings.Count(line, "}") > strings.Count(line, "{")
+	return !lostStart && !strings.HasPrefix(line, "{") && !opensObject(strings.TrimLeft(line, "["+whiteSpace))
+}
 
 func (d *decoder) readRecord(p int) (int, error) {
 	if d.At(p) != '{' {

@@ -55,6 +55,7 @@ func (d decoder) Decode(in format.Input, emit func(*column.Chunk) error) (err er
 	wanted := len(rows.Columns) > 0
 	repair := wanted && rows.Columns[0].Type.Kind == column.String && !utf8.Valid(in.Data)
 	for p := rows.Begin(in, emit); p < len(in.Data) && err == nil; {
+		p += format.Padding(column.AsString(in.Data[p:]))
 		record, n := format.NextRecord(d.Framing, in.Data[p:])
 		if wanted {
 			line := column.AsString(record)

@@ -37,6 +37,8 @@ type Reader struct {
 	Columns  []column.Field
 	Updating bool
 	Partial  *engine.PartialRows
+	// Text returns a payload as text, and is nil for a binary format. It is safe for concurrent use.
+	Text func(payload []byte) string
 	// Project returns what makes decoders of the columns at some distinct indexes.
 	Project func(wanted []int) (func() Decoder, error)
 }

@@ -51,7 +51,11 @@ func (t textCodec) Reader(s Sample) (Reader, error) {
 		return Reader{}, err
 	}
 	info := layout.Describe(s.Label, false)
-	return Reader{Columns: info.Columns, Updating: info.Updating, Partial: info.Partial, Project: func(wanted []int) (func() Decoder, error) {
+	text := Text
+	if format.Charset.In(codec.Values) {
+		text = func(payload []byte) string { return column.AsString(appendText(nil, payload, charsetOf(codec.Values))) }
+	}
+	return Reader{Columns: info.Columns, Updating: info.Updating, Partial: info.Partial, Text: text, Project: func(wanted []int) (func() Decoder, error) {
 		projection, err := layout.Project(wanted)
 		if codec.Format.Name == records.Raw {
 			return func() Decoder { return newRawDecoder(info.Columns[0].Type, len(wanted), codec.Values) }, err

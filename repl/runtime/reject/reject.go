@@ -15,6 +15,7 @@ import (
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/aggregate"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/operator"
 	"github.com/streamsql/streamsql/engine/scheduler"
 	"github.com/streamsql/streamsql/engine/text"
 	"github.com/streamsql/streamsql/repl/setting"
@@ -66,6 +67,8 @@ type Handler struct {
 	unshown    []deadLetter
 	toShow     int // how many more records may be shown
 	bad, late  counter
+	stray      counter
+	wasStray   map[origin]bool // the rows of this batch that stand for stray lines
 	latest     time.Duration   // the most by which a row was late
 	wasLate    map[origin]bool // the rows counted in this batch, since several windows may find the same one late
 	reportedAt time.Time
@@ -97,7 +100,7 @@ func New(c Config) (h *Handler, err error) {
 		Config:  c,
 		skipBad: setting.OnError.Of(c.Settings.Values) == setting.Skip,
 		onLate:  setting.OnLate.Of(c.Settings.Values),
-		wasLate: map[origin]bool{},
+		wasLate: map[origin]bool{}, wasStray: map[origin]bool{},
 	}
 	if c.DeadLetters != "" {
 		h.file, err = openDeadLetters(c.DeadLetters, c.Checkpoint)
@@ -108,6 +111,9 @@ func New(c Config) (h *Handler, err error) {
 }
 
 func (h *Handler) Bad(record engine.Record, cause error) error {
+	if h.absorbStray(record, cause) {
+		return nil
+	}
 	_, ignored := errors.AsType[*format.Ignored](cause)
 	if skippable := h.skipBad || ignored; h.Retry.Claim(record, cause, skippable) || !skippable {
 		if record.Origin == nil && record.Sources == "" { // it is made of constants
@@ -119,6 +125,19 @@ func (h *Handler) Bad(record engine.Record, cause error) error {
 	defer h.mu.Unlock()
 	h.skip(&h.bad, record, cause)
 	return nil
+}
+
+// absorbStray counts a stray line. Its row has no time and so is in no window, which does not make it a bad record as well.
+func (h *Handler) absorbStray(record engine.Record, cause error) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	at := origin{record.Origin, record.Position}
+	if engine.IsStrayLine(cause) {
+		h.stray.add(record, cause)
+		h.wasStray[at] = true
+		return true
+	}
+	return errors.Is(cause, operator.ErrNoTime) && h.wasStray[at]
 }
 
 func (h *Handler) Late(record engine.Record, by time.Duration) error {
@@ -171,7 +190,8 @@ func (h *Handler) EndBatch(batch scheduler.BatchInfo) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	clear(h.wasLate)
-	h.bad.settled, h.late.settled = h.bad.count > 0, h.late.count > 0
+	clear(h.wasStray)
+	h.bad.settled, h.late.settled, h.stray.settled = h.bad.count > 0, h.late.count > 0, h.stray.count > 0
 	if h.file != nil && !batch.Replayed {
 		h.file.replaying, h.file.written = false, nil
 	}
@@ -216,6 +236,10 @@ func (h *Handler) Counts() (bad, late int64) {
 
 // report prints the counts that have grown, and says whether any had.
 func (h *Handler) report() (grown bool) {
+	if t := &h.stray; t.count > t.reported {
+		h.Notef("Read %s with NULL in every column; _raw has the text. The first: %s", text.Count(t.count, "stray line"), t.first)
+		t.reported, grown = t.count, true
+	}
 	if t := &h.bad; t.count > t.reported {
 		h.Notef("Skipped %s. The first: %s", text.Count(t.count, "bad record"), t.first)
 		t.reported, grown = t.count, true
