@@ -33,6 +33,8 @@ type InputStream struct {
 	reviser   *DStream // the Reviser that only this input feeds, if any
 	programs  PerWorker[expr.Program]
 	records   atomic.Int64
+	filters   []ScanFilter // those that the source has not taken
+	selectors PerWorker[Selector]
 
 	partitions partitionSet
 	loaded     bool
@@ -114,6 +116,7 @@ func AnyReady(inputs []*InputStream) (bool, error) {
 func (in *InputStream) open(ctx context.Context, policy ReadPolicy) error {
 	in.policy = policy
 	in.programs.New = func() *expr.Program { return expr.Compile(in.Watermark) }
+	in.selectors.New = func() *Selector { return NewSelector(in.filters) }
 	in.end.Store(BeginningOfTime)
 	in.backlog = in.Finite || policy.Once
 	in.partitions = partitionSet{byID: map[string]int{}, finite: in.Finite, idleTimeout: policy.IdleTimeout, once: policy.Once && !in.Finite}
@@ -176,6 +179,7 @@ func (in *InputStream) cut(b *Batch, limit Limit, included bool) (err error) {
 func (in *InputStream) beginRange(b *Batch, bound WatermarkBound) {
 	in.bound = bound
 	in.programs.Prepare(b)
+	in.selectors.Prepare(b)
 	in.timeRuns = column.Resized(in.timeRuns, in.current.Parts)
 	in.unread.Store(int64(in.current.Parts))
 	if in.current.Parts == 0 {
@@ -202,7 +206,7 @@ func (in *InputStream) read(b *Batch, t Task, emit Emit) error {
 			program.Load(c)
 			runs = appendTimeRuns(runs, program.Eval(0, column.AllRows(c.Len)), c.Len, in.bound.Now)
 		}
-		return emit(c)
+		return emit(in.selectors.Of(t).apply(c))
 	})
 	in.records.Add(int64(records))
 	in.timeRuns[t.Part] = runs

@@ -77,6 +77,8 @@ func (s *source) Prune(comparisons []engine.Comparison) ([]engine.Comparison, er
 	return s.scan.Projection.Prune(comparisons)
 }
 
+func (s *source) TakeFilter(f engine.ScanFilter) bool { return s.scan.Projection.TakeFilter(f) }
+
 func (s *source) Partitions() ([]engine.Partition, error) { return s.partitions, nil }
 
 func (s *source) Progress() (done, total int64) { return s.done, s.total }

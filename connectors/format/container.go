@@ -22,7 +22,7 @@ type Container struct {
 	Incomplete func(File) bool
 	// Scan starts to read a file, which stays open until all its units have been decoded.
 	Scan func(File, Schema) (Units, error)
-	// Prunes is set if Scan uses the schema's Filters to skip rows.
+	// Prunes is set if Scan uses the schema's Filters and ScanFilters to skip rows.
 	Prunes bool
 	// Encode, if set, is like Definition.Encode, but only a file sink can use it.
 	Encode func(Schema, option.Values) (Encoding, error)

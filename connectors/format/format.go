@@ -19,6 +19,8 @@ type Schema struct {
 	Wanted []int
 	// Filters allow a format to skip rows that fail one of them. Their columns are indexes into Wanted.
 	Filters []engine.Comparison
+	// ScanFilters do likewise, and may change while the query runs.
+	ScanFilters []engine.ScanFilter
 	// Keyed is set if the table has a primary key, by which the engine replaces rows.
 	Keyed bool
 	// Zone is the time zone of timestamps that are written without an offset.

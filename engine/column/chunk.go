@@ -80,9 +80,7 @@ func gatherIfAny(dst, src []int64, rows []int32) []int64 {
 		return dst[:0]
 	}
 	dst = Resized(dst, len(rows))
-	for i, row := range rows {
-		dst[i] = src[row]
-	}
+	gather(dst, src, rows)
 	return dst
 }
 

@@ -7,10 +7,30 @@ import "slices"
 // Gather makes v hold the given rows of src, in that order.
 func (v *Vector) Gather(src *Vector, rows []int32) {
 	v.Reset(len(rows))
-	v.Scatter(AllRows(len(rows)), src, rows)
+	switch to := AllRows(len(rows)); v.Type.Kind.Layout() {
+	case Ints:
+		gather(v.Ints, src.Ints, rows)
+		v.scatterNulls(to, src, rows)
+	case Decimals:
+		gather(v.Decimals, src.Decimals, rows)
+		v.scatterNulls(to, src, rows)
+	case Strings:
+		gather(v.Strings, src.Strings, rows)
+		v.scatterNulls(to, src, rows)
+	default:
+		v.Scatter(to, src, rows)
+	}
 	if v.Dictionary = src.Dictionary; v.Dictionary != nil {
 		v.Codes = Resized(v.Codes, len(rows))
-		scatter(v.Codes, AllRows(len(rows)), src.Codes, rows)
+		gather(v.Codes, src.Codes, rows)
+	}
+}
+
+//go:noinline
+func gather[T any](dst, src []T, rows []int32) {
+	dst = dst[:len(rows)]
+	for i, row := range rows {
+		dst[i] = src[row]
 	}
 }
 
@@ -50,6 +70,9 @@ func (v *Vector) Scatter(to []int32, src *Vector, from []int32) {
 	v.scatterNulls(to, src, from)
 }
 
+// The loops are kept out of line, where each has the registers to itself.
+//
+//go:noinline
 func scatter[T any](dst []T, to []int32, src []T, from []int32) {
 	from = from[:len(to)]
 	for i, row := range to {

@@ -40,6 +40,7 @@ func (p *Plan) Instantiate(notify func(message string)) (_ *Instance, err error)
 			return nil, err
 		}
 	}
+	in.attachFilters()
 	return in, nil
 }
 

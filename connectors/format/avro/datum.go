@@ -29,7 +29,7 @@ func (d DatumDecoder) Decode(datums [][]byte, in format.Input, emit func(*column
 	for next := 0; next < len(datums); {
 		rows, cause := d.readDatums(datums[next:min(len(datums), next+column.ChunkRows)])
 		if rows > 0 {
-			if err := d.output.Emit(d.vectors, rows, in.Position+int64(next), in, emit); err != nil {
+			if err := d.output.Emit(d.vectors, column.AllRows(rows), in.Position+int64(next), in, emit); err != nil {
 				return err
 			}
 		}

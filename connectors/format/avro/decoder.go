@@ -41,7 +41,7 @@ func (d *decoder) decode(data []byte, records, position int64, in format.Input, 
 		if left == 0 && d.at < len(data) {
 			break
 		}
-		if err := d.output.Emit(d.vectors, rows, position, in, emit); err != nil {
+		if err := d.output.Emit(d.vectors, column.AllRows(rows), position, in, emit); err != nil {
 			return err
 		}
 		position += int64(rows)

@@ -14,9 +14,10 @@ const targetEntries = 1 << 16
 type columnReader struct {
 	*node
 	out    *column.Vector
-	leaves []*leafReader // in depth-first order
-	next   int64         // the row that the leaves are at
-	step   int           // how many rows to read at once
+	leaves []*leafReader     // in depth-first order
+	next   int64             // the row that the leaves are at
+	step   int               // how many rows to read at once
+	copies [2]*column.Vector // of some rows, used in turn
 }
 
 func newColumnReader(root *node) *columnReader {
@@ -54,21 +55,38 @@ func (c *columnReader) close() {
 	}
 }
 
-// read replaces out with the rows that start at from, which must not be before c.next.
-func (c *columnReader) read(from int64, rows int) error {
+// read returns some of the rows that start at from, which must not be before c.next.
+func (c *columnReader) read(from int64, rows selection) (*column.Vector, error) {
+	decoded := rows
+	if len(c.children) > 0 { // whose levels are only understood whole
+		decoded = every(rows.of)
+	}
 	for _, leaf := range c.leaves {
 		if err := leaf.skip(from-c.next, c.step); err != nil {
-			return err
+			return nil, err
 		}
-		if err := leaf.read(rows); err != nil {
-			return err
+		if err := leaf.read(decoded); err != nil {
+			return nil, err
 		}
 	}
-	c.next = from + int64(rows)
-	if _, agreed := assemble(c.node, c.out, c.leaves); !agreed || c.out.Len != rows {
-		return damaged("its parts disagree on its shape")
+	c.next = from + int64(rows.of)
+	if _, agreed := assemble(c.node, c.out, c.leaves); !agreed || c.out.Len != len(decoded.picked) {
+		return nil, damaged("its parts disagree on its shape")
 	}
-	return nil
+	if c.out.Len > len(rows.picked) {
+		return c.narrowed(c.out, rows.picked), nil
+	}
+	return c.out, nil
+}
+
+// narrowed returns some rows of what read or narrowed last returned.
+func (c *columnReader) narrowed(v *column.Vector, rows []int32) *column.Vector {
+	c.copies[0], c.copies[1] = c.copies[1], c.copies[0]
+	if c.copies[0] == nil {
+		c.copies[0] = column.NewVector(c.Type, 0)
+	}
+	c.copies[0].Gather(v, rows)
+	return c.copies[0]
 }
 
 // assemble rebuilds a nested vector's NULLs and spans from the levels of its first leaf, once all its leaves have been

@@ -4,9 +4,12 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"slices"
+	"unsafe"
 
 	"github.com/parquet-go/parquet-go/encoding/bytestreamsplit"
 	meta "github.com/parquet-go/parquet-go/format"
+	"golang.org/x/sys/cpu"
 
 	"github.com/streamsql/streamsql/engine/column"
 )
@@ -77,17 +80,13 @@ func (p *plainDecoder) read(v *column.Vector, _ *column.Arena) bool {
 			out[i] = int64(int32(binary.LittleEndian.Uint32(data[4*i : 4*i+4])))
 		}
 	case meta.Int64:
-		for i, out := 0, v.Ints; i < len(out); i++ {
-			out[i] = int64(binary.LittleEndian.Uint64(data[8*i : 8*i+8]))
-		}
+		copyWords(v.Ints, data)
 	case meta.Float:
 		for i, out := 0, v.Floats; i < len(out); i++ {
 			out[i] = float64(math.Float32frombits(binary.LittleEndian.Uint32(data[4*i : 4*i+4])))
 		}
 	case meta.Double:
-		for i, out := 0, v.Floats; i < len(out); i++ {
-			out[i] = math.Float64frombits(binary.LittleEndian.Uint64(data[8*i : 8*i+8]))
-		}
+		copyWords(v.Floats, data)
 	default:
 		for i := range v.Strings {
 			v.Strings[i] = column.AsString(data[i*p.size:][:p.size])
@@ -96,29 +95,41 @@ func (p *plainDecoder) read(v *column.Vector, _ *column.Arena) bool {
 	return true
 }
 
+// copyWords fills out from little-endian words, which is one copy on most machines.
+func copyWords[T int64 | float64](out []T, data []byte) {
+	memory := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(out))), 8*len(out))
+	copy(memory, data)
+	if cpu.IsBigEndian {
+		for word := range slices.Chunk(memory, 8) {
+			slices.Reverse(word)
+		}
+	}
+}
+
 func (p *plainDecoder) readBools(out []bool) bool {
 	if p.bit+len(out) > 8*len(p.data) {
 		return false
 	}
+	data, first := p.data, p.bit
 	for i := range out {
-		bit := uint(p.bit + i)
-		out[i] = p.data[bit/8]>>(bit%8)&1 != 0
+		bit := uint(first + i)
+		out[i] = data[bit/8]>>(bit%8)&1 != 0
 	}
 	p.bit += len(out)
 	return true
 }
 
 func (p *plainDecoder) readStrings(out []string) bool {
-	data, end := column.AsString(p.data), 0
+	data, end := p.data, 0
 	for i := range out {
 		start := end + 4
 		if start > len(data) {
 			return false
 		}
-		if end = start + int(binary.LittleEndian.Uint32(p.data[end:start])); end > len(data) {
+		if end = start + int(binary.LittleEndian.Uint32(data[end:start])); end > len(data) {
 			return false
 		}
-		out[i] = data[start:end]
+		out[i] = column.AsString(data)[start:end]
 	}
 	p.data = p.data[end:]
 	return true

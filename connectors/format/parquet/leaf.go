@@ -32,7 +32,8 @@ type leafReader struct {
 
 	ahead      []int32 // repetition levels that have been decoded but not taken
 	aheadBlock []int32
-	rows       []int32
+	// Scratch space: the rows of out that have values, the index of each entry's value, and those of the picked rows and values.
+	rows, valueIndexes, pickedRows, pickedValues []int32
 }
 
 func newLeafReader(leaf *node, out *column.Vector, keepsLevels bool) *leafReader {
@@ -61,24 +62,24 @@ func (r *leafReader) keepPages(n int) {
 	r.held = append(r.held[:0], r.held[old:]...)
 }
 
-// read replaces out and the levels with those of the next rows.
-func (r *leafReader) read(rows int) error {
+// read replaces out and the levels with those of the next rows. It must pick them all if keepsLevels is set.
+func (r *leafReader) read(rows selection) error {
 	r.keepPages(1)
 	r.values.direct.arena.Reset()
 	r.out.Reset(0)
 	r.repetition, r.definition = r.repetition[:0], r.definition[:0]
 	if r.maxRepetition > 0 {
-		return r.readRepeated(rows)
+		return r.readRepeated(rows.of)
 	}
-	for rows > 0 {
+	for done := 0; done < rows.of; {
 		if _, err := r.reachPage(0); err != nil {
 			return err
 		}
-		n := min(rows, r.inPage)
-		if err := r.take(n); err != nil {
+		n := min(rows.of-done, r.inPage)
+		if err := r.take(rows.between(&r.pickedRows, done, done+n)); err != nil {
 			return err
 		}
-		rows -= n
+		done += n
 	}
 	return nil
 }
@@ -99,7 +100,7 @@ func (r *leafReader) readRepeated(rows int) error {
 			return fmt.Errorf("neighbouring rows have more than the limit of %d list elements", maxEntries)
 		}
 		r.repetition, r.ahead = append(r.repetition, r.ahead[:n]...), r.ahead[n:]
-		if err := r.take(n); err != nil || len(r.ahead) > 0 {
+		if err := r.take(every(n)); err != nil || len(r.ahead) > 0 {
 			return err
 		}
 	}
@@ -125,20 +126,23 @@ func readLevels(from *hybridDecoder, levels []int32, most int32) error {
 	return nil
 }
 
-// take appends the page's next n entries.
-func (r *leafReader) take(n int) error {
-	r.inPage -= n
+// take appends some of the page's next entries.
+func (r *leafReader) take(entries selection) error {
+	r.inPage -= entries.of
 	had, levelsHad := r.out.Len, len(r.definition)
-	if r.maxDefinition == 0 || !r.keepsLevels && r.definitions.skipRepeats(r.maxDefinition, n) {
-		r.out.Resize(had + n)
-		return r.values.read(r.out, column.AllRows(had + n)[had:])
+	r.out.Resize(had + len(entries.picked))
+	if r.maxDefinition == 0 || !r.keepsLevels && r.definitions.skipRepeats(r.maxDefinition, entries.of) {
+		return r.values.read(r.out, column.AllRows(r.out.Len)[had:], entries)
 	}
-	r.definition = column.Resized(r.definition, levelsHad+n)
+	r.definition = column.Resized(r.definition, levelsHad+entries.of)
 	definition := r.definition[levelsHad:]
 	if err := readLevels(&r.definitions, definition, r.maxDefinition); err != nil {
 		return err
 	}
-	r.out.Resize(had + n)
+	if !r.keepsLevels {
+		values := r.placeNulls(definition, entries.picked, had)
+		return r.values.read(r.out, r.rows, values)
+	}
 	rows, row := r.rows[:0], had
 	for _, level := range definition {
 		if level == r.maxDefinition {
@@ -150,7 +154,31 @@ func (r *leafReader) take(n int) error {
 	}
 	r.rows = rows
 	r.out.Resize(row)
-	return r.values.read(r.out, rows)
+	return r.values.read(r.out, rows, every(len(rows)))
+}
+
+// placeNulls is for a flat column, whose levels are 1 for a value and 0 for a NULL. It marks the NULLs among the picked entries, which
+// become the rows of out from had on. It sets r.rows to the other rows, and returns their values. Its loops have no branch to mispredict.
+func (r *leafReader) placeNulls(levels, picked []int32, had int) selection {
+	r.valueIndexes, r.rows = column.Resized(r.valueIndexes, len(levels)), column.Resized(r.rows, len(picked))
+	r.pickedValues = column.Resized(r.pickedValues, len(picked))
+	indexes, rows, values := r.valueIndexes, r.rows, r.pickedValues
+	var stored, count int32
+	for i, level := range levels {
+		indexes[i], stored = stored, stored+level
+	}
+	for i, entry := range picked {
+		rows[count], values[count] = int32(had+i), indexes[entry]
+		count += levels[entry]
+	}
+	if r.rows = rows[:count]; int(count) < len(picked) {
+		r.out.SetNull(had) // which makes room for the flags
+		nulls := r.out.Nulls[had:]
+		for i, entry := range picked {
+			nulls[i] = levels[entry] == 0
+		}
+	}
+	return selection{int(stored), values[:count]}
 }
 
 // skip passes over rows, step at a time. Outside lists, whole pages are skipped without being read.
@@ -168,7 +196,11 @@ func (r *leafReader) skip(rows int64, step int) error {
 			rows -= passed
 			n = min(n, rows)
 		}
-		if err := r.read(int(n)); err != nil {
+		passed := selection{of: int(n)}
+		if r.keepsLevels {
+			passed = every(int(n))
+		}
+		if err := r.read(passed); err != nil {
 			return err
 		}
 		rows -= n

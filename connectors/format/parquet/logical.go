@@ -131,10 +131,18 @@ func decimal(s physicalType, d *meta.DecimalType) (column.Type, conversion, erro
 			return x, fits && x.Fits(t.Precision)
 		}), err
 	}
-	return t, converting(func(n int64) (column.Int128, bool) {
-		x := column.Int128Of(n)
-		return x, x.Fits(t.Precision)
-	}), err
+	return t, func(out, stored *column.Vector, _ *column.Arena) bool {
+		return column.Int128{Lo: widen(out.Decimals, stored.Ints)}.Fits(t.Precision)
+	}, err
+}
+
+// widen returns the greatest magnitude.
+func widen(out []column.Int128, stored []int64) (greatest uint64) {
+	out = out[:len(stored)]
+	for i, n := range stored {
+		out[i], greatest = column.Int128Of(n), max(greatest, uint64(max(n, -n)))
+	}
+	return greatest
 }
 
 func timeType(kind column.Kind, unit time.Duration) (column.Type, conversion, error) {

@@ -18,10 +18,12 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	meta "github.com/parquet-go/parquet-go/format"
 
+	"github.com/streamsql/streamsql/connectors/format"
 	ft "github.com/streamsql/streamsql/connectors/format/formattest"
 	st "github.com/streamsql/streamsql/connectors/sourcetest"
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/xslices"
 )
 
 func write[T any](rows []T, options ...pq.WriterOption) ft.Stored {
@@ -295,28 +297,62 @@ func TestStatistics(t *testing.T) {
 	}
 }
 
-func TestFiltersLoseNoRow(t *testing.T) {
+// filtering is a source that passes its filters to a format.
+type filtering struct {
+	engine.Source
+	schema *format.Schema
+}
+
+func (s filtering) TakeFilter(f engine.ScanFilter) bool {
+	s.schema.ScanFilters = append(s.schema.ScanFilters, f)
+	return true
+}
+
+// filterIDs adds a filter on the first column.
+func filterIDs(schema *format.Schema, passes func(id int64) bool, bounds ...engine.Comparison) *engine.InputStream {
+	in, f := &engine.InputStream{Source: filtering{schema: schema}}, new(engine.RuntimeFilter)
+	f.Set(&engine.Condition{Bounds: bounds, NewTest: func() engine.RowTest {
+		return func(c *column.Chunk, rows []int32) []int32 {
+			return xslices.Filter(rows, func(row int32) bool { return passes(c.Columns[0].Ints[row]) })
+		}
+	}})
+	in.AddFilter(f, []int{0})
+	return in
+}
+
+func TestFiltersKeepExactlyTheRowsThatPass(t *testing.T) {
 	rows, shown := records(5000)
 	for name, options := range layouts() {
 		file := write(rows, options...)
-		schema, ids := st.Must(file.Schema()), []int64{3, 1499, 2600, 4999}
-		schema.Filters = []engine.Comparison{comparing("=", column.BigInt.Type(), ids...), comparing[int64](">", column.BigInt.Type(), 2)}
-		for _, limit := range []int64{0, 40} {
-			got := st.Must(file.Read(schema, limit))
-			for _, r := range got {
-				if r.Text != shown[r.Position] {
-					t.Fatalf("%s: row %d is %s, want %s", name, r.Position, r.Text, shown[r.Position])
+		for _, passes := range []func(int64) bool{
+			func(id int64) bool { return slices.Contains([]int64{3, 1499, 2600, 4999}, id) },
+			func(id int64) bool { return id*id%11 < 2 },
+		} {
+			schema := st.Must(file.Schema())
+			filterIDs(&schema, passes)
+			filterIDs(&schema, func(id int64) bool { return id%2 == 1 })
+			var want []ft.Record
+			for id := int64(1); id < int64(len(rows)); id += 2 {
+				if passes(id) {
+					want = append(want, ft.Record{Position: id, Text: shown[id]})
 				}
 			}
-			for _, id := range ids {
-				if !slices.Contains(got, ft.Record{Position: id, Text: shown[id]}) {
-					t.Errorf("%s: row %d is lost", name, id)
+			for _, limit := range []int64{0, 40} {
+				if got := st.Must(file.Read(schema, limit)); !slices.Equal(got, want) {
+					t.Errorf("%s, in units of %d: got %d rows, want %d, or other values", name, limit, len(got), len(want))
 				}
-			}
-			if len(got) == len(rows) {
-				t.Errorf("%s: no row was skipped", name)
 			}
 		}
+	}
+}
+
+func TestRuntimeBoundsSkipRowGroups(t *testing.T) {
+	rows, _ := records(300)
+	file := write(rows, pq.MaxRowsPerRowGroup(100))
+	schema := st.Must(file.Schema())
+	in := filterIDs(&schema, func(int64) bool { return true }, comparing[int64](">=", column.BigInt.Type(), 250))
+	if got := st.Must(file.Read(schema, 0)); len(got) != 100 || got[0].Position != 200 || in.Records() != 200 {
+		t.Errorf("got %d rows and skipped %d, want the last row group alone", len(got), in.Records())
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/streamsql/streamsql/connectors/format"
 	"github.com/streamsql/streamsql/connectors/format/typed"
+	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
 )
 
@@ -20,33 +21,21 @@ type position struct {
 type reader struct {
 	scan    *scan
 	columns []*columnReader
-	// filtered are the columns that filters test. They are read first.
-	filtered []*columnReader
-	filters  rowFilters
-	vectors  []*column.Vector
+	// loaded has the columns that have been read of the present chunk. Each holds only the selected rows.
+	loaded   column.Chunk
+	selected []int32
+	selector *engine.Selector
 	output   *typed.Output
 	at       position
 	step     int // how many rows to read at once
 }
 
 func (s *scan) newReader() *reader {
-	r := &reader{scan: s, output: s.binding.NewOutput(), at: position{group: -1}}
+	r := &reader{scan: s, selector: engine.NewSelector(s.scanFilters), output: s.binding.NewOutput(), at: position{group: -1}}
 	for _, i := range s.binding.Read {
-		c := newColumnReader(s.footer.roots[i])
-		r.columns, r.vectors = append(r.columns, c), append(r.vectors, c.out)
+		r.columns = append(r.columns, newColumnReader(s.footer.roots[i]))
 	}
-	for _, f := range s.filters {
-		if at, unchanged := s.binding.Source(f.Column); unchanged && isCheapToTest(f) {
-			c := r.columns[slices.Index(s.binding.Read, at)]
-			r.filters.filters = append(r.filters.filters, rowFilter{f, c.out})
-			if !slices.Contains(r.filtered, c) {
-				r.filtered = append(r.filtered, c)
-			}
-		}
-	}
-	if len(r.filtered) == len(r.columns) { // there is nothing to save
-		r.filtered, r.filters = nil, rowFilters{}
-	}
+	r.loaded.Columns = make([]*column.Vector, len(r.columns))
 	return r
 }
 
@@ -88,9 +77,9 @@ func (r *reader) decode(from position, rows int64, in format.Input, emit func(*c
 	end := from.row + rows
 	for r.at = from; r.at.row < end; {
 		n := int(min(end-r.at.row, int64(r.step)))
-		wanted, err := r.read(n)
-		if wanted {
-			err = r.output.Emit(r.vectors, n, in.Position+r.at.row-from.row, in, emit)
+		err := r.read(n)
+		if err == nil && len(r.selected) > 0 {
+			err = r.output.Emit(r.loaded.Columns, r.selected, in.Position+r.at.row-from.row, in, emit)
 		}
 		r.at.row += int64(n)
 		if err != nil {
@@ -116,24 +105,58 @@ func (r *reader) open(group *meta.RowGroup) error {
 	return nil
 }
 
-// read decodes the filtered columns of the next rows, and the other columns only if some row passes. Columns
-// that are left behind catch up later by skipping, often without reading whole pages.
-func (r *reader) read(rows int) (wanted bool, err error) {
-	if err := r.readColumns(r.filtered, rows); err != nil || !r.filters.passAny(rows) {
-		return false, err
+// read selects among the next n rows. It decodes each filter's columns for the rows that have passed so far, and the other columns
+// last. If no row passes, they are left behind, and catch up later by skipping, often without reading whole pages.
+func (r *reader) read(n int) error {
+	clear(r.loaded.Columns)
+	r.selected, r.loaded.Len = append(r.selected[:0], column.AllRows(n)...), n
+	passed := column.AllRows(n) // of the selected rows
+	for _, test := range r.selector.Next() {
+		for _, i := range test.Columns {
+			if r.loaded.Columns[i] == nil {
+				passed = r.narrow(passed)
+				if err := r.load(i, n); err != nil {
+					return err
+				}
+			}
+		}
+		if passed = test.Keep(&r.loaded, passed); len(passed) == 0 {
+			r.selected = r.selected[:0]
+			return nil
+		}
 	}
-	err = r.readColumns(r.columns, rows)
-	return err == nil, err
+	r.narrow(passed)
+	for i, v := range r.loaded.Columns {
+		if v == nil {
+			if err := r.load(i, n); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
-func (r *reader) readColumns(columns []*columnReader, rows int) error {
-	for _, c := range columns {
-		if c.next > r.at.row {
-			continue
+// narrow keeps only some of the selected rows, and returns their new indexes.
+func (r *reader) narrow(passed []int32) []int32 {
+	if len(passed) == len(r.selected) {
+		return passed
+	}
+	for i, v := range r.loaded.Columns {
+		if v != nil {
+			r.loaded.Columns[i] = r.columns[i].narrowed(v, passed)
 		}
-		if err := c.read(r.at.row, rows); err != nil {
-			return format.InColumn(c.Name, err)
-		}
+	}
+	for i, row := range passed {
+		r.selected[i] = r.selected[row]
+	}
+	r.selected, r.loaded.Len = r.selected[:len(passed)], len(passed)
+	return column.AllRows(len(passed))
+}
+
+func (r *reader) load(i, n int) (err error) {
+	c := r.columns[i]
+	if r.loaded.Columns[i], err = c.read(r.at.row, selection{n, r.selected}); err != nil {
+		return format.InColumn(c.Name, err)
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/streamsql/streamsql/connectors/format/typed"
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/xslices"
 )
 
 const (
@@ -29,6 +30,8 @@ type scan struct {
 	binding *typed.Binding
 	filters []engine.Comparison
 	leaves  []*node // those that are read
+	// scanFilters know columns by their indexes in the binding's Read.
+	scanFilters []engine.ScanFilter
 
 	next        position
 	rows, taken int64 // in the file, and in units so far
@@ -48,10 +51,29 @@ func newScan(f format.File, schema format.Schema) (_ format.Units, err error) {
 	for _, i := range s.binding.Read {
 		s.footer.roots[i].eachLeaf(func(leaf *node) { s.leaves = append(s.leaves, leaf) })
 	}
+	s.scanFilters = s.usable(schema.ScanFilters)
 	for i := range s.footer.RowGroups {
 		s.rows += s.footer.RowGroups[i].NumRows
 	}
 	return s, nil
+}
+
+// usable returns the filters whose columns the file has. It returns none if a row might be rejected,
+// because which rows a filter leaves out depends on timing, and an error must not.
+func (s *scan) usable(filters []engine.ScanFilter) (usable []engine.ScanFilter) {
+	if s.binding.Converts() {
+		return nil
+	}
+	for _, f := range filters {
+		f.Columns = xslices.Map(f.Columns, func(wanted int) int {
+			at, _ := s.binding.Source(wanted)
+			return slices.Index(s.binding.Read, at)
+		})
+		if !slices.Contains(f.Columns, -1) {
+			usable = append(usable, f)
+		}
+	}
+	return usable
 }
 
 // Next ignores the filters when it chooses a unit's bounds, so that they do not change the batches.
@@ -76,6 +98,10 @@ func (s *scan) Next(_ *engine.Batch, limit engine.Limit) (format.Unit, error) {
 		return unit, nil
 	}
 	unit.Decode = func(_ engine.Task, in format.Input, emit func(*column.Chunk) error) error {
+		if f, excluded := s.excludedNow(group); excluded {
+			f.Skipped(rows)
+			return nil
+		}
 		r := s.acquireReader(from)
 		err := r.decode(from, rows, in, emit)
 		if err == nil {

@@ -20,14 +20,29 @@ func (s *scan) excludes(group *meta.RowGroup) bool {
 		if !unchanged {
 			return at == typed.Absent // a column that the file lacks is NULL, which passes no filter
 		}
-		leaf := s.footer.roots[at]
-		chunk := &group.Columns[leaf.index].MetaData
-		if leaf.maxDefinition > 0 && chunk.Statistics.NullCount == group.NumRows {
-			return true
-		}
-		bounds := s.footer.bounds(leaf, &chunk.Statistics)
-		return bounds != nil && !format.MayMatch(bounds, f)
+		return s.footer.excludes(group, s.footer.roots[at], f)
 	})
+}
+
+// excludedNow returns a scan filter whose present bounds no row of a row group meets.
+func (s *scan) excludedNow(group *meta.RowGroup) (engine.ScanFilter, bool) {
+	for _, f := range s.scanFilters {
+		for _, bound := range f.Bounds() {
+			if s.footer.excludes(group, s.footer.roots[s.binding.Read[bound.Column]], bound) {
+				return f, true
+			}
+		}
+	}
+	return engine.ScanFilter{}, false
+}
+
+func (ft *footer) excludes(group *meta.RowGroup, leaf *node, c engine.Comparison) bool {
+	stats := &group.Columns[leaf.index].MetaData.Statistics
+	if leaf.maxDefinition > 0 && stats.NullCount == group.NumRows {
+		return true
+	}
+	bounds := ft.bounds(leaf, stats)
+	return bounds != nil && !format.MayMatch(bounds, c)
 }
 
 // minima returns a wanted column's minimum in each row group that has statistics for it, or nil if none has.
@@ -71,6 +86,6 @@ func (ft *footer) bounds(leaf *node, stats *meta.Statistics) *column.Vector {
 		data = slices.Concat(low, high)
 	}
 	in := newInterpreter(leaf)
-	bounds, _ := in.read(&plainDecoder{physicalType: s, data: data}, 2) // nil if they are not valid
+	bounds, _ := in.read(&plainDecoder{physicalType: s, data: data}, every(2)) // nil if they are not valid
 	return bounds
 }

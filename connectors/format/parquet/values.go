@@ -9,34 +9,43 @@ import (
 
 // interpreter turns a leaf's stored values into those of its SQL type.
 type interpreter struct {
-	leaf        *node
-	stored, out *column.Vector
-	arena       column.Arena
+	leaf             *node
+	all, stored, out *column.Vector // all has the values that are not picked too
+	arena            column.Arena
 }
 
 func newInterpreter(leaf *node) interpreter {
-	return interpreter{leaf: leaf, stored: column.NewVector(leaf.physical.kind.Type(), 0), out: column.NewVector(leaf.Type, 0)}
+	stored := leaf.physical.kind.Type()
+	return interpreter{leaf: leaf, all: column.NewVector(stored, 0), stored: column.NewVector(stored, 0), out: column.NewVector(leaf.Type, 0)}
 }
 
-// read returns a decoder's next n values, which are valid until the next call.
+// read returns some of a decoder's next values, which are valid until the next call.
 // Their strings live as long as the decoder's page and the arena's contents.
-func (in *interpreter) read(d decoder, n int) (*column.Vector, error) {
-	in.out.Reset(n)
-	if err := in.fill(in.out, d); err != nil {
+func (in *interpreter) read(d decoder, values selection) (*column.Vector, error) {
+	in.out.Reset(len(values.picked))
+	if err := in.fill(in.out, d, values); err != nil {
 		return nil, err
 	}
 	return in.out, nil
 }
 
-// fill sets every row of out to the decoder's next value.
-func (in *interpreter) fill(out *column.Vector, d decoder) error {
+// fill sets every row of out to the next of the picked values.
+func (in *interpreter) fill(out *column.Vector, d decoder, values selection) error {
 	stored := out
 	if in.leaf.convert != nil {
 		stored = in.stored
 		stored.Reset(out.Len)
 	}
-	if !d.read(stored, &in.arena) {
+	all := stored
+	if !values.picksAll() {
+		all = in.all
+		all.Reset(values.of)
+	}
+	if !d.read(all, &in.arena) {
 		return damaged("a page has fewer values than it claims")
+	}
+	if all != stored {
+		stored.Gather(all, values.picked)
 	}
 	if in.leaf.convert != nil && !in.leaf.convert(out, stored, &in.arena) {
 		return typed.OutOfRange(in.leaf.Type)
@@ -54,7 +63,7 @@ type valueReader struct {
 	dictionaryPage *buffer
 	identity       *column.Dictionary
 	indexes        hybridDecoder
-	picked         []int32
+	codes          []int32
 }
 
 func newValueReader(leaf *node) valueReader {
@@ -74,7 +83,7 @@ func (v *valueReader) setDictionary(body *buffer, count int) (err error) {
 	v.dictionaryPage, v.identity = body, &column.Dictionary{Len: count}
 	v.entries.arena.Reset()
 	if count > 0 {
-		v.dictionary, err = v.entries.read(&plainDecoder{physicalType: s, data: body.data}, count)
+		v.dictionary, err = v.entries.read(&plainDecoder{physicalType: s, data: body.data}, every(count))
 	}
 	return err
 }
@@ -98,47 +107,57 @@ func (v *valueReader) startPage(e meta.Encoding, data []byte) (err error) {
 	return nil
 }
 
-// read sets the given rows of out, which are in ascending order, to the page's next values.
-func (v *valueReader) read(out *column.Vector, rows []int32) error {
+// read sets the given rows of out, which are in ascending order, to some of the page's next values.
+func (v *valueReader) read(out *column.Vector, rows []int32, values selection) error {
 	switch {
-	case len(rows) == 0:
+	case values.of == 0:
 		return nil
 	case v.decoder == nil:
-		return v.lookUp(out, rows)
+		return v.lookUp(out, rows, values)
 	case len(rows) == out.Len:
-		return v.direct.fill(out, v.decoder)
+		return v.direct.fill(out, v.decoder, values)
 	}
-	read, err := v.direct.read(v.decoder, len(rows))
+	read, err := v.direct.read(v.decoder, values)
 	if err == nil {
 		out.Scatter(rows, read, column.AllRows(len(rows)))
 	}
 	return err
 }
 
-func (v *valueReader) lookUp(out *column.Vector, rows []int32) error {
-	v.picked = column.Resized(v.picked, len(rows))
-	valid := v.dictionary != nil && v.indexes.read(v.picked)
+func (v *valueReader) lookUp(out *column.Vector, rows []int32, values selection) error {
+	codes := column.Resized(v.codes, values.of)
+	valid := v.dictionary != nil && v.indexes.read(codes)
+	if !values.picksAll() {
+		for i, index := range values.picked {
+			codes[i] = codes[index]
+		}
+	}
+	v.codes = codes[:len(rows)]
 	switch layout, dense := out.Type.Kind.Layout(), len(rows) == out.Len; {
-	case !valid:
+	case !valid || len(rows) == 0:
 	case dense && layout == column.Ints:
-		valid = pick(out.Ints, v.dictionary.Ints, v.picked)
+		valid = pick(out.Ints, v.dictionary.Ints, v.codes)
+	case dense && layout == column.Decimals:
+		valid = pick(out.Decimals, v.dictionary.Decimals, v.codes)
 	case dense && layout == column.Strings:
-		valid = pick(out.Strings, v.dictionary.Strings, v.picked)
+		valid = pick(out.Strings, v.dictionary.Strings, v.codes)
 	default:
-		if valid = greatest(v.picked) < uint32(v.dictionary.Len); valid {
-			out.Scatter(rows, v.dictionary, v.picked)
+		if valid = greatest(v.codes) < uint32(v.dictionary.Len); valid {
+			out.Scatter(rows, v.dictionary, v.codes)
 		}
 	}
 	if !valid {
 		return damaged("a page does not match its dictionary")
 	}
 	if len(rows) == out.Len {
-		out.Dictionary, out.Codes, v.picked = v.identity, v.picked, out.Codes
+		out.Dictionary, out.Codes, v.codes = v.identity, v.codes, out.Codes
 	}
 	return nil
 }
 
 // pick checks indexes as it follows them, which saves a pass.
+//
+//go:noinline
 func pick[T any](out, entries []T, indexes []int32) bool {
 	out = out[:len(indexes)]
 	for i, index := range indexes {

@@ -116,6 +116,16 @@ func (b *Binding) Source(wanted int) (index int, unchanged bool) {
 	return index, sameRepresentation(b.stored[index].Type, b.wanted[wanted].Type, b.zone)
 }
 
+// Converts reports whether some wanted column has other values than it is stored with, which may not fit.
+func (b *Binding) Converts() bool {
+	for wanted, field := range b.wanted {
+		if at, unchanged := b.Source(wanted); at != Absent && !unchanged && !b.stored[at].Type.Equal(field.Type) {
+			return true
+		}
+	}
+	return false
+}
+
 // Convert returns stored values of a flat column as the wanted type, or nil if one does not fit.
 func (b *Binding) Convert(wanted int, stored *column.Vector) *column.Vector {
 	fits := true

@@ -29,15 +29,15 @@ func (b *Binding) NewOutput() *Output {
 	return o
 }
 
-// Emit passes on rows of the columns in the binding's Read, of which the first has the given
-// position. A row with a value that does not fit its column goes to in.Bad.
-func (o *Output) Emit(read []*column.Vector, rows int, position int64, in format.Input, emit func(*column.Chunk) error) error {
+// Emit passes on rows of the columns in the binding's Read. Each row's position is the given one plus its
+// offset. A row with a value that does not fit its column goes to in.Bad.
+func (o *Output) Emit(read []*column.Vector, offsets []int32, position int64, in format.Input, emit func(*column.Chunk) error) error {
 	clear(o.bad)
-	c := &o.chunk
+	c, rows := &o.chunk, len(offsets)
 	c.Len, c.Origin, c.Columns = rows, in.Origin, o.fields.convert(read, rows, o.reject)
 	positions := column.Resized(c.Positions, rows)
-	for i := range positions {
-		positions[i] = position + int64(i)
+	for i, offset := range offsets {
+		positions[i] = position + int64(offset)
 	}
 	c.Positions = positions
 	if len(o.bad) == 0 {

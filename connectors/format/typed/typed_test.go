@@ -40,7 +40,7 @@ func read(stored *column.Vector, table column.Type) (shown []string) {
 		return []string{err.Error()}
 	}
 	in := format.Input{Bad: func(_ int64, cause error) error { shown = append(shown, "bad: "+cause.Error()); return nil }}
-	_ = b.NewOutput().Emit((&column.Chunk{Columns: stored.Children}).Pick(nil, b.Read), stored.Len, 0, in, func(c *column.Chunk) error {
+	_ = b.NewOutput().Emit((&column.Chunk{Columns: stored.Children}).Pick(nil, b.Read), column.AllRows(stored.Len), 0, in, func(c *column.Chunk) error {
 		for i := range c.Len {
 			shown = append(shown, string(text.JSON{}.Append(nil, &column.Vector{Type: table, Len: c.Len, Children: c.Columns}, i)))
 		}
