@@ -107,7 +107,7 @@ func (c *converter) setOps(arms []mysql.Node) ast.Body {
 	// Each run of one kind of UNION is associative; every other operator is a run of its own.
 	for len(ops) > 0 {
 		n := 1
-		for n < len(ops) && ops[0].Op == ast.Union && ops[n].Op == ast.Union && ops[n].All == ops[0].All {
+		for n < len(ops) && ops[0].Op == ast.Union && ops[n].Op == ast.Union && ops[n].All == ops[0].All && ops[n].ByName == ops[0].ByName {
 			n++
 		}
 		c.descend()

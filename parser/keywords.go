@@ -10,19 +10,19 @@ var reservedWords = []string{
 // clauseWords may follow a select item or a table, so they are aliases only after AS. Some begin
 // clauses of other dialects, which must fail rather than pass for an alias.
 var clauseWords = []string{
-	"anti", "cross", "emit", "fetch", "for", "full", "group", "inner", "lateral", "left", "limit",
-	"match_recognize", "natural", "offset", "order", "outer", "qualify", "right", "semi", "window", "with",
+	"anti", "asof", "cross", "emit", "fetch", "for", "full", "group", "inner", "lateral", "left", "limit",
+	"match_recognize", "natural", "offset", "order", "outer", "pivot", "qualify", "right", "semi", "unpivot", "window", "with",
 }
 
 // foreignWords begin joins and operators of other dialects. If one were taken for an alias, the query would silently change meaning.
 var foreignWords = []string{
-	"asof", "positional", "straight_join", "minus", "into", "isnull", "notnull", "pivot", "unpivot", "tablesample",
+	"positional", "straight_join", "minus", "into", "isnull", "notnull", "tablesample",
 }
 
 // statementWords begin statements.
 var statementWords = []string{
 	"select", "with", "values", "from", "table", "create", "drop", "insert", "update", "delete", "explain",
-	"execute", "begin", "copy", "set", "reset", "show", "describe", "stop",
+	"execute", "begin", "copy", "set", "reset", "show", "describe", "stop", "pivot", "unpivot", "summarize",
 }
 
 // otherWords complete the list that Keywords returns.

@@ -89,6 +89,9 @@ func (l *lowering) lowerSetOp(keyword ast.Span) {
 		op.Op = ast.Except
 	}
 	op.All = l.acceptAny("all", "distinct") == "all"
+	if op.ByName = l.accept("by name"); op.ByName && op.Op != ast.Union {
+		fail(l.since(keyword), "only UNION takes BY NAME; select the same columns on both sides")
+	}
 	l.emitPlaceholder(keyword.Text(), op)
 	l.lowerBody()
 }

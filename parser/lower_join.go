@@ -57,22 +57,26 @@ func (l *lowering) lowerFrom(keyword ast.Span) {
 // lowerJoin lowers a join's keywords and the table after them, if they come next.
 func (l *lowering) lowerJoin() bool {
 	start := l.here()
-	natural := l.accept("natural")
+	prefix := l.acceptAny("natural", "asof")
+	natural, nearest := prefix == "natural", prefix == "asof"
 	for _, rule := range joinRules {
-		if (natural && rule.kind == ast.CrossJoin) || !l.accept(rule.phrase) {
+		if (natural && rule.kind == ast.CrossJoin) || (nearest && rule.kind != ast.InnerJoin && rule.kind != ast.LeftJoin) || !l.accept(rule.phrase) {
 			continue
 		}
 		l.joins++
 		if l.joins > maxJoins {
 			fail(start, "more than %d joins in one FROM; move some into a view", maxJoins)
 		}
-		l.emitPlaceholder("JOIN", &ast.Join{Span: l.since(start), Kind: rule.kind, Natural: natural})
+		l.emitPlaceholder("JOIN", &ast.Join{Span: l.since(start), Kind: rule.kind, Natural: natural, Nearest: nearest})
 		table := l.table()
 		l.emitPlaceholder("t", table)
 		if natural || rule.kind == ast.CrossJoin {
 			l.emitPlaceholder("ON x", joinCondition{Span: table.Pos()})
 		}
 		return true
+	}
+	if nearest {
+		fail(start, "expected ASOF JOIN or ASOF LEFT JOIN")
 	}
 	if natural || l.peek(0).isAny("cross", "inner", "left", "right", "full", "outer", "semi", "anti") {
 		fail(start, "expected a join such as JOIN, LEFT JOIN, RIGHT JOIN, FULL JOIN, CROSS JOIN, SEMI JOIN or ANTI JOIN")

@@ -1,6 +1,10 @@
 package parser
 
-import "github.com/streamsql/streamsql/parser/ast"
+import (
+	"slices"
+
+	"github.com/streamsql/streamsql/parser/ast"
+)
 
 // These are the notes for clauses that have no ast.Node of their own.
 type (
@@ -25,7 +29,7 @@ type (
 func (p *parser) atQuery() bool {
 	next := p.peek(1)
 	switch first := p.peek(0); {
-	case first.isAny("select", "from"):
+	case first.isAny("select", "from"), p.atReshape():
 		return true
 	case first.is("with"):
 		return next.isName()
@@ -91,9 +95,9 @@ func (l *lowering) lowerBody() {
 	case l.accept("select"):
 		l.lowerSelect(start)
 	case l.accept("from"):
-		l.emitPlaceholder("SELECT", &ast.Select{Span: start})
-		l.emitPlaceholder("*", starItem(start))
-		l.lowerFrom(start)
+		l.lowerFromFirst(start)
+	case l.peek(0).isAny("pivot", "unpivot", "summarize", "describe"):
+		l.emitPlaceholder("TABLE t", selectAll(start, l.reshape()))
 	case l.accept("values"):
 		l.emitPlaceholder("TABLE t", l.values(start))
 	case l.accept("table"):
@@ -103,6 +107,27 @@ func (l *lowering) lowerBody() {
 	default:
 		l.failExpecting("a query such as SELECT …")
 	}
+}
+
+// lowerFromFirst lowers FROM tables [SELECT items], with the two in their usual order.
+func (l *lowering) lowerFromFirst(keyword ast.Span) {
+	tables := l.pos
+	length := slices.IndexFunc(l.tokens[tables:], func(t token) bool { return t.isAny("select", "union", "intersect", "except", ";") })
+	if length <= 0 || !l.peek(length).is("select") || l.peek(length-1).isAny(".", "as") {
+		l.emitPlaceholder("SELECT", &ast.Select{Span: keyword})
+		l.emitPlaceholder("*", starItem(keyword))
+		l.lowerFrom(keyword)
+		return
+	}
+	l.pos += length + 1
+	l.lowerSelectList(l.since(keyword))
+	rest := l.pos
+	l.pos = tables
+	l.lowerFrom(keyword)
+	if !l.at("select") {
+		fail(l.here(), "unexpected %s; after FROM and its joins comes SELECT, and then the other clauses", describe(l.here()))
+	}
+	l.pos = rest
 }
 
 func (p *parser) values(keyword ast.Span) *ast.Values {

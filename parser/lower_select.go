@@ -12,19 +12,27 @@ func selectAll(keyword ast.Span, from ast.From) *ast.Select {
 }
 
 func (l *lowering) lowerSelect(keyword ast.Span) {
-	if l.at("distinct on") {
-		fail(l.here().To(l.peek(1).Span), "DISTINCT ON is not supported; use QUALIFY ROW_NUMBER() OVER (PARTITION BY … ORDER BY …) = 1")
-	}
-	l.emitPlaceholder("SELECT", &ast.Select{Span: keyword, Distinct: l.acceptAny("distinct", "all") == "distinct"})
-	l.lowerSelectItem()
-	for l.at(",") {
-		l.emit(",", l.next().Span)
-		l.lowerSelectItem()
-	}
+	l.lowerSelectList(keyword)
 	if l.at("from") {
 		l.lowerFrom(l.next().Span)
 	} else {
 		l.emitPlaceholder("FROM t", omitted{l.peek(-1).Span})
+	}
+}
+
+// lowerSelectList lowers any DISTINCT, and the items.
+func (l *lowering) lowerSelectList(keyword ast.Span) {
+	note := &ast.Select{Span: keyword}
+	if l.accept("distinct on") {
+		note.DistinctOn = parenthesised(l.parser, (*parser).exprs)
+	} else {
+		note.Distinct = l.acceptAny("distinct", "all") == "distinct"
+	}
+	l.emitPlaceholder("SELECT", note)
+	l.lowerSelectItem()
+	for l.at(",") {
+		l.emit(",", l.next().Span)
+		l.lowerSelectItem()
 	}
 }
 

@@ -21,7 +21,7 @@ func (p *parser) statement() ast.Statement {
 func (p *parser) statementBody() ast.Statement {
 	start := p.here()
 	switch {
-	case p.peek(0).isAny("select", "with", "values", "from", "table", "("):
+	case p.peek(0).isAny("select", "with", "values", "from", "table", "pivot", "unpivot", "summarize", "("):
 		query := p.query()
 		emit := p.accept("emit")
 		if emit {
@@ -77,7 +77,8 @@ var unsupportedStatements = map[string]string{
 
 func (p *parser) explain() ast.Statement {
 	explain := &ast.Explain{Analyze: p.acceptAny("analyze", "plan for") == "analyze"}
-	if !p.peek(0).isAny("select", "with", "values", "from", "table", "(", "insert", "copy", "create", "execute", "statement", "begin") {
+	if !p.peek(0).isAny("select", "with", "values", "from", "table", "pivot", "unpivot", "summarize", "(",
+		"insert", "copy", "create", "execute", "statement", "begin") {
 		p.failExpecting("a query, INSERT, COPY or a statement set")
 	}
 	explain.Statement = p.statement()
@@ -208,13 +209,7 @@ func (p *parser) show() ast.Statement {
 }
 
 func (p *parser) describe() ast.Statement {
-	var target ast.From
-	if p.atQuery() {
-		query := p.query()
-		target = &ast.Derived{Span: query.Span, Query: query}
-	} else {
-		target = p.tableSource()
-	}
+	target := p.queryOrTable()
 	switch target.(type) {
 	case *ast.Table, *ast.Path, *ast.TableFunc, *ast.Derived:
 	default:

@@ -6,7 +6,7 @@ import (
 	"github.com/streamsql/streamsql/parser/ast"
 )
 
-// table reads one item of FROM: a source, then FOR SYSTEM_TIME, MATCH_RECOGNIZE and an alias.
+// table reads one item of FROM: a source, then FOR SYSTEM_TIME, MATCH_RECOGNIZE and an alias, and then any PIVOT or UNPIVOT.
 func (p *parser) table() ast.From {
 	start := p.here()
 	table := p.tableSource()
@@ -18,6 +18,19 @@ func (p *parser) table() ast.From {
 	if p.accept("match_recognize") {
 		table = p.match(table)
 	}
+	for range maxNesting {
+		table = p.aliased(start, table)
+		reshaped := p.reshaped(table)
+		if reshaped == nil {
+			break
+		}
+		table = reshaped
+	}
+	return table
+}
+
+// aliased returns a table with the alias that comes next, if one does.
+func (p *parser) aliased(start ast.Span, table ast.From) ast.From {
 	alias := p.alias()
 	if alias.Name == "" {
 		return table
@@ -89,7 +102,12 @@ func (p *parser) tableFunc() ast.From {
 func (p *parser) tableArg(call *ast.TableFunc) ast.TableArg {
 	n := len(call.Args)
 	arg := ast.TableArg{Span: p.here()}
-	arg.Name = p.argumentName(n > 0 && call.Args[n-1].Name.Name != "")
+	if p.peek(0).isName() && (p.peek(1).isAny("=", ":=") || p.peek(1).is(":") && p.peek(2).is("=")) { // as DuckDB names options
+		arg.Name = p.ident()
+		p.expect("=", ":=", ": =")
+	} else {
+		arg.Name = p.argumentName(n > 0 && call.Args[n-1].Name.Name != "")
+	}
 	inWindow := func(position int, name string) bool {
 		return oneOf(call.Name.Name, "tumble", "hop", "cumulate", "session") &&
 			((arg.Name.Name == "" && n == position) || strings.EqualFold(arg.Name.Name, name))

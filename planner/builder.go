@@ -111,6 +111,9 @@ func (b *builder) build(n plan.Node) relation {
 	case *plan.Top:
 		return b.heldUntilClosed(b.top(n))
 	case *plan.TemporalJoin:
+		if n.IsAsOf() {
+			return b.asOfJoin(n)
+		}
 		return b.temporalJoin(n)
 	case *plan.Session:
 		return b.heldUntilClosed(b.session(n))
@@ -169,7 +172,8 @@ func (b *builder) call(name string, args ...*expr.Expr) *expr.Expr {
 
 // dependsOnTiming reports whether a node reads the clock, a watermark, or a table as it is at some moment.
 func dependsOnTiming(n plan.Node) bool {
-	_, timed := n.(*plan.TemporalJoin)
+	join, temporal := n.(*plan.TemporalJoin)
+	timed := temporal && !join.IsAsOf()
 	plan.MapExprs(n, func(e *expr.Expr) *expr.Expr {
 		timed = timed || e.Volatility() != expr.Immutable
 		return e

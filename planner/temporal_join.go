@@ -67,7 +67,7 @@ func (b *builder) versionJoin(n *plan.TemporalJoin, l, r relation, time int) rel
 			"in ON, compare each column of the table's key (%s) with =", r.names(v.Key...)))
 	}
 	spec := physical.TemporalJoin{TemporalJoin: timeline.TemporalJoin{
-		Kind: n.Kind, Ties: r.sortKeys(v.Ties), Residual: p.residual, TTL: b.StateTTL,
+		Kind: n.Kind, Ties: r.sortKeys(v.Ties), NullsMatch: p.nullsMatch, Residual: p.residual, TTL: b.StateTTL,
 		Left:  timeline.TemporalSide{Input: l.types(), Keys: p.keys[left], Time: l.position(time)},
 		Right: timeline.TemporalSide{Input: r.types(), Keys: p.keys[right], Time: r.position(v.Time)},
 	}}

@@ -41,6 +41,13 @@ func Fold(e *Expr) *Expr {
 	return value
 }
 
+// ValueAt returns one row of a vector as a literal.
+func ValueAt(v *column.Vector, row int) *Expr {
+	value := column.NewVector(v.Type, 0)
+	value.Gather(v, []int32{int32(row)})
+	return newLiteral(value)
+}
+
 // AllLiterals reports whether each of exprs is a literal.
 func AllLiterals(exprs []*Expr) bool {
 	return xslices.Every(exprs, func(e *Expr) bool { return e.Op == Literal })

@@ -115,7 +115,7 @@ func (c *call) keywordArg(arg int, what string, words ...string) string {
 
 // fold is expr.Fold, except that it leaves JSON constructors and large collections unfolded.
 func fold(e *expr.Expr) *expr.Expr {
-	if isJSON(e) {
+	if isJSON(e) || IsLongSeries(e) {
 		return e
 	}
 	folded := expr.Fold(e)

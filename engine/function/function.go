@@ -77,7 +77,7 @@ func register() {
 		{"URLs and addresses", networkFunctions()},
 		{"Dates and times", timeFunctions()},
 		{"Times as text and numbers", timeTextFunctions()},
-		{"Arrays", arrayFunctions()},
+		{"Arrays", append(arrayFunctions(), seriesFunctions()...)},
 		{"Maps and rows", mapFunctions()},
 		{"JSON", jsonFunctions()},
 	} {

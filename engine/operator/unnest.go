@@ -11,6 +11,7 @@ import (
 type Unnest struct {
 	Input []column.Type
 	Keep  []int
+	// Lists may instead be one BIGINT column, whose value n stands for the list of 0 to n - 1.
 	Lists []int
 	// Ordinality adds an INT that counts each row's elements from 1.
 	Ordinality bool
@@ -24,12 +25,19 @@ func NewUnnest(spec Unnest) engine.Operator {
 	for _, list := range spec.Lists {
 		added = append(added, column.TypesOf(spec.Input[list].Fields)...)
 	}
+	counts := spec.Input[spec.Lists[0]].Kind == column.BigInt
+	if counts {
+		added = append(added, column.BigInt.Type())
+	}
 	if spec.Ordinality {
 		added = append(added, column.Int.Type())
 	}
 	return NewTransform(func() Step {
 		u := &unnester{Unnest: spec}
 		u.out, u.shared = newExpandedChunk(spec.Input, spec.Keep, added...), newExpandedChunk(spec.Input, spec.Keep, added...)
+		if counts {
+			return u.count
+		}
 		return u.step
 	})
 }
@@ -40,6 +48,7 @@ type unnester struct {
 	// For each output row: its input row, and its index in that row's lists, or -1 if they are empty.
 	rows, places []int32
 	to, from     []int32
+	numbers      []int64
 }
 
 func (u *unnester) step(_ *engine.Batch, _ engine.Task, in *column.Chunk, emit engine.Emit) error {
@@ -71,6 +80,41 @@ func (u *unnester) step(_ *engine.Batch, _ engine.Task, in *column.Chunk, emit e
 		}
 	}
 	return nil
+}
+
+// count is step for lists that are given by their lengths.
+func (u *unnester) count(_ *engine.Batch, _ engine.Task, in *column.Chunk, emit engine.Emit) error {
+	lengths, numbers := in.Columns[u.Lists[0]], u.numbers[:0]
+	flush := func() error {
+		for k, v := range u.out.added { // the second, if any, is the ordinality
+			v.Reset(len(numbers))
+			for i, n := range numbers {
+				if v.Ints[i] = n + int64(k); n < 0 {
+					v.SetNull(i)
+				}
+			}
+		}
+		rows := u.rows
+		u.rows, u.numbers, numbers = u.rows[:0], numbers, numbers[:0]
+		return u.out.emit(in, rows, emit)
+	}
+	for row, length := range lengths.Ints[:in.Len] {
+		var first int64
+		if lengths.IsNull(row) {
+			length = 0
+		}
+		if length == 0 && u.Outer {
+			first = -1
+		}
+		for n := first; n < length; n++ {
+			if u.rows, numbers = append(u.rows, int32(row)), append(numbers, n); len(numbers) == column.ChunkRows {
+				if err := flush(); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return flush()
 }
 
 // maxSharedRows bounds a chunk that is emitted without being split, because downstream operators compute a whole chunk at once.

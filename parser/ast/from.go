@@ -90,6 +90,7 @@ type Join struct {
 	Kind        JoinKind
 	Left, Right From
 	Natural     bool
+	Nearest     bool // it is an ASOF JOIN, which is an inner or a left one
 	On          Expr
 	Using       []Ident
 }

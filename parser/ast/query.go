@@ -27,13 +27,15 @@ type Body interface {
 type Select struct {
 	Span
 	Distinct bool
-	Items    []SelectItem
-	From     From     // nil if there is none
-	Where    Expr     // nil if there is none, as are Having and Qualify
-	GroupBy  *GroupBy // nil if there is none
-	Having   Expr
-	Windows  []NamedWindow
-	Qualify  Expr
+	// DistinctOn has the keys of DISTINCT ON, with which Distinct is not set. A position is an IntegerLiteral.
+	DistinctOn []Expr
+	Items      []SelectItem
+	From       From     // nil if there is none
+	Where      Expr     // nil if there is none, as are Having and Qualify
+	GroupBy    *GroupBy // nil if there is none
+	Having     Expr
+	Windows    []NamedWindow
+	Qualify    Expr
 }
 
 // SelectItem is an expression or a star. Without an alias, Expr.Pos().Text() is its exact text.
@@ -82,6 +84,7 @@ type SetOp struct {
 	Span
 	Op          SetOpKind
 	All         bool
+	ByName      bool // of a UNION
 	Left, Right Body
 }
 

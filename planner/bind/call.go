@@ -35,6 +35,9 @@ func (b *Binder) callExpr(e *ast.Call, s *scope) *expr.Expr {
 	if e.Name == "grouping" || e.Name == "grouping_id" {
 		return b.groupingCall(e, s)
 	}
+	if e.Name == gapFillName {
+		return b.gapFillCall(e, s)
+	}
 	if e.Name == plan.CurrentWatermarkName {
 		checkNoModifiers(e)
 		checkArity(e, 1, 1)

@@ -4,7 +4,9 @@ import (
 	"time"
 
 	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/parser/ast"
+	"github.com/streamsql/streamsql/planner/plan"
 )
 
 // Catalog resolves the names that a statement does not define itself. A Binder asks for each relation and
@@ -22,6 +24,12 @@ type Catalog interface {
 	Aggregate(name string) *ast.CreateAggregate
 	// Names lists the relations, and the user's functions and aggregates, for suggestions.
 	Names() (relations, functions []string)
+}
+
+// Evaluator is a Catalog that can run a query while another is being bound, as PIVOT needs in order to find its columns.
+type Evaluator interface {
+	// Evaluate returns the distinct rows of a finite query, in rising order.
+	Evaluate(*plan.Query) (*column.Chunk, error)
 }
 
 // Relation is a view, if View is set, or else a table.

@@ -29,7 +29,10 @@ func (b *Binder) from(item ast.From, outer, lateral *scope) relation {
 		if _, ok := windowParameters[name]; ok {
 			return b.windowTable(item, name, outer, lateral)
 		}
-		return b.tableFunction(item, name)
+		if isSeries(name) {
+			return b.series(item, name, lateral)
+		}
+		return b.readFiles(item, name)
 	case *ast.Unnest:
 		return b.unnest(item, lateral)
 	case *ast.Derived:
@@ -41,6 +44,12 @@ func (b *Binder) from(item ast.From, outer, lateral *scope) relation {
 		return aliased(item, b.from(item.Input, outer, lateral))
 	case *ast.Join:
 		return b.join(item, outer, lateral)
+	case *ast.Pivot:
+		return b.pivot(item, b.from(item.Input, outer, lateral), outer)
+	case *ast.Unpivot:
+		return b.unpivot(item, b.from(item.Input, outer, lateral), outer)
+	case *ast.Summarize:
+		return b.summarize(item, b.from(item.Input, outer, lateral))
 	case *ast.Match:
 		return b.match(item, b.from(item.Input, outer, lateral))
 	}
@@ -48,11 +57,14 @@ func (b *Binder) from(item ast.From, outer, lateral *scope) relation {
 	return relation{}
 }
 
-// aliased renames r. The one column of UNNEST(list) AS x is called x too.
+// aliased renames r. The one column of UNNEST(list) AS x is called x too. That of a series keeps its name, and also answers to x.
 func aliased(a *ast.Aliased, r relation) relation {
 	names := a.Columns
 	if u, ok := a.Input.(*ast.Unnest); ok && len(names) == 0 && len(u.Args) == 1 && r.columns[0].name == defaultName(0) {
 		names = []ast.Ident{a.Alias}
+	}
+	if f, ok := a.Input.(*ast.TableFunc); ok && len(names) == 0 && isSeries(strings.ToLower(f.Name.Name)) {
+		r.columns = append(slices.Clip(r.columns), binding{name: a.Alias.Name, value: r.columns[0].value, hidden: true})
 	}
 	return r.named(a.Alias.Name).withNames(names)
 }

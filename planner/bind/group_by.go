@@ -12,11 +12,12 @@ import (
 
 // grouping is the keys and aggregates of a SELECT.
 type grouping struct {
-	keys   []*groupKey
-	calls  []pendingCall
-	window *groupWindow
-	input  map[int]bool // the columns that can be keys as they are
-	ids    expr.Identities
+	keys    []*groupKey
+	calls   []pendingCall
+	window  *groupWindow
+	gapFill *gapFill
+	input   map[int]bool // the columns that can be keys as they are
+	ids     expr.Identities
 
 	// With several grouping sets, each row is repeated once for each set. numbers yields the set's number.
 	sets    [][]int
@@ -140,7 +141,7 @@ func (g *grouping) number(set int) *expr.Expr {
 func (b *Binder) aggregate(qb *queryBlock, input plan.Node) plan.Node {
 	lift := b.overGroups(qb)
 	qb.values, qb.having, qb.qualify = xslices.Map(qb.values, lift), xslices.Map(qb.having, lift), xslices.Map(qb.qualify, lift)
-	qb.order = mapTerms(qb.order, lift)
+	qb.order, qb.distinctOn = mapTerms(qb.order, lift), xslices.Map(qb.distinctOn, lift)
 	for _, over := range qb.overs {
 		over.mapExprs(lift)
 	}
@@ -167,6 +168,9 @@ func (b *Binder) aggregate(qb *queryBlock, input plan.Node) plan.Node {
 	}
 	agg.Calls = xslices.Map(g.calls, p.call)
 	agg.Input = p.node()
+	if g.gapFill != nil {
+		return b.fillGaps(g, agg)
+	}
 	return b.withTotals(g, agg)
 }
 

@@ -28,10 +28,15 @@ func (b *Binder) join(j *ast.Join, outer, lateral *scope) relation {
 	} else {
 		r.columns, terms, merged = b.using(j, left.columns, right.columns)
 	}
-	if asOf != nil {
+	switch {
+	case j.Nearest && asOf != nil:
+		fail(asOf, "ASOF JOIN finds the version itself; remove FOR SYSTEM_TIME AS OF")
+	case j.Nearest:
+		r.node = b.asOfJoin(j, kind, left.node, right.node, terms)
+	case asOf != nil:
 		time := b.expr(asOf.Time, &scope{outer: outer, columns: left.columns, clause: "FOR SYSTEM_TIME AS OF"})
 		r.node = b.temporalJoin(asOf, kind, left.node, right.node, time, terms)
-	} else {
+	default:
 		r.node = b.joinOn(j, kind, left.node, right.node, terms)
 	}
 	if !kind.EmitsPairs() {
@@ -57,7 +62,7 @@ func withoutAsOf(item ast.From) (ast.From, *ast.AsOf) {
 }
 
 // using equates the columns that USING or NATURAL names. One merged column replaces each pair, and
-// comes first. In a full join it is computed, as the COALESCE of the pair.
+// comes first. In a full join it is computed, as the COALESCE of the pair. In an ASOF JOIN the last pair is the time.
 func (b *Binder) using(j *ast.Join, left, right []binding) (columns []binding, terms []*expr.Expr, computed []plan.Output) {
 	names := j.Using
 	if j.Natural {
@@ -65,9 +70,13 @@ func (b *Binder) using(j *ast.Join, left, right []binding) (columns []binding, t
 	}
 	checkDistinct(names)
 	lefts, rights, replaced := indexed(unqualified(left)), indexed(unqualified(right)), map[binding]bool{}
-	for _, name := range names {
+	for i, name := range names {
+		op := "="
+		if j.Nearest && i == len(names)-1 {
+			op = ">="
+		}
 		l, r := lefts.mustFind(name, "the left side"), rights.mustFind(name, "the right side")
-		terms = append(terms, b.call(name, "=", l.value, r.value))
+		terms = append(terms, b.call(name, op, l.value, r.value))
 		shared := binding{name: l.name, value: l.value}
 		switch j.Kind {
 		case ast.RightJoin:

@@ -3,6 +3,8 @@ package bind
 import (
 	"slices"
 
+	"github.com/streamsql/streamsql/engine/algebra"
+	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/parser/ast"
@@ -24,12 +26,18 @@ type queryBlock struct {
 	values          []*expr.Expr
 	having, qualify []*expr.Expr
 	order           []sortTerm
+	distinctOn      []*expr.Expr
+}
+
+func newQueryBlock(sel *ast.Select, input relation, outer *scope) *queryBlock {
+	qb := &queryBlock{Select: sel, features: map[int]feature{}, placeholders: map[string]plan.Column{}}
+	qb.scope = &scope{outer: outer, columns: input.columns, block: qb}
+	return qb
 }
 
 // selectFrom binds a SELECT over its input, with the ORDER BY that follows it.
 func (b *Binder) selectFrom(sel *ast.Select, input relation, orderBy []ast.OrderItem, outer *scope) relation {
-	qb := &queryBlock{Select: sel, features: map[int]feature{}, placeholders: map[string]plan.Column{}}
-	qb.scope = &scope{outer: outer, columns: input.columns, block: qb}
+	qb := newQueryBlock(sel, input, outer)
 	b.listItems(qb)
 	checkWindows(sel.Windows)
 
@@ -40,6 +48,7 @@ func (b *Binder) selectFrom(sel *ast.Select, input relation, orderBy []ast.Order
 	qb.having = b.conjuncts(sel.Having, qb.afterGrouping("HAVING", subqueries|aggregates))
 	qb.qualify = b.conjuncts(sel.Qualify, qb.afterGrouping("QUALIFY", subqueries|aggregates|windowFunctions))
 	qb.order = b.orderBy(qb, orderBy)
+	qb.distinctOn = xslices.Map(sel.DistinctOn, func(key ast.Expr) *expr.Expr { return b.resultKey(qb, key, "DISTINCT ON") })
 
 	if qb.isGrouped() {
 		node = b.filter(b.aggregate(qb, node), qb.having)
@@ -62,7 +71,7 @@ func (qb *queryBlock) placeholder(identity string, output plan.Column, f feature
 }
 
 func (qb *queryBlock) isGrouped() bool {
-	return qb.GroupBy != nil || qb.Having != nil || len(qb.grouping.calls) > 0
+	return qb.GroupBy != nil || qb.Having != nil || len(qb.grouping.calls) > 0 || qb.grouping.gapFill != nil
 }
 
 // afterGrouping returns the scope of a clause in which an alias hides a column that is not grouped.
@@ -80,24 +89,27 @@ func inheritedOrder(input relation) []sortTerm {
 	})
 }
 
-// orderBy binds a query's ORDER BY, in which the result's names hide those of FROM.
+// orderBy binds a query's ORDER BY.
 func (b *Binder) orderBy(qb *queryBlock, items []ast.OrderItem) []sortTerm {
 	if len(items) == 1 && items[0].Expr == nil {
 		return xslices.Map(qb.values, func(e *expr.Expr) sortTerm { return termOf(items[0], e) })
 	}
-	s := qb.scope.in("ORDER BY", subqueries|aggregates|windowFunctions)
-	s.prefersAlias = func(*expr.Expr) bool { return true }
-	return xslices.Map(items, func(key ast.OrderItem) sortTerm {
-		if name, ok := key.Expr.(*ast.Name); ok && len(name.Parts) == 1 {
-			if found := matching(qb.items, name.Parts[0].Name, func(it *selectItem) string { return it.name }); len(found) > 0 {
-				return termOf(key, b.itemValue(b.onlyItem(name.Parts[0], found)))
-			}
-		}
-		return termOf(key, b.key(key.Expr, s))
-	})
+	return xslices.Map(items, func(key ast.OrderItem) sortTerm { return termOf(key, b.resultKey(qb, key.Expr, "ORDER BY")) })
 }
 
-// result computes the items and the keys of the order, and applies DISTINCT.
+// resultKey binds a key of ORDER BY or DISTINCT ON, in which the result's names hide those of FROM.
+func (b *Binder) resultKey(qb *queryBlock, key ast.Expr, clause string) *expr.Expr {
+	if name, ok := key.(*ast.Name); ok && len(name.Parts) == 1 {
+		if found := matching(qb.items, name.Parts[0].Name, func(it *selectItem) string { return it.name }); len(found) > 0 {
+			return b.itemValue(b.onlyItem(name.Parts[0], found))
+		}
+	}
+	s := qb.scope.in(clause, subqueries|aggregates|windowFunctions)
+	s.prefersAlias = func(*expr.Expr) bool { return true }
+	return b.key(key, s)
+}
+
+// result computes the items and the keys of the order, and applies DISTINCT or DISTINCT ON.
 func (b *Binder) result(qb *queryBlock, node plan.Node, orderBy []ast.OrderItem) relation {
 	var r relation
 	var outputs []plan.Output
@@ -125,11 +137,34 @@ func (b *Binder) result(qb *queryBlock, node plan.Node, orderBy []ast.OrderItem)
 		}
 		r.order = append(r.order, term.key(outputs[at].ID))
 	}
+	var keys []int
+	for _, key := range qb.distinctOn {
+		at := slices.IndexFunc(outputs, func(o plan.Output) bool { return o.Expr.Equal(key) })
+		if at < 0 {
+			at = len(outputs)
+			add(label(key), key)
+		}
+		keys = append(keys, outputs[at].ID)
+	}
 	r.node = b.compute(node, outputs)
+	if len(keys) > 0 {
+		r.node = b.firstOfEach(qb, r.node, keys, r.order)
+	}
 	if qb.Distinct {
 		r.node = &plan.Aggregate{Input: r.node, Keys: plan.IDsOf(r.node.Columns())}
 	}
 	return r
+}
+
+// firstOfEach keeps the first row of each key in an order.
+func (b *Binder) firstOfEach(at ast.Node, input plan.Node, keys []int, order []plan.SortKey) plan.Node {
+	number := b.ids.New(algebra.RowNumber.String(), column.BigInt.Type())
+	over := &plan.Over{
+		Input: input, Partition: slices.Compact(slices.Sorted(slices.Values(keys))),
+		Order: xslices.Filter(order, func(key plan.SortKey) bool { return !slices.Contains(keys, key.Column) }),
+		Calls: []plan.OverCall{{Call: plan.Call{Output: number}, Kind: algebra.RowNumber}},
+	}
+	return plan.NewFilter(over, b.call(at, "=", number.Ref(), bigint(1)))
 }
 
 // isDeterminedBy reports whether e can be computed from the given expressions alone.

@@ -1,6 +1,10 @@
 package bind
 
 import (
+	"cmp"
+	"slices"
+	"strings"
+
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/xslices"
@@ -11,6 +15,10 @@ import (
 // setOperation binds UNION, INTERSECT or EXCEPT. All begin as one union of both sides.
 func (b *Binder) setOperation(op *ast.SetOp, outer *scope) relation {
 	left, right := b.queryBody(op.Left, outer), b.queryBody(op.Right, outer)
+	if op.ByName {
+		sides := b.alignByName(op, left, right)
+		left, right = sides[0], sides[1]
+	}
 	width := len(left.columns)
 	if len(right.columns) != width {
 		fail(op.Right, "this side has %s and the other has %d; both must have as many", plural(len(right.columns), "column"), width)
@@ -42,6 +50,39 @@ func (b *Binder) setOperation(op *ast.SetOp, outer *scope) relation {
 		r.node = &plan.Aggregate{Input: union, Keys: keys}
 	}
 	return r
+}
+
+// alignByName gives each relation the columns of all, in the order of their first appearance. The values of those that it lacks are NULL.
+func (b *Binder) alignByName(at ast.Node, sides ...relation) []relation {
+	var all []binding
+	places := map[string]int{}
+	own := make([]map[int]*expr.Expr, len(sides))
+	for i, side := range sides {
+		own[i] = map[int]*expr.Expr{}
+		for _, c := range side.columns {
+			name := strings.ToLower(c.name)
+			if len(matching(side.columns, name, func(c binding) string { return strings.ToLower(c.name) })) > 1 {
+				name = c.name // only its case tells it from another
+			}
+			place, ok := places[name]
+			if !ok {
+				place, places[name], all = len(all), len(all), append(all, c)
+			}
+			if own[i][place] != nil {
+				fail(at, "one side has two columns named %q; rename one with AS", c.name)
+			}
+			own[i][place] = c.value
+		}
+	}
+	checkWidth(at, len(all))
+	aligned := make([]relation, len(sides))
+	for i, side := range sides {
+		aligned[i] = relation{node: side.node, columns: slices.Clone(all)}
+		for place := range all {
+			aligned[i].columns[place].value = cmp.Or(own[i][place], expr.Null(column.Null.Type()))
+		}
+	}
+	return aligned
 }
 
 func (b *Binder) countWhere(at ast.Node, name string, condition plan.Column) plan.Call {

@@ -95,6 +95,9 @@ func shiftedRole(e *expr.Expr, b selectBuilder) timeRole {
 const asOf = "SYSTEM_TIME"
 
 func (w *writer) temporalJoin(n *plan.TemporalJoin) selectBuilder {
+	if n.IsAsOf() {
+		refuse("ASOF", "Flink lacks it; give the right side a primary key and a watermark, and join it FOR SYSTEM_TIME AS OF the left's time")
+	}
 	w.needStreaming(asOf, "join with a table as it was")
 	left := w.leftSide(n.Left)
 	time := left.values[n.Time]

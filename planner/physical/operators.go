@@ -154,7 +154,7 @@ type (
 	// TemporalJoin joins each left row to the version of the right side that held at its event time.
 	TemporalJoin struct {
 		timeline.TemporalJoin
-		Frontier Frontier
+		Frontier, InputEnd Frontier
 	}
 )
 
@@ -227,7 +227,7 @@ func (in *Instance) operator(op Op) engine.Operator {
 	case LookupJoin:
 		return join.NewLookup(op)
 	case TemporalJoin:
-		op.TemporalJoin.Frontier = in.frontier(op.Frontier)
+		op.TemporalJoin.Frontier, op.TemporalJoin.InputEnd = in.frontier(op.Frontier), in.frontier(op.InputEnd)
 		return timeline.NewTemporalJoin(op.TemporalJoin)
 	case ResultCopy:
 		return newResultCopy(op)

@@ -40,12 +40,13 @@ func (n *Join) with(m *mapper) Node {
 
 // TemporalJoin pairs each left row with the right rows as they were at that row's Time, which is a
 // timestamp among the left columns and may be the processing time. It is an inner or a left join.
+// In an ASOF JOIN, Time may be of any type that has an order.
 type TemporalJoin struct {
 	Kind        algebra.JoinKind
 	Left, Right Node
 	Condition   *expr.Expr
 	Time        int
-	// Versions is set by package rewrite, once it has made Right yield every version of the table's rows.
+	// Versions is set by package rewrite, once it has made Right yield every version of the table's rows. An ASOF JOIN is bound with it.
 	Versions *Versions
 }
 
@@ -55,7 +56,13 @@ type Versions struct {
 	Time int
 	// Ties orders versions that have the same time. The last one wins.
 	Ties []SortKey
+	// Inequality is set for an ASOF JOIN, to the "<", "<=", ">" or ">=" by which a left row's time compares with
+	// that of its version. A removal then takes a version back, where in a history it would end one.
+	Inequality string
 }
+
+// IsAsOf reports whether the join is an ASOF JOIN.
+func (n *TemporalJoin) IsAsOf() bool { return n.Versions != nil && n.Versions.Inequality != "" }
 
 func (n *TemporalJoin) Inputs() []Node    { return []Node{n.Left, n.Right} }
 func (n *TemporalJoin) Columns() []Column { return slices.Concat(n.Left.Columns(), n.Right.Columns()) }
@@ -63,7 +70,7 @@ func (n *TemporalJoin) Columns() []Column { return slices.Concat(n.Left.Columns(
 func (n *TemporalJoin) with(m *mapper) Node {
 	c := &TemporalJoin{n.Kind, m.input(n.Left), m.input(n.Right), m.expr(n.Condition), m.id(n.Time), nil}
 	if v := n.Versions; v != nil {
-		c.Versions = &Versions{xslices.Map(v.Key, m.id), m.id(v.Time), xslices.Map(v.Ties, m.key)}
+		c.Versions = &Versions{xslices.Map(v.Key, m.id), m.id(v.Time), xslices.Map(v.Ties, m.key), v.Inequality}
 	}
 	return c
 }

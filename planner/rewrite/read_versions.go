@@ -14,7 +14,7 @@ import (
 func readVersions(f forest) forest {
 	return f.rewrite(func(n plan.Node, _ uses) plan.Node {
 		join, ok := n.(*plan.TemporalJoin)
-		if !ok || isProcessingTime(join.Left, join.Time) {
+		if !ok || join.IsAsOf() || isProcessingTime(join.Left, join.Time) {
 			return n
 		}
 		h, ok := historyOf(f.ids(), join.Right)

@@ -6,7 +6,7 @@ import "github.com/streamsql/streamsql/planner/plan"
 func refreshLookups(f forest) forest {
 	return f.rewrite(func(n plan.Node, _ uses) plan.Node {
 		join, ok := n.(*plan.TemporalJoin)
-		if !ok || !isProcessingTime(join.Left, join.Time) {
+		if !ok || join.IsAsOf() || !isProcessingTime(join.Left, join.Time) {
 			return n
 		}
 		refreshed := *join

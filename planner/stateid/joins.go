@@ -28,8 +28,9 @@ func (s Signer) lookupJoin(n *physical.Node, op physical.LookupJoin) signature {
 
 func (s Signer) temporalJoin(n *physical.Node, op physical.TemporalJoin) signature {
 	l, r := n.Parents[0], n.Parents[1]
-	return s.join(n, op.Kind, [2][]int{op.Left.Keys, op.Right.Keys}, make([]bool, len(op.Left.Keys)), op.Residual,
-		"as of", l.Signature.Values[op.Left.Time], r.Signature.Values[op.Right.Time], order(r, op.Ties),
+	tag := "as of" + when(op.Retractable, ", retractable") + when(op.Strict, ", strict") + when(op.Forward, ", forward")
+	return s.join(n, op.Kind, [2][]int{op.Left.Keys, op.Right.Keys}, op.NullsMatch, op.Residual,
+		tag, l.Signature.Values[op.Left.Time], r.Signature.Values[op.Right.Time], order(r, op.Ties),
 		s.retention(physical.Retention{Frontier: op.Frontier, TTL: op.TTL}))
 }
 

@@ -49,7 +49,7 @@ func (x *Execution) NewScope() *Scope {
 	return &Scope{Execution: x, read: x.rt.snapshot, external: map[ast.Span]externalTable{}}
 }
 
-func (sc *Scope) binder() *bind.Binder { return bind.New(sc, sc.env()) }
+func (sc *Scope) binder() *bind.Binder { return bind.New(evaluatingScope{sc}, sc.env()) }
 
 // Relation implements bind.Catalog.
 func (sc *Scope) Relation(name string) (*bind.Relation, error) {

@@ -1,6 +1,8 @@
 package exchange
 
 import (
+	"iter"
+
 	"github.com/streamsql/streamsql/engine/state"
 	"github.com/streamsql/streamsql/engine/tuple"
 )
@@ -25,6 +27,19 @@ type KeyChanges struct {
 	Bypass          bool // set by the caller to make Store skip the key
 	Least, Greatest []byte
 	Rows            [][]byte // the rows of weight 1, in order
+
+	sorted []tuple.SortEntry
+}
+
+// Changes yields the row and weight of each of a key's changes, in the order of the rows.
+func (a *SortedInbox) Changes(of *KeyChanges) iter.Seq2[[]byte, int64] {
+	return func(yield func([]byte, int64) bool) {
+		for _, e := range of.sorted {
+			if c := &a.inbox.Changes[e.Ref]; !yield(c.Row, c.Weight) {
+				return
+			}
+		}
+	}
 }
 
 // Receive takes a key group's changes from all inputs, and adds their keys to a table.
@@ -54,7 +69,7 @@ func (a *SortedInbox) Receive(group int, keys *state.Table, inputs ...*Exchange)
 		}
 		ofKey := &a.ByKey[i]
 		ofKey.Key, ofKey.Weighted, ofKey.Bypass, ofKey.Rows = key, len(a.weighted) > weighted, false, a.rows[first:]
-		ofKey.Least, ofKey.Greatest = changes[run[0].Ref].Row, changes[run[len(run)-1].Ref].Row
+		ofKey.Least, ofKey.Greatest, ofKey.sorted = changes[run[0].Ref].Row, changes[run[len(run)-1].Ref].Row, run
 	}
 }
 

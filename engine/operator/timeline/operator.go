@@ -56,6 +56,7 @@ type timelineWorker[S timelineState] struct {
 	merger state.BulkLoader
 	ready  []*exchange.KeyChanges // keys whose new rows go straight to release, which stores those still needed
 	ranges []rowRange
+	edits  []localEdit
 	memory rangeBuffer
 
 	due, prefetched []int32
@@ -155,6 +156,9 @@ func (w *timelineWorker[S]) apply(b *engine.Batch, group int, shard S, frontier 
 	w.setTimers(b, base, frontier)
 	if !w.op.EmitsUpdates() || !w.op.lifetime.EmitsUpdates() {
 		return w.inbox.Store(&base.rows, w.op.lifetime.ErrAbsentRow())
+	}
+	if local, ok := w.evaluator.(localEvaluator); ok {
+		return w.applyLocally(b, shard, local, emit)
 	}
 	revised, err := w.subtractOld(b, shard)
 	if err != nil {

@@ -22,16 +22,24 @@ import (
 //
 // The right input is a table's history: an added row replaces the last with its key from its time
 // on, and a removed one deletes it, unless the next change is an addition with the same Ties.
+// With Retractable it is a plain relation instead, as in ASOF JOIN.
 type TemporalJoin struct {
 	Kind algebra.JoinKind // InnerJoin or LeftJoin
 	// Right's Keys are the whole of the table's key, and no more.
 	Left, Right TemporalSide
+	NullsMatch  []bool // by key
+	// Retractable makes a removal take its version back, so that the one before it holds again.
+	Retractable bool
+	// Strict pairs no row with a version of its own time. Forward pairs it with the next version instead of the last, and rules out a Frontier.
+	Strict, Forward bool
 	// Ties, over the right columns, sorts the versions of one time so that the last holds.
 	Ties []tuple.SortKey
 	// Residual is the rest of the condition, over the left columns and then the right, or nil.
 	Residual *expr.Expr
 	// Frontier is the earlier of the two sides'. A version behind it holds for the rows still to come.
 	Frontier engine.Frontier
+	// InputEnd is as in Over.
+	InputEnd engine.Frontier
 	// TTL forgets a key that has had no input for this long.
 	TTL time.Duration
 }
@@ -45,15 +53,20 @@ type TemporalSide struct {
 
 // NewTemporalJoin returns the operator that spec describes.
 func NewTemporalJoin(spec TemporalJoin) engine.Operator {
-	return newTimelineOperator("temporal join", 2, slices.Concat(spec.Left.Input, spec.Right.Input), operator.Retention{Frontier: spec.Frontier, TTL: spec.TTL},
+	router := func(side TemporalSide) timelineRouter {
+		return timelineRouter{order: []tuple.SortKey{{Column: side.Time, Descending: spec.Forward, NullsFirst: true}}}
+	}
+	op := newTimelineOperator("temporal join", 2, slices.Concat(spec.Left.Input, spec.Right.Input), operator.Retention{Frontier: spec.Frontier, TTL: spec.TTL},
 		operator.Retention{TTL: spec.TTL}, func() *temporalState { return new(temporalState) },
 		func() evaluator[*temporalState] {
 			return &temporalEvaluator{
 				TemporalJoin: spec, pairs: join.NewPairer(spec.Kind, [2][]column.Type{spec.Left.Input, spec.Right.Input}, join.Left, spec.Residual),
-				routers: [2]timelineRouter{{order: inTimeOrder(spec.Left.Time)}, {order: inTimeOrder(spec.Right.Time)}},
+				routers: [2]timelineRouter{router(spec.Left), router(spec.Right)},
 				lefts:   operator.NewRowWriter(spec.Left.Input),
 			}
 		})
+	op.deferUntil = spec.InputEnd
+	return op
 }
 
 // temporalState has both sides in one timeline, where a left row follows the version that it is paired with.
@@ -98,6 +111,7 @@ func (s *temporalState) versionAt(key, entry int32) int32 {
 }
 
 // The roles of a row. Its tie-breakers start with isVersion or isLeftRow, so that versions sort first, and end with its role.
+// In a Strict join, those of a left row start with zero instead.
 const (
 	isDeletion byte = iota
 	isVersion
@@ -136,18 +150,21 @@ func (r *temporalEvaluator) route(_ *engine.Batch, parent int, o *exchange.Outbo
 
 func (r *temporalEvaluator) routeLeft(o *exchange.Outbox, c *column.Chunk) {
 	ties := r.tie(isLeftRow, nil, isLeftRow)
+	if r.Strict {
+		ties[0] = 0
+	}
 	for range c.Len {
 		r.ties = append(r.ties, ties)
 	}
-	r.routers[join.Left].send(o, c, c.Columns, column.AllRows(c.Len), join.EncodeKeys(o, c, column.AllRows(c.Len), r.Left.Keys, nil, join.Left), r.ties)
+	r.routers[join.Left].send(o, c, c.Columns, column.AllRows(c.Len), join.EncodeKeys(o, c, column.AllRows(c.Len), r.Left.Keys, r.NullsMatch, join.Left), r.ties)
 }
 
 func (r *temporalEvaluator) routeRight(o *exchange.Outbox, c *column.Chunk) {
 	all := column.AllRows(c.Len)
-	keys, ties := join.EncodeKeys(o, c, all, r.Right.Keys, nil, join.Right), r.encoder.EncodeOrder(c.Columns, r.Ties, all)
+	keys, ties := join.EncodeKeys(o, c, all, r.Right.Keys, r.NullsMatch, join.Right), r.encoder.EncodeOrder(c.Columns, r.Ties, all)
 	for row, key := range keys {
 		role := isVersion
-		if c.Weight(row) < 0 {
+		if c.Weight(row) < 0 && !r.Retractable {
 			role = isDeletion
 		}
 		next := row + 1
@@ -159,7 +176,9 @@ func (r *temporalEvaluator) routeRight(o *exchange.Outbox, c *column.Chunk) {
 		}
 	}
 	history := *c
-	history.Weights = nil // a deletion is one more event
+	if !r.Retractable {
+		history.Weights = nil // a deletion is one more event
+	}
 	r.routers[join.Right].send(o, &history, c.Columns, r.rows, keys, r.ties)
 }
 
@@ -174,6 +193,9 @@ func (r *temporalEvaluator) affected(_ *temporalState, s *rowRange, changed span
 	}
 	return changed
 }
+
+// reachesOn implements localEvaluator: a left row changes no output but its own.
+func (r *temporalEvaluator) reachesOn(row timedRow) bool { return roleOf(row) != isLeftRow }
 
 func (r *temporalEvaluator) evaluate(b *engine.Batch, shard *temporalState, ranges []rowRange, emit engine.Emit) error {
 	r.start(b, emit)
