@@ -108,7 +108,7 @@ func TestRefusals(t *testing.T) {
 		{2, "data", ""},
 		{2, "prose", "format => 'csv'"},
 		{2, "data format=csv", ""},
-		{2, "a.csv format=xml", "must be one of access-log, avro, csv, "},
+		{2, "a.csv format=xml", "must be one of access-log, alb, avro, "},
 		{2, "a.csv delimitr=;", `file() with format csv has no option "delimitr"`},
 		{0, "format=raw", `needs the option "path"`},
 		{0, "z.gz format=raw", "z.gz:1: the gzip data ends too soon"},

@@ -23,8 +23,11 @@ type Definition struct {
 	Unchanged func(v *column.Vector, row int) bool
 	// Open returns the format for reading, or says why the schema or options do not suit it.
 	Open func(Schema, option.Values) (Format, error)
-	// Columns is the default schema of a format whose columns are always the same, such as an access log.
+	// Columns is the default schema of a format that needs no sample, such as an access log. If it has Infer
+	// as well, that gets an empty sample rather than wait for a stream.
 	Columns []column.Field
+	// Hidden, if set, returns further columns, which a query may name and * leaves out.
+	Hidden func(option.Values) []column.Field
 	// Recognize, if set, reports whether a sample is certainly in this format.
 	Recognize func(Sample) bool
 	// Infer, if set, infers the options that were not given, and the columns unless the schema declares them.

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/segmentio/asm/utf8"
@@ -20,6 +21,9 @@ type FieldFormat struct {
 
 // Splitter fills in the cells that a record has, by the index of their columns, or says why it is a stray line.
 type Splitter func(record string, cells []Cell) error
+
+// ErrNoRow is a Splitter's result for a line that belongs to the format and holds no data, such as a comment.
+var ErrNoRow = errors.New("the line holds no row")
 
 // Cell is a column's text. Its zero value is NULL.
 type Cell struct {
@@ -63,7 +67,9 @@ func (d *fieldsDecoder) Decode(in Input, emit func(*column.Chunk) error) (err er
 
 func (d *fieldsDecoder) read(record string, offset int) error {
 	clear(d.cells)
-	if cause := d.split(record, d.cells); cause != nil {
+	if cause := d.split(record, d.cells); errors.Is(cause, ErrNoRow) {
+		return nil
+	} else if cause != nil {
 		return d.rows.Stray(offset, cause)
 	}
 	for i, c := range d.Schema.Wanted {

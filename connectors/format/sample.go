@@ -29,6 +29,8 @@ func (s Excerpt) Text() string { return strings.TrimPrefix(column.AsString(s.Dat
 type Inference struct {
 	// Columns are ignored if the table has declared its own.
 	Columns []column.Field
+	// Certain is set if the format fixes their types, which are then never widened.
+	Certain bool
 	// Options add to those that were given.
 	Options  []option.Given
 	Warnings []infer.Warning

@@ -80,6 +80,7 @@ func (l *layout) placePhysical() {
 		for i, f := range l.values.Columns {
 			l.columns = append(l.columns, sourcedColumn{f, fromValue, i})
 		}
+		l.hidden = l.values.Hidden
 		return
 	}
 	for i := range l.Columns {

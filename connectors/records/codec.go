@@ -13,13 +13,17 @@ import (
 	"github.com/streamsql/streamsql/connectors/format"
 	"github.com/streamsql/streamsql/connectors/format/accesslog"
 	"github.com/streamsql/streamsql/connectors/format/avro"
+	"github.com/streamsql/streamsql/connectors/format/containerlog"
 	"github.com/streamsql/streamsql/connectors/format/csv"
 	"github.com/streamsql/streamsql/connectors/format/debezium"
+	"github.com/streamsql/streamsql/connectors/format/journald"
 	"github.com/streamsql/streamsql/connectors/format/json"
 	"github.com/streamsql/streamsql/connectors/format/logfmt"
 	"github.com/streamsql/streamsql/connectors/format/parquet"
 	"github.com/streamsql/streamsql/connectors/format/raw"
 	"github.com/streamsql/streamsql/connectors/format/regex"
+	"github.com/streamsql/streamsql/connectors/format/syslog"
+	"github.com/streamsql/streamsql/connectors/format/w3c"
 	"github.com/streamsql/streamsql/connectors/option"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/xslices"
@@ -28,15 +32,16 @@ import (
 // Formats returns every format.
 func Formats() []format.Definition {
 	return []format.Definition{
-		accesslog.Definition(), avro.Definition(), csv.Definition(), debezium.Definition(), json.Definition(),
-		logfmt.Definition(), parquet.Definition(), raw.Definition(), regex.Definition(),
+		accesslog.Definition(), accesslog.ALB(), avro.Definition(), containerlog.CRI(), csv.Definition(), debezium.Definition(),
+		containerlog.Docker(), journald.Definition(), json.Definition(), logfmt.Definition(), parquet.Definition(), raw.Definition(),
+		regex.Definition(), syslog.Definition(), w3c.Definition(),
 	}
 }
 
 // Raw names the format of plain lines.
 const Raw = "raw"
 
-const csvName = "csv"
+const csvName, regexName = "csv", "regex"
 
 // formats is Formats, made once.
 var formats = sync.OnceValue(Formats)
@@ -69,6 +74,7 @@ type Codec struct {
 	specs  []option.Spec // the connector's
 	// sniffing is set while the format is still to be detected from the input. Format is then the fallback.
 	sniffing bool
+	declared bool // the request has columns
 	strays   format.StrayPolicy
 
 	// What Infer adds.
@@ -86,14 +92,11 @@ func Bind(req connectors.Request, specs []option.Spec, fallback string) (*Codec,
 	if len(req.Columns) == 0 {
 		req.Columns = nil // which stands for "to be inferred"
 	}
-	c := &Codec{req: req, specs: specs, strays: strayPolicy(req)}
+	c := &Codec{req: req, specs: specs, declared: req.Columns != nil, strays: strayPolicy(req)}
 	if given, ok := FormatOption("").Find(req.Options); ok {
 		return c, c.chooseNamed(req.Owner, given)
 	}
-	name := cmp.Or(fallback, Raw)
-	if name == Raw {
-		name = impliedFormat(specs, req.Options)
-	}
+	name := impliedFormat(specs, req.Options, cmp.Or(fallback, Raw))
 	if name == Raw && fallback == "" && req.Table != "" && len(req.Columns) > 1 {
 		return nil, c.unknownFormat()
 	}
@@ -113,14 +116,20 @@ func strayPolicy(req connectors.Request) format.StrayPolicy {
 	return format.KeepStrays
 }
 
-// impliedFormat returns the simplest format that accepts the given options, or else Raw.
-func impliedFormat(specs []option.Spec, given []option.Given) string {
-	for _, name := range []string{Raw, csvName, "regex"} {
-		if acceptsOptions(formatNamed(name), specs, given) {
+// impliedFormat returns the format of an option that describes whole lines. Without one it returns
+// the fallback or, if that is Raw, the simplest format that accepts the given options.
+func impliedFormat(specs []option.Spec, given []option.Given, fallback string) string {
+	if _, ok := regex.Pattern.Find(given); ok {
+		return regexName
+	} else if _, ok := accesslog.LogFormat.Find(given); ok {
+		return "access-log"
+	}
+	for _, name := range []string{Raw, csvName, "w3c"} {
+		if fallback == Raw && acceptsOptions(formatNamed(name), specs, given) {
 			return name
 		}
 	}
-	return Raw
+	return fallback
 }
 
 // acceptsOptions reports whether each given option is the format's or the connector's.

@@ -59,8 +59,11 @@ func (c *Codec) inferSample(sample Sample) (found []option.Given, err error) {
 // inferText settles the format, its options and the columns, and returns the options that it adds.
 func (c *Codec) inferText(sample Sample) ([]option.Given, error) {
 	declared := c.req.Columns != nil
+	if !c.sniffing && !sample.Finite && c.Format.Columns != nil {
+		sample.Excerpts = func(*Codec) ([]format.Excerpt, error) { return nil, nil }
+	}
 	text, err := c.readSample(sample)
-	c.conclusive = len(text) > 0
+	c.conclusive = len(text) > 0 || !c.sniffing && c.Format.Columns != nil
 	if declared && !c.sniffing && (err != nil || len(text) == 0) {
 		return nil, nil //nolint:nilerr // its files may be written before it is read, and reading meets any error again
 	} else if err != nil {
@@ -81,7 +84,7 @@ func (c *Codec) inferText(sample Sample) ([]option.Given, error) {
 		return nil, err
 	}
 	if !declared {
-		c.req.Columns, c.inferred = found.Columns, slices.Repeat([]bool{true}, len(found.Columns))
+		c.req.Columns, c.inferred = found.Columns, slices.Repeat([]bool{!found.Certain}, len(found.Columns))
 		for _, warning := range found.Warnings {
 			if infer.Find(c.req.Types, warning.Column) < 0 {
 				c.notify(warning.Message)

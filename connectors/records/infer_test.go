@@ -159,9 +159,9 @@ var cases = []struct{ data, hint, option, want string }{
 			`bad: the record does not match the pattern; if it continues the line before, give record_start => 'a pattern for first lines'`},
 	{data: `::1 - ann [01/Mar/2026:08:00:00 +0100] "GET /a b HTTP/1.1" 200 - "-" "x \"y\"" 0.5` + "\n" + `::1 - - [01/Mar/2026:08:00:00 +0000] "\x16\x03" 400 7`,
 		want: `access-log <ip STRING, ident STRING, user STRING, ts TIMESTAMP_LTZ(3), method STRING, path STRING, protocol STRING, ` +
-			`status INT, bytes BIGINT, referer STRING, agent STRING, rest STRING> | ` +
-			`"::1" null "ann" "2026-03-01 07:00:00.000Z" "GET" "/a b" "HTTP/1.1" 200 null null "x \"y\"" "0.5" | ` +
-			`"::1" null null "2026-03-01 08:00:00.000Z" null "\\x16\\x03" null 400 7 null null null`},
+			`status INT, bytes BIGINT, referer STRING, agent STRING, rest STRING, forwarded STRING, vhost STRING> | ` +
+			`"::1" null "ann" "2026-03-01 07:00:00.000Z" "GET" "/a b" "HTTP/1.1" 200 null null "x \"y\"" "0.5" "::1" null | ` +
+			`"::1" null null "2026-03-01 08:00:00.000Z" null "\\x16\\x03" null 400 7 null null null "::1" null`},
 }
 
 func TestInfer(t *testing.T) {

@@ -93,6 +93,7 @@ func (c *Codec) Layout(keys []PartitionKey, hidden ...Metadata) (*Layout, error)
 	for _, m := range c.req.Metadata {
 		l.add(m.Name, Metadata(slices.IndexFunc(metadataFields[:], func(f column.Field) bool { return f.Name == m.Key })))
 	}
+	l.addHidden()
 	for _, metadata := range hidden {
 		if l.find(metadata.String()) < 0 && (metadata != RecordText || c.Format.Container == nil) {
 			l.add(metadata.String(), metadata)
@@ -100,6 +101,21 @@ func (c *Codec) Layout(keys []PartitionKey, hidden ...Metadata) (*Layout, error)
 		}
 	}
 	return l, nil
+}
+
+// addHidden adds the format's own hidden columns to a table that declares none.
+func (l *Layout) addHidden() {
+	c := l.codec
+	if c.Format.Hidden == nil || c.declared {
+		return
+	}
+	for _, f := range c.Format.Hidden(c.Values) {
+		if l.find(f.Name) < 0 {
+			l.columns = append(l.columns, layoutColumn{f, fromRecord, len(c.req.Columns)})
+			c.req.Columns = append(c.req.Columns, f)
+			l.hidden++
+		}
+	}
 }
 
 func (l *Layout) find(name string) int {

@@ -13,7 +13,9 @@ import (
 )
 
 // detectionOrder lists the formats that are detected from text, the most specific first.
-var detectionOrder = [...]string{"debezium-json", "json", "access-log", "logfmt", csvName}
+var detectionOrder = [...]string{
+	"debezium-json", "docker", "journald", "json", "cri", "w3c", "syslog", "alb", "access-log", "logfmt", csvName,
+}
 
 // readSample returns the excerpts of a sample that are not blank.
 func (c *Codec) readSample(sample Sample) (format.Sample, error) {
@@ -32,6 +34,9 @@ func (c *Codec) recognize(text format.Sample) (format.Definition, error) {
 		return c.Format, nil
 	} else if err := checkText(text[0]); err != nil {
 		return c.Format, err
+	}
+	if c.Format.Name == regexName { // a pattern is for whole lines, unless the format is named
+		return c.Format, nil
 	}
 	for _, name := range detectionOrder {
 		if f := formatNamed(name); acceptsOptions(f, c.specs, c.req.Options) && f.Recognize(text) {

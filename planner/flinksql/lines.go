@@ -40,20 +40,24 @@ func (tw *tableWriter) fromAccessLog(line sql, f column.Field) sql {
 		quoted = `(?:[^"\\]++|\\.|"(?! |$))*+`
 		ending = `\] "` + quoted + `" \S+ \S+`
 		method = `[^ \\]+`
+		vhost  = `(\S*[^ ,]) (?=[\da-f]*[.:][\da-f.:]*[ ,])` // a word before an address
+		client = `^(?:` + vhost + `)?+((?:\S*, )*+\S*)`
 	)
 	request := extraction(line, `\] "(`+quoted+`)"`, 1)
 	text := map[string]sql{
-		"ip":       extraction(line, `^(\S*)`, 1),
-		"ident":    extraction(line, `^\S* (\S*)`, 1),
-		"user":     extraction(line, `^\S* \S* ([^\[]*) \[`, 1),
-		"method":   extraction(request, `^(`+method+`) .`, 1),
-		"path":     atomic("COALESCE(" + extraction(request, `^`+method+` (.+?)( HTTP/\S*)?$`, 1).text + ", " + request.text + ")"),
-		"protocol": extraction(request, `^`+method+` .* (HTTP/\S*)$`, 1),
-		"status":   extraction(line, `\] "`+quoted+`" (\S+)`, 1),
-		"bytes":    extraction(line, `\] "`+quoted+`" \S+ (\S+)`, 1),
-		"referer":  extraction(line, ending+` "(`+quoted+`)"`, 1),
-		"agent":    extraction(line, ending+` "`+quoted+`" "(`+quoted+`)"`, 1),
-		"rest":     extraction(line, ending+`(?: "`+quoted+`"){0,2}+\s*(.*?)\s*$`, 1),
+		"ip":        extraction(extraction(line, client, 2), `^([^,]*)`, 1),
+		"vhost":     extraction(line, `^`+vhost, 1),
+		"forwarded": extraction(line, client, 2),
+		"ident":     extraction(line, client+` (\S*)`, 3),
+		"user":      extraction(line, client+` \S* ([^\[]*) \[`, 3),
+		"method":    extraction(request, `^(`+method+`) .`, 1),
+		"path":      atomic("COALESCE(" + extraction(request, `^`+method+` (.+?)( HTTP/\S*)?$`, 1).text + ", " + request.text + ")"),
+		"protocol":  extraction(request, `^`+method+` .* (HTTP/\S*)$`, 1),
+		"status":    extraction(line, `\] "`+quoted+`" (\S+)`, 1),
+		"bytes":     extraction(line, `\] "`+quoted+`" \S+ (\S+)`, 1),
+		"referer":   extraction(line, ending+` "(`+quoted+`)"`, 1),
+		"agent":     extraction(line, ending+` "`+quoted+`" "(`+quoted+`)"`, 1),
+		"rest":      extraction(line, ending+`(?: "`+quoted+`"){0,2}+\s*(.*?)\s*$`, 1),
 	}[strings.ToLower(f.Name)]
 	switch strings.ToLower(f.Name) {
 	case "ts":

@@ -1,14 +1,13 @@
-// Package accesslog is the common and the combined log format of Apache and nginx.
+// Package accesslog reads the request logs of web servers and load balancers. Each kind is a template of
+// variables: the common and combined formats, AWS's ALB, and whatever nginx or Apache is configured to write.
 package accesslog
 
 import (
-	"fmt"
+	"slices"
 
 	"github.com/streamsql/streamsql/connectors/format"
-	"github.com/streamsql/streamsql/connectors/format/infer"
 	"github.com/streamsql/streamsql/connectors/option"
 	"github.com/streamsql/streamsql/engine/column"
-	"github.com/streamsql/streamsql/engine/xslices"
 )
 
 // Definition declares the format.
@@ -16,51 +15,58 @@ func Definition() format.Definition {
 	return format.Definition{
 		Name: "access-log",
 		Doc: "Each line is a request in the common or combined format of Apache and nginx, with the columns " +
-			"`" + names() + "`. `-` is NULL. A table may declare any of them, by name.",
-		ReadOptions: []option.Spec{format.Charset.Spec},
-		Columns:     columns(),
+			"`" + combined().names() + "`. `-` is NULL. A table may declare any of them, by name.",
+		ReadOptions: []option.Spec{LogFormat.Spec, format.Charset.Spec},
+		Columns:     combined().fields(false),
+		Hidden:      hiddenColumns,
+		Recognize:   combined().recognize,
+		Infer:       inferTable,
 		Open:        open,
-		Recognize:   recognize,
 	}
 }
 
-func columns() []column.Field {
-	s := column.String.Type()
-	return []column.Field{
-		ip: {Name: "ip", Type: s}, ident: {Name: "ident", Type: s}, user: {Name: "user", Type: s},
-		ts:     {Name: "ts", Type: column.Type{Kind: column.TimestampLTZ, Precision: 3}},
-		method: {Name: "method", Type: s}, path: {Name: "path", Type: s}, protocol: {Name: "protocol", Type: s},
-		status: {Name: "status", Type: column.Int.Type()}, size: {Name: "bytes", Type: column.BigInt.Type()},
-		referer: {Name: "referer", Type: s}, agent: {Name: "agent", Type: s}, rest: {Name: "rest", Type: s},
+func chosen(v option.Values) (*dialect, error) {
+	if !LogFormat.In(v) {
+		return combined(), nil
 	}
+	t, err := compilePasted(LogFormat.Of(v))
+	if err != nil {
+		return nil, LogFormat.Errorf(v, "%v", err)
+	}
+	return dialectOf("the log_format", t), nil
 }
 
-func names() string {
-	return xslices.Join(columns(), ", ", func(c column.Field) string { return c.Name })
+func hiddenColumns(v option.Values) []column.Field {
+	d, err := chosen(v)
+	if err != nil {
+		return nil // Open reports it
+	}
+	return d.fields(true)
 }
 
-func open(s format.Schema, _ option.Values) (format.Format, error) {
-	parts, all := make([]int, len(s.Columns)), columns()
-	for i, c := range s.Columns {
-		if parts[i] = infer.Find(all, c.Name); parts[i] < 0 {
-			return nil, fmt.Errorf("an access log has no column %s; it has %s", column.QuoteName(c.Name), names())
-		}
+func open(s format.Schema, v option.Values) (format.Format, error) {
+	d, err := chosen(v)
+	if err != nil {
+		return nil, err
 	}
-	newSplitter := func(arena *column.Arena) format.Splitter {
-		e := &entry{arena: arena}
-		return func(record string, cells []format.Cell) error {
-			err := e.read(record)
-			for _, c := range s.Wanted {
-				value := e.text(parts[c])
-				cells[c] = format.Cell{Text: value, Present: value != ""}
+	return d.open(s)
+}
+
+// inferTable shows the column vhost if a line of the sample has one.
+func inferTable(sample format.Sample, _ format.Schema, v option.Values) (format.Inference, error) {
+	d, err := chosen(v)
+	if err != nil {
+		return format.Inference{}, err
+	}
+	found := format.Inference{Columns: d.fields(false), Certain: true}
+	if d == combined() {
+		values := make([]string, d.values)
+		for line := range sample.Lines() {
+			if host, _ := cutVirtualHost(line); host != "" && d.cut(line, values) == nil && values[len(values)-1] != "" {
+				found.Columns = slices.Insert(found.Columns, 0, vhostColumn)
+				break
 			}
-			return err
 		}
 	}
-	return format.FieldFormat{Framing: format.Lines{}, Schema: s, NewSplitter: newSplitter}, s.CheckFlat("an access log")
-}
-
-func recognize(sample format.Sample) bool {
-	var e entry
-	return sample.Mostly(func(line string) bool { return e.read(line) == nil })
+	return found, nil
 }

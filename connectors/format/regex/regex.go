@@ -4,7 +4,6 @@ package regex
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,9 +11,11 @@ import (
 	"github.com/streamsql/streamsql/connectors/format/infer"
 	"github.com/streamsql/streamsql/connectors/option"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/function/regex"
 )
 
-var pattern = format.Pattern(option.Spec{Name: "pattern", Required: true, Doc: "It has a group (?P<name>...) for each column."})
+// Pattern is the option that gives the columns.
+var Pattern = format.Pattern(option.Spec{Name: "pattern", Required: true, Doc: "It has a group (?P<name>...) for each column."})
 
 // Definition declares the format.
 func Definition() format.Definition {
@@ -22,7 +23,7 @@ func Definition() format.Definition {
 		Name: "regex",
 		Doc:  "Each record matches a pattern, whose named groups are the columns. A group that takes no part in the match is NULL.",
 		ReadOptions: []option.Spec{
-			pattern.Spec, format.RecordStart.Spec, format.Charset.Spec, format.DateOrder.Spec, format.DecimalSeparator.Spec,
+			Pattern.Spec, format.RecordStart.Spec, format.Charset.Spec, format.DateOrder.Spec, format.DecimalSeparator.Spec,
 		},
 		Open:          open,
 		Infer:         inferTable,
@@ -30,49 +31,53 @@ func Definition() format.Definition {
 	}
 }
 
-// splitter cuts records. Several groups may have one name, and then the last that matched counts.
+// splitter cuts records, for one worker. Several groups may have one name, and then the last that matched counts.
 type splitter struct {
-	pattern *regexp.Regexp
+	matcher *regex.Matcher
 	columns []int // by group, or -1
 	noMatch error
 }
 
+// newSplitter checks that the pattern has a group for each column.
 func newSplitter(columns []column.Field, v option.Values) (splitter, error) {
-	s := splitter{pattern: pattern.Of(v), noMatch: errors.New("the record does not match the pattern")}
+	pattern := Pattern.Of(v)
+	matcher, err := regex.Compile(pattern.String())
+	s := splitter{matcher: matcher, noMatch: errors.New("the record does not match the pattern")}
 	if !format.RecordStart.In(v) {
 		s.noMatch = fmt.Errorf("%w; if it continues the line before, give record_start => 'a pattern for first lines'", s.noMatch)
 	}
-	for _, name := range s.pattern.SubexpNames() {
+	for _, name := range pattern.SubexpNames() {
 		s.columns = append(s.columns, infer.Find(columns, name))
 	}
 	for i, c := range columns {
 		if !slices.Contains(s.columns, i) {
-			return s, pattern.Errorf(v, "has no group for the column %s; add (?P<%s>...)", column.QuoteName(c.Name), c.Name)
+			return s, Pattern.Errorf(v, "has no group for the column %s; add (?P<%s>...)", column.QuoteName(c.Name), c.Name)
 		}
 	}
-	return s, nil
+	return s, err
 }
 
 func (s splitter) split(record string, cells []format.Cell) error {
-	bounds := s.pattern.FindStringSubmatchIndex(record)
-	if bounds == nil {
+	if !s.matcher.Find(record) {
 		return s.noMatch
 	}
 	for group, c := range s.columns {
-		if start := bounds[2*group]; c >= 0 && start >= 0 {
-			cells[c] = format.Cell{Text: record[start:bounds[2*group+1]], Present: true}
+		if value, took := s.matcher.Group(group); took && c >= 0 {
+			cells[c] = format.Cell{Text: value, Present: true}
 		}
 	}
 	return nil
 }
 
 func open(s format.Schema, v option.Values) (format.Format, error) {
-	cut, err := newSplitter(s.Columns, v)
-	if err != nil {
+	if _, err := newSplitter(s.Columns, v); err != nil {
 		return nil, err
 	}
 	s.Locale = format.LocaleOf(v)
-	newSplitter := func(*column.Arena) format.Splitter { return cut.split }
+	newSplitter := func(*column.Arena) format.Splitter {
+		cut, _ := newSplitter(s.Columns, v) // which has just succeeded
+		return cut.split
+	}
 	return format.FieldFormat{Framing: format.FramingOf(v), Schema: s, NewSplitter: newSplitter}, s.CheckFlat("a group")
 }
 
@@ -81,13 +86,13 @@ const sampled = 256 << 10
 
 func inferTable(sample format.Sample, s format.Schema, v option.Values) (found format.Inference, _ error) {
 	columns := s.Columns
-	for _, name := range pattern.Of(v).SubexpNames() {
+	for _, name := range Pattern.Of(v).SubexpNames() {
 		if s.Columns == nil && name != "" && !slices.ContainsFunc(columns, func(c column.Field) bool { return strings.EqualFold(c.Name, name) }) {
 			columns = append(columns, column.Field{Name: name})
 		}
 	}
 	if len(columns) == 0 {
-		return found, pattern.Errorf(v, "has no named group to make a column of; write one as (?P<name>...)")
+		return found, Pattern.Errorf(v, "has no named group to make a column of; write one as (?P<name>...)")
 	}
 	cut, err := newSplitter(columns, v)
 	if err != nil {

@@ -35,6 +35,7 @@ type Sample struct {
 // Reader is a format for reading.
 type Reader struct {
 	Columns  []column.Field
+	Hidden   int // how many of the last columns * leaves out
 	Updating bool
 	Partial  *engine.PartialRows
 	// Text returns a payload as text, and is nil for a binary format. It is safe for concurrent use.

@@ -55,13 +55,14 @@ func (t textCodec) Reader(s Sample) (Reader, error) {
 	if format.Charset.In(codec.Values) {
 		text = func(payload []byte) string { return column.AsString(appendText(nil, payload, charsetOf(codec.Values))) }
 	}
-	return Reader{Columns: info.Columns, Updating: info.Updating, Partial: info.Partial, Text: text, Project: func(wanted []int) (func() Decoder, error) {
+	project := func(wanted []int) (func() Decoder, error) {
 		projection, err := layout.Project(wanted)
 		if codec.Format.Name == records.Raw {
 			return func() Decoder { return newRawDecoder(info.Columns[0].Type, len(wanted), codec.Values) }, err
 		}
 		return func() Decoder { return newLineDecoder(projection) }, err
-	}}, nil
+	}
+	return Reader{Columns: info.Columns, Hidden: info.Hidden, Updating: info.Updating, Partial: info.Partial, Text: text, Project: project}, nil
 }
 
 // inferWithoutHeader keeps the first message from passing for the names of the columns.

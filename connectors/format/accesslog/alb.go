@@ -1,0 +1,57 @@
+package accesslog
+
+import (
+	"strings"
+	"sync"
+
+	"github.com/streamsql/streamsql/connectors/format"
+	"github.com/streamsql/streamsql/connectors/option"
+	"github.com/streamsql/streamsql/engine/column"
+)
+
+// ALB declares the format of AWS's Application Load Balancer.
+func ALB() format.Definition {
+	return format.Definition{
+		Name:        "alb",
+		Doc:         "Each line is a request to an AWS Application Load Balancer. `-` is NULL, and fields that AWS appends are left out.",
+		ReadOptions: []option.Spec{format.Charset.Spec},
+		Columns:     alb().fields(false),
+		Hidden:      func(option.Values) []column.Field { return alb().fields(true) },
+		Open:        func(s format.Schema, _ option.Values) (format.Format, error) { return alb().open(s) },
+		Recognize:   alb().recognize,
+	}
+}
+
+var alb = sync.OnceValue(func() *dialect {
+	const line = `$type $time $elb $client $target $request_processing_time $target_processing_time $response_processing_time ` +
+		`$elb_status_code $target_status_code $received_bytes $sent_bytes "$request" "$user_agent" $ssl_cipher $ssl_protocol ` +
+		`$target_group_arn "$trace_id" "$domain_name" "$chosen_cert_arn" $matched_rule_priority $request_creation_time ` +
+		`"$actions_executed" "$redirect_url" "$error_reason" "$target_port_list" "$target_status_code_list" "$classification" ` +
+		`"$classification_reason" $conn_trace_id "$transformed_host" "$transformed_uri" "$request_transform_status"`
+	t := compile(line, map[string]variable{
+		"time": typed(instant(6), isoTime), "request_creation_time": typed(instant(6), oneWord),
+		"client": endpoint("client"), "target": endpoint("target"),
+		"request_processing_time": doubleValue, "target_processing_time": doubleValue, "response_processing_time": doubleValue,
+		"elb_status_code": intValue, "target_status_code": intValue, "matched_rule_priority": intValue,
+		"received_bytes": bigIntValue, "sent_bytes": bigIntValue,
+		"request": textValue.with(
+			textPart("request_verb", methodOf), textPart("request_url", albURL), textPart("request_proto", protocolOf), hidden(textPart("", nil))),
+	}).optionalFrom("target_group_arn")
+	t.escapes = byteEscapes
+	return dialectOf("an ALB log", t)
+})
+
+// endpoint is an address and a port, with a colon between them.
+func endpoint(name string) variable {
+	return wordValue.with(
+		textPart(name+"_ip", func(s string) string { return strings.Trim(s[:max(strings.LastIndexByte(s, ':'), 0)], "[]") }),
+		part{
+			Field: column.Field{Name: name + "_port", Type: column.Int.Type()},
+			pick:  func(s string) string { return s[strings.LastIndexByte(s, ':')+1:] },
+		})
+}
+
+// albURL drops the dash that stands for the protocol of a malformed request.
+func albURL(request string) string {
+	return strings.TrimSuffix(strings.TrimSpace(pathOf(request)), " -")
+}
