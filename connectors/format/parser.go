@@ -101,13 +101,21 @@ func isPlain(s string, points bool) bool {
 }
 
 func dateParser(parse text.Parser, order text.DateOrder) text.Parser {
-	var respelled []byte
+	var (
+		respelled []byte
+		last      []byte // the text that was respelled last, which a log repeats for a second
+		lastValue int64
+	)
 	return func(v *column.Vector, row int, s string) error {
 		if text.IsISO(s) {
 			return parse(v, row, s)
+		} else if last != nil && s == string(last) {
+			v.Ints[row] = lastValue
+			return nil
 		}
 		var ok bool
 		if respelled, ok = text.NormalizeTime(respelled[:0], s, order); ok && parse(v, row, column.AsString(respelled)) == nil {
+			last, lastValue = append(last[:0], s...), v.Ints[row]
 			return nil
 		}
 		if _, dayFirst := text.NormalizeTime(nil, s, text.DayFirst); !ok && dayFirst && order == text.AnyOrder {

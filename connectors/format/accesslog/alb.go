@@ -22,23 +22,37 @@ func ALB() format.Definition {
 	}
 }
 
+// alb reads the fields that AWS has appended over the years only if they are wanted. A line may end at any of them.
 var alb = sync.OnceValue(func() *dialect {
-	const line = `$type $time $elb $client $target $request_processing_time $target_processing_time $response_processing_time ` +
-		`$elb_status_code $target_status_code $received_bytes $sent_bytes "$request" "$user_agent" $ssl_cipher $ssl_protocol ` +
-		`$target_group_arn "$trace_id" "$domain_name" "$chosen_cert_arn" $matched_rule_priority $request_creation_time ` +
-		`"$actions_executed" "$redirect_url" "$error_reason" "$target_port_list" "$target_status_code_list" "$classification" ` +
-		`"$classification_reason" $conn_trace_id "$transformed_host" "$transformed_uri" "$request_transform_status"`
-	t := compile(line, map[string]variable{
+	variables := map[string]variable{
 		"time": typed(instant(6), isoTime), "request_creation_time": typed(instant(6), oneWord),
-		"client": endpoint("client"), "target": endpoint("target"),
+		"client": endpoint("client"), "target": endpoint("target"), "ssl_protocol": wordValue,
 		"request_processing_time": doubleValue, "target_processing_time": doubleValue, "response_processing_time": doubleValue,
 		"elb_status_code": intValue, "target_status_code": intValue, "matched_rule_priority": intValue,
 		"received_bytes": bigIntValue, "sent_bytes": bigIntValue,
 		"request": textValue.with(
 			textPart("request_verb", methodOf), textPart("request_url", albURL), textPart("request_proto", protocolOf), hidden(textPart("", nil))),
-	}).optionalFrom("target_group_arn")
-	t.escapes = byteEscapes
-	return dialectOf("an ALB log", t)
+	}
+	first := compile(`$type $time $elb $client $target $request_processing_time $target_processing_time $response_processing_time `+
+		`$elb_status_code $target_status_code $received_bytes $sent_bytes "$request" "$user_agent" $ssl_cipher $ssl_protocol`, variables)
+	later := compile(` $target_group_arn "$trace_id" "$domain_name" "$chosen_cert_arn" $matched_rule_priority $request_creation_time `+
+		`"$actions_executed" "$redirect_url" "$error_reason" "$target_port_list" "$target_status_code_list" "$classification" `+
+		`"$classification_reason" $conn_trace_id "$transformed_host" "$transformed_uri" "$request_transform_status"`, variables,
+	).optionalFrom("trace_id")
+	d := dialectOf("an ALB log", first)
+	for _, f := range later.fields {
+		d.add(f.variable)
+	}
+	d.escapes, d.fewest = byteEscapes, len(first.fields)
+	d.cut = func(line string, values []string) error {
+		rest, err := first.match(line, values)
+		if values = values[len(first.fields):]; len(values) > 0 {
+			clear(values)
+			_, _ = later.match(rest, values) // what a short line lacks is NULL
+		}
+		return err
+	}
+	return d
 })
 
 // endpoint is an address and a port, with a colon between them.

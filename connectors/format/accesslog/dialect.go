@@ -16,9 +16,10 @@ type dialect struct {
 	// what names it in messages.
 	what    string
 	escapes escapes
-	values  int
-	cut     func(line string, values []string) error
-	columns []valueColumn
+	// values counts those of a line. If fewest is set, cut may be asked for only so many.
+	values, fewest int
+	cut            func(line string, values []string) error
+	columns        []valueColumn
 }
 
 // valueColumn is a part of the value at an index.
@@ -82,8 +83,12 @@ func (d *dialect) open(s format.Schema) (format.Format, error) {
 		}
 	}
 	s.Locale.Decimal = '.'
+	needed := d.values
+	if d.fewest > 0 && xslices.Every(s.Wanted, func(c int) bool { return sources[c].value < d.fewest }) {
+		needed = d.fewest
+	}
 	newSplitter := func(arena *column.Arena) format.Splitter {
-		values := make([]string, d.values)
+		values := make([]string, needed)
 		return func(record string, cells []format.Cell) error {
 			if err := d.cut(record, values); err != nil {
 				return err

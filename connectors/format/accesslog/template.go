@@ -27,6 +27,39 @@ type field struct {
 	// quoted is set if a double quote ends the value. until is the text that follows it, or follows that quote.
 	quoted bool
 	until  string
+	// adjoining counts the fields that follow it with nothing between.
+	adjoining int
+	// plain, if set, has the bytes that most values are made of.
+	plain *byteSet
+}
+
+type byteSet [256]bool
+
+func bytesWhere(test func(c byte) bool) *byteSet {
+	var set byteSet
+	for c := range set {
+		set[c] = test(byte(c))
+	}
+	return &set
+}
+
+var (
+	numberBytes = bytesWhere(func(c byte) bool { return c-'0' <= 9 || c == '.' || c == '-' })
+	wordBytes   = bytesWhere(func(c byte) bool { return c != ' ' && c != ',' })
+)
+
+// plainLength is measure and fits in one pass, for a plain value before a space. It is -1 for any other.
+func (f *field) plainLength(s string) (n int) {
+	if f.plain == nil {
+		return -1
+	}
+	for n < len(s) && f.plain[s[n]] {
+		n++
+	}
+	if !hasPrefix(s[n:], f.until) || f.list && hasPrefix(s[n:], " :") {
+		return -1
+	}
+	return n
 }
 
 // add appends a variable, and the literal text before it.
@@ -49,6 +82,18 @@ func (t *template) finish(after string) *template {
 		*next, f.quoted = strings.CutPrefix(*next, `"`)
 		if f.until = *next; f.until == "" && (f.quoted || f.shape != anyText) {
 			f.until = " "
+		}
+	}
+	for i := len(t.fields) - 1; i >= 0; i-- {
+		switch f := &t.fields[i]; {
+		case f.quoted:
+		case i+1 < len(t.fields) && t.fields[i+1].before == "":
+			f.adjoining = 1 + t.fields[i+1].adjoining
+		case !strings.HasPrefix(f.until, " "):
+		case f.shape == number:
+			f.plain = numberBytes
+		case f.shape == oneWord || f.shape == address || f.shape == userName:
+			f.plain = wordBytes
 		}
 	}
 	return t
@@ -83,16 +128,17 @@ func (t *template) match(s string, values []string) (rest string, _ error) {
 			break
 		}
 		s = s[len(f.before):]
-		last := i
-		for last+1 < len(t.fields) && t.fields[last+1].before == "" && !t.fields[last].quoted {
-			last++
+		if n := f.plainLength(s); n >= 0 {
+			values[i], s = s[:n], s[n:]
+			continue
 		}
+		last := i + f.adjoining
 		n, end := t.fields[last].measure(s, t.escapes)
 		if n < 0 {
 			return "", mismatch{`"`, "", ""}
 		}
 		value := s[:n]
-		for ; i < last; i++ { // variables with nothing between them
+		for ; i < last; i++ {
 			values[i], value = cutBefore(value, t.fields[i+1].lead, t.fields[i].lead)
 		}
 		if f = &t.fields[i]; f.shape != anyText && !f.fits(value) {

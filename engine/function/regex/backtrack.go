@@ -94,7 +94,7 @@ func (b *backtracker) matchRest(n *node, at, depth int) bool {
 		}
 		return false
 	}
-	end, count := n.class.take(s, at, spare)
+	end, count := n.takeMost(s, at, spare)
 	for b.spend(count, end); !n.next.mayStart(s, end) || !b.match(n.next, end, depth); {
 		if end == at {
 			return false
@@ -103,6 +103,16 @@ func (b *backtracker) matchRest(n *node, at, depth int) bool {
 		end -= width
 	}
 	return true
+}
+
+// takeMost is take for a repeat node. If the node searches, the count is of bytes.
+func (n *node) takeMost(s string, at, limit int) (end, count int) {
+	if !n.searches {
+		return n.class.take(s, at, limit)
+	} else if i := strings.Index(s[at:], n.stop); i >= 0 && n.stop != "" {
+		return at + i, i
+	}
+	return len(s), len(s) - at
 }
 
 // take passes over at most limit characters of the class.

@@ -34,8 +34,11 @@ type node struct {
 	class       *class
 	least, most int
 	lazy        bool
-	slot        int
-	holds       syntax.EmptyOp
+	// searches is set if the repetitions go on up to the next stop, or to the end of the text if that is empty.
+	searches bool
+	stop     string
+	slot     int
+	holds    syntax.EmptyOp
 }
 
 func (n *node) mayStart(s string, at int) bool { return at == len(s) || n.first.has(s[at]) }
@@ -65,6 +68,17 @@ func union(a, b byteSet) byteSet { return byteSet{a[0] | b[0], a[1] | b[1], a[2]
 type class struct {
 	ascii  [256]bool
 	ranges []rune // pairs of bounds, in order
+}
+
+// allBut returns the ASCII character that a class such as [^"] lacks, or "" if it lacks none. It fails for any other class.
+func (c *class) allBut() (lacking string, ok bool) {
+	switch r := c.ranges; {
+	case len(r) == 0 || r[0] != 0 || r[len(r)-1] != unicode.MaxRune:
+		return "", false
+	case len(r) == 4 && r[1]+2 == r[2] && r[2] <= utf8.RuneSelf:
+		return string(r[1] + 1), true
+	}
+	return "", len(c.ranges) == 2
 }
 
 func (c *class) has(r rune) bool {
@@ -217,6 +231,9 @@ func newAlternate(more, enough *node, lazy bool) *node {
 
 func newRepeat(next *node, ranges []rune, least, most int, lazy bool) *node {
 	n := &node{op: repeat, next: next, class: &class{ranges: ranges}, least: least, most: most, lazy: lazy}
+	if most == unbounded {
+		n.stop, n.searches = n.class.allBut()
+	}
 	for b := range byte(utf8.RuneSelf) {
 		n.class.ascii[b] = n.class.has(rune(b))
 		if n.class.ascii[b] {
