@@ -136,8 +136,8 @@ var logCases = []struct{ data, option, columns, rows string }{
 	{data: cri("stdout", "F", "up"), option: `pattern=(?P<s>std\w+)`, columns: "s STRING", rows: `"stdout"`},
 	{data: docker("stdout", `a\n`) + docker("stdout", "<b>\r\n") + docker("stderr", "\n") +
 		`{"log":"c\n","stream":"stdout","attrs":{"tag":"t"},"time":"` + instant + `"}` + "\n" + `{"time":"` + instant + `", "stream":"stderr", "log":"d"}`,
-		columns: "time TIMESTAMP_LTZ(6), stream STRING, line STRING, attrs STRING",
-		rows:    `"stdout" "a\\n<b>" null | "stderr" "" null | "stdout" "c" "{\"tag\":\"t\"}" | "stderr" "d" null`},
+		columns: "time TIMESTAMP_LTZ(6), stream STRING, line STRING, attrs STRING, log STRING",
+		rows:    `"stdout" "a\\n<b>" null "a\\n<b>\r\n" | "stderr" "" null "\n" | "stdout" "c" "{\"tag\":\"t\"}" "c\n" | "stderr" "d" null "d\n"`},
 }
 
 func TestLogs(t *testing.T) {

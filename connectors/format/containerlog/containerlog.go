@@ -41,7 +41,7 @@ func (r *runtime) definition(name, doc string) format.Definition {
 		ReadOptions: []option.Spec{
 			payloadFormat.Spec, accesslog.LogFormat.Spec, pattern, format.Charset.Spec, format.DateOrder.Spec, format.DecimalSeparator.Spec,
 		},
-		Recognize: r.recognize, Infer: r.inferTable, InfersOptions: true, Sparse: true, Open: r.open, Hidden: hiddenColumns,
+		Recognize: r.recognize, Infer: r.inferTable, InfersOptions: true, Sparse: true, Open: r.open, Hidden: r.hiddenColumns,
 	}
 }
 
@@ -60,11 +60,14 @@ func payloadNamed(name string) format.Definition {
 	return payloads()[slices.IndexFunc(payloads(), func(f format.Definition) bool { return f.Name == name })]
 }
 
-func hiddenColumns(v option.Values) []column.Field {
+func (r *runtime) hiddenColumns(v option.Values) (hidden []column.Field) {
 	if name := chosenPayload(v); name != "" && payloadNamed(name).Hidden != nil {
-		return payloadNamed(name).Hidden(v)
+		hidden = payloadNamed(name).Hidden(v)
 	}
-	return nil
+	if name := r.fields[logField]; name != "" {
+		hidden = append(hidden, column.Field{Name: name, Type: column.String.Type()})
+	}
+	return hidden
 }
 
 // recognize wants a line that ends, since a log shipper may keep Docker's keys and drop the line breaks.

@@ -14,7 +14,9 @@ const (
 	timeField = iota
 	streamField
 	attrsField
-	lineField // the payload itself, once it is whole
+	// These two are the payload itself once it is whole, with its line break and without.
+	logField
+	lineField
 	fieldCount
 )
 
@@ -74,7 +76,7 @@ func readCRI(e *envelope, line string) bool {
 
 func docker() *runtime {
 	return &runtime{
-		fields: [fieldCount]string{"time", "stream", "attrs"}, read: readDocker, appendPayload: format.AppendUnescapedJSON,
+		fields: [fieldCount]string{"time", "stream", "attrs", "log"}, read: readDocker, appendPayload: format.AppendUnescapedJSON,
 		malformed: errors.New("the line is not in Docker's format: expected a JSON object of log, stream and time"),
 	}
 }

@@ -88,5 +88,6 @@ func (u *unwrapper) join(first *part) {
 	if u.text = append(u.text, '\n'); !ok {
 		u.text = u.text[:start]
 	}
+	first.fields[logField] = column.AsString(u.text[start:])
 	u.lines = append(u.lines, programLine{first.fields, first.offset, len(u.text), !ok})
 }

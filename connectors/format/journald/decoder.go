@@ -18,32 +18,16 @@ import (
 type journal struct {
 	format.Format
 	schema format.Schema
-	// sources has the index among the JSON's wanted columns of each of the table's.
-	sources []int
-	time    int // the index of the column ts, or -1
+	time   int // the place of ts among the wanted columns, or -1
 }
 
 func open(s format.Schema, v option.Values) (_ format.Format, err error) {
-	j := &journal{schema: s, time: infer.Find(s.Columns, timeColumn)}
-	entry, micros := s, infer.Find(s.Columns, timeField)
-	entry.Columns, entry.Wanted = slices.Clone(s.Columns), nil
-	if slices.Contains(s.Wanted, j.time) {
-		if micros < 0 {
-			micros, entry.Columns[j.time] = j.time, column.Field{Name: timeField, Type: column.BigInt.Type()}
-		}
-		if s.Columns[j.time].Type.Kind != column.TimestampLTZ || entry.Columns[micros].Type.Kind != column.BigInt {
-			return nil, fmt.Errorf("to read %s, declare it as TIMESTAMP_LTZ, and any %s as BIGINT", timeColumn, timeField)
-		}
+	ts, entry := infer.Find(s.Columns, timeColumn), s
+	j := &journal{schema: s, time: slices.Index(s.Wanted, ts)}
+	if j.time >= 0 && s.Columns[ts].Type.Kind != column.TimestampLTZ {
+		return nil, fmt.Errorf("column %s of journald is an instant; declare it as TIMESTAMP_LTZ", timeColumn)
 	}
-	for _, c := range s.Wanted {
-		if c == j.time {
-			c = micros
-		}
-		if !slices.Contains(entry.Wanted, c) {
-			entry.Wanted = append(entry.Wanted, c)
-		}
-		j.sources = append(j.sources, slices.Index(entry.Wanted, c))
-	}
+	entry.Wanted = slices.DeleteFunc(slices.Clone(s.Wanted), func(c int) bool { return c == ts })
 	j.Format, err = json.Definition().Open(entry, v)
 	return j, err
 }
@@ -61,15 +45,14 @@ type decoder struct {
 
 func (d *decoder) Decode(in format.Input, emit func(*column.Chunk) error) error {
 	return d.entries.Decode(in, func(c *column.Chunk) error {
-		columns := d.out.Columns[:0]
-		for i, wanted := range d.schema.Wanted {
-			v := c.Columns[d.sources[i]]
-			if wanted == d.time {
-				v = d.timesOf(v, c.Len)
-			} else if v.Type.Kind == column.String {
+		columns := append(d.out.Columns[:0], c.Columns...)
+		for _, v := range columns {
+			if v.Type.Kind == column.String {
 				d.decodeBytes(v, c, in)
 			}
-			columns = append(columns, v)
+		}
+		if d.time >= 0 {
+			columns = slices.Insert(columns, d.time, d.timesOf(c, in))
 		}
 		d.out = *c
 		d.out.Columns = columns
@@ -77,14 +60,26 @@ func (d *decoder) Decode(in format.Input, emit func(*column.Chunk) error) error 
 	})
 }
 
-func (d *decoder) timesOf(micros *column.Vector, rows int) *column.Vector {
-	t := d.schema.Columns[d.time].Type
+func recordAt(in format.Input, position int64) string {
+	record, _ := format.NextRecord(format.Lines{}, in.Data[position-in.Position:])
+	return column.AsString(record)
+}
+
+// timesOf finds the times in the records themselves, so that their field may be a column of any type, or none.
+func (d *decoder) timesOf(c *column.Chunk, in format.Input) *column.Vector {
 	if d.times == nil {
-		d.times = column.NewVector(t, 0)
+		d.times = column.NewVector(d.schema.WantedTypes()[d.time], 0)
 	}
-	d.times.Reset(rows)
-	for row := range rows {
-		if d.times.Ints[row] = text.Truncate(micros.Ints[row], t.Precision); micros.IsNull(row) {
+	d.times.Reset(c.Len)
+	for row, position := range c.Positions {
+		_, after, _ := strings.Cut(recordAt(in, position), timeField+`"`)
+		after = strings.TrimLeft(after, `: "`)
+		digits := 0
+		for digits < len(after) && after[digits]-'0' <= 9 {
+			digits++
+		}
+		micros, err := text.ParseInt(after[:digits], column.BigInt)
+		if d.times.Ints[row] = text.Truncate(micros, d.times.Type.Precision); err != nil {
 			d.times.SetNull(row)
 		}
 	}
@@ -98,8 +93,7 @@ func (d *decoder) decodeBytes(v *column.Vector, c *column.Chunk, in format.Input
 			continue
 		}
 		var bytes []byte
-		record, _ := format.NextRecord(d.Format, in.Data[c.Positions[row]-in.Position:])
-		if quoted := strings.Contains(column.AsString(record), `"`+s+`"`); !quoted && stdjson.Unmarshal([]byte(s), &bytes) == nil {
+		if quoted := strings.Contains(recordAt(in, c.Positions[row]), `"`+s+`"`); !quoted && stdjson.Unmarshal([]byte(s), &bytes) == nil {
 			v.Strings[row] = d.schema.ToValidUTF8(string(bytes))
 		}
 	}
