@@ -16,12 +16,17 @@ func (p *parser) call() ast.Expr {
 	if call.Name == "ceiling" {
 		call.Name = "ceil"
 	}
+	return p.callArgs(call, argumentRule(call.Name))
+}
+
+// callArgs reads a call's parentheses, and the clauses after them.
+func (p *parser) callArgs(call *ast.Call, read func(*parser, *ast.Call)) ast.Expr {
 	args := p.enter("(")
-	argumentRule(call.Name)(args, call)
+	read(args, call)
 	args.finish()
 	for p.modifier(call) {
 	}
-	call.Span = p.since(name.Span)
+	call.Span = p.since(call.Span)
 	return call
 }
 
@@ -42,6 +47,8 @@ func argumentRule(name string) func(*parser, *ast.Call) {
 		return (*parser).positionArgs
 	case "overlay":
 		return (*parser).overlayArgs
+	case "struct_pack":
+		return (*parser).structArgs
 	case "json_query":
 		return (*parser).jsonQueryArgs
 	case "json_exists":
@@ -64,6 +71,8 @@ func (p *parser) plainArgs(call *ast.Call) {
 	p.each(func() {
 		if name := p.argumentName(len(call.Named) > 0); name.Name != "" {
 			call.Named = append(call.Named, ast.NamedArg{Name: name, Value: p.expr()})
+		} else if lambda := p.lambda(expectsLambda(call)); lambda != nil {
+			call.Args = append(call.Args, lambda)
 		} else {
 			call.Args = append(call.Args, p.expr())
 		}
@@ -73,9 +82,9 @@ func (p *parser) plainArgs(call *ast.Call) {
 	p.nullTreatment(call)
 }
 
-// argumentName reads name =>, if it comes next. Once one argument has a name, the rest need one.
+// argumentName reads name => or name :=, if it comes next. Once one argument has a name, the rest need one.
 func (p *parser) argumentName(required bool) ast.Ident {
-	if !p.peek(1).is("=>") {
+	if !p.peek(1).isAny("=>", ":=") {
 		if required {
 			p.failExpecting("name => value, since an earlier argument has a name")
 		}
@@ -154,11 +163,19 @@ func (p *parser) trimArgs(call *ast.Call) {
 	}
 }
 
-// substringArgs reads x FROM start [FOR length].
-func (p *parser) substringArgs(call *ast.Call) { call.Args = p.keywordArgs("from", "for") }
+// substringArgs reads x [FROM start] [FOR length].
+func (p *parser) substringArgs(call *ast.Call) {
+	call.Args = p.exprs()
+	if len(call.Args) == 1 && p.at("for") {
+		call.Args = append(call.Args, &ast.Literal{Span: p.here(), Kind: ast.IntegerLiteral, Value: "1"})
+	}
+	call.Args = p.keywordArgs(call.Args, "from", "for")
+}
 
 // overlayArgs reads x PLACING y FROM start [FOR length].
-func (p *parser) overlayArgs(call *ast.Call) { call.Args = p.keywordArgs("placing", "from", "for") }
+func (p *parser) overlayArgs(call *ast.Call) {
+	call.Args = p.keywordArgs(p.exprs(), "placing", "from", "for")
+}
 
 // positionArgs reads needle IN haystack [FROM start].
 func (p *parser) positionArgs(call *ast.Call) {
@@ -170,17 +187,13 @@ func (p *parser) positionArgs(call *ast.Call) {
 	// The needle gets a parser of its own, or IN would be read as an operator within it.
 	needle := readAll(&parser{script: p.script, tokens: p.tokens[:in], end: p.tokens[in].Span}, (*parser).expr)
 	p.pos = in + 1
-	call.Args = append([]ast.Expr{needle}, p.keywordArgs("from")...)
+	call.Args = append([]ast.Expr{needle}, p.keywordArgs(p.exprs(), "from")...)
 }
 
-// keywordArgs reads arguments separated by commas, or else by the keywords in their order.
-func (p *parser) keywordArgs(keywords ...string) []ast.Expr {
-	args := p.exprs()
-	for i, keyword := range keywords {
-		if len(args) != i+1 || p.atEnd() {
-			break
-		}
-		p.expect(keyword)
+// keywordArgs reads the arguments that follow args, each after its keyword.
+func (p *parser) keywordArgs(args []ast.Expr, keywords ...string) []ast.Expr {
+	for len(args) <= len(keywords) && !p.atEnd() {
+		p.expect(keywords[len(args)-1])
 		args = append(args, p.expr())
 	}
 	return args

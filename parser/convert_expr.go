@@ -94,13 +94,15 @@ func (c *converter) infix(node *mysql.BinaryOperationExpr) ast.Expr {
 		call := op.apply(slices.Concat(period(left), period(right))...)
 		call.Extend(left.Pos().To(right.Pos()))
 		return call
+	case "<@":
+		return newCall("@>", op.Span, c.expr(node.R), left)
 	case "like", "ilike", "similar to":
 		if escaped, ok := node.R.(*mysql.BinaryOperationExpr); ok && escaped.Op == opcode.And {
 			pattern, _ := c.expr(escaped.L), take[*operator](c)
 			return op.apply(left, pattern, c.expr(escaped.R))
 		}
 	}
-	return op.apply(left, c.expr(node.R))
+	return op.apply(append([]ast.Expr{left, c.expr(node.R)}, op.extra...)...)
 }
 
 func period(e ast.Expr) []ast.Expr {

@@ -138,11 +138,27 @@ func commaList[T any](read func(*parser) T) func(*parser) []T {
 	}
 }
 
-// each calls read for one or more items separated by commas.
+// each calls read for one or more items separated by commas. A comma may follow the last.
 func (p *parser) each(read func()) {
 	read()
-	for p.accept(",") {
+	for p.accept(",") && !p.atListEnd() {
 		read()
+	}
+}
+
+// atListEnd reports whether a bracket or a statement ends here, or a clause begins. Most clauses' keywords could also be names.
+func (p *parser) atListEnd() bool {
+	switch t, next := p.peek(0), p.peek(1); {
+	case t.isAny("group", "order"):
+		return next.is("by")
+	case t.isAny("limit", "offset"):
+		return next.kind == numberToken
+	case t.is("qualify"):
+		return next.isName() && (p.peek(2).is("(") || p.peek(2).isAny("=", "<", "<=", ">", ">="))
+	case t.is("window"):
+		return p.peek(2).is("as")
+	default:
+		return p.atEnd() || t.isAny(";", "from", "where", "having", "union", "intersect", "except")
 	}
 }
 

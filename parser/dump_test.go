@@ -66,7 +66,7 @@ var enums = map[string]string{
 	"SkipKind":    "next-row past-last-row to-first to-last",
 	"PatternKind": "variable sequence alternation",
 	"ShowKind":    "tables views functions jobs",
-	"TypeKind":    "boolean tinyint smallint int bigint float double decimal string bytes date time timestamp timestamp_ltz year-month day-time array map row",
+	"TypeKind":    "boolean tinyint smallint int bigint float double decimal string bytes date time timestamp timestamp_ltz year-month day-time array map row json",
 }
 
 func dumpValue(v reflect.Value) string {

@@ -16,7 +16,7 @@ var clauseWords = []string{
 
 // foreignWords begin joins and operators of other dialects. If one were taken for an alias, the query would silently change meaning.
 var foreignWords = []string{
-	"positional", "straight_join", "minus", "into", "isnull", "notnull", "tablesample",
+	"positional", "straight_join", "minus", "into", "tablesample",
 }
 
 // statementWords begin statements.
@@ -32,6 +32,6 @@ const otherWords = `after aggregate analyze any asc both by cast changes comment
 	including job jobs key last leading local localtime localtimestamp match materialized measures metadata
 	microsecond millisecond minute month next nulls of one only options ordinality over overlaps overwrite
 	overwriting partition partitioned past pattern per preceding primary quarter range regexp replace respect
-	returning returns rollup rows second session sets similar skip some state statement symmetric system_time
+	lambda rename returning returns rollup rows second session sets similar skip some state statement symmetric system_time
 	tables temporary to trailing true try_cast tumble unbounded unknown unnest view views virtual watermark
 	week within year zone into`

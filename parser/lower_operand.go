@@ -19,6 +19,7 @@ func operandRules() []operandRule {
 		(*parser).parentheses,    // (a), (a, b)
 		(*parser).caseExpr,       // CASE … END
 		(*parser).collection,     // ARRAY[…], MAP[…], […]
+		(*parser).braces,         // {'a': 1}, MAP {'a': 1}
 		(*parser).typedLiteral,   // DATE '2026-01-01'
 		(*parser).interval,       // INTERVAL '1' MINUTE
 		(*parser).exists,         // EXISTS (SELECT …)
@@ -36,42 +37,18 @@ func (l *lowering) lowerOperand() {
 		t := l.next()
 		l.emitPlaceholder(t.value, &operator{Span: t.Span, name: strings.ToLower(t.value)})
 	}
-	for _, rule := range l.operandRules {
-		if operand := rule(l.parser); operand != nil {
-			l.emitPlaceholder("x", l.withPostfixes(operand))
-			return
-		}
-	}
-	l.failExpectingName("an expression")
+	l.emitPlaceholder("x", l.withPostfixes(l.operand()))
 }
 
-// withPostfixes applies any ::type, [index] and .field that follow x. They bind tightest of all.
-func (l *lowering) withPostfixes(x ast.Expr) ast.Expr {
-	for n := 1; ; n++ {
-		t := l.peek(0)
-		switch {
-		case l.accept("::"):
-			to := l.dataType()
-			x = &ast.Cast{Span: l.since(x.Pos()), X: x, Type: to}
-		case l.at("["):
-			x = newCall("[]", t.Span, x, readAll(l.enter("["), (*parser).expr))
-		case l.atField():
-			l.next()
-			name := l.ident()
-			x = &ast.Field{Span: l.since(x.Pos()), X: x, Name: name}
-		default:
-			return x
-		}
-		l.postfix = max(l.postfix, n)
-		if n > maxNesting {
-			fail(t, "more than %d casts, indexes and fields in a row", maxNesting)
+func (p *parser) operand() ast.Expr {
+	for _, rule := range p.operandRules {
+		if operand := rule(p); operand != nil {
+			return operand
 		}
 	}
+	p.failExpectingName("an expression")
+	return nil
 }
-
-// atField reports whether a dot that selects a field comes next. One that begins a line is taken
-// for a dot command after a forgotten semicolon.
-func (p *parser) atField() bool { return p.at(".") && !p.mayStartStatement(p.peek(0)) }
 
 // newCall returns a call that spans its name and its arguments.
 func newCall(name string, at ast.Span, args ...ast.Expr) *ast.Call {
@@ -150,24 +127,6 @@ func (l *lowering) lowerWhenList() {
 	}
 }
 
-func (p *parser) collection() ast.Expr {
-	if !p.at("[") && !p.at("array [") && !p.at("map [") {
-		return nil
-	}
-	call := newCall("array", p.here())
-	if p.acceptAny("array", "map") == "map" {
-		call.Name = "map"
-	}
-	if items := p.enter("["); !items.atEnd() {
-		call.Args = readAll(items, (*parser).exprs)
-	}
-	call.Span = p.since(call.Span)
-	if call.Name == "map" && len(call.Args)%2 != 0 {
-		fail(call, "MAP takes a value for each key, as in MAP['a', 1, 'b', 2]")
-	}
-	return call
-}
-
 func (p *parser) exists() ast.Expr {
 	if !p.at("exists (") {
 		return nil
@@ -202,7 +161,7 @@ func (p *parser) name() ast.Expr {
 		return nil
 	}
 	name := &ast.Name{Span: p.here(), Parts: []ast.Ident{p.ident()}}
-	for p.atField() {
+	for p.atField() && !p.peek(2).is("(") {
 		p.next()
 		if len(name.Parts) == maxNesting {
 			fail(p.here(), "a name has more than %d parts", maxNesting)

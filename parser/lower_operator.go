@@ -29,6 +29,8 @@ var operatorRules = []operatorRule{
 	{"==", "=", "=", asIs},
 	{"<>", "<>", "<>", asIs},
 	{"!=", "<>", "<>", asIs},
+	{"< <", concatCarrier, "<<", asIs},
+	{"> >", concatCarrier, ">>", asIs},
 	{"<", "<", "<", asIs},
 	{"<=", "<=", "<=", asIs},
 	{">", ">", ">", asIs},
@@ -39,7 +41,12 @@ var operatorRules = []operatorRule{
 	{"/", "/", "/", asIs},
 	{"%", "%", "%", asIs},
 	{"div", "DIV", "div", asIs},
+	{"//", "DIV", "div", asIs},
+	{"^", "^", "power", asIs},
+	{"**", "^", "power", asIs},
 	{"||", concatCarrier, "||", asIs},
+	{"&", concatCarrier, "&", asIs},
+	{"|", concatCarrier, "|", asIs},
 	{"and", "AND", "and", asIs},
 	{"or", "OR", "or", asIs},
 
@@ -62,12 +69,27 @@ var operatorRules = []operatorRule{
 	{"not regexp", patternCarrier, "regexp", withNot},
 	{"rlike", patternCarrier, "regexp", asIs},
 	{"not rlike", patternCarrier, "regexp", withNot},
+	{"~~", patternCarrier, "like", asIs},
+	{"!~~", patternCarrier, "like", withNot},
+	{"~~*", patternCarrier, "ilike", asIs},
+	{"!~~*", patternCarrier, "ilike", withNot},
+	{"~", patternCarrier, "~", asIs},
+	{"!~", patternCarrier, "~", withNot},
+	{"~*", patternCarrier, "~*", asIs},
+	{"!~*", patternCarrier, "~*", withNot},
+	{"^@", patternCarrier, "startswith", asIs},
+	{"&&", patternCarrier, "list_has_any", asIs},
+	{"@>", patternCarrier, "@>", asIs},
+	{"<@", patternCarrier, "<@", asIs},
+	{"?", patternCarrier, "?", asIs},
 	{"overlaps", patternCarrier, "overlaps", asIs},
 	{"escape", escapeCarrier, "escape", asIs},
 
 	{"is distinct from", "<=>", "is distinct from", asIs},
 	{"is not distinct from", "<=>", "is distinct from", withNot},
 	{"<=>", "<=>", "is distinct from", withNot},
+	{"isnull", testCarrier, "is null", asIs},
+	{"notnull", testCarrier, "is null", withNot},
 	{"is not", testCarrier, "is", withNot},
 	{"is", testCarrier, "is", asIs},
 }
@@ -77,7 +99,7 @@ type operator struct {
 	ast.Span
 	name    string
 	negated bool
-	extra   []ast.Expr // arguments after the operands: the list of an IN, or the shape of IS JSON
+	extra   []ast.Expr // arguments after the operands: the list of an IN, the shape of IS JSON, or the operator of ANY or ALL
 	query   *ast.Query // of IN, ALL or ANY
 	all     bool
 }
@@ -104,11 +126,16 @@ func (l *lowering) lowerOperator() bool {
 		switch {
 		case op.name == "is":
 			l.isPredicate(op)
-		case op.name == "in":
+		case op.name == "is null":
+		case op.name == "in" && l.at("("):
 			l.inList(op)
+		case op.name == "in":
+			op.name, op.extra = "any of", []ast.Expr{l.keywordLiteral("", "=")}
+			carrier, complete = patternCarrier, false
 		case l.quantifier(op):
 			carrier += " ANY (SELECT x)"
 		default:
+			l.listQuantifier(op)
 			complete = false
 		}
 		op.Span = l.since(start)
@@ -153,4 +180,22 @@ func (p *parser) quantifier(op *operator) bool {
 	op.all = p.next().is("all")
 	op.query = p.subquery()
 	return true
+}
+
+// listQuantifier reads ALL, ANY or SOME before a list in parentheses, if it follows an operator that takes one.
+func (p *parser) listQuantifier(op *operator) {
+	if !oneOf(op.name, "=", "<>", "<", "<=", ">", ">=", "like", "ilike", "~", "~*") || !p.peek(0).isAny("all", "any", "some") || !p.peek(1).is("(") {
+		return
+	}
+	if p.peek(1).subquery {
+		fail(p.peek(1), "only a comparison takes ANY or ALL of a subquery; use EXISTS")
+	}
+	comparison, quantifier := op.name, "any of"
+	if op.negated {
+		comparison = "not " + comparison
+	}
+	if p.next().is("all") {
+		quantifier = "all of"
+	}
+	op.name, op.negated, op.extra = quantifier, false, []ast.Expr{p.keywordLiteral("", comparison)}
 }

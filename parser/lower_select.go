@@ -30,8 +30,8 @@ func (l *lowering) lowerSelectList(keyword ast.Span) {
 	}
 	l.emitPlaceholder("SELECT", note)
 	l.lowerSelectItem()
-	for l.at(",") {
-		l.emit(",", l.next().Span)
+	for l.accept(",") && !l.atListEnd() {
+		l.emit(",", l.peek(-1).Span)
 		l.lowerSelectItem()
 	}
 }
@@ -48,7 +48,7 @@ func (l *lowering) lowerSelectItem() {
 	item.Span = l.since(item.Span)
 }
 
-// star reads [a.b.]* [EXCLUDE (columns)], if it comes next.
+// star reads [a.b.]* [EXCLUDE (columns)] [REPLACE (x AS column, …)] [RENAME (column AS name, …)], if it comes next.
 func (p *parser) star() *ast.Star {
 	n := 0
 	for p.peek(n + 1).is(".") {
@@ -62,17 +62,35 @@ func (p *parser) star() *ast.Star {
 		star.Qualifier = append(star.Qualifier, p.ident())
 		p.expect(".")
 	}
-	switch {
-	case p.at("except (") && !p.peek(1).subquery:
+	if p.at("except (") && !p.peek(1).subquery {
 		fail(p.here(), "to leave out columns, write * EXCLUDE (…)")
-	case !p.accept("exclude"):
-	case p.at("("):
-		star.Exclude = p.idents()
-	default:
-		star.Exclude = []ast.Ident{p.objectName()}
 	}
+	star.Exclude = starClause(p, "exclude", (*parser).ident, (*parser).objectName)
+	replacement := func(p *parser) ast.Replacement {
+		value := p.expr()
+		p.expect("as")
+		return ast.Replacement{Column: p.ident(), Value: value}
+	}
+	star.Replace = starClause(p, "replace", replacement, replacement)
+	renaming := func(p *parser) ast.Renaming {
+		column := p.ident()
+		p.expect("as")
+		return ast.Renaming{Column: column, To: p.ident()}
+	}
+	star.Rename = starClause(p, "rename", renaming, renaming)
 	star.Span = p.since(star.Span)
 	return star
+}
+
+// starClause reads a keyword, if it comes next, and then items in parentheses or one alone.
+func starClause[T any](p *parser, keyword string, listed, alone func(*parser) T) []T {
+	switch {
+	case !p.accept(keyword):
+		return nil
+	case p.at("("):
+		return parenthesised(p, commaList(listed))
+	}
+	return []T{alone(p)}
 }
 
 // alias reads [AS] name, if it comes next.

@@ -109,14 +109,14 @@ func (p *parser) repetition() *ast.Pattern {
 	case "?":
 		pattern.Min = 0
 	case "{":
-		pattern.Min, pattern.Max = p.repetitionBounds()
+		pattern.Min, pattern.Max = p.inside(p.peek(-1)).repetitionBounds()
 	}
 	pattern.Reluctant = quantifier != "" && p.accept("?")
 	pattern.Span = p.since(start)
 	return pattern
 }
 
-// repetitionBounds reads the rest of {n}, {n,}, {,m} or {n,m}.
+// repetitionBounds reads the inside of {n}, {n,}, {,m} or {n,m}.
 func (p *parser) repetitionBounds() (low, high int) {
 	const what = "the number of repetitions"
 	if !p.at(",") {
@@ -125,11 +125,11 @@ func (p *parser) repetitionBounds() (low, high int) {
 	switch {
 	case !p.accept(","):
 		high = low
-	case p.at("}"):
+	case p.atEnd():
 		high = ast.Unbounded
 	default:
 		high = int(p.integer(what, int64(low), math.MaxInt32))
 	}
-	p.expect("}")
+	p.finish()
 	return low, high
 }

@@ -22,6 +22,7 @@ const (
 
 	// Only lexemes have these kinds.
 	unicodeLexeme  // U&'…'
+	escapedLexeme  // E'…'
 	variableLexeme // ${name}
 	hintLexeme     // /*+ … */
 	unclosedLexeme // a string, name or comment that runs to the end of the text
@@ -66,6 +67,9 @@ func (s *scanner) skipBlanks() {
 	}
 }
 
+// longSymbols have each symbol before any that it starts with. >> is not one, since it may close two types.
+var longSymbols = strings.Fields("<=> <= >= <> != == => || :: := ->> -> #>> #> // ** && @> <@ ^@ !~~* !~~ !~* !~ ~~* ~~ ~*")
+
 // classify returns the kind and length of the lexeme that text starts with.
 func classify(text string) (kind, int) {
 	first, size := utf8.DecodeRuneInString(text)
@@ -80,6 +84,8 @@ func classify(text string) (kind, int) {
 		return quoted(bytesToken, text, 1)
 	case (first == 'u' || first == 'U') && strings.HasPrefix(text[1:], "&'"):
 		return quoted(unicodeLexeme, text, 2)
+	case (first == 'e' || first == 'E') && strings.HasPrefix(text[1:], "'"):
+		return quoted(escapedLexeme, text, 1)
 	case first == '_' || unicode.IsLetter(first):
 		return wordToken, prefixLength(text, isWordRune)
 	case numberLength(text) > 0:
@@ -94,7 +100,7 @@ func classify(text string) (kind, int) {
 		}
 		return unclosedLexeme, len(text)
 	}
-	for _, symbol := range [...]string{"<=>", "<=", ">=", "<>", "!=", "==", "=>", "||", "::"} {
+	for _, symbol := range longSymbols {
 		if strings.HasPrefix(text, symbol) {
 			return symbolToken, len(symbol)
 		}
@@ -106,7 +112,9 @@ func classify(text string) (kind, int) {
 func quoted(k kind, text string, open int) (kind, int) {
 	quote := text[open]
 	for i := open + 1; i < len(text); i++ {
-		if text[i] == quote {
+		if k == escapedLexeme && text[i] == '\\' {
+			i++
+		} else if text[i] == quote {
 			i++
 			if i == len(text) || text[i] != quote {
 				return k, i
@@ -116,9 +124,12 @@ func quoted(k kind, text string, open int) (kind, int) {
 	return unclosedLexeme, len(text)
 }
 
-// numberLength measures a leading 1, 1.5, 1., .5 or 1e-3.
+// numberLength measures a leading 1, 1_000, 1.5, 1., .5 or 1e-3.
 func numberLength(text string) int {
 	n := prefixLength(text, isDigit)
+	for n > 0 && n+1 < len(text) && text[n] == '_' && isDigit(rune(text[n+1])) {
+		n += 1 + prefixLength(text[n+1:], isDigit)
+	}
 	if rest, ok := strings.CutPrefix(text[n:], "."); ok {
 		if fraction := prefixLength(rest, isDigit); n+fraction > 0 {
 			n += 1 + fraction

@@ -16,7 +16,7 @@ type token struct {
 	kind     kind
 	secret   bool    // the value holds text from the environment
 	subquery bool    // the group is a query in parentheses
-	value    string  // without quotes or escapes; for a group, "(", "[" or "case"
+	value    string  // without quotes or escapes; for a group, "(", "[", "{" or "case"
 	inner    []token // of a group
 }
 
@@ -49,6 +49,8 @@ func (t token) closer() string {
 		return ")"
 	case "[":
 		return "]"
+	case "{":
+		return "}"
 	}
 	return "END"
 }
@@ -65,7 +67,7 @@ func (s *script) tokenize(start, end int) []token {
 			continue
 		case t.is(hintOpener) && !last.isName():
 			fail(t, "the OPTIONS hint goes straight after the name of a table in FROM")
-		case t.isAny("(", "[") || t.is("case") && !last.is(".") && (!last.is("as") || reachesWhen(scanner)):
+		case t.isAny("(", "[", "{") || t.is("case") && !last.is(".") && (!last.is("as") || reachesWhen(scanner)):
 			if len(open) > maxNesting {
 				fail(t, "brackets and CASE nest more than %d deep; move the inner part into a view or a function", maxNesting)
 			}
@@ -75,9 +77,9 @@ func (s *script) tokenize(start, end int) []token {
 			group.subquery = group.is("(") && (&parser{tokens: group.inner}).atQuery()
 			open = open[:len(open)-1]
 			open[len(open)-1].inner = append(open[len(open)-1].inner, group)
-		case len(open) > 1 && t.isAny(")", "]", ";"):
+		case len(open) > 1 && t.isAny(")", "]", "}", ";"):
 			failUnclosed(group)
-		case t.isAny(")", "]"):
+		case t.isAny(")", "]", "}"):
 			fail(t, "this %q closes nothing; remove it", t.value)
 		default:
 			open[len(open)-1].inner = append(open[len(open)-1].inner, t)
@@ -138,6 +140,9 @@ func (s *script) decode(l lexeme) token {
 		t.value, t.secret = s.expand(s.span(l.start+3, l.end-1), func(part string) string {
 			return unescapeUnicode(t, strings.ReplaceAll(part, "''", "'"))
 		})
+	case escapedLexeme:
+		t.kind = stringToken
+		t.value, t.secret = s.expand(s.span(l.start+2, l.end-1), func(part string) string { return unescapeBackslashes(t, part) })
 	case bytesToken:
 		bytes, err := hex.DecodeString(unquote(text[1:]))
 		if err != nil {
@@ -149,6 +154,7 @@ func (s *script) decode(l lexeme) token {
 			fail(t, "%s is not a number; put text in 'single quotes', and a name that starts with a digit in \"double quotes\"",
 				describe(t))
 		}
+		t.value = strings.ReplaceAll(text, "_", "")
 	case variableLexeme:
 		return s.variable(t.Span)
 	case hintLexeme:
@@ -191,6 +197,25 @@ func unescapeUnicode(t token, text string) string {
 		}
 		text = rest[digits:]
 	}
+}
+
+// unescapeBackslashes resolves the escapes of PostgreSQL's E'…' in text, which is part of t.
+func unescapeBackslashes(t token, text string) string {
+	var value []byte
+	for text != "" {
+		r, isRune, rest, err := strconv.UnquoteChar(text, '\'')
+		switch {
+		case err == nil && isRune:
+			value, text = utf8.AppendRune(value, r), rest
+		case err == nil:
+			value, text = append(value, byte(r)), rest
+		case len(text) == 1 || strings.ContainsRune("uUx01234567", rune(text[1])):
+			fail(t, `in E'…', a character is written by its code as \xXX, \uXXXX, \UXXXXXXXX or three octal digits`)
+		default: // a doubled quote, or a backslash before what needs none
+			value, text = append(value, text[1]), text[2:]
+		}
+	}
+	return string(value)
 }
 
 func failUnclosedText(t token) {

@@ -38,6 +38,7 @@ var typeSpellings = []struct {
 	{ast.ArrayType, []string{"array"}},
 	{ast.MapType, []string{"map"}},
 	{ast.RowType, []string{"row", "struct"}},
+	{ast.JSONType, []string{"json", "jsonb"}},
 }
 
 var zonePhrases = []string{"without time zone", "with local time zone", "with time zone"}

@@ -41,6 +41,8 @@ type Expr struct {
 	Variant string
 	// Zone is the session's time zone if a Call's kernel may read it, and otherwise nil.
 	Zone *time.Location
+	// Lambda is set for a Call that evaluates one.
+	Lambda *Lambda
 	// Lenient makes a Call give NULL where its own kernel fails, as TRY_CAST does.
 	Lenient bool
 }

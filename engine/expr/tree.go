@@ -144,6 +144,9 @@ func (ids *Identities) shapeOf(e *Expr) shape {
 		if e.Impl.Volatility == PerRow { // two calls of RAND differ
 			s.unique = e
 		}
+		if e.Lambda != nil {
+			s.index, content = len(e.Lambda.Params), tuple.AppendInt(content, int64(ids.Of(e.Lambda.Body)))
+		}
 	}
 	for _, arg := range e.Args {
 		content = tuple.AppendInt(content, int64(ids.Of(arg)))

@@ -40,7 +40,7 @@ func arithmeticFunctions() []*Function {
 		bind: byOverload{bindFunc(bindDivision), scaleInterval(divide)},
 	}, {
 		Name: "div", Signature: numbers, bind: bindFunc(bindWholeDivision),
-		Doc:     "Divides and drops the fraction.",
+		Doc:     "Divides and drops the fraction. Also `a // b`.",
 		Example: "-7 DIV 2", Want: "-3",
 	}, {
 		Name: "%", Aliases: []string{"mod"}, Signature: numbers, bind: arithmetic(remainder),

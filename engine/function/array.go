@@ -12,22 +12,34 @@ import (
 func arrayFunctions() []*Function {
 	const one, two, element = "a ARRAY -> ARRAY", "a ARRAY, b ARRAY -> ARRAY", "a ARRAY, element ANY -> "
 	return []*Function{{
-		Name: "array", Signature: "elements T... -> ARRAY", bind: bindFunc(bindArray),
+		Name: "array", Aliases: []string{"list_value", "list_pack"}, Signature: "elements T... -> ARRAY", bind: bindFunc(bindArray),
 		Doc:     "Makes an array.",
 		Example: "ARRAY[1, 2, 3]", Want: "[1, 2, 3]",
 	}, {
-		Name:      "[]",
-		Signature: "a ARRAY, position INT -> ANY | m MAP, key ANY -> ANY", bind: total(byOverload{bindFunc(bindIndex), bindFunc(bindMapLookup)}),
-		Doc:     "An array's element, counted from 1, or a map's value. NULL if there is none.",
+		Name: "[]", Aliases: []string{"list_extract", "list_element", "array_extract", "struct_extract", "map_extract_value"},
+		Signature: "a ARRAY, position INT -> ANY | m MAP, key ANY -> ANY | r ROW, field STRING -> ANY | s STRING, position ANY -> STRING",
+		Doc: "An array's element, counted from 1, a map's value or a row's field. NULL if there is none. A negative constant counts from the end. " +
+			"Of a string it is one character, and of JSON it is `->`.",
+		bind:    total(byOverload{bindFunc(bindIndex), bindFunc(bindMapLookup), bindFunc(bindFieldLookup), bindFunc(bindTextIndex)}),
 		Example: "ARRAY['a', 'b'][2]", Want: "b",
 	}, {
-		Name: "cardinality", Aliases: []string{"array_length"}, Signature: "a ARRAY -> INT | m MAP -> INT",
+		Name: "cardinality", Signature: "a ARRAY -> INT | m MAP -> INT",
 		Doc:     "The number of elements or entries.",
 		Example: "CARDINALITY(ARRAY[1, 2])", Want: "2",
 		bind: total(eachRow(func(args []*column.Vector, row int, out *column.Vector) error {
 			out.Ints[row] = int64(args[0].Spans[row].Len())
 			return nil
 		})),
+	}, {
+		Name: "array_length", Signature: "a ARRAY, dimension INT = 1 -> INT | m MAP -> INT",
+		Doc:     "CARDINALITY. The dimension, which PostgreSQL asks for, must be 1.",
+		Example: "ARRAY_LENGTH(ARRAY[7, 8], 1)", Want: "2",
+		bind: bindFunc(func(c *call) *expr.Expr {
+			if c.overload == 0 && constant[int64](c, 1, "dimension") != 1 {
+				return c.fail("the dimension of ARRAY_LENGTH must be 1; use CARDINALITY(a[1]) for an array within it")
+			}
+			return c.call("cardinality", c.args[0])
+		}),
 	}, {
 		Name: "element", Signature: "a ARRAY -> ANY", bind: selectElement(0, onlyElement),
 		Doc:     "The only element, or NULL if there is none. More than one is an error.",
@@ -43,11 +55,11 @@ func arrayFunctions() []*Function {
 		Example: "ARRAY_POSITION(ARRAY['a', 'b'], 'b')", Want: "2",
 		bind: searchArray(func(position int, out *column.Vector, row int) { out.Ints[row] = int64(position) }),
 	}, {
-		Name: "array_min", Signature: "a ARRAY -> ANY", bind: selectElement(0, extremeElement(less)),
+		Name: "array_min", Aliases: []string{"list_min"}, Signature: "a ARRAY -> ANY", bind: selectElement(0, extremeElement(less)),
 		Doc:     "The least element that is not NULL.",
 		Example: "ARRAY_MIN(ARRAY[2, NULL, 1])", Want: "1",
 	}, {
-		Name: "array_max", Signature: "a ARRAY -> ANY", bind: selectElement(0, extremeElement(greater)),
+		Name: "array_max", Aliases: []string{"list_max"}, Signature: "a ARRAY -> ANY", bind: selectElement(0, extremeElement(greater)),
 		Doc:     "The greatest element that is not NULL.",
 		Example: "ARRAY_MAX(ARRAY[2, NULL, 1])", Want: "2",
 	}, {
@@ -73,7 +85,7 @@ func arrayFunctions() []*Function {
 		Doc:     "The elements between two positions, both included. Negative positions count from the end.",
 		Example: "ARRAY_SLICE(ARRAY[1, 2, 3, 4], 2, -2)", Want: "[2, 3]",
 	}, {
-		Name: "array_reverse", Signature: one,
+		Name: "array_reverse", Aliases: []string{"list_reverse"}, Signature: one,
 		Doc:     "Reverses the elements.",
 		Example: "ARRAY_REVERSE(ARRAY[1, 2])", Want: "[2, 1]",
 		bind: pickElements(func(e *elementPicker, _ []*column.Vector, _ int) { slices.Reverse(e.picked) }),
@@ -178,12 +190,22 @@ func selectElement(child int, find selector) bindFunc {
 
 func bindIndex(c *call) *expr.Expr {
 	if i := c.args[1]; i.Op == expr.Literal && !i.IsNull() && i.Value.Ints[0] < 1 {
-		return c.fail("an array has no element %d; the first is [1]", i.Value.Ints[0])
+		if i.Value.Ints[0] == 0 {
+			return c.fail("an array has no element 0; the first is [1]")
+		}
+		return c.call("[]", c.call("array_reverse", c.args[0]), c.call("-", c.cast(i, column.BigInt.Type())))
 	}
 	return selectElement(0, func(_ *comparer, args []*column.Vector, row int) (int32, error) {
 		span, position := args[0].Spans[row], args[1].Ints[row]
 		return orNull(span.Start+int32(position)-1, 1 <= position && position <= int64(span.Len()))
 	})(c)
+}
+
+func bindTextIndex(c *call) *expr.Expr {
+	if isJSON(c.args[0]) || c.kind(1) == column.String {
+		return c.call("json_extract", c.args...)
+	}
+	return c.call("list_slice", c.args[0], c.args[1], c.args[1])
 }
 
 func onlyElement(_ *comparer, args []*column.Vector, row int) (int32, error) {

@@ -63,7 +63,12 @@ type call struct {
 }
 
 func (c *call) mismatch() *expr.Expr {
-	given := xslices.Join(c.given, ", ", func(arg *expr.Expr) string { return arg.Type.String() })
+	given := xslices.Join(c.given, ", ", func(arg *expr.Expr) string {
+		if arg.IsCall("lambda") {
+			return "LAMBDA"
+		}
+		return arg.Type.String()
+	})
 	taken := xslices.Join(c.function.overloads(), " or ", func(o overload) string { return o.text })
 	return c.fail("%s cannot take (%s); it takes %s", c.function.upperName(), given, taken)
 }

@@ -21,6 +21,12 @@ func (s *builder) convert(e *expr.Expr, to column.Type, lenient bool) *expr.Expr
 		return e
 	case e.Type.Kind == column.Null:
 		return expr.Null(to)
+	case isExtraction(e) && isJSON(e) && to.Kind.Layout() != column.Strings:
+		return s.convert(s.unquoted(e), to, lenient)
+	case e.Type.Kind == column.String && isNested(to.Kind) && lenient:
+		return fold(try(s.fromJSON(e, to)))
+	case e.Type.Kind == column.String && isNested(to.Kind):
+		return s.fromJSON(e, to)
 	}
 	impl := s.conversion(e.Type, to)
 	if impl == nil {
@@ -50,6 +56,8 @@ func (s *builder) conversion(from, to column.Type) *expr.Impl {
 		k = identity
 	case b == column.String:
 		k = castToText(s.Location())
+	case a == column.String && isInterval(b):
+		k = textToInterval(b)
 	case a == column.String:
 		k = castFromText(to, s.Location())
 	case a.IsNumeric() && b.IsNumeric():

@@ -62,8 +62,12 @@ func (s *builder) coerceAll(exprs []*expr.Expr, t column.Type) []*expr.Expr {
 func (s *builder) typeOfAll(exprs []*expr.Expr) column.Type {
 	var common column.Type
 	timed := slices.IndexFunc(exprs, func(e *expr.Expr) bool { return isDatetime(e.Type.Kind) })
+	hasInterval := slices.ContainsFunc(exprs, func(e *expr.Expr) bool { return isInterval(e.Type.Kind) })
 	for _, e := range exprs {
 		t := e.Type
+		if spelled, ok := IntervalSpelled(e); ok && hasInterval {
+			t = spelled
+		}
 		if timed >= 0 && isStringLiteral(e) {
 			t = timeLiteralType(e, exprs[timed].Type.Kind)
 		}
@@ -151,6 +155,7 @@ func commonNested(a, b column.Type) (column.Type, bool) {
 
 // comparable casts expressions just enough that equal values have the same representation. INT and BIGINT need no cast.
 func (s *builder) comparable(exprs ...*expr.Expr) []*expr.Expr {
+	s.checkComparedJSON(exprs)
 	exprs = s.coerceStrings(exprs)
 	common := s.typeOfAll(exprs)
 	for i, e := range exprs {
@@ -185,7 +190,8 @@ func rescaleSaturating(e *expr.Expr, to column.Type) *expr.Expr {
 	return fold(expr.NewCall("saturated", to, raise.impl(), e))
 }
 
-// coerceStrings casts strings to the type of what they are compared with: any string to a time, and a literal to a number or a boolean.
+// coerceStrings casts strings to the type of what they are compared with: any string to a time or an interval, and
+// a literal or a value from JSON to a number or a boolean.
 func (s *builder) coerceStrings(exprs []*expr.Expr) []*expr.Expr {
 	exprs = slices.Clone(exprs)
 	other := slices.IndexFunc(exprs, func(e *expr.Expr) bool { return e.Type.Kind != column.String && e.Type.Kind != column.Null })
@@ -196,6 +202,10 @@ func (s *builder) coerceStrings(exprs []*expr.Expr) []*expr.Expr {
 		switch kind := exprs[other].Type.Kind; {
 		case e.Type.Kind == column.String && isDatetime(kind):
 			exprs[i] = s.coerce(e, timeLiteralType(e, kind))
+		case e.Type.Kind == column.String && isInterval(kind), isExtraction(e) && (kind == column.Boolean || kind.Layout() == column.Floats):
+			exprs[i] = s.coerce(e, kind.Type())
+		case isExtraction(e) && kind.IsNumeric():
+			exprs[i] = s.cast(e, column.DecimalOf(column.MaxDecimalDigits, bareDecimalScale))
 		case isStringLiteral(e) && kind.IsNumeric():
 			exprs[i] = s.coerce(e, numberLiteralType(e))
 		case isStringLiteral(e) && (kind == column.Boolean || kind == column.Bytes):

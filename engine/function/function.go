@@ -6,9 +6,12 @@
 package function
 
 import (
+	"slices"
 	"strings"
 	"sync"
 
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/xslices"
 )
 
@@ -31,6 +34,8 @@ type Function struct {
 	// givesJSON marks a result that JSON_OBJECT and JSON_ARRAY embed without quotes. Such a call is never
 	// folded, because they could not tell the resulting constant from an ordinary string.
 	givesJSON bool
+	// lambdaParams is set if the function takes a lambda: see LambdaParams.
+	lambdaParams func(element column.Type, later []*expr.Expr) []column.Type
 }
 
 // Signatures returns each way to call the function, with its result.
@@ -68,7 +73,7 @@ func register() {
 	}{
 		{"Comparison", comparisonFunctions()},
 		{"Logic and conditions", logicFunctions()},
-		{"Arithmetic", arithmeticFunctions()},
+		{"Arithmetic", slices.Concat(arithmeticFunctions(), bitwiseFunctions())},
 		{"Mathematics", mathFunctions()},
 		{"Building strings", stringFunctions()},
 		{"Searching and splitting strings", searchFunctions()},
@@ -78,8 +83,9 @@ func register() {
 		{"Dates and times", timeFunctions()},
 		{"Times as text and numbers", timeTextFunctions()},
 		{"Arrays", append(arrayFunctions(), seriesFunctions()...)},
+		{"Lists and lambdas", slices.Concat(lambdaFunctions(), listFunctions())},
 		{"Maps and rows", mapFunctions()},
-		{"JSON", jsonFunctions()},
+		{"JSON", slices.Concat(jsonFunctions(), jsonExtractFunctions(), jsonInspectFunctions())},
 	} {
 		for _, f := range family.functions {
 			f.Family = family.name

@@ -213,12 +213,16 @@ func TestEveryOverloadOverColumns(t *testing.T) {
 
 func argumentPool(chunk *column.Chunk) []*expr.Expr {
 	pool := []*expr.Expr{expr.Null(column.Null.Type()), intConst(3), intConst(256), expr.Const(column.Interval.Type(), week), expr.Const(column.TimestampOf(0), monday)}
-	for _, word := range strings.Fields("month hour null error without array , $.a a*(b)? QUERY UTF-16 Asia/Tokyo 10.0.0.0/8 %s") {
+	for _, word := range strings.Fields("month hour null error without array , $.a a*(b)? QUERY UTF-16 Asia/Tokyo 10.0.0.0/8 %s i = like desc sum EXPR$0") {
 		pool = append(pool, stringConst(word))
 	}
 	for i, v := range chunk.Columns {
 		pool = append(pool, expr.NewColumn(i, "", v.Type), expr.NewColumn(i, "", v.Type))
 	}
+	s, captured := &builder{}, expr.NewColumn(1, "", column.Int.Type())
+	params := []*expr.Expr{ownParam(0, "x", captured.Type), ownParam(1, "y", captured.Type)}
+	pool = append(pool, stringConst("nulls first"), s.call("array", stringConst("a")),
+		Lambda(params, s.call("+", s.call("div", params[0], captured), params[1])), Lambda(params[:1], s.call("<", params[0], captured)))
 	return pool
 }
 
@@ -278,7 +282,7 @@ func TestCallsUnderOtherSettingsAreUnequalOrAgree(t *testing.T) {
 			}
 		}
 	}
-	for _, arg := range pool {
+	for _, arg := range slices.DeleteFunc(pool, func(e *expr.Expr) bool { return e.Lambda != nil }) {
 		for _, to := range chunk.Types() {
 			check(fmt.Sprint(arg.Type, " to ", to), func(env Env) (*expr.Expr, error) { return env.Cast(arg, to) })
 		}

@@ -49,19 +49,21 @@ func jsonFunctions() []*Function {
 		Doc:     "Makes an array. Write `JSON_ARRAY(value, … [NULL ON NULL])`; by default NULLs are left out.",
 		Example: "JSON_ARRAY(1, NULL, 'a')", Want: `[1,"a"]`,
 	}, {
+		Name: "json_build_object", Aliases: []string{"jsonb_build_object"}, Signature: "keys_and_values ANY... -> STRING", bind: buildingJSON("json_object"),
+		Doc:     "JSON_OBJECT of keys and values in turn.",
+		Example: "JSON_BUILD_OBJECT('id', 7, 'to', NULL)", Want: `{"id":7,"to":null}`,
+	}, {
+		Name: "json_build_array", Aliases: []string{"jsonb_build_array"}, Signature: "values ANY... -> STRING", bind: buildingJSON("json_array"),
+		Doc:     "JSON_ARRAY that keeps NULLs.",
+		Example: "JSON_BUILD_ARRAY(1, NULL)", Want: "[1,null]",
+	}, {
 		Name: "json", Signature: "s STRING -> STRING", bind: buildString1(checkedJSON), givesJSON: true,
 		Doc:     "Marks text as JSON, so that JSON_OBJECT and JSON_ARRAY embed it rather than quote it.",
 		Example: `JSON_ARRAY(JSON('{"a": 1}'))`, Want: `[{"a":1}]`,
 	}, {
-		Name: "json_string", Aliases: []string{"to_json"}, Signature: "x ANY -> STRING",
+		Name: "json_string", Aliases: []string{"to_json"}, Signature: "x ANY -> STRING", bind: bindFunc(bindJSONString),
 		Doc:     "Any value as JSON.",
 		Example: "JSON_STRING(MAP['a', ARRAY[1, 2]])", Want: `{"a":[1,2]}`,
-		bind: bindFunc(func(c *call) *expr.Expr {
-			w := c.jsonWriter()
-			return buildStringRow(func(dst []byte, args []*column.Vector, row int) ([]byte, error) {
-				return w.append(dst, args, 0, row), nil
-			}).bind(c)
-		}),
 	}, {
 		Name: "json_quote", Signature: "s STRING -> STRING",
 		Doc:     "Text as a JSON string.",
@@ -207,11 +209,8 @@ func jsonUnquote(s string) string {
 }
 
 func checkedJSON(dst []byte, s string) ([]byte, error) {
-	switch {
-	case strings.TrimSpace(s) == "":
-		return nil, errNull
-	case !isValidJSON(s):
-		return nil, fmt.Errorf("%s is not JSON; test it first with IS JSON", text.Quote(s))
+	if err := checkDocument(s); err != nil {
+		return nil, err
 	}
 	return appendCompact(dst, s), nil
 }

@@ -13,7 +13,7 @@ import (
 
 func isJSON(e *expr.Expr) bool {
 	f, ok := Lookup(e.Name)
-	return e.Op == expr.Call && ok && f.givesJSON
+	return e.Op == expr.Call && ok && f.givesJSON && e.Type.Kind == column.String
 }
 
 // jsonWriter spells the arguments of a call as JSON.
@@ -44,6 +44,18 @@ func appendComma(dst []byte) []byte {
 		return append(dst, ',')
 	}
 	return dst
+}
+
+func bindJSONString(c *call) *expr.Expr {
+	w := c.jsonWriter()
+	return buildStringRow(func(dst []byte, args []*column.Vector, row int) ([]byte, error) {
+		return w.append(dst, args, 0, row), nil
+	}).bind(c)
+}
+
+// buildingJSON binds PostgreSQL's names for JSON_OBJECT and JSON_ARRAY, which keep NULLs.
+func buildingJSON(name string) bindFunc {
+	return func(c *call) *expr.Expr { return c.call(name, append([]*expr.Expr{stringConst("null")}, c.args...)...) }
 }
 
 func bindJSONArray(c *call) *expr.Expr {

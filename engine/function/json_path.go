@@ -23,16 +23,32 @@ type jsonPath struct {
 	source string
 	lax    bool // a missing value counts as ON EMPTY, and not as ON ERROR
 	steps  []jsonStep
-	query  *jsonpath.Path // nil if the path is only steps
+	query  *jsonpath.Path // nil if the path leads to one value at most
 
 	descents int // how many times the path has ..
 }
 
-// jsonStep selects an object's member by name, or an array's element by index.
+// jsonStep selects an object's member by name, an array's element by index, or all of either.
 type jsonStep struct {
-	key    string // as gjson spells it
-	index  int
-	opener byte // '{' or '[': what the value must start with
+	name, key string // as written, and as gjson spells it
+	index     int
+	opener    byte // '{' or '[': what the value must start with, or 0 if either will do
+	wildcard  bool
+}
+
+func keyStep(name string) jsonStep { return jsonStep{name: name, key: gjson.Escape(name), opener: '{'} }
+
+// from takes the step from valid JSON that starts with no space.
+func (step jsonStep) from(value string) gjson.Result {
+	switch {
+	case strings.HasPrefix(value, "{") && step.opener != '[':
+		return gjson.Get(value, step.key)
+	case !strings.HasPrefix(value, "[") || step.opener == '{':
+		return gjson.Result{}
+	case step.index < 0:
+		return gjson.Get(value, strconv.Itoa(int(gjson.Get(value, "#").Int())+step.index))
+	}
+	return gjson.Get(value, step.key)
 }
 
 func parseJSONPath(source string) (*jsonPath, error) {
@@ -45,19 +61,33 @@ func parseJSONPath(source string) (*jsonPath, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s is not a JSON path; write one as '$.items[0].name'", text.Quote(source))
 	}
+	p.steps = stepsOf(query)
 	if query.Query().Singular() == nil {
 		p.query = query
 		return p, p.checkBreadth()
 	}
+	return p, nil
+}
+
+// stepsOf returns nil unless a path has only names, indexes and wildcards.
+func stepsOf(query *jsonpath.Path) (steps []jsonStep) {
 	for _, segment := range query.Query().Segments() {
+		if segment.IsDescendant() || len(segment.Selectors()) > 1 {
+			return nil
+		}
 		switch selector := segment.Selectors()[0].(type) {
 		case spec.Name:
-			p.steps = append(p.steps, jsonStep{key: gjson.Escape(string(selector)), opener: '{'})
+			steps = append(steps, keyStep(string(selector)))
 		case spec.Index:
-			p.steps = append(p.steps, jsonStep{strconv.Itoa(int(selector)), int(selector), '['})
+			digits := strconv.Itoa(int(selector))
+			steps = append(steps, jsonStep{name: digits, key: digits, index: int(selector), opener: '['})
+		case spec.WildcardSelector:
+			steps = append(steps, jsonStep{wildcard: true})
+		default:
+			return nil
 		}
 	}
-	return p, nil
+	return steps
 }
 
 // Each .. multiplies a path's matches by the document's depth, and each list of selectors by its length.
@@ -127,30 +157,46 @@ func isValidJSON(s string) bool {
 
 // find returns a result of type Null if the document is not JSON, or has no value or null there.
 func (p *jsonPath) find(document string) (gjson.Result, error) {
-	switch {
-	case !isValidJSON(document):
+	if !isValidJSON(document) {
 		return gjson.Result{}, nil
-	case p.query != nil:
-		return p.search(document)
-	case len(p.steps) == 0:
-		return gjson.Parse(document), nil
 	}
-	return p.follow(document), nil
+	return p.findInValid(document)
 }
 
-func (p *jsonPath) follow(document string) (value gjson.Result) {
-	inside := strings.TrimSpace(document)
-	for _, step := range p.steps {
-		if inside == "" || inside[0] != step.opener {
-			return gjson.Result{}
-		}
-		if step.index < 0 {
-			step.key = strconv.Itoa(int(gjson.Get(inside, "#").Int()) + step.index)
-		}
-		value = gjson.Get(inside, step.key)
-		inside = value.Raw
+func (p *jsonPath) findInValid(document string) (gjson.Result, error) {
+	if p.query != nil {
+		return p.search(document)
 	}
-	return value
+	value := gjson.Parse(document)
+	for _, step := range p.steps {
+		value = step.from(value.Raw)
+	}
+	return value, nil
+}
+
+// eachMatch visits what a path finds in a valid document. If the path is only steps, objects keep the order of their keys.
+func (p *jsonPath) eachMatch(document string, visit func(gjson.Result)) error {
+	if p.steps != nil {
+		walkSteps(gjson.Parse(document), p.steps, visit)
+		return nil
+	}
+	matches, err := p.search(document)
+	walkSteps(matches, []jsonStep{{wildcard: true}}, visit)
+	return err
+}
+
+func walkSteps(value gjson.Result, steps []jsonStep, visit func(gjson.Result)) {
+	switch {
+	case !value.Exists():
+	case len(steps) == 0:
+		visit(value)
+	case !steps[0].wildcard:
+		walkSteps(steps[0].from(value.Raw), steps[1:], visit)
+	case value.Type == gjson.JSON:
+		for _, member := range value.ForEach {
+			walkSteps(member, steps[1:], visit)
+		}
+	}
 }
 
 func (p *jsonPath) search(document string) (gjson.Result, error) {

@@ -41,13 +41,22 @@ func mapFunctions() []*Function {
 		Doc:     "The entries, as rows with the fields `key` and `value`.",
 		Example: "MAP_ENTRIES(MAP['a', 1])", Want: "[(a, 1)]",
 	}, {
-		Name: "map_union", Signature: "first MAP, more MAP... -> MAP", bind: bindFunc(bindMapUnion),
+		Name: "map_contains", Signature: "m MAP, key ANY -> BOOLEAN",
+		Doc:     "Whether a map has a key.",
+		Example: "MAP_CONTAINS(MAP {'a': 1}, 'b')", Want: "FALSE",
+		bind: bindFunc(func(c *call) *expr.Expr { return c.call("list_contains", c.call("map_keys", c.args[0]), c.args[1]) }),
+	}, {
+		Name: "map_union", Aliases: []string{"map_concat"}, Signature: "first MAP, more MAP... -> MAP", bind: bindFunc(bindMapUnion),
 		Doc:     "Merges maps. The last value of a repeated key wins.",
 		Example: "MAP_UNION(MAP['a', 1], MAP['a', 2, 'b', 3])", Want: "{a=2, b=3}",
 	}, {
 		Name: "row", Signature: "first ANY, more ANY... -> ROW", bind: bindFunc(bindRow),
 		Doc:     "Makes a row. CAST it to name its fields.",
 		Example: "ROW(1, 'a')", Want: "(1, a)",
+	}, {
+		Name: "named_struct", Aliases: []string{"struct_pack"}, Signature: "names_and_values ANY... -> ROW", bind: bindFunc(bindNamedRow),
+		Doc:     "Makes a row with named fields. Write `{'name': value, …}` or `STRUCT_PACK(name := value, …)`.",
+		Example: "{'id': 7, 'tag': 'a'}.tag", Want: "a",
 	}}
 }
 
@@ -159,6 +168,30 @@ func bindRow(c *call) *expr.Expr {
 	for i, arg := range c.args {
 		fields[i] = column.Field{Name: fmt.Sprint("EXPR$", i), Type: arg.Type}
 	}
+	return c.makeRow(fields)
+}
+
+func bindNamedRow(c *call) *expr.Expr {
+	if len(c.args) == 0 || len(c.args)%2 != 0 {
+		return c.fail("a row needs a name and a value for each field, as in {'a': 1, 'b': 2}")
+	}
+	var fields []column.Field
+	var values []*expr.Expr
+	taken := map[string]bool{}
+	for i := 0; i < len(c.args); i += 2 {
+		if name := c.args[i]; !isStringLiteral(name) || name.Name != "" || taken[name.Value.Strings[0]] {
+			return c.fail("each field of a row needs a name of its own, as in {'a': 1, 'b': 2}")
+		}
+		name, value := c.args[i].Value.Strings[0], c.args[i+1]
+		taken[name], fields, values = true, append(fields, column.Field{Name: name, Type: value.Type}), append(values, value)
+	}
+	c.function, _ = Lookup("row")
+	return c.withArgs(values...).makeRow(fields)
+}
+
+func bindFieldLookup(c *call) *expr.Expr { return c.field(c.args[0], constant[string](c, 1, "field")) }
+
+func (c *call) makeRow(fields []column.Field) *expr.Expr {
 	return c.returning(column.RowOf(fields...), seeingNulls(kernel(func(_ *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
 		for i, v := range args {
 			out.Children[i].Scatter(rows, v, rows)

@@ -94,6 +94,9 @@ func paramType(class string, arg *expr.Expr) (column.Type, bool) {
 	t, k := arg.Type, arg.Type.Kind
 	var fits bool
 	var null column.Type // what a bare NULL becomes
+	if isLambda := arg.IsCall("lambda"); isLambda || class == "LAMBDA" {
+		return t, isLambda && class == "LAMBDA"
+	}
 	switch class {
 	case "ANY", "T": // arguments of class T are then given one type
 		return t, true
@@ -104,6 +107,9 @@ func paramType(class string, arg *expr.Expr) (column.Type, bool) {
 	case "DOUBLE":
 		return column.Double.Type(), k.IsNumeric() || k == column.Null
 	case "INTERVAL":
+		if spelled, ok := IntervalSpelled(arg); ok {
+			return spelled, true
+		}
 		fits, null = isInterval(k), column.Interval.Type()
 	case "DATETIME":
 		if isStringLiteral(arg) {
@@ -117,6 +123,8 @@ func paramType(class string, arg *expr.Expr) (column.Type, bool) {
 		return column.TimestampOf(t.Precision), k.IsTimestamp() || k == column.Date || k == column.Null
 	case "ARRAY":
 		fits, null = k == column.Array, column.ArrayOf(t)
+	case "ROW":
+		return t, k == column.Row
 	case "MAP":
 		fits, null = k == column.Map, column.MapOf(t, t)
 	default:

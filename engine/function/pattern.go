@@ -1,6 +1,8 @@
 package function
 
 import (
+	"regexp"
+
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/function/regex"
@@ -8,6 +10,7 @@ import (
 
 func patternFunctions() []*Function {
 	const escaped = `s STRING, pattern STRING, escape STRING = '\' -> BOOLEAN`
+	const tested = "s STRING, pattern STRING -> BOOLEAN"
 	return []*Function{{
 		Name: "like", Signature: escaped, bind: patternTest(withEscape(compileLike)),
 		Doc:     "Whether all of s fits a pattern in which `%` is any characters and `_` is one. The escape makes them literal.",
@@ -25,24 +28,54 @@ func patternFunctions() []*Function {
 		Doc:     "Whether all of s fits a regular expression in which `%` and `_` mean what they do in LIKE.",
 		Example: "'abc' SIMILAR TO '(a|b)_c'", Want: "TRUE",
 	}, {
-		Name: "regexp", Aliases: []string{"regexp_matches", "regexp_like"}, Signature: "s STRING, pattern STRING -> BOOLEAN",
-		Doc:     "Whether a regular expression matches anywhere in s.",
-		Example: `REGEXP('error 503', '5\d\d')`, Want: "TRUE",
-		bind: patternTest(byRegex(func(m *regex.Matcher) kernel { return unary(m.Find) })),
+		Name: "regexp", Aliases: []string{"regexp_matches", "regexp_like"},
+		Signature: tested + " | s STRING, pattern STRING, flags STRING -> BOOLEAN",
+		Doc:       "Whether a regular expression matches anywhere in s.",
+		Example:   `REGEXP('error 503', '5\d\d')`, Want: "TRUE",
+		bind: byOverload{patternTest(byRegex(func(m *regex.Matcher) kernel { return unary(m.Find) })), bindFunc(withoutFlags)},
 	}, {
-		Name: "regexp_extract", Aliases: []string{"regexp_substr"}, Signature: "s STRING, pattern STRING, group INT = 0 -> STRING",
-		Doc:     "What a group takes in the first match, or NULL. Group 0 is the whole match.",
+		Name: "~", Signature: tested, bind: search(""),
+		Doc:     "As REGEXP, but a dot matches a line break too, as in PostgreSQL. `!~` is its opposite.",
+		Example: `'error 503' ~ '5\d\d'`, Want: "TRUE",
+	}, {
+		Name: "~*", Signature: tested, bind: search("i"),
+		Doc:     "`~` without regard to case. `!~*` is its opposite.",
+		Example: "'Timeout' ~* '^time'", Want: "TRUE",
+	}, {
+		Name: "regexp_full_match", Signature: "s STRING, pattern STRING, flags STRING = '' -> BOOLEAN", bind: bindFunc(bindFullMatch),
+		Doc:     "Whether a regular expression matches all of s.",
+		Example: `REGEXP_FULL_MATCH('error 503', '\d+')`, Want: "FALSE",
+	}, {
+		Name: "regexp_match", Signature: "s STRING, pattern STRING, flags STRING = '' -> ARRAY<STRING>",
+		Doc:     "What each group takes in the first match, or the match if there are no groups. NULL if there is no match.",
+		Example: `REGEXP_MATCH('took 12ms', '(\d+)(\w+)')`, Want: "[12, ms]",
+		bind: bindFunc(func(c *call) *expr.Expr {
+			if pattern := c.flaggedPattern(dotMatchesAll); c.err == nil {
+				return byRegex(regexpGroups)(c.withArgs(c.args[0], pattern))
+			}
+			return null()
+		}),
+	}, {
+		Name: "regexp_extract", Aliases: []string{"regexp_substr"},
+		Signature: "s STRING, pattern STRING, group INT = 0 -> STRING | s STRING, pattern STRING, group INT, flags STRING -> STRING | " +
+			"s STRING, pattern STRING, names ARRAY, flags STRING = '' -> ROW",
+		Doc: "What a group takes in the first match, or NULL. Group 0 is the whole match. " +
+			"Given names, it makes a row of the groups, with empty strings if there is no match.",
 		Example: "REGEXP_EXTRACT('a=1&b=2', 'b=([^&]*)', 1)", Want: "2",
-		bind: byRegex(regexpExtract),
+		bind: byOverload{byRegex(regexpExtract), bindFunc(withoutFlags), bindFunc(bindNamedGroups)},
 	}, {
-		Name: "regexp_extract_all", Signature: "s STRING, pattern STRING, group INT = 1 -> ARRAY<STRING>",
-		Doc:     "What a group takes in each match, or NULL if the pattern has no such group. Group 0 is the whole match.",
-		Example: `REGEXP_EXTRACT_ALL('a1 b22', '(\d+)')`, Want: "[1, 22]",
-		bind: byRegex(regexpExtractAll),
+		Name:      "regexp_extract_all",
+		Signature: "s STRING, pattern STRING, group INT = 1 -> ARRAY<STRING> | s STRING, pattern STRING, group INT, flags STRING -> ARRAY<STRING>",
+		Doc:       "What a group takes in each match, or NULL if the pattern has no such group. Group 0 is the whole match.",
+		Example:   `REGEXP_EXTRACT_ALL('a1 b22', '(\d+)')`, Want: "[1, 22]",
+		bind: byOverload{byRegex(regexpExtractAll), bindFunc(withoutFlags)},
 	}, {
-		Name: "regexp_replace", Signature: "s STRING, pattern STRING, new STRING -> STRING", bind: byRegex(regexpReplace),
-		Doc:     "Replaces every match. The new string is taken as it is: `$1` is not a group.",
+		Name:      "regexp_replace",
+		Signature: "s STRING, pattern STRING, new STRING -> STRING | s STRING, pattern STRING, new STRING, flags STRING -> STRING",
+		Doc: "Replaces every match by the new string, taken as it is. With flags, even `''`, it is PostgreSQL's: " +
+			"it replaces only the first match unless they have `g`, and `\\1` to `\\9` are groups and `\\&` the match.",
 		Example: `REGEXP_REPLACE('/users/42', '\d+', ':id')`, Want: "/users/:id",
+		bind: byOverload{byRegex(regexpReplace(true, appendVerbatim)), bindFunc(bindFlaggedReplace)},
 	}, {
 		Name: "regexp_count", Signature: "s STRING, pattern STRING -> INT", bind: byRegex(regexpCount),
 		Doc:     "The number of matches.",
@@ -52,9 +85,15 @@ func patternFunctions() []*Function {
 		Doc:     "Where the first match starts, counted from 1, or 0 if there is none.",
 		Example: `REGEXP_INSTR('ab12', '\d')`, Want: "3",
 	}, {
-		Name: "regexp_split_to_array", Signature: "s STRING, pattern STRING -> ARRAY<STRING>", bind: byRegex(regexpSplit),
-		Doc:     "The pieces between matches.",
-		Example: `REGEXP_SPLIT_TO_ARRAY('to be,  or', '\W+')`, Want: "[to, be, or]",
+		Name: "regexp_split_to_array", Aliases: []string{"string_split_regex", "str_split_regex"},
+		Signature: "s STRING, pattern STRING -> ARRAY<STRING> | s STRING, pattern STRING, flags STRING -> ARRAY<STRING>",
+		Doc:       "The pieces between matches.",
+		Example:   `REGEXP_SPLIT_TO_ARRAY('to be,  or', '\W+')`, Want: "[to, be, or]",
+		bind: byOverload{byRegex(regexpSplit), bindFunc(withoutFlags)},
+	}, {
+		Name: "regexp_escape", Signature: "s STRING -> STRING", bind: total(unary(regexp.QuoteMeta)),
+		Doc:     "A regular expression that matches just s.",
+		Example: "REGEXP_ESCAPE('a.b')", Want: `a\.b`,
 	}}
 }
 
@@ -100,18 +139,27 @@ func regexpExtractAll(m *regex.Matcher) kernel {
 	})
 }
 
-func regexpReplace(m *regex.Matcher) kernel {
-	return buildString3(func(dst []byte, s, _, replacement string) ([]byte, error) {
-		copied := 0
-		for found := m.Find(s); found; found = m.Next() {
-			start, end := m.Bounds()
-			dst, copied = append(append(dst, s[copied:start]...), replacement...), end
-			if tooLong(dst, s) {
-				return nil, errTooLong
+// regexpReplace replaces the first match, or all, by what expand appends.
+func regexpReplace(all bool, expand func(dst []byte, m *regex.Matcher, replacement string) ([]byte, error)) func(*regex.Matcher) kernel {
+	return func(m *regex.Matcher) kernel {
+		return buildString3(func(dst []byte, s, _, replacement string) (_ []byte, err error) {
+			copied := 0
+			for found := m.Find(s); found; found = all && m.Next() {
+				start, end := m.Bounds()
+				if dst, err = expand(append(dst, s[copied:start]...), m, replacement); err != nil {
+					return nil, err
+				} else if tooLong(dst, s) {
+					return nil, errTooLong
+				}
+				copied = end
 			}
-		}
-		return append(dst, s[copied:]...), nil
-	})
+			return append(dst, s[copied:]...), nil
+		})
+	}
+}
+
+func appendVerbatim(dst []byte, _ *regex.Matcher, replacement string) ([]byte, error) {
+	return append(dst, replacement...), nil
 }
 
 func regexpCount(m *regex.Matcher) kernel {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"time"
 
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
@@ -47,7 +48,7 @@ func bindSeries(c *call) *expr.Expr {
 		step = c.cast(step, element)
 	}
 	c.withArgs(c.cast(c.args[0], element), c.cast(c.args[1], element), step)
-	if step.Type.Kind == column.MonthInterval && element.Kind == column.TimestampLTZ { // months are those of the wall clock
+	if step.Type.Kind == column.MonthInterval && element.Kind == column.TimestampLTZ && c.Location() != time.UTC { // months are those of the wall clock
 		return c.cast(c.call(c.function.Name, c.onWallClock(c.args[0]), c.onWallClock(c.args[1]), step), column.ArrayOf(element))
 	}
 	inclusive := c.function.Name != "range"

@@ -60,10 +60,13 @@ func stringFunctions() []*Function {
 		Example: "RTRIM('1.500', '0')", Want: "1.5",
 	}, {
 		Name: "substring", Aliases: []string{"substr"},
-		Signature: "s STRING, from INT -> STRING | s STRING, from INT, length INT -> STRING",
-		Doc:       "The characters from a position, counted from 1, or from the end if it is negative. A negative length gives NULL.",
-		Example:   "SUBSTRING('stream' FROM 2 FOR 3)", Want: "tre",
-		bind: byOverload{binary(suffixFrom), fallible3(substring)},
+		Signature: "s STRING, from INT -> STRING | s STRING, from INT, length INT -> STRING | s STRING, pattern STRING -> STRING",
+		Doc: "The characters from a position, counted from 1, or from the end if it is negative. A negative length gives NULL. " +
+			"Given a regular expression, its first group or else its match.",
+		Example: "SUBSTRING('stream' FROM 2 FOR 3)", Want: "tre",
+		bind: byOverload{binary(suffixFrom), fallible3(substring), bindFunc(func(c *call) *expr.Expr {
+			return c.call("[]", c.call("regexp_match", c.args...), intConst(1))
+		})},
 	}, {
 		Name: "left", Signature: "s STRING, n INT -> STRING", bind: binary(left),
 		Doc:     "The first n characters.",

@@ -102,6 +102,11 @@ func timeTextFunctions() []*Function {
 		Doc:     "What the clocks of a zone show at a time in UTC.",
 		Example: "FROM_UTC_TIMESTAMP(TIMESTAMP '2026-03-01 00:00:00', '+05:30')", Want: "2026-03-01 05:30:00",
 	}, {
+		Name: "timezone", Signature: "zone STRING, time DATETIME -> DATETIME", bind: bindFunc(bindAtTimeZone),
+		Doc: "Of a TIMESTAMP_LTZ, what the clocks of a zone show. Of a TIMESTAMP, the instant when they show it. " +
+			"Write `time AT TIME ZONE zone`.",
+		Example: "TIMESTAMPTZ '2026-03-01 08:00:00+00' AT TIME ZONE 'Asia/Tokyo'", Want: "2026-03-01 17:00:00",
+	}, {
 		Name: "convert_tz", Signature: "time STRING, from STRING, to STRING -> STRING",
 		Doc:     "Moves a time, written as text, from one zone to another. An offset in the text takes the place of the first.",
 		Example: "CONVERT_TZ('2026-03-01 00:00:00', 'UTC', 'America/Los_Angeles')", Want: "2026-02-28 16:00:00",
@@ -271,6 +276,27 @@ func epochRangeError(n float64, shown string, unit int64) error {
 		remedy = "if it counts nanoseconds, use TO_TIMESTAMP_LTZ(n DIV 1000, 6)"
 	}
 	return fmt.Errorf("%s gives a time %w; %s", shown, errTimeRange, remedy)
+}
+
+func bindAtTimeZone(c *call) *expr.Expr {
+	zone, t := c.args[0], c.args[1]
+	if t.Type.Kind == column.Time {
+		return c.mismatch()
+	}
+	wall, instant := t.Type, t.Type
+	wall.Kind, instant.Kind = column.Timestamp, column.TimestampLTZ
+	if t.Type.Kind == column.TimestampLTZ {
+		return c.call("from_utc_timestamp", c.inUTC(t, wall), zone)
+	}
+	return c.inUTC(c.call("to_utc_timestamp", c.cast(t, wall), zone), instant)
+}
+
+// inUTC casts between a TIMESTAMP and a TIMESTAMP_LTZ as if the session's zone were UTC.
+func (c *call) inUTC(t *expr.Expr, to column.Type) *expr.Expr {
+	if c.Location() == time.UTC || c.err != nil {
+		return c.cast(t, to)
+	}
+	return fold(c.withArgs(t).returning(to, total(kernel(identity))))
 }
 
 func inZone(move func(int64, *time.Location) int64) bindFunc {

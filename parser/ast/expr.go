@@ -93,6 +93,11 @@ type Cast struct {
 //	"regexp"                           x, pattern; also RLIKE
 //	"overlaps"                         start, end, start, end
 //	"[]"                               x, index
+//	"list_slice"                       x, from, to, for x[from:to]
+//	"~" "~*" "&" "|" "<<" ">>" "@>"    two, as are "?" and the functions that other operators stand for
+//	"any of" "all of"                  x, list, 'operator'
+//	"timezone"                         zone, x, for x AT TIME ZONE zone
+//	"named_struct" "struct_pack"       names and values in turn
 //	"array" "map" "row"                elements; keys and values in turn; fields, also for (a, b)
 //	"extract"                          'unit', x
 //	"floor" "ceil"                     x[, 'unit']; also CEILING
@@ -123,6 +128,13 @@ type Call struct {
 	WithinGroup bool        // whether OrderBy was written as WITHIN GROUP
 	IgnoreNulls bool
 	Over        *WindowSpec
+}
+
+// Lambda is x -> Body or LAMBDA x: Body, as an argument of a Call.
+type Lambda struct {
+	Span
+	Params []Ident
+	Body   Expr
 }
 
 // NamedArg is name => value.
@@ -167,6 +179,7 @@ func (*Field) expr()      {}
 func (*Case) expr()       {}
 func (*Cast) expr()       {}
 func (*Call) expr()       {}
+func (*Lambda) expr()     {}
 func (*In) expr()         {}
 func (*Exists) expr()     {}
 func (*Subquery) expr()   {}

@@ -51,7 +51,18 @@ type Star struct {
 	Span
 	Qualifier []Ident
 	Exclude   []Ident
+	Replace   []Replacement
+	Rename    []Renaming
 }
+
+// Replacement gives a column of a Star another value.
+type Replacement struct {
+	Column Ident
+	Value  Expr
+}
+
+// Renaming gives a column of a Star another name.
+type Renaming struct{ Column, To Ident }
 
 // GroupBy is a GROUP BY clause, with ROLLUP, CUBE and GROUPING SETS expanded.
 type GroupBy struct {

@@ -24,6 +24,7 @@ const (
 	ArrayType
 	MapType
 	RowType
+	JSONType // a STRING, which a cast checks
 )
 
 // Unspecified is the Precision or Scale of a type written without one.

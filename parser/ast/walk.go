@@ -21,6 +21,8 @@ func Children(e Expr) []Expr {
 		children = append(children, e.X)
 	case *Cast:
 		children = append(children, e.X)
+	case *Lambda:
+		children = append(children, e.Body)
 	case *Quantified:
 		children = append(children, e.X)
 	case *In:

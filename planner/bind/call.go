@@ -14,6 +14,9 @@ import (
 
 // callExpr binds a call of any kind. A user's function hides a built-in one of the same name.
 func (b *Binder) callExpr(e *ast.Call, s *scope) *expr.Expr {
+	if _, ok := rowFunctions[e.Name]; ok && e.Over == nil && b.catalog.Function(e.Name) == nil && !b.isAggregate(e.Name) {
+		return b.unnestCall(e, s)
+	}
 	if len(e.Named) > 0 {
 		fail(e.Named[0].Name, "%s takes its arguments by position, not by name", upperName(e))
 	}
@@ -46,11 +49,12 @@ func (b *Binder) callExpr(e *ast.Call, s *scope) *expr.Expr {
 	if result := b.windowBound(e, s); result != nil {
 		return result
 	}
-	if _, ok := function.Lookup(e.Name); !ok {
+	f, ok := function.Lookup(e.Name)
+	if !ok {
 		b.failUnknownFunction(e)
 	}
 	checkNoModifiers(e)
-	return b.call(e, e.Name, b.exprs(e.Args, s)...)
+	return b.call(e, e.Name, b.scalarArgs(e, f, s)...)
 }
 
 func upperName(e *ast.Call) string { return strings.ToUpper(e.Name) }
@@ -87,9 +91,6 @@ func (b *Binder) failUnknownFunction(e *ast.Call) {
 	}
 	if _, ok := windowParameters[e.Name]; ok {
 		fail(e, "%s belongs in FROM, or by itself in GROUP BY", upperName(e))
-	}
-	if e.Name == "unnest" || e.Name == "explode" {
-		fail(e, "lists are unnested in FROM; write FROM ... CROSS JOIN UNNEST(list) AS t (element)")
 	}
 	_, names := b.catalog.Names()
 	names = append(names, windowFunctionNames()...)

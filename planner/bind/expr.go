@@ -5,6 +5,7 @@ import (
 
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/function"
 	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/parser/ast"
 )
@@ -22,7 +23,12 @@ func (b *Binder) expr(e ast.Expr, s *scope) *expr.Expr {
 		return literal(e)
 	case *ast.Interval:
 		return interval(e)
+	case *ast.Lambda:
+		failMisplacedLambda(e)
 	case *ast.Name:
+		if value := s.parameter(e); value != nil {
+			return value
+		}
 		if s.match != nil {
 			return s.match.name(e, s)
 		}
@@ -107,6 +113,12 @@ func (b *Binder) castExpr(e *ast.Cast, s *scope) *expr.Expr {
 	if isBareDecimal(e.Type) {
 		to = b.env.BareDecimal(x)
 	}
+	if spelled, ok := function.IntervalSpelled(x); ok && e.Type.Kind == ast.DayTimeIntervalType {
+		to = spelled
+	}
+	if result := b.jsonCast(e, x); result != nil {
+		return result
+	}
 	result, err := cast(x, to)
 	check(e, err)
 	if length := e.Type.Precision; e.Type.Kind == ast.StringType && length != ast.Unspecified && length < math.MaxInt32 {
@@ -151,6 +163,7 @@ func (b *Binder) compare(at ast.Node, op string, left, right []*expr.Expr) *expr
 // call applies a built-in scalar function or an operator.
 func (b *Binder) call(at ast.Node, name string, args ...*expr.Expr) *expr.Expr {
 	e, err := b.env.Call(name, args...)
+	checkField(at, err)
 	check(at, err)
 	return e
 }

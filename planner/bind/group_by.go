@@ -59,7 +59,7 @@ func (b *Binder) groupBy(qb *queryBlock, input plan.Node) {
 	if qb.GroupBy == nil {
 		return
 	}
-	g, s := &qb.grouping, qb.scope.in("GROUP BY", subqueries)
+	g, s := &qb.grouping, qb.scope.in("GROUP BY", subqueries|unnests)
 	g.input = idSet(input)
 	if len(qb.GroupBy.Sets) > 1 {
 		g.sets = qb.GroupBy.Sets
@@ -96,7 +96,7 @@ func (b *Binder) groupByAll(qb *queryBlock) {
 		return
 	}
 	for _, value := range qb.values {
-		reads := b.reads(value)
+		reads := b.reads(qb.withListsForElements(value))
 		varies := slices.ContainsFunc(reads, qb.scope.has) || value.Volatility() != expr.Immutable
 		if varies && xslices.Every(reads, func(id int) bool { return qb.features[id] == 0 }) {
 			b.addKey(&qb.grouping, value, nil)
@@ -144,6 +144,9 @@ func (b *Binder) aggregate(qb *queryBlock, input plan.Node) plan.Node {
 	qb.order, qb.distinctOn = mapTerms(qb.order, lift), xslices.Map(qb.distinctOn, lift)
 	for _, over := range qb.overs {
 		over.mapExprs(lift)
+	}
+	for i, list := range qb.unnested {
+		qb.unnested[i].Expr = lift(list.Expr)
 	}
 
 	g, agg := &qb.grouping, &plan.Aggregate{}

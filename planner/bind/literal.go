@@ -7,6 +7,7 @@ import (
 
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/function"
 	"github.com/streamsql/streamsql/engine/window"
 	"github.com/streamsql/streamsql/parser/ast"
 )
@@ -103,6 +104,9 @@ func (b *Binder) integer(e ast.Expr, what string, least int64) int64 {
 // duration evaluates a constant length of time, in microseconds.
 func (b *Binder) duration(e ast.Expr) int64 {
 	value := b.constant(e)
+	if spelled, ok := function.IntervalSpelled(value); ok {
+		value = b.cast(e, value, spelled)
+	}
 	if value.Type.Kind == column.MonthInterval {
 		fail(e, "months and years differ in length; give the interval in days or less")
 	}

@@ -82,13 +82,15 @@ const (
 	subqueries feature = 1 << iota
 	aggregates
 	windowFunctions
+	unnests
 )
 
 // scope is the names that an expression can see, and the features that it may use. A nil scope is empty.
 type scope struct {
-	outer   *scope
-	columns []binding
-	cte     *cte
+	outer      *scope
+	columns    []binding
+	cte        *cte
+	parameters []binding // of the lambdas around an expression, the innermost last
 
 	clause  string // as errors name it
 	allowed feature
@@ -117,6 +119,8 @@ func (s *scope) require(at ast.Node, f feature, what string) {
 		advice = "; use HAVING"
 	case f == windowFunctions && (s.clause == "WHERE" || s.clause == "HAVING"):
 		advice = "; use QUALIFY"
+	case f == unnests:
+		advice = "; write FROM ... CROSS JOIN UNNEST(list) AS t (element)"
 	case f != subqueries && s.block != nil:
 		advice = "; compute it in a subquery"
 	}

@@ -18,7 +18,8 @@ type queryBlock struct {
 	items    []*selectItem
 	grouping grouping
 	overs    []*overStep
-	// features says whether each placeholder's ID stands for an aggregate or for a window function.
+	unnested []plan.List // by UNNEST in the select list
+	// features says whether each placeholder's ID stands for an aggregate, a window function or an element of a list.
 	features     map[int]feature
 	placeholders map[string]plan.Column // by the identity of each call
 
@@ -51,14 +52,14 @@ func (b *Binder) selectFrom(sel *ast.Select, input relation, orderBy []ast.Order
 	qb.distinctOn = xslices.Map(sel.DistinctOn, func(key ast.Expr) *expr.Expr { return b.resultKey(qb, key, "DISTINCT ON") })
 
 	if qb.isGrouped() {
-		node = b.filter(b.aggregate(qb, node), qb.having)
+		node = b.filter(b.aggregate(qb, b.unnestGroupKeys(qb, node)), qb.having)
 	} else if len(orderBy) == 0 && !sel.Distinct {
 		qb.order = inheritedOrder(input)
 	}
 	for _, over := range qb.overs {
 		node = over.build(b.project(node))
 	}
-	return b.result(qb, b.filter(node, qb.qualify), orderBy)
+	return b.result(qb, b.unnestLists(b.filter(node, qb.qualify), qb.unnested), orderBy)
 }
 
 // placeholder returns the placeholder for a call: that of an earlier equal call, or else output.
@@ -104,7 +105,7 @@ func (b *Binder) resultKey(qb *queryBlock, key ast.Expr, clause string) *expr.Ex
 			return b.itemValue(b.onlyItem(name.Parts[0], found))
 		}
 	}
-	s := qb.scope.in(clause, subqueries|aggregates|windowFunctions)
+	s := qb.scope.in(clause, subqueries|aggregates|windowFunctions|unnests)
 	s.prefersAlias = func(*expr.Expr) bool { return true }
 	return b.key(key, s)
 }

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 
@@ -23,14 +24,18 @@ type selectItem struct {
 func (b *Binder) listItems(qb *queryBlock) {
 	for _, written := range qb.Items {
 		// The scope is copied here, so that it sees only the aliases before this item.
-		s := qb.scope.in("SELECT", subqueries|aggregates|windowFunctions)
-		if written.Star == nil {
-			qb.items = append(qb.items, &selectItem{name: written.Alias.Name, alias: written.Alias.Name, source: written.Expr, scope: s})
+		s := qb.scope.in("SELECT", subqueries|aggregates|windowFunctions|unnests)
+		alias := written.Alias.Name
+		if written.Star != nil {
+			qb.items = append(qb.items, b.starItems(written.Star, s)...)
+		} else if columns := b.unnestedItems(written, s); columns == nil {
+			qb.items = append(qb.items, &selectItem{name: alias, alias: alias, source: written.Expr, scope: s})
 		} else {
-			for _, c := range b.star(written.Star, s) {
-				use := *c.value
-				b.spans[&use] = written.Span
-				qb.items = append(qb.items, &selectItem{name: c.name, scope: s, value: &use})
+			if alias != "" && len(columns) > 1 {
+				fail(written.Alias, "this makes a column of each field, so it takes no name")
+			}
+			for _, c := range columns {
+				qb.items = append(qb.items, &selectItem{name: cmp.Or(alias, c.name), alias: cmp.Or(alias, c.name), scope: s, value: c.value})
 			}
 		}
 		checkWidth(written, len(qb.items))
@@ -81,6 +86,10 @@ func (b *Binder) useItem(at ast.Node, it *selectItem, s *scope) *expr.Expr {
 			s.require(at, aggregates, column.QuoteName(it.name)+" holds an aggregate, which")
 		case windowFunctions:
 			s.require(at, windowFunctions, column.QuoteName(it.name)+" holds a window function, which")
+		case unnests:
+			if s.block.grouping.find(value) == nil {
+				s.require(at, unnests, column.QuoteName(it.name)+" holds UNNEST, which")
+			}
 		}
 	}
 	if value.Volatility() == expr.PerRow && !slices.Contains([]string{"SELECT", "GROUP BY", "ORDER BY"}, s.clause) {
@@ -101,6 +110,34 @@ func (b *Binder) key(e ast.Expr, s *scope) *expr.Expr {
 		fail(e, "there is no item %s; the select list has %s", e.Pos().Text(), plural(len(items), "item"))
 	}
 	return b.useItem(e, items[position-1], s)
+}
+
+// starItems returns an item for each column of a star, with its REPLACE and RENAME applied.
+func (b *Binder) starItems(star *ast.Star, s *scope) []*selectItem {
+	columns := b.star(star, s)
+	items := xslices.Map(columns, func(c binding) *selectItem {
+		use := *c.value
+		b.spans[&use] = star.Span
+		return &selectItem{name: c.name, scope: s, value: &use}
+	})
+	changed := map[int]bool{}
+	claim := func(name ast.Ident) *selectItem {
+		at := slices.Index(columns, mustFind(columns, name, "the star"))
+		if changed[at] {
+			fail(name, "%q is replaced or renamed already", name.Name)
+		}
+		changed[at] = true
+		return items[at]
+	}
+	for _, r := range star.Replace {
+		it := claim(r.Column)
+		it.alias, it.source, it.value = it.name, r.Value, nil
+	}
+	for _, r := range star.Rename {
+		it := claim(r.Column)
+		it.name, it.alias = r.To.Name, r.To.Name
+	}
+	return items
 }
 
 // star returns the columns of *, of table.* or of row.*.

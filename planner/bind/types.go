@@ -26,6 +26,7 @@ var kinds = [...]column.Kind{
 	ast.DayTimeIntervalType:   column.Interval,
 	ast.ArrayType:             column.Array,
 	ast.MapType:               column.Map,
+	ast.JSONType:              column.String,
 	ast.RowType:               column.Row,
 }
 

@@ -42,6 +42,7 @@ func functions() map[string]translation {
 		{"isnan", operation(plan.PrecComparison, "CAST($0 AS STRING) = 'NaN'")},
 		{"rand", random},
 		{"rand_integer", castResult(template("FLOOR(#0 * #1)"))},
+		{"&, |, xor, <<, >>", refused("Flink has no operators on bits")},
 		{"pi, e", nil},
 
 		// Strings.
@@ -64,7 +65,9 @@ func functions() map[string]translation {
 		{"similar to", similar},
 		{"regexp, regexp_extract, regexp_extract_all, regexp_replace, regexp_count, regexp_instr", byRegex},
 		{"regexp_split_to_array", regexSplit},
-		{"ilike", nil},
+		{"regexp_match", refused("Flink lacks it; take each group with REGEXP_EXTRACT")},
+		{"regexp_escape", refused("Flink lacks it")},
+		{"ilike, ~, ~*, regexp_full_match", nil},
 
 		// Encodings and addresses.
 		{"to_base64, from_base64, unhex, bin, uuid, url_encode, url_decode", sameName},
@@ -92,6 +95,7 @@ func functions() map[string]translation {
 		{"from_unixtime", template("FROM_UNIXTIME(CAST(FLOOR($0) AS BIGINT), $1)")},
 		{"epoch", epoch},
 		{"epoch_ms", epochMillis},
+		{"timezone", refused("Flink reads an instant only on the session's clock; set time-zone to UTC")},
 		{"to_utc_timestamp, from_utc_timestamp", changeZone},
 
 		// Arrays, maps and rows.
@@ -109,8 +113,20 @@ func functions() map[string]translation {
 		{"str_to_map", textToMap},
 		{"row", func(c call) sql { return c.cast(atomic("ROW("+c.list(c.Args)+")"), c.Type) }},
 		{"array_append, array_prepend, array_union, map, map_union", nil},
+		{"array_length, map_contains, named_struct", nil},
+
+		// Lists and lambdas.
+		{"list_transform, list_filter, list_reduce", refused("Flink has no lambdas; use UNNEST")},
+		{"try", refused("Flink has only TRY_CAST")},
+		{"flatten", refused("Flink lacks it; use UNNEST")},
+		{"list_slice, list_contains, list_position, list_has_any, list_has_all, any of, all of, list_concat, list_append, list_prepend", nil},
+		{"list_sort, list_reverse_sort, list_distinct, list_intersect, list_count, list_unique, list_sum, list_avg, list_first, list_last, list_aggregate", nil},
 
 		// JSON.
+		{"json_extract_string", jsonExtractString},
+		{"json_extract, to_jsonb", refused("Flink cannot give a scalar as JSON; end with ->>, or use JSON_QUERY or JSON_STRING")},
+		{"json_type, json_typeof, json_array_length, json_keys, @>, ?", refused("Flink lacks it")},
+		{"json_extract_path, json_extract_path_text, json_valid, json_build_object, json_build_array", nil},
 		{"json_value", jsonValue},
 		{"json_query", noted("Flink's JSON_QUERY may put the keys of an object in another order.", jsonQuery)},
 		{"json_elements", template("JSON_QUERY($0, '$$' RETURNING ARRAY<STRING>)")},

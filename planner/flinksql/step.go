@@ -175,6 +175,9 @@ func (w *writer) unnest(n *plan.Unnest) selectBuilder {
 		refuse("ORDINALITY", "Flink 2.1 cannot plan it in a LEFT JOIN")
 	}
 	list := n.Lists[0]
+	if element := list.Expr.Type.Fields[0].Type; isRow(element) && element.Equal(list.Outputs[0].Type) {
+		refuse("UNNEST", "Flink spreads the fields of a ROW; unnest it in FROM")
+	}
 	b := w.input(n.Input, filtering, list.Expr)
 	if len(list.Expr.Columns()) == 0 { // to Flink it is then a join like any other
 		b.clearRoles(nil)

@@ -119,6 +119,9 @@ func javaRegex(subject, source string) string {
 }
 
 func byRegex(c call) sql {
+	if len(c.Args) > 3 {
+		return c.refuse("Flink's replaces every match, and takes no groups")
+	}
 	args := slices.Clone(c.Args)
 	args[1] = c.regex()
 	return withIntArgs(call{c.exprWriter, c.WithArgs(args)})

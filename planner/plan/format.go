@@ -7,6 +7,7 @@ import (
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/text"
+	"github.com/streamsql/streamsql/engine/xslices"
 )
 
 // Shared subexpressions can make an expression's text exponentially long, so it is cut off at these lengths.
@@ -57,7 +58,7 @@ func PrecedenceOf(e *expr.Expr) Precedence {
 			return PrecNot
 		case "=", "<>", "<", "<=", ">", ">=", "is distinct from", "is not distinct from", "is null", "is true", "is false", "in":
 			return PrecComparison
-		case "+", "-", "||":
+		case "+", "-", "||", "&", "|", "<<", ">>":
 			return PrecSum
 		case "*", "/", "%", "div":
 			return PrecProduct
@@ -111,6 +112,8 @@ func (f *formatter) call(e *expr.Expr, own Precedence) {
 		f.list("TRY_CAST(", e.Args, "", PrecOr, " AS "+e.Type.String()+")")
 	case e.Name == "cast":
 		f.list("CAST(", e.Args, "", PrecOr, " AS "+e.Type.String()+")")
+	case e.Lambda != nil:
+		f.lambdaCall(e, name)
 	case e.Name == "field":
 		f.list("", e.Args[:1], "", PrecAtom, "."+e.Args[0].Type.Fields[e.Args[1].Value.Ints[0]].Name)
 	case e.Name == "[]":
@@ -131,6 +134,17 @@ func (f *formatter) call(e *expr.Expr, own Precedence) {
 		f.expr(e.Args[0], max(own, PrecSum))
 		f.list(" "+name+" ", e.Args[1:], " "+name+" ", own+1, "")
 	}
+}
+
+func (f *formatter) lambdaCall(e *expr.Expr, name string) {
+	args, body := e.OpenLambda()
+	f.WriteString(name + "(")
+	if len(args) > 0 {
+		params := xslices.Join(e.Lambda.Params, ", ", func(p column.Field) string { return p.Name })
+		f.list("", args[:1], "", PrecOr, ", lambda "+params+": ")
+		args = args[1:]
+	}
+	f.list("", append([]*expr.Expr{body}, args...), ", ", PrecOr, ")")
 }
 
 func (f *formatter) list(before string, args []*expr.Expr, between string, least Precedence, after string) {

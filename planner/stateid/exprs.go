@@ -28,10 +28,19 @@ func (s Signer) Exprs(values []string, exprs ...*expr.Expr) []string {
 		if e.IsCall("to_utc_timestamp") && len(args) == 3 && s.Rules.Predates(compat.SignZonedParse) {
 			args = []*expr.Expr{expr.NewCall("to_timestamp", e.Type, nil, args[:2]...), args[2]}
 		}
-		known[e] = Digest(slices.Concat(s.opTags(e), []string{TypeTag(e.Type)}, xslices.Map(args, of))...)
+		tags := slices.Concat(s.opTags(e), []string{TypeTag(e.Type)}, xslices.Map(args, of))
+		if l := e.Lambda; l != nil {
+			tags = append(tags, s.body(l.Body, len(l.Params)+l.Captured))
+		}
+		known[e] = Digest(tags...)
 		return known[e]
 	}
 	return xslices.Map(exprs, of)
+}
+
+// body returns the signature of an expression over so many parameters.
+func (s Signer) body(e *expr.Expr, parameters int) string {
+	return s.Exprs(xslices.Map(xslices.Range(0, parameters), func(i int) string { return numbers(i) }), e)[0]
 }
 
 func (s Signer) opTags(e *expr.Expr) []string {
@@ -58,8 +67,7 @@ func (s Signer) Call(input *physical.Node, c aggregate.Call, result column.Type)
 	if f := c.Function; f != nil {
 		name, zone = f.Name, when(f.Type.Kind == column.String && slices.ContainsFunc(f.Args, isInstant), s.Zone)
 		if f.Body != nil && !s.Rules.Predates(compat.SignAggregateBody) {
-			parameters := xslices.Map(xslices.Range(0, len(f.Args)+1), func(i int) string { return numbers(i) })
-			name = Digest(name, s.Exprs(parameters, f.Body)[0])
+			name = Digest(name, s.body(f.Body, len(f.Args)+1))
 		}
 	}
 	if c.Filter != aggregate.NoFilter {

@@ -1,0 +1,36 @@
+package bind
+
+import (
+	"errors"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/function"
+	"github.com/streamsql/streamsql/parser/ast"
+)
+
+// jsonCast binds a cast to JSON or JSON[], whose values are strings. It returns nil for a cast to any other type.
+func (b *Binder) jsonCast(e *ast.Cast, x *expr.Expr) (result *expr.Expr) {
+	isText := x.Type.Kind == column.String
+	switch to := e.Type; {
+	case to.Kind == ast.JSONType && isText:
+		result = b.call(e, "json", x)
+	case to.Kind == ast.JSONType:
+		result = b.call(e, "to_jsonb", x)
+	case to.Kind == ast.ArrayType && to.Elem.Kind == ast.JSONType:
+		result = b.call(e, "json_extract", x, expr.Const(column.String.Type(), "$[*]"))
+	default:
+		return nil
+	}
+	if e.Try {
+		return b.call(e, "try", result)
+	}
+	return result
+}
+
+// checkField reports a key that names no field of a ROW as it would row.key.
+func checkField(at ast.Node, err error) {
+	if missing, ok := errors.AsType[*function.NoFieldError](err); ok {
+		field(missing.Row, ast.Ident{Span: at.Pos(), Name: missing.Name})
+	}
+}
