@@ -1,6 +1,10 @@
 package format
 
-import "github.com/streamsql/streamsql/engine/column"
+import (
+	"fmt"
+
+	"github.com/streamsql/streamsql/engine/column"
+)
 
 // ChunkBuilder gathers a decoder's rows into chunks. The decoder writes row Len of each of Columns, and then calls Add or Reject.
 type ChunkBuilder struct {
@@ -59,6 +63,15 @@ func (r *ChunkBuilder) Reject(offset int, cause error) error {
 		return err
 	}
 	return r.in.Bad(r.in.Position+int64(offset), cause)
+}
+
+// Fail is Reject for a record without which the rest of a file cannot be understood, so that it must not be skipped.
+func (r *ChunkBuilder) Fail(offset int, cause error) error {
+	if r.in.Origin == nil { // a message, which stands alone
+		return r.Reject(offset, cause)
+	}
+	place, _ := r.in.Origin.Locate(r.in.Position + int64(offset))
+	return fmt.Errorf("%s: %w", place, cause)
 }
 
 // flush emits the rows that were kept, if any.

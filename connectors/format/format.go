@@ -26,6 +26,7 @@ type Schema struct {
 	// Zone is the time zone of timestamps that are written without an offset.
 	Zone *time.Location
 
+	Transport Transport
 	// Label names the input in messages.
 	Label string
 	// Inferred is nil if the columns were declared. Otherwise it says for each column whether its type was guessed from a sample.
@@ -35,6 +36,16 @@ type Schema struct {
 	// Locale is filled in by the format, from its options.
 	Locale infer.Locale
 }
+
+// Transport says how an input's records arrive.
+type Transport uint8
+
+// The transports.
+const (
+	Files   Transport = iota // which may be read from any offset
+	Pipe                     // one writer's text, which always passes through the format's Rewrite
+	Senders                  // the lines of many writers, mixed
+)
 
 // WantedTypes returns the types of a decoded chunk's columns.
 func (s Schema) WantedTypes() []column.Type {

@@ -73,9 +73,10 @@ type Codec struct {
 	req    connectors.Request
 	specs  []option.Spec // the connector's
 	// sniffing is set while the format is still to be detected from the input. Format is then the fallback.
-	sniffing bool
-	declared bool // the request has columns
-	strays   format.StrayPolicy
+	sniffing  bool
+	declared  bool // the request has columns
+	strays    format.StrayPolicy
+	transport format.Transport
 
 	// What Infer adds.
 	label      string
@@ -117,26 +118,25 @@ func strayPolicy(req connectors.Request) format.StrayPolicy {
 }
 
 // impliedFormat returns the format of an option that describes whole lines. Without one it returns
-// the fallback or, if that is Raw, the simplest format that accepts the given options.
+// the fallback or, if that is Raw, the simplest format that knows the most of the options, so that an error names the odd one.
 func impliedFormat(specs []option.Spec, given []option.Given, fallback string) string {
 	if _, ok := regex.Pattern.Find(given); ok {
 		return regexName
 	} else if _, ok := accesslog.LogFormat.Find(given); ok {
 		return "access-log"
 	}
-	for _, name := range []string{Raw, csvName, "w3c"} {
-		if fallback == Raw && acceptsOptions(formatNamed(name), specs, given) {
-			return name
-		}
+	if fallback != Raw {
+		return fallback
 	}
-	return fallback
+	foreign := func(name string) int { return len(foreignOptions(formatNamed(name), specs, given)) }
+	return slices.MinFunc(append([]string{Raw, csvName, "w3c", "json"}, detectionOrder[:]...), func(a, b string) int { return foreign(a) - foreign(b) })
 }
 
-// acceptsOptions reports whether each given option is the format's or the connector's.
-func acceptsOptions(f format.Definition, specs []option.Spec, given []option.Given) bool {
+// foreignOptions returns the given options that are neither the format's nor the connector's.
+func foreignOptions(f format.Definition, specs []option.Spec, given []option.Given) []option.Given {
 	specs = slices.Concat(specs, f.Options, f.ReadOptions)
-	return xslices.Every(given, func(g option.Given) bool {
-		return slices.ContainsFunc(specs, func(s option.Spec) bool { return s.IsCalled(g.Name) })
+	return xslices.Filter(given, func(g option.Given) bool {
+		return !slices.ContainsFunc(specs, func(s option.Spec) bool { return s.IsCalled(g.Name) })
 	})
 }
 
@@ -192,13 +192,20 @@ func (c *Codec) FileEncoding() (format.Encoding, error) {
 	return c.Encoding()
 }
 
+// Over returns a copy of the codec for records that do not come from files.
+func (c *Codec) Over(transport format.Transport) *Codec {
+	c = new(*c)
+	c.transport = transport
+	return c
+}
+
 // GathersLines reports whether only the start of the next record shows where one ends.
 func (c *Codec) GathersLines() bool { return format.RecordStart.In(c.Values) }
 
 func (c *Codec) schema(wanted []int) format.Schema {
 	return format.Schema{
 		Columns: c.req.Columns, Wanted: wanted, Keyed: c.req.Keyed || len(c.req.PrimaryKey) > 0, Zone: c.req.Zone,
-		Label: c.label, Inferred: c.inferred, Notify: c.notify,
+		Transport: c.transport, Label: c.label, Inferred: c.inferred, Notify: c.notify,
 	}
 }
 

@@ -29,7 +29,11 @@ func (t *transcript) Bad(_ engine.Record, cause error) error {
 	if _, ok := errors.AsType[*format.TypeMismatch](cause); ok {
 		t.misfits = append(t.misfits, cause)
 	}
-	t.lines = append(t.lines, "bad: "+cause.Error())
+	kind := "bad: "
+	if engine.IsStrayLine(cause) {
+		kind = "stray: "
+	}
+	t.lines = append(t.lines, kind+cause.Error())
 	return nil
 }
 
@@ -153,10 +157,10 @@ var cases = []struct{ data, hint, option, want string }{
 			`"1970-02-01" "1970-01-01 00:00:01.500001" "2026-03-01 08:00:00.000000Z" -123.45`},
 
 	{data: "at=1 msg=\"a \\\"b\\\"\" e=\nmsg=\"\" at=2 e=x up\n¦at=\"3\n", want: `logfmt <at BIGINT, msg STRING, e STRING, up BOOLEAN> | 1 "a \"b\"" null null | 2 "" "x" true | ` +
-		`bad: column at: its quote does not close at the end of the value; inside quotes, write a quote as \"`},
+		`stray: column at: its quote does not close at the end of the value; inside quotes, write a quote as \" | null null null null`},
 	{data: "2026-03-01 08:00:00,123 7 up\n2026-03-01 08:00:01,000 down\nother\n", option: `pattern=^(?P<ts>\S+ \S+) (?:(?P<n>\d+) )?(?P<m>.*)`,
 		want: `regex <ts TIMESTAMP(3), n BIGINT, m STRING> | "2026-03-01 08:00:00.123" 7 "up" | "2026-03-01 08:00:01.000" null "down" | ` +
-			`bad: the record does not match the pattern; if it continues the line before, give record_start => 'a pattern for first lines'`},
+			`stray: the record does not match the pattern; if it continues the line before, give record_start => 'a pattern for first lines' | null null null`},
 	{data: `::1 - ann [01/Mar/2026:08:00:00 +0100] "GET /a b HTTP/1.1" 200 - "-" "x \"y\"" 0.5` + "\n" + `::1 - - [01/Mar/2026:08:00:00 +0000] "\x16\x03" 400 7`,
 		want: `access-log <ip STRING, ident STRING, user STRING, ts TIMESTAMP_LTZ(3), method STRING, path STRING, protocol STRING, ` +
 			`status INT, bytes BIGINT, referer STRING, agent STRING, rest STRING, forwarded STRING, vhost STRING> | ` +

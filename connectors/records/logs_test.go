@@ -68,7 +68,7 @@ func TestNoLogIsTakenForAnother(t *testing.T) {
 				continue
 			}
 			found, _ := read(own.line+"\n", other.line+"\n", "", optionsOf(own.option)...)
-			if !strings.HasPrefix(found.lines[1], "bad: ") {
+			if !strings.HasPrefix(found.lines[1], "stray: ") {
 				t.Errorf("%s takes a line of %s: %s", own.name, other.name, found.lines[1])
 			}
 		}
@@ -113,7 +113,7 @@ var logCases = []struct{ data, option, columns, rows string }{
 	{data: "#Software: IIS\r\n#Fields: date cs(Referer) sc-status time-taken\r\n2026-03-01 \"a \"\"b\" 200 15 later\r\n" +
 		"#Fields: time-taken date c-ip\r\n7 2026-03-02 ::1\r\n7 2026-03-02\r\n#Fields: date cs(Referer) sc-status time-taken\r\n2026-03-03 - 404 1",
 		columns: "date DATE, `cs(Referer)` STRING, `sc-status` BIGINT, `time-taken` BIGINT, `c-ip` STRING",
-		rows: `"2026-03-01" "a \"b" 200 15 null | "2026-03-02" null null 7 "::1" | bad: expected 3 fields but found 2 | null null null null null | ` +
+		rows: `"2026-03-01" "a \"b" 200 15 null | "2026-03-02" null null 7 "::1" | stray: expected 3 fields but found 2 | null null null null null | ` +
 			`"2026-03-03" null 404 1 null`},
 	{data: "#Version: 1.0\n#Fields: x time-taken\na b\t0.002\n", rows: `"a b" 0.002`},
 
@@ -129,8 +129,8 @@ var logCases = []struct{ data, option, columns, rows string }{
 
 	{data: cri("stdout", "P", `{"time":1,"m":"a`) + cri("stderr", "F", "panic") + cri("stdout", "F:x", `b"}`) + "other\n" + cri("stderr", "F", `{"m":"c"}`),
 		columns: "time TIMESTAMP_LTZ(6), stream STRING, time_1 BIGINT, m STRING",
-		rows: `bad: the record is not a JSON object, as the json format needs; format => 'raw' reads any line | "stdout" 1 "ab" | "stderr" null null | ` +
-			`bad: the line is not in the CRI format: expected a time, stdout or stderr, and F or P | null null null null | "stderr" null "c"`},
+		rows: `stray: the record is not a JSON object, as the json format needs; format => 'raw' reads any line | "stdout" 1 "ab" | "stderr" null null | ` +
+			`stray: the line is not in the CRI format: expected a time, stdout or stderr, and F or P | null null null null | "stderr" null "c"`},
 	{data: cri("stdout", "F", "a=1 b=x"), rows: `"stdout" 1 "x"`},
 	{data: cri("stdout", "F", "200 GET"), option: "log_format=$status $request_method", rows: `"stdout" 200 "GET"`},
 	{data: cri("stdout", "F", "up"), option: `pattern=(?P<s>std\w+)`, columns: "s STRING", rows: `"stdout"`},

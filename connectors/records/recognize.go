@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/streamsql/streamsql/connectors/format"
 	"github.com/streamsql/streamsql/connectors/format/json"
+	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/xslices"
 )
 
@@ -25,7 +27,7 @@ func (c *Codec) readSample(sample Sample) (format.Sample, error) {
 		reading.Format.Rewrite = json.Rewrite
 	}
 	excerpts, err := sample.Excerpts(&reading)
-	return xslices.Filter(excerpts, func(e format.Excerpt) bool { return strings.TrimSpace(e.Text()) != "" }), err
+	return xslices.Filter(xslices.Map(excerpts, format.Excerpt.Unpadded), func(e format.Excerpt) bool { return strings.TrimSpace(e.Text()) != "" }), err
 }
 
 // recognize detects the format of a text. If none matches, it returns the fallback, which comes from the file's name.
@@ -38,12 +40,47 @@ func (c *Codec) recognize(text format.Sample) (format.Definition, error) {
 	if c.Format.Name == regexName { // a pattern is for whole lines, unless the format is named
 		return c.Format, nil
 	}
-	for _, name := range detectionOrder {
-		if f := formatNamed(name); acceptsOptions(f, c.specs, c.req.Options) && f.Recognize(text) {
+	for _, part := range telling(text) {
+		if f, ok := c.firstToFit(part); ok {
 			return f, nil
 		}
 	}
 	return c.Format, nil
+}
+
+func (c *Codec) firstToFit(text format.Sample) (format.Definition, bool) {
+	for _, name := range detectionOrder {
+		if name == csvName && !text[0].AtStart { // a table is known by its first rows
+			continue
+		} else if f := formatNamed(name); len(foreignOptions(f, c.specs, c.req.Options)) == 0 && f.Recognize(text) {
+			return f, true
+		}
+	}
+	return format.Definition{}, false
+}
+
+// telling returns the parts of a text that may show its format, the best first. Since a log may begin with a banner of any
+// length, lines from all over come before its start, and after that come its last lines, as long as there are enough to judge by.
+func telling(text format.Sample) []format.Sample {
+	const enough, fewest = 200, 12
+	lines := slices.Collect(text.Lines())
+	of := func(lines []string) format.Sample {
+		return format.Sample{{Data: column.AsBytes(strings.Join(lines, "\n")), Name: text[0].Name}}
+	}
+	parts := []format.Sample{text}
+	if len(lines) > enough {
+		spread := make([]string, enough)
+		for i := range spread {
+			spread[i] = lines[i*len(lines)/enough]
+		}
+		parts = slices.Insert(parts, 0, of(spread))
+	}
+	for _, n := range []int{enough, fewest} {
+		if len(lines) > n {
+			parts = append(parts, of(lines[len(lines)-n:]))
+		}
+	}
+	return parts
 }
 
 // checkText refuses what is too full of zeros and stray bytes to be text.

@@ -23,7 +23,7 @@ const (
 // Plain reports whether input that starts so is stored as the UTF-8 text that formats read,
 // and so can be read from any offset. Other input must go through Text, from its start.
 func (c *Codec) Plain(start []byte) bool {
-	return compressionOf(start) == nil && c.charset(start) == nil && checkStart(start) == nil && !endsLinesWithCR(start) &&
+	return !hasHole(start) && compressionOf(start) == nil && c.charset(start) == nil && checkStart(start) == nil && !endsLinesWithCR(start) &&
 		c.rewritten(bufio.NewReaderSize(bytes.NewReader(start), PeekBytes)) == nil
 }
 
@@ -39,6 +39,9 @@ func (c *Codec) Text(stored io.Reader) (io.Reader, error) {
 	if algorithm := compressionOf(peek(text)); algorithm != nil {
 		text = buffered(&decompressor{algorithm: algorithm, stored: text})
 	}
+	if hasHole(peek(text)) {
+		SkipZeros(text)
+	}
 	start := peek(text)
 	if charset := c.charset(start); charset != nil {
 		text = buffered(charset.NewDecoder().Reader(text))
@@ -53,6 +56,21 @@ func (c *Codec) Text(stored io.Reader) (io.Reader, error) {
 		return rewritten, nil
 	}
 	return text, nil
+}
+
+// hasHole reports whether input starts with NULs, of which there may be more than a record could hold. UTF-16 may begin with one.
+func hasHole(start []byte) bool { return bytes.HasPrefix(start, []byte{0, 0}) }
+
+// SkipZeros discards the NULs that come next, and counts them.
+func SkipZeros(r *bufio.Reader) (count int64) {
+	for {
+		_, _ = r.Peek(1) // whoever reads on meets any error again
+		data, _ := r.Peek(r.Buffered())
+		n, _ := r.Discard(len(data) - len(bytes.TrimLeft(data, "\x00")))
+		if count += int64(n); n == 0 {
+			return count
+		}
+	}
 }
 
 func (c *Codec) rewritten(text *bufio.Reader) io.Reader {
@@ -83,6 +101,9 @@ func (s *stickyErrorReader) Read(p []byte) (n int, _ error) {
 func peek(r *bufio.Reader) []byte {
 	return format.Peek(r, func(start []byte) bool { return len(start) >= StartBytes || format.HasLine(start) })
 }
+
+// Transcodes reports whether text that starts so is in another encoding than UTF-8.
+func (c *Codec) Transcodes(start []byte) bool { return c.charset(start) != nil }
 
 // charset returns the encoding of text that starts so, or nil for UTF-8. A byte-order mark overrules the option.
 func (c *Codec) charset(start []byte) encoding.Encoding {

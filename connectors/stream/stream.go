@@ -35,7 +35,11 @@ type Stream struct {
 
 // Table returns the stream's endless table. If it has to look at the input, ctx ends the wait.
 func (s Stream) Table(ctx context.Context, codec *records.Codec, hidden ...records.Metadata) (engine.Table, error) {
-	codec, err := codec.Infer(records.Sample{
+	transport := format.Pipe
+	if s.Mixed && s.Deliver == nil {
+		transport = format.Senders
+	}
+	codec, err := codec.Over(transport).Infer(records.Sample{
 		Label: s.Label, Key: s.Key,
 		Excerpts: func(c *records.Codec) ([]format.Excerpt, error) { return s.sample(ctx, c) },
 	})

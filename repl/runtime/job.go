@@ -118,7 +118,7 @@ func (x *Execution) newRejects(j *Job) (*reject.Handler, error) {
 		DeadLetters: x.deadLetterPath(j), Checkpoint: j.checkpoint, Notef: x.Notef, Redact: x.redact, Shows: x.rt.realTime(),
 	}
 	if x.Interactive {
-		config.Recent = &x.skipped
+		config.Recent, config.Watched = &x.skipped, !j.background
 	}
 	return reject.New(config)
 }

@@ -128,11 +128,13 @@ func (s *follower) check(f *tailedFile, info fs.FileInfo) (err error) {
 		return err
 	case !os.SameFile(info, f.Info):
 		return store.ErrMoved
-	case f.unchangedIn(info) && !f.recheck:
+	case f.unchangedIn(info) && !f.recheck && !f.text.padded():
 		return nil
 	}
 	if err := s.open(f); err != nil {
 		return err
+	} else if f.unchangedIn(info) && !f.recheck && f.text.filledSize() == f.text.size { // writes through a mapping may leave the time as it was
+		return nil
 	}
 	s.rescan = s.rescan || !f.unchangedIn(info) && f.Lines <= bannerLines && f.From == 0 && !f.rotated() && !s.listing.OfFolder
 	copyGrew := f.Copy && info.Size() != f.Size

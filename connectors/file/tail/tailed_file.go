@@ -127,10 +127,13 @@ func (s *follower) closeIfUnneeded(f *tailedFile) {
 // observe records the new size and time of an open file. It fails with ErrMoved if the file no longer holds the text.
 // The new ending is hashed before the old one is checked, so that both are known to belong to one text.
 func (s *follower) observe(f *tailedFile, info fs.FileInfo) (err error) {
-	ending, text := scan.HashRange(f, info.Size()-scan.EdgeBytes, info.Size()), f.text
-	if text.size = info.Size(); f.Offset == 0 || f.Ending.Empty() {
+	text := f.text
+	if f.Offset == 0 || f.Ending.Empty() {
 		text = s.view(f, info.Size())
+	} else {
+		text = text.resized(info.Size())
 	}
+	ending := scan.HashRange(f, text.size-scan.EdgeBytes, text.size)
 	hash := f.hash
 	switch {
 	case f.Offset == 0 && (hash.To < headBytes || f.v1Mark != nil):
@@ -140,7 +143,7 @@ func (s *follower) observe(f *tailedFile, info fs.FileInfo) (err error) {
 	case f.v1Mark != nil:
 		hash, err = text.hash(f.From-scan.EdgeBytes, f.Offset, io.EOF)
 	}
-	if ending.To != info.Size() || !f.Ending.Matches(f) || err != nil {
+	if ending.To != text.size || !f.Ending.Matches(f) || err != nil {
 		return cmp.Or(err, store.ErrMoved)
 	}
 	if f.v1Mark == nil && f.Offset > 0 && text.plain && f.hash.To-f.hash.From <= scan.CheapBytes {
@@ -148,17 +151,19 @@ func (s *follower) observe(f *tailedFile, info fs.FileInfo) (err error) {
 			return cmp.Or(err, store.ErrMoved)
 		}
 	}
-	if !f.unchangedIn(info) {
+	if !f.unchangedIn(info) || f.text.padded() && text.size != f.text.size {
 		f.changed = s.now
 		f.markGrown()
 	}
 	f.Info, f.Size, f.Modified, f.recheck = info, info.Size(), info.ModTime(), time.Since(info.ModTime()).Abs() < clockTick
 	f.text, f.Ending, f.hash, f.v1Mark = text, ending, hash, nil
-	if f.selfDelimited = text.compressed || s.readsContainers(); f.Size == 0 || text.plain && !f.selfDelimited && f.left() <= 0 {
+	if f.selfDelimited = text.compressed || s.readsContainers(); text.size == 0 || text.plain && !f.selfDelimited && f.left() <= 0 {
 		f.grown, f.atEnd = false, true
 	}
 	return nil
 }
 
 // left returns how much of a plain file is unread.
-func (f *tailedFile) left() int64 { return f.Size - f.text.zeros - f.Offset }
+func (f *tailedFile) left() int64 {
+	return f.Size - (f.text.stored - f.text.size) - f.text.zeros - f.Offset
+}

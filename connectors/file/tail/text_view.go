@@ -17,11 +17,12 @@ const headBytes = 64 << 10
 // textView is the first size bytes of an open file, as a format reads them. So a log and
 // its compressed copy have the same text. A container's text is its bytes.
 type textView struct {
-	file  io.ReaderAt
-	size  int64
-	codec *records.Codec
+	file io.ReaderAt
+	// size is less than the stored size if the file is padded.
+	size, stored int64
+	codec        *records.Codec
 	// plain text can be read from any offset. Any other is decoded from its start.
-	plain, compressed bool
+	plain, compressed, mayBePadded bool
 	// zeros counts the NULs before the text, which a writer leaves if it keeps its offset in an emptied file.
 	zeros int64
 	// guard, unless it is empty, is checked after each read. If the file has lost those bytes, it was truncated, and the read is dropped.
@@ -29,35 +30,28 @@ type textView struct {
 }
 
 func (s *follower) view(file io.ReaderAt, size int64) textView {
-	v := textView{file: file, size: size, codec: s.scan.Projection.Codec, plain: true}
+	v := textView{file: file, size: size, stored: size, codec: s.scan.Projection.Codec, plain: true}
 	if s.readsContainers() {
 		return v
 	}
 	start := v.storedAt(0, records.PeekBytes)
 	if bytes.HasPrefix(start, []byte{0}) && (bytes.HasPrefix(start, []byte{0, 0}) || v.codec.Plain(start)) { // UTF-16 may begin with one
-		v.zeros = skipZeros(bufio.NewReaderSize(io.NewSectionReader(file, 0, size), scan.MorselBytes))
+		v.zeros = records.SkipZeros(bufio.NewReaderSize(io.NewSectionReader(file, 0, size), scan.MorselBytes))
 		start = v.storedAt(v.zeros, records.PeekBytes)
 	}
 	v.plain, v.compressed = v.codec.Plain(start), records.IsCompressed(start)
+	if v.mayBePadded = !v.compressed && !v.codec.Transcodes(start); v.mayBePadded {
+		v.size = v.unpaddedSize()
+		v.zeros = min(v.zeros, v.size)
+	}
 	return v
 }
 
 // storedAt returns up to so many stored bytes. An error is left for whoever reads the text.
 func (v textView) storedAt(offset, length int64) []byte {
-	data := make([]byte, max(0, min(length, v.size-offset)))
+	data := make([]byte, max(0, min(length, v.stored-offset)))
 	n, _ := v.file.ReadAt(data, offset)
 	return data[:n]
-}
-
-func skipZeros(r *bufio.Reader) (count int64) {
-	for {
-		_, _ = r.Peek(1) // whoever reads on meets any error again
-		data, _ := r.Peek(r.Buffered())
-		n, _ := r.Discard(len(data) - len(bytes.TrimLeft(data, "\x00")))
-		if count += int64(n); n == 0 {
-			return count
-		}
-	}
 }
 
 // reader returns the text from an offset on. It ends with the given error, but an archive
@@ -75,7 +69,7 @@ func (v textView) reader(from int64, end error) *textReader {
 			return nil, err
 		}
 		text := bufio.NewReader(decoded)
-		skipZeros(text)
+		records.SkipZeros(text)
 		_, err = io.CopyN(io.Discard, text, from)
 		return text, err
 	}}
@@ -133,6 +127,7 @@ func (v textView) head() (scan.ContentHash, error) { return v.hash(0, headBytes,
 
 // holds reports whether the text has the hashed bytes, in the same place.
 func (v textView) holds(h scan.ContentHash) (bool, error) {
+	v.size = v.stored // the first release read padding as text
 	got, err := v.hash(h.From, h.To, io.EOF)
 	return got == h, err
 }

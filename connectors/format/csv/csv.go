@@ -3,11 +3,14 @@ package csv
 
 import (
 	"errors"
+	"slices"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/streamsql/streamsql/connectors/format"
 	"github.com/streamsql/streamsql/connectors/option"
+	"github.com/streamsql/streamsql/engine/column"
 )
 
 // Definition declares the format.
@@ -21,7 +24,7 @@ func Definition() format.Definition {
 			fieldDelimiter.Spec, quoteCharacter.Spec, disableQuote.Spec, nullLiteral.Spec, hasHeader.Spec, ignoreParseErrors.Spec, escapeFormulas.Spec,
 		},
 		ReadOptions: []option.Spec{
-			skipLines.Spec, skipTitle.Spec, skipEmptyRows.Spec, skipInitialSpace.Spec,
+			headerChanges.Spec, skipLines.Spec, skipTitle.Spec, skipEmptyRows.Spec, skipInitialSpace.Spec,
 			format.Charset.Spec, format.DateOrder.Spec, format.DecimalSeparator.Spec,
 		},
 		Open: open, Recognize: recognize, Infer: inferTable, InfersOptions: true, Rewrite: rewrite,
@@ -46,6 +49,10 @@ var (
 	hasHeader = option.Bool(option.Spec{
 		Name: "csv.header", Aliases: []string{"header"},
 		Doc: "Whether files begin with a header. If unset, one is written, and a first line that spells the column names is skipped.",
+	})
+	headerChanges = option.Bool(option.Spec{
+		Name: "csv.header-changes", Aliases: []string{"header_changes"},
+		Doc: "Whether a header within a file may have other columns than the first, or another order. Inferred if unset.",
 	})
 	skipLines = option.Int(option.Spec{
 		Name: "csv.skip-lines", Aliases: []string{"skip_lines"}, Default: "0", Doc: "How many lines to pass over at the start of each file.",
@@ -87,6 +94,12 @@ type settings struct {
 	ignoreErrors, delimiterGiven bool
 	title, skipEmpty             bool
 	skip                         int
+	// ragged is set for space-separated fields whose columns are inferred, since such a log may gain trailing fields.
+	ragged bool
+
+	index       columnIndex
+	firstFields *nameFilter
+	typed       bool // some column holds no text
 }
 
 func newSettings(s format.Schema, v option.Values) (*settings, error) {
@@ -101,7 +114,14 @@ func newSettings(s format.Schema, v option.Values) (*settings, error) {
 	}
 	s.Locale = format.LocaleOf(v)
 	s.Locale.Delimiter = d.delimiter
+	index := make(columnIndex, len(s.Columns))
+	for i, c := range s.Columns {
+		index[strings.ToLower(c.Name)] = i
+	}
 	return &settings{
+		index: index, firstFields: newNameFilter(s.Columns),
+		typed:   slices.ContainsFunc(s.Columns, func(c column.Field) bool { return c.Type.Kind.Layout() != column.Strings }),
+		ragged:  d.delimiter == ' ' && (s.Columns == nil || s.Inferred != nil),
 		dialect: d, schema: s, null: nullLiteral.Of(v), ignoreErrors: ignoreParseErrors.Of(v),
 		header: hasHeader.Of(v), noHeader: hasHeader.In(v) && !hasHeader.Of(v), delimiterGiven: fieldDelimiter.In(v),
 		title: skipTitle.Of(v), skipEmpty: skipEmptyRows.Of(v), skip: int(skipLines.Of(v)),

@@ -21,7 +21,7 @@ func TestDecode(t *testing.T) {
 		{",\n\"\",\"\"\r\n", "", `null null | null ""`},
 		{"\"1\",\"a,\"\"b\"\"\r\nc\"\r\n 007 , x \n", "", `1 "a,\"b\"\r\nc" | 7 " x "`},
 		{"1,5\" disk\n2,\"\"\"\"\n", "", `1 "5\" disk" | 2 "\""`},
-		{"\ufeff\"ID\", Name\nid,name\n", "", `bad: column id: "id" is not a valid INT`},
+		{"\ufeff\"ID\", Name\nid,name\n1,a\n", "", `1 "a"`},
 		{"n,s\n1,a\n", "header=true", `1 "a"`},
 		{",s\n1,a\n", "header=true", `1 "a"`},
 		{"id,name\n", "header=false", `bad: column id: "id" is not a valid INT`},

@@ -1,6 +1,9 @@
 package csv
 
 import (
+	"slices"
+	"strconv"
+
 	"github.com/streamsql/streamsql/connectors/format"
 	"github.com/streamsql/streamsql/connectors/format/scan"
 	"github.com/streamsql/streamsql/engine/column"
@@ -16,6 +19,8 @@ type decoder struct {
 	fields    []field
 	// atHeader is set until the first record of a file has been read.
 	atHeader bool
+	// wordsFail is set if reading the wanted values is enough to stop lanes at a later header or at padding.
+	wordsFail bool
 
 	segment format.Segment
 	index   index
@@ -47,8 +52,18 @@ func (s *settings) NewDecoder() format.Decoder {
 	for i, c := range s.schema.Wanted {
 		v := d.rows.Columns[i]
 		d.fields[c] = field{kind: v.Type.Kind, vector: v, parse: s.schema.NewParser(c, v.Type, &d.rows.Arena)}
+		d.wordsFail = d.wordsFail || v.Type.Kind.IsNumeric()
 	}
+	namesNumber := func(c column.Field) bool {
+		return c.Name == "" || c.Name[0] <= '9' || c.Name == s.null || isFloat(c.Name)
+	}
+	d.wordsFail = d.wordsFail && !s.ignoreErrors && d.fields[0].kind.Layout() != column.Strings && !slices.ContainsFunc(s.schema.Columns, namesNumber)
 	return d
+}
+
+func isFloat(s string) bool {
+	_, err := strconv.ParseFloat(s, 64)
+	return err == nil
 }
 
 func (d *decoder) Decode(in format.Input, emit func(*column.Chunk) error) error {

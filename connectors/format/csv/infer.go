@@ -26,7 +26,7 @@ func inferTable(sample format.Sample, schema format.Schema, v option.Values) (fo
 		s.spaced = true
 		found.AddOption(v, skipInitialSpace.Spec, "true")
 	}
-	t := inferrer{settings: s, byName: map[string]int{}, unnamed: map[int]bool{}}
+	t := inferrer{settings: s, byName: columnIndex{}, unnamed: map[int]bool{}, changes: headerChanges.Of(v)}
 	for _, c := range schema.Columns {
 		t.field(c.Name)
 	}
@@ -37,6 +37,9 @@ func inferTable(sample format.Sample, schema format.Schema, v option.Values) (fo
 	}
 	if !t.headed && len(t.fields) == 1 && t.rows > 0 { // so that a blank first line is a NULL
 		found.AddOption(v, hasHeader.Spec, "false")
+	}
+	if t.changes {
+		found.AddOption(v, headerChanges.Spec, "true")
 	}
 	if t.titled {
 		found.AddOption(v, skipTitle.Spec, "true")
@@ -58,12 +61,14 @@ func inferTable(sample format.Sample, schema format.Schema, v option.Values) (fo
 type inferrer struct {
 	*settings
 	fields []*infer.Field
-	byName map[string]int
+	byName columnIndex
 	// positions maps each column of the current file to an index of fields.
 	positions []int
 	row       row
 
 	headed, titled bool
+	// changes is set once a later header has had other columns than the one before.
+	changes bool
 	// unnamed is set for a field that a header left without a name.
 	unnamed map[int]bool
 	// rows counts the rows that have any value, and filled counts for each field the rows that have a value in it.
@@ -88,17 +93,32 @@ func (t *inferrer) add(excerpt format.Excerpt) (err error) {
 		if text, err = t.begin(t.afterSkipped(text)); err != nil {
 			return err
 		}
+	} else if t.changes { // the header above it is unknown
+		return nil
 	} else if !t.splitsWell(text) { // it may have begun inside quotes
 		_, text, _ = strings.Cut(text[t.syncPoint(text, min(1, len(text))):], "\n")
 	}
 	for p := 0; p < len(text); {
 		if t.row, p = t.cutRow(t.row, text, p, excerpt.AtEnd); p < 0 {
 			break
-		} else if len(t.row) == len(t.positions) {
+		} else if t.isLaterHeader(t.row) {
+			before := slices.Clone(t.positions)
+			t.place(t.row, true, true)
+			t.changes = t.changes || !slices.Equal(before, t.positions)
+		} else if len(t.row) == len(t.positions) || t.ragged {
+			for len(t.positions) < len(t.row) {
+				t.positions = append(t.positions, t.field(positionalName(len(t.positions))))
+			}
 			t.observe(t.row)
 		}
 	}
 	return nil
+}
+
+// isLaterHeader takes a lone column to be typed. If it turns out not to be, a word more would have made no difference.
+func (t *inferrer) isLaterHeader(r row) bool {
+	return t.byName.mayBeginHeader(t.stripQuotes(r[0])) &&
+		t.laterHeader(r, t.byName, len(t.fields) == 1 || slices.ContainsFunc(t.fields, (*infer.Field).Typed)) != nil
 }
 
 // splitsWell reports whether the first records of a text have the right width and no stray quote.
@@ -136,19 +156,7 @@ func (t *inferrer) begin(text string) (string, error) {
 	if named && !utf8.ValidString(strings.Join(names, "")) {
 		return "", format.ErrNotUTF8
 	}
-	for i, name := range names {
-		switch {
-		case known && declared, named && !declared:
-			t.positions = append(t.positions, t.field(name))
-		case i < len(t.fields):
-			t.positions = append(t.positions, i)
-		default:
-			t.positions = append(t.positions, t.field(positionalName(i)))
-		}
-		if named && strings.TrimSpace(header[i]) == "" {
-			t.unnamed[t.positions[i]] = true
-		}
-	}
+	t.place(header, named, known && declared || named && !declared)
 	if !named {
 		return text, nil
 	}
@@ -160,6 +168,24 @@ func (t *inferrer) begin(text string) (string, error) {
 		}
 	}
 	return text[p:], nil
+}
+
+// place sets the positions by a first row or a header, whose fields find their columns by name or in order.
+func (t *inferrer) place(header row, named, byName bool) {
+	t.positions = t.positions[:0]
+	for i, name := range t.names(header) {
+		switch {
+		case byName:
+			t.positions = append(t.positions, t.field(name))
+		case i < len(t.fields):
+			t.positions = append(t.positions, i)
+		default:
+			t.positions = append(t.positions, t.field(positionalName(i)))
+		}
+		if named && strings.TrimSpace(header[i]) == "" {
+			t.unnamed[t.positions[i]] = true
+		}
+	}
 }
 
 func (t *inferrer) observe(r row) {

@@ -16,6 +16,9 @@ func (d *decoder) readLanes(ends []int32) int {
 		return 0
 	}
 	n := d.countRegular(ends, min(scan.LaneCount, column.ChunkRows-d.rows.Len))
+	if !d.wordsFail {
+		n = d.countData(ends, n)
+	}
 	for i := 0; i < len(d.fields) && n > 0; i++ {
 		if f := &d.fields[i]; f.vector != nil {
 			d.findBounds(ends[i:], n, i == len(d.fields)-1)

@@ -10,15 +10,10 @@ import (
 // matchHeader returns, for each of a row's fields, the index of the column that it names or -1. It returns nil unless the row is a header: it
 // names every column, or only columns. Inferred columns may be incomplete, so for them half of the fields is enough.
 func (s *settings) matchHeader(header row) (columns []int) {
-	index, known := make(map[string]int, len(s.schema.Columns)), 0
-	for i, c := range s.schema.Columns {
-		index[strings.ToLower(c.Name)] = i
-	}
+	known := 0
 	for _, name := range s.names(header) {
-		i, ok := index[strings.ToLower(name)]
-		if !ok {
-			i = -1
-		} else if strings.TrimSpace(header[len(columns)]) != "" {
+		i := s.index.find(name)
+		if i >= 0 && strings.TrimSpace(header[len(columns)]) != "" {
 			known++
 		}
 		columns = append(columns, i)
@@ -84,5 +79,15 @@ func (s *settings) inOrder(o preamble) bool {
 			return false
 		}
 	}
-	return o.columns == nil || len(o.columns) == len(s.schema.Columns)
+	return o.columns == nil || len(o.columns) == len(s.schema.Columns) || s.ragged && s.mayLack(len(o.columns))
+}
+
+// mayLack reports whether no header has named a column from an index on, so that a ragged row may end there.
+func (s *settings) mayLack(from int) bool {
+	for i := from; i < len(s.schema.Columns); i++ {
+		if s.schema.Columns[i].Name != positionalName(i) {
+			return false
+		}
+	}
+	return true
 }

@@ -33,6 +33,7 @@ func (d *decoder) put(f *field, row int, c cell) error {
 
 // readRecord reads any one record, which may be a header or bad, and returns the offset of the next.
 func (d *decoder) readRecord(p int) (int, error) {
+	p += format.Padding(d.segment.Text(p, d.segment.Len))
 	next, cause := d.split(p)
 	offset := d.segment.Offset + p
 	if cause == nil && d.isPadding() {
@@ -43,6 +44,8 @@ func (d *decoder) readRecord(p int) (int, error) {
 		if d.header || cause == nil && d.matchesNames() {
 			return next, nil
 		}
+	} else if columns := d.headerAt(p, next); columns != nil {
+		return next, d.passHeader(offset, columns)
 	}
 	if !d.segment.IsUTF8(p, next) {
 		cause = format.ErrNotUTF8
@@ -54,6 +57,28 @@ func (d *decoder) readRecord(p int) (int, error) {
 		return next, d.rows.Reject(offset, cause)
 	}
 	return next, d.rows.Add(offset)
+}
+
+// headerAt is laterHeader for the record between two offsets, which has been split.
+func (d *decoder) headerAt(p, next int) []int {
+	if !d.mayBeNoData(d.cells[0].text) {
+		return nil
+	}
+	r, _ := d.cutRow(nil, d.segment.Text(p, next), 0, true)
+	return d.laterHeader(r, d.settings.index, d.typed)
+}
+
+// passHeader skips a later header if it changes nothing. If it keeps the width, the rows below it would pass for good ones.
+func (d *decoder) passHeader(offset int, columns []int) error {
+	switch {
+	case d.inOrder(preamble{columns: columns}):
+		return nil
+	case d.schema.Transport == format.Senders:
+		return d.rows.Reject(offset, errors.New("this header has other columns than the table, or another order, and all senders must agree"))
+	case len(columns) == len(d.fields) || d.ragged:
+		return d.rows.Fail(offset, errHeaderChanges)
+	}
+	return d.rows.Reject(offset, errHeaderChanges)
 }
 
 // split fills cells from the record at p, and returns the offset of the next.
@@ -125,6 +150,9 @@ func (d *decoder) putCells(record string) error {
 	if len(d.cells) != len(d.fields) {
 		if fault, ok := strings.CutPrefix(d.cells[len(d.cells)-1].text, errorMarker); ok {
 			return errors.New(strings.Clone(fault))
+		} else if d.ragged && d.mayLack(len(d.cells)) && !strings.Contains(record, errorMarker) {
+			d.fitCells()
+			return d.putCells(record)
 		}
 		return fmt.Errorf("expected %d fields but found %d%s", len(d.fields), len(d.cells), d.suggestDelimiter(record))
 	}
@@ -136,6 +164,17 @@ func (d *decoder) putCells(record string) error {
 		}
 	}
 	return nil
+}
+
+// fitCells gives a ragged record a cell for each column.
+func (d *decoder) fitCells() {
+	if len(d.cells) > len(d.fields) {
+		d.schema.Notef("fields after the first %d were not in the sample, and are left out; _raw has them", len(d.fields))
+	}
+	for len(d.cells) < len(d.fields) {
+		d.cells = append(d.cells, cell{text: d.null})
+	}
+	d.cells = d.cells[:len(d.fields)]
 }
 
 // suggestDelimiter names another delimiter that would give a record the right number of fields.

@@ -15,7 +15,7 @@ import (
 )
 
 // A decoder may start anywhere in a file, and knows nothing of its header. So a file with lines above its header, or
-// with columns in another order than the table's, is first rewritten into the table's layout.
+// with a header whose columns are not the table's in order, is first rewritten into the table's layout.
 
 func rewrite(r *bufio.Reader, schema format.Schema, v option.Values) io.Reader {
 	s, err := newSettings(schema, v)
@@ -33,15 +33,17 @@ func rewrite(r *bufio.Reader, schema format.Schema, v option.Values) io.Reader {
 	if !known && len(start) < r.Size() {
 		found, known = s.findPreamble(strings.TrimPrefix(column.AsString(start), format.ByteOrderMark), true)
 	}
-	if known && found.above == 0 && s.inOrder(found) && !s.spaced {
+	beginsPlainly := known && found.above == 0 && s.inOrder(found) && !s.spaced
+	if beginsPlainly && !headerChanges.Of(v) && schema.Transport != format.Pipe {
 		return nil
 	}
-	return format.Rewritten(r, &rewriter{settings: s})
+	return format.Rewritten(r, &rewriter{settings: s, opened: beginsPlainly})
 }
 
 type rewriter struct {
 	*settings
-	opened bool
+	opened bool // the preamble has been dealt with
+	begun  bool // a record has been written, so that no decoder takes a later one for the first header
 	// sources has the position in the file of each of the table's columns, or -1. It is nil if they are in order.
 	sources []int
 	// unnamed has the positions that the header leaves empty. A value at one of them makes the record bad.
@@ -58,19 +60,42 @@ func (w *rewriter) Rewrite(dst, src []byte, atEnd bool) (_ []byte, p int, _ erro
 		if !ok {
 			return dst, 0, tooLong(s)
 		}
-		dst, p, w.opened = w.open(dst, o), len(s)-len(body)+o.length, true
-	}
-	if w.sources == nil && !w.spaced {
-		return append(dst, s[p:]...), len(s), nil
+		dst, p, w.opened, w.begun = w.open(dst, o), len(s)-len(body)+o.length, true, true
 	}
 	for p < len(s) {
+		unchanged := w.sources == nil && !w.spaced
+		if unchanged && w.begun {
+			n := w.Whole(src[p : p+w.dataLength(s[p:])])
+			if dst, p = append(dst, s[p:p+n]...), p+n; p == len(s) {
+				break
+			}
+		}
 		var next int
-		if w.row, next = w.cutRow(w.row, s, p, atEnd); next < 0 {
+		if w.row, next = w.cutRow(w.row, s, p+format.Padding(s[p:]), atEnd); next < 0 {
 			break
 		}
-		dst, p = w.appendRow(dst, w.row), next
+		switch columns := w.laterHeader(w.row, w.index, w.typed); {
+		case columns != nil && w.begun:
+			dst = w.follow(dst, preamble{header: w.row, columns: columns})
+		case unchanged:
+			dst = append(dst, s[p:next]...)
+		default:
+			dst = w.appendRow(dst, w.row)
+		}
+		p, w.begun = next, w.begun || !w.row.blank()
 	}
 	return dst, p, tooLong(s[p:])
+}
+
+// follow takes the columns of the rows below a later header, and leaves a blank line in its place.
+func (w *rewriter) follow(dst []byte, o preamble) []byte {
+	if w.sources, w.unnamed = nil, nil; !w.inOrder(o) {
+		w.mapColumns(o)
+	}
+	if len(w.schema.Columns) == 1 { // where a blank line is a NULL
+		return dst
+	}
+	return append(dst, '\n')
 }
 
 func tooLong(record string) error {

@@ -50,7 +50,9 @@ func (d dialect) candidate(text string) candidate {
 	counts := map[int]int{} // of rows, by their width
 	for p, records := 0, 0; p < len(text) && records < sniffedRecords; records++ {
 		var fields row
-		if fields, p = d.cutRow(nil, text, p, true); !fields.blank() {
+		if fields, p = d.cutRow(nil, text, p, true); len(r.rows) > 1 && d.repeats(r.rows[0], fields) {
+			break // another file begins
+		} else if !fields.blank() {
 			r.rows = append(r.rows, fields)
 			counts[len(fields)]++
 		} else if r.gap < 0 && len(r.rows) > 0 {

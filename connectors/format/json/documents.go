@@ -39,7 +39,7 @@ func isDocuments(start string) (is, known bool) {
 	case !opensObject(s):
 		return false, true
 	}
-	line, _, whole := strings.Cut(s, "\n")
+	line, below, whole := strings.Cut(s, "\n")
 	var d flattener
 	first, _, _ := d.Rewrite(nil, column.AsBytes(line), false)
 	if end := bytes.IndexByte(first, '\n'); end >= 0 {
@@ -47,7 +47,27 @@ func isDocuments(start string) (is, known bool) {
 		is = strings.HasPrefix(rest, "{") || strings.HasSuffix(strings.TrimSpace(line), ",")
 		return is, is || whole
 	}
-	return whole && !d.quoted, whole
+	if !whole || d.quoted {
+		return false, whole
+	}
+	return continuesRecord(below)
+}
+
+// continuesRecord tells the rest of an object from the lines below one that was cut short, which are each an object.
+func continuesRecord(below string) (is, known bool) {
+	second, third, whole := strings.Cut(below, "\n")
+	switch {
+	case below == "":
+		return false, false
+	case below[0] != '{':
+		return true, true
+	case !whole:
+		return !strings.HasSuffix(strings.TrimSpace(second), "}"), false
+	case !strings.HasSuffix(strings.TrimSpace(second), "}"):
+		return true, true
+	}
+	third = strings.TrimLeft(third, whiteSpace)
+	return third != "" && strings.IndexByte(",]}", third[0]) >= 0, third != ""
 }
 
 // flattener is the format.Rewriter that puts each object on one line. That keeps the number of the line on which
@@ -130,7 +150,7 @@ func (d *flattener) copyRecord(dst, src []byte, p int) ([]byte, int) {
 		case '"':
 			d.quoted, d.last = true, c
 		case '{', '[':
-			if c == '{' && p == from && len(d.open) > 0 && d.open[len(d.open)-1] == '{' && d.last != ':' {
+			if c == '{' && p == from && len(d.open) > 0 && (d.last == '}' || d.open[len(d.open)-1] == '{' && d.last != ':') {
 				return d.end(dst, nil), p // no value can start here, so the previous record was truncated
 			}
 			d.open, d.last = append(d.open, c), c

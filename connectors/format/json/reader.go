@@ -53,6 +53,10 @@ func (r *reader) skip(p, depth int) (int, error) {
 		return r.skipWord(p, "false")
 	case 'n':
 		return r.skipWord(p, "null")
+	case 'N': // Python writes the numbers that JSON lacks so
+		return r.skipWord(p, "NaN")
+	case 'I':
+		return r.skipWord(p, "Infinity")
 	}
 	return r.skipNumber(p)
 }
@@ -141,7 +145,9 @@ func (r *reader) key(p int) (name string, _ int, err error) {
 func (r *reader) skipNumber(p int) (int, error) {
 	start := p
 	if r.At(p) == '-' {
-		p++
+		if p++; r.At(p) == 'I' {
+			return r.skipWord(p, "Infinity")
+		}
 	}
 	end := r.digits(p)
 	if end == p || r.At(p) == '0' && end > p+1 {

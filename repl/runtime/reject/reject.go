@@ -33,7 +33,9 @@ type Config struct {
 	Settings setting.Settings
 	setting.Speller
 	Finite bool
-	Retry  Retry
+	// Watched is set for a query whose rows a person waits for at the prompt. If it is endless, it skips bad records by default.
+	Watched bool
+	Retry   Retry
 	// DeadLetters is the path of the file for skipped records, or empty. Checkpoint is nil if the job has none.
 	DeadLetters string
 	Checkpoint  *scheduler.Checkpointing
@@ -98,7 +100,7 @@ func (t *counter) add(r engine.Record, cause error) {
 func New(c Config) (h *Handler, err error) {
 	h = &Handler{
 		Config:  c,
-		skipBad: setting.OnError.Of(c.Settings.Values) == setting.Skip,
+		skipBad: setting.OnError.Of(c.Settings.Values) == setting.Skip || c.Watched && !c.Finite && !setting.OnError.In(c.Settings.Values),
 		onLate:  setting.OnLate.Of(c.Settings.Values),
 		wasLate: map[origin]bool{}, wasStray: map[origin]bool{},
 	}
