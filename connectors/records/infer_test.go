@@ -143,7 +143,7 @@ var cases = []struct{ data, hint, option, want string }{
 		want: `json <o ROW<a ARRAY<DOUBLE>, b STRING>, m STRING, e MAP<STRING, STRING>> | {"a":[1.0],"b":null} "1" {} | {"a":[1.5,null],"b":null} "[2]" null`},
 	{data: "[\n {\n  \"a\": \"}\\\"\"\n },{\"a\":\"b\"}]", want: `json <a STRING> | "}\"" | "b"`},
 	{data: "{\"a\":1}{\"a\":2} {\n\"a\":3}", want: `json <a BIGINT> | 1 | 2 | 3`},
-	{data: "{\"a\":1,\n{\"a\":2}\n", want: `json <a BIGINT> | bad: malformed JSON at byte 9: expected a key in double quotes, but the line ends | 2`},
+	{data: "{\"a\":1,\n{\"a\":2}\n", want: `json <a BIGINT> | bad: malformed JSON at byte 8: expected a key in double quotes, but the line ends | 2`},
 	{data: `[{"a":1},`, want: "the JSON array is never closed; wait until it is all written, or copy it again"},
 	{data: "{\"o\":{\"a\":1}}\n¦{\"o\":{\"a\":1.5}}\n{\"o\":{\"b\":1}}\n{\"o\":{\"b\":2}}\n", want: `json <o ROW<a BIGINT>> | {"a":1} | ` +
 		`bad: column o.a: "1.5" is not a valid BIGINT; the type was inferred from a sample, so give types => 'o ROW<a DOUBLE>' | ` +
