@@ -26,6 +26,8 @@ type TableInfo struct {
 	Columns []column.Field
 	Hidden  int
 	Finite  bool
+	// Columnar is set if reading some columns costs little, and nothing for the others.
+	Columnar bool
 	// Updating is set if chunks may carry removals.
 	Updating bool
 	// Partial is set if those changes may leave values out.

@@ -54,7 +54,7 @@ func newBuilder(p *Plan, queries []plan.Query) (*builder, error) {
 		if scan, ok := n.(*plan.Scan); ok {
 			scans = append(scans, scan)
 		}
-		b.timed = b.timed || dependsOnTiming(n)
+		b.timed = b.timed || plan.DependsOnTiming(n)
 	}
 	return b, b.open(scans)
 }
@@ -168,18 +168,4 @@ func (b *builder) call(name string, args ...*expr.Expr) *expr.Expr {
 	result, err := b.Env.Call(name, args...)
 	b.fail(err)
 	return cmp.Or(result, args[0])
-}
-
-// dependsOnTiming reports whether a node reads the clock, a watermark, or a table as it is at some moment.
-func dependsOnTiming(n plan.Node) bool {
-	join, temporal := n.(*plan.TemporalJoin)
-	timed := temporal && !join.IsAsOf()
-	plan.MapExprs(n, func(e *expr.Expr) *expr.Expr {
-		timed = timed || e.Volatility() != expr.Immutable
-		return e
-	})
-	if scan, ok := n.(*plan.Scan); ok {
-		timed = timed || scan.Table.IsLookup() || scan.Table.Time.Volatility() != expr.Immutable
-	}
-	return timed
 }

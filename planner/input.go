@@ -84,10 +84,7 @@ func (b *builder) bytes(r relation) (total int64) {
 }
 
 func sizeOf(t engine.Table) int64 {
-	if placed, ok := t.(stateid.Placed); ok {
-		t = placed.Table
-	}
-	if sized, ok := t.(engine.Sized); ok {
+	if sized, ok := stateid.Unplaced(t).(engine.Sized); ok {
 		return sized.Bytes()
 	}
 	return 0

@@ -33,7 +33,7 @@ func (b *builder) lookups(n *plan.Join, l, r relation) []joinParts {
 	case algebra.RightJoin:
 		return []joinParts{way(algebra.LeftJoin, r, l)}
 	case algebra.InnerJoin:
-		if b.isBetterProbeSide(r, l) {
+		if b.isBetterProbeSide(r, l, n.Rows[right], n.Rows[left]) {
 			l, r = r, l
 		}
 		return []joinParts{way(algebra.InnerJoin, l, r), way(algebra.InnerJoin, r, l)}
@@ -41,10 +41,12 @@ func (b *builder) lookups(n *plan.Join, l, r relation) []joinParts {
 	return []joinParts{way(n.Kind, l, r)}
 }
 
-// isBetterProbeSide prefers the side whose frontiers would otherwise be lost, and then the larger.
-func (b *builder) isBetterProbeSide(one, other relation) bool {
+// isBetterProbeSide prefers the side whose frontiers would otherwise be lost, and then the larger: by their estimated rows, if there are any.
+func (b *builder) isBetterProbeSide(one, other relation, rows, otherRows int64) bool {
 	if one.hasFrontier() != other.hasFrontier() {
 		return one.hasFrontier()
+	} else if rows != 0 {
+		return rows > otherRows
 	}
 	return one.finite && other.finite && b.bytes(one) > b.bytes(other)
 }
@@ -105,7 +107,7 @@ func (b *builder) keepingKey(n plan.Node) relation {
 	default:
 		return b.relation(n)
 	}
-	if dependsOnTiming(n) { // it must not be computed twice
+	if plan.DependsOnTiming(n) { // it must not be computed twice
 		return b.relation(n)
 	}
 	r := b.keepingKey(n.Inputs()[0])

@@ -7,10 +7,12 @@
 package planner
 
 import (
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/streamsql/streamsql/engine/function"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/planner/compat"
 	"github.com/streamsql/streamsql/planner/physical"
 	"github.com/streamsql/streamsql/planner/plan"
@@ -32,7 +34,12 @@ type Settings struct {
 	Checkpointed bool
 	// Sizes stand in for those of the tables that they name, so that a plan stays the same when files grow.
 	Sizes Sizes
+	// Choices likewise stand in for estimates.
+	Choices Choices
 }
+
+// Choices are those that a plan for a checkpoint has made by estimates.
+type Choices = rewrite.Choices
 
 // Sizes has the bytes of tables, by a digest of their places.
 type Sizes map[string]int64
@@ -40,9 +47,10 @@ type Sizes map[string]int64
 // Plan is a physical plan, with what is needed to plan the same queries again for a checkpoint. It never changes.
 type Plan struct {
 	physical.Plan
-	// Rules, Sizes and Carryover are what the plan went by. Given those, a later run or release makes the same plan.
+	// Rules, Sizes, Choices and Carryover are what the plan went by. Given those, a later run or release makes the same plan.
 	Rules     *compat.Rules
 	Sizes     Sizes
+	Choices   Choices
 	Carryover Carryover
 	// OutlivesTTL is set if an aggregate keeps its groups past StateTTL, because its input updates.
 	OutlivesTTL bool
@@ -73,17 +81,47 @@ func (p *Plan) WithRules(v compat.Version) (*Plan, error) {
 // WithCarryover plans the same queries under another Carryover.
 func (p *Plan) WithCarryover(c Carryover) (*Plan, error) { return p.replan(p.Rules.Version, c) }
 
-func (p *Plan) replan(v compat.Version, c Carryover) (_ *Plan, err error) {
+func (p *Plan) replan(v compat.Version, c Carryover) (*Plan, error) {
 	c.HadTTL = c.HadTTL || p.settings.StateTTL > 0
-	p = &Plan{Rules: &compat.Rules{Version: v}, Carryover: c, settings: p.settings, queries: p.queries, copies: p.copies}
+	next := Plan{Rules: &compat.Rules{Version: v}, Choices: Choices{}, Carryover: c, settings: p.settings, queries: p.queries, copies: p.copies}
+	options := rewrite.Options{Editable: p.settings.Checkpointed, Rules: next.Rules, Expires: c.HadTTL, Earlier: Choices{}, Made: next.Choices}
+	maps.Copy(options.Earlier, p.settings.Choices)
+	maps.Copy(options.Earlier, p.Choices)
+	best, err := next.build(options)
+	if err != nil || best.appending() == len(best.Outputs) || p.settings.OnlyFinal && best.Defers || !best.hasPaddingJoin() {
+		return best, err
+	}
+	// Which joins can load a side first depends on their order. A sink may need the result to append as the written order's does.
+	options.AsWritten = true
+	if written, err := next.build(options); err == nil && written.appending() > best.appending() {
+		return written, nil
+	}
+	return best, nil
+}
+
+// appending counts the outputs that never remove a row.
+func (p *Plan) appending() int {
+	return len(xslices.Filter(p.Outputs, func(o physical.Output) bool { return !o.Updating }))
+}
+
+// hasPaddingJoin reports whether a join removes rows although its sides only append.
+func (p *Plan) hasPaddingJoin() bool {
+	return slices.ContainsFunc(p.Nodes(), func(n *physical.Node) bool {
+		return n.Updating && len(n.Parents) == 2 && !n.Parents[0].Updating && !n.Parents[1].Updating
+	})
+}
+
+// build returns a copy of p with its queries planned.
+func (p *Plan) build(options rewrite.Options) (_ *Plan, err error) {
+	p = new(*p)
 	queries := p.queries
-	for _, removed := range c.Removed {
+	for _, removed := range p.Carryover.Removed {
 		if queries, err = withBranch(queries, removed); err != nil {
 			return nil, err
 		}
 	}
 	p.bound, _ = plan.Survey(rootsOf(queries)...)
-	rewritten := rewrite.Apply(rewrite.Options{Editable: p.settings.Checkpointed, Rules: p.Rules}, queries...)
+	rewritten := rewrite.Apply(options, queries...)
 	b, err := newBuilder(p, rewritten)
 	if err != nil {
 		return nil, err

@@ -132,6 +132,8 @@ func (t *table) piped() bool {
 type schema struct {
 	layout *records.Layout
 	keys   keys
+	// columnar is as in engine.TableInfo.
+	columnar bool
 }
 
 // infer infers whatever was not declared. list is nil if there are no folders to take keys from.
@@ -141,6 +143,7 @@ func (t *table) infer(sample records.Sample, list lister) (s schema, err error) 
 		s.keys, err = t.keys(codec, list)
 	}
 	if err == nil {
+		s.columnar = codec.Format.Container != nil && codec.Format.Container.Prunes
 		s.layout, err = codec.Layout(s.keys.columns, records.File, records.Line, records.RecordText)
 	}
 	return s, err

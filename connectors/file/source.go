@@ -21,7 +21,11 @@ type finiteTable struct {
 // lister returns the files that are at a location now.
 type lister func() ([]*store.Input, error)
 
-func (t *finiteTable) Describe() engine.TableInfo { return t.layout.Describe(t.at.Shown, true) }
+func (t *finiteTable) Describe() engine.TableInfo {
+	info := t.layout.Describe(t.at.Shown, true)
+	info.Columnar = t.columnar
+	return info
+}
 
 // Bytes ignores a failure to list the files, which reading them will report.
 func (t *finiteTable) Bytes() (total int64) {

@@ -45,6 +45,12 @@ var (
 	SplitDistinct      = Change{Since: 2}
 	ReadInTimeOrder    = Change{Since: 2}
 
+	// Joins ran in the order in which they were written, and loaded the side with the smaller files.
+	PlanByEstimates = Change{Since: 2}
+
+	// A correlated aggregate always had a group for each outer row.
+	DropEmptyGroups = Change{Since: 2}
+
 	// Signatures left out the body of a user's aggregate, the session's time zone in
 	// TO_TIMESTAMP and a call's Variant. They spelled TO_TIMESTAMP with a zone as two calls.
 	SignAggregateBody = Change{Since: 2}

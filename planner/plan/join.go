@@ -16,6 +16,9 @@ type Join struct {
 	Kind        algebra.JoinKind
 	Left, Right Node
 	Condition   *expr.Expr
+	// Rows estimates those of the left and the right side. It is zero unless both are finite, their sizes
+	// are known and one is large. Under a checkpoint it stays as it was when the job began.
+	Rows [2]int64
 }
 
 func (n *Join) Inputs() []Node { return []Node{n.Left, n.Right} }
@@ -35,7 +38,7 @@ func appendColumns(dst []Column, n Node) []Column {
 }
 
 func (n *Join) with(m *mapper) Node {
-	return &Join{n.Kind, m.input(n.Left), m.input(n.Right), m.expr(n.Condition)}
+	return &Join{n.Kind, m.input(n.Left), m.input(n.Right), m.expr(n.Condition), n.Rows}
 }
 
 // TemporalJoin pairs each left row with the right rows as they were at that row's Time, which is a

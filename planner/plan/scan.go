@@ -22,6 +22,8 @@ type Table struct {
 	Refresh time.Duration
 	// LookedUp is set if a join reads the table as of processing time, in the way that Info.Lookup says.
 	LookedUp bool
+	// Original is set if this is a copy, which gives one scan a reading of its own.
+	Original *Table
 }
 
 // IsLookup reports whether the table is read again while the query runs.

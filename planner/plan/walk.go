@@ -3,6 +3,7 @@ package plan
 import (
 	"iter"
 
+	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/xslices"
 )
 
@@ -32,4 +33,18 @@ func Rewrite(n Node, f func(Node) Node) Node {
 		return done[n]
 	}
 	return rewrite(n)
+}
+
+// DependsOnTiming reports whether a node reads the clock, a watermark, or a table as it is at some moment.
+func DependsOnTiming(n Node) bool {
+	join, temporal := n.(*TemporalJoin)
+	timed := temporal && !join.IsAsOf()
+	MapExprs(n, func(e *expr.Expr) *expr.Expr {
+		timed = timed || e.Volatility() != expr.Immutable
+		return e
+	})
+	if scan, ok := n.(*Scan); ok {
+		timed = timed || scan.Table.IsLookup() || scan.Table.Time.Volatility() != expr.Immutable
+	}
+	return timed
 }

@@ -4,6 +4,7 @@ package rewrite
 import (
 	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/planner/compat"
+	"github.com/streamsql/streamsql/planner/estimate"
 	"github.com/streamsql/streamsql/planner/plan"
 )
 
@@ -14,6 +15,14 @@ type Options struct {
 	Editable bool
 	// Rules must be set.
 	Rules *compat.Rules
+	// Expires is set if state-ttl may drop rows, which makes a result depend on the order of its joins.
+	Expires bool
+	// AsWritten turns off the rules that go by estimates.
+	AsWritten bool
+	// If Editable, the rules abide by the Earlier choices, and add all that they go by to Made.
+	Earlier, Made Choices
+
+	estimator *estimate.Estimator
 }
 
 type rule struct {
@@ -25,14 +34,20 @@ type rule struct {
 func (o Options) rules() []rule {
 	return []rule{
 		{"fold constants", foldConstants},
+		{"read twice", o.readTwice}, // before pushing, which stops at a shared node
 		{"push filters", o.pushFilters},
 		{"raise bound filters", o.raiseBoundFilters}, // after pushing, which brings such a filter to its window
-		{"find top-N", findTops},                     // after pushing, which brings a filter to its ranking
-		{"read versions", readVersions},              // looks for the top-1 of a deduplication
-		{"refresh lookups", refreshLookups},          // before the order of a table that is reloaded can be relied on
-		{"carry input order", carryOrder},            // before joins are reordered, so that the order is the one written
-		{"order joins", orderJoins},                  // after pushing, which shows the joins that have no key
-		{"pin volatile calls", pinVolatile},          // those that pushing left in a join's condition
+		{"drop empty groups", o.dropEmptyGroups},     // after pushing, which brings a condition to its subquery's join
+		{"infer filters", o.inferFilters},
+		{"find top-N", findTops},            // after pushing, which brings a filter to its ranking
+		{"read versions", readVersions},     // looks for the top-1 of a deduplication
+		{"refresh lookups", refreshLookups}, // before the order of a table that is reloaded can be relied on
+		{"carry input order", carryOrder},   // before joins are reordered, so that the order is the one written
+		{"order joins", orderJoins},         // after pushing, which shows the joins that have no key
+		{"reorder joins", o.reorderJoins},
+		{"restrict groups", o.restrictGroups}, // after reordering, which shows where keys are few
+		{"size joins", o.sizeJoins},
+		{"pin volatile calls", pinVolatile}, // those that pushing left in a join's condition
 		{"compute join keys", computeKeys},
 		{"prune columns", pruneColumns}, // late: each earlier rule changes which columns are read
 		{"merge projections", mergeProjects},
@@ -46,6 +61,7 @@ func (o Options) rules() []rule {
 // The results have no Limit, and the Order of each, unless empty, ends with that of its input.
 func Apply(o Options, queries ...*plan.Query) []plan.Query {
 	f := forest(xslices.Map(queries, func(q *plan.Query) plan.Query { return *q }))
+	o.estimator = new(estimate.Estimator)
 	for _, r := range o.rules() {
 		f = r.apply(f)
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/planner/bind"
 	"github.com/streamsql/streamsql/planner/compat"
+	"github.com/streamsql/streamsql/planner/estimate"
 	"github.com/streamsql/streamsql/planner/plan"
 	"github.com/streamsql/streamsql/planner/plan/plantest"
 )
@@ -27,14 +28,18 @@ CREATE TABLE v (e INT, f INT);
 CREATE TABLE events (k INT, n INT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts);
 CREATE TABLE rates (id INT PRIMARY KEY NOT ENFORCED, rate INT, since TIMESTAMP(3), WATERMARK FOR since AS since);
 CREATE TABLE prices (id INT PRIMARY KEY NOT ENFORCED, price INT) WITH ('connector' = 'jdbc');
+CREATE TABLE items (order_id INT, product_id INT, qty INT);
+CREATE TABLE orders (id INT, customer_id INT, day INT);
+CREATE TABLE customers (id INT, segment INT);
+CREATE TABLE products (id INT, brand INT);
+CREATE TABLE clicks (product_id INT, customer_id INT);
 `
 
 // TestRules runs the file in testdata that is named after each rule. Its cases, parted by blank
 // lines, are a query, a line of dashes, and the plan that the rules up to that one make of it.
 func TestRules(t *testing.T) {
 	for i, r := range rulesFor("") {
-		rules := rulesFor(r.name)
-		if slices.IndexFunc(rules, func(other rule) bool { return other.name == r.name }) < i {
+		if slices.IndexFunc(rulesFor(""), func(other rule) bool { return other.name == r.name }) < i {
 			continue
 		}
 		t.Run(r.name, func(t *testing.T) {
@@ -46,7 +51,7 @@ func TestRules(t *testing.T) {
 			var results []string
 			for c := range strings.SplitSeq(strings.TrimSpace(string(script)), "\n\n") {
 				sql, want, _ := strings.Cut(c, "\n----\n")
-				got := planAfter(t, sql, rules[:i+1])
+				got := planAfter(t, sql, rulesFor(r.name)[:i+1])
 				if got != want && !*update {
 					t.Errorf("%s\ngot:\n%s\nwant:\n%s", sql, got, want)
 				}
@@ -63,7 +68,7 @@ func TestRules(t *testing.T) {
 
 // rulesFor returns the rules under the options that turn one of them on.
 func rulesFor(name string) []rule {
-	return Options{Editable: name == "raise bound filters", Rules: &compat.Rules{Version: compat.Current}}.rules()
+	return Options{Editable: name == "raise bound filters", Rules: &compat.Rules{Version: compat.Current}, Made: Choices{}, estimator: new(estimate.Estimator)}.rules()
 }
 
 // planAfter applies some rules, and then prunes and merges so that the plan is short enough to read.
@@ -90,7 +95,7 @@ func bindQuery(t *testing.T, script string) (q *plan.Query) {
 				source.Lookup = &engine.LookupPolicy{}
 			}
 			tables[s.Name.Name] = &bind.Relation{
-				Name: s.Name.Name, Table: source,
+				Name: s.Name.Name, Table: withStatistics(s.Name.Name, source),
 				Columns: s.Columns, Watermark: s.Watermark, PrimaryKey: s.PrimaryKey,
 			}
 		case *ast.QueryStatement:

@@ -35,6 +35,14 @@ type Placed struct {
 	Place, Extent string
 }
 
+// Unplaced returns the table as its connector made it.
+func Unplaced(t engine.Table) engine.Table {
+	if placed, ok := t.(Placed); ok {
+		return placed.Table
+	}
+	return t
+}
+
 // InputID returns the ID of a physical.Input that reads a table.
 func InputID(t *plan.Table) string {
 	placed, _ := t.Source.(Placed)

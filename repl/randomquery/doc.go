@@ -6,6 +6,7 @@
 //
 //	go test ./repl/randomquery                 # the seeds that CI runs
 //	go test ./repl/randomquery -for 3m         # new seeds, for so long
+//	go test ./repl/randomquery -for 3m -joins  # only those that aim at the planning of joins
 //	go test ./repl/randomquery -seed 1234 -v   # one case, with its plan
 //	go test ./repl/randomquery -tags poison    # overwrite each reused buffer as its life ends
 package randomquery

@@ -30,7 +30,7 @@ func planOf(s *scenario) (p *planner.Plan, err error) {
 			return nil, err
 		}
 		tables[t.name] = &bind.Relation{
-			Name: t.name, Table: input{t, bind.StoredFields(declared.Columns, function.Env{}), s.seed},
+			Name: t.name, Table: input{t, bind.StoredFields(declared.Columns, function.Env{}), s.seed, s.plans},
 			Columns: declared.Columns, Watermark: declared.Watermark, PrimaryKey: declared.PrimaryKey,
 		}
 	}
@@ -41,7 +41,10 @@ func planOf(s *scenario) (p *planner.Plan, err error) {
 		}
 		query, err := bind.New(tables, function.Env{}).Query(statement.Query)
 		if err == nil {
-			p, err = planner.New(planner.Settings{EarlyResults: s.earlyResults, OnlyFinal: s.seed%5 != 0, Checkpointed: s.restarts}, query)
+			p, err = planner.New(planner.Settings{EarlyResults: s.earlyResults, OnlyFinal: s.seed%5 != 0, Checkpointed: s.restarts, Choices: s.choices}, query)
+		}
+		if err == nil {
+			s.choices, s.plans = p.Choices, s.plans+1
 		}
 		return err
 	})
@@ -100,14 +103,30 @@ type input struct {
 	*table
 	fields []column.Field
 	seed   uint64
+	plans  uint64
 }
 
 func (in input) Describe() engine.TableInfo {
-	return engine.TableInfo{Label: in.name, Columns: in.fields, Finite: in.finite, Updating: in.updating}
+	return engine.TableInfo{Label: in.name, Columns: in.fields, Finite: in.finite, Updating: in.updating, Columnar: in.seed%2 == 0}
 }
 
 // Bytes decides which side of a join is kept.
-func (in input) Bytes() int64 { return int64(len(in.arrived)) }
+func (in input) Bytes() int64 { return int64(len(in.arrived)) << 20 }
+
+// Sample makes up a size, and another for each plan, since no result may depend on it.
+func (in input) Sample(columns []int) (engine.Statistics, bool) {
+	random := rand.New(rand.NewPCG(in.seed+in.plans<<32, uint64(in.name[0])))
+	sample := column.NewChunk(mapped(columns, func(i int) column.Type { return in.fields[i].Type }))
+	sample.Reset(20)
+	g := &generator{Rand: random}
+	for i := range sample.Len {
+		r := g.row(in.table, 0, pick(g, 0, 1_000_000))
+		for j, field := range columns {
+			store(sample.Columns[j], i, r[field])
+		}
+	}
+	return engine.Statistics{Rows: int64(math.Pow(10, 1.5+6*random.Float64())), Sample: sample}, random.IntN(20) > 0
+}
 
 func (in input) Open(columns []int) (engine.Source, error) {
 	return &reader{input: in, columns: columns}, nil

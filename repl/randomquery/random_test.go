@@ -14,8 +14,9 @@ import (
 )
 
 var (
-	onlySeed = flag.Uint64("seed", 0, "run only the case with this seed")
-	duration = flag.Duration("for", 0, "run new seeds for so long, in place of the fixed ones")
+	onlySeed  = flag.Uint64("seed", 0, "run only the case with this seed")
+	onlyJoins = flag.Bool("joins", false, "make every query a tree of joins")
+	duration  = flag.Duration("for", 0, "run new seeds for so long, in place of the fixed ones")
 )
 
 const (
@@ -94,6 +95,7 @@ func firstLine(err error) string {
 // check runs a scenario, and returns the first way in which it goes wrong.
 func check(s *scenario, answers []bag) error {
 	s.play(0)
+	s.choices, s.plans = nil, 0
 	r, err := start(s)
 	if err != nil {
 		return err

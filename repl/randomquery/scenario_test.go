@@ -22,6 +22,9 @@ type scenario struct {
 	drained bool
 	// restarts is set if the query runs under a checkpoint, and is stopped or crashes now and then.
 	restarts bool
+	// choices are those of the run before, as its checkpoint would hold them.
+	choices map[string][]int64
+	plans   uint64 // counts those made
 }
 
 const idleTimeout = 3600 * second
@@ -31,7 +34,8 @@ type batch [][]change
 
 func newScenario(seed uint64) *scenario {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0))}
-	g.watermarked = g.chance(50)
+	joins := seed%7 < 2 || *onlyJoins
+	g.watermarked = g.chance(50) && (!joins || g.chance(10))
 	g.timely, g.earlyResults, g.favourite = g.watermarked || g.chance(20), g.chance(20), g.windowing()
 	g.pipeline = g.watermarked && g.chance(60)
 	s := &scenario{generator: g, seed: seed, workers: pick(g, 1, 2, 3, 8), prompt: !g.watermarked}
@@ -39,25 +43,30 @@ func newScenario(seed uint64) *scenario {
 	s.drained = !g.watermarked && g.chance(30)
 	g.tables, g.versioned = mapped([]string{"a", "b", "c"}[:g.between(1, 3)], g.table), g.table("versions")
 	g.versioned.keyed = true
-	finite := g.chance(10)
+	finite := g.chance(10) || joins && g.chance(40)
 	for _, t := range g.tables {
+		t.finite = t.finite || joins && g.chance(30)
 		t.updating, t.finite = t.updating || s.drained, (t.finite || finite) && !s.drained
 	}
 	depth := pick(g, 0, 1, 1, 2, 2, 3)
 	if g.pipeline {
 		depth = pick(g, 1, 1, 1, 2, 2)
 	}
-	if g.watermarked && g.chance(10) {
+	if joins {
+		s.query = g.statement(1, func() relation { return g.joinTree(1) })
+	} else if g.watermarked && g.chance(10) {
 		s.query, s.prompt = g.closedWindows(), true
 	} else {
-		s.query = g.statement(depth)
+		s.query = g.statement(depth, func() relation { return g.query(scope{depth: depth}, nil) })
 	}
 	s.inputs = g.tables
 	if strings.Contains(s.query.sql, g.versioned.name+" ") {
 		s.inputs = append(s.inputs, g.versioned)
 	}
 	size := pick(g, 8, 16, 30)
-	if depth <= 1 && g.chance(5) {
+	if joins {
+		size = pick(g, 6, 10, 14)
+	} else if depth <= 1 && g.chance(5) {
 		size = pick(g, 200, 200, 200, 3000) // more than a chunk
 	}
 	s.cut(size)

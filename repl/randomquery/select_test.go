@@ -7,11 +7,11 @@ import (
 )
 
 // statement returns a whole query, with its WITH clause.
-func (g *generator) statement(depth int) relation {
+func (g *generator) statement(depth int, body func() relation) relation {
 	for depth > 0 && len(g.shared) < 2 && g.chance(25) {
 		g.shared = append(g.shared, g.define(g.query(scope{depth: depth - 1}, nil)))
 	}
-	r := g.query(scope{depth: depth}, nil)
+	r := body()
 	if g.chance(15) && !r.limited {
 		r.sql += "\n" + g.order(variablesOf(r.fields), true).sql()
 	}

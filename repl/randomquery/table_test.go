@@ -8,8 +8,8 @@ import (
 
 // Every table has these columns.
 const (
-	tableColumns          = "k INT, ts TIMESTAMP(3), v BIGINT, d %s, s STRING"
-	keyColumn, timeColumn = 0, 1
+	tableColumns                       = "k INT, ts TIMESTAMP(3), v BIGINT, d %s, s STRING"
+	keyColumn, timeColumn, valueColumn = 0, 1, 2
 )
 
 var tableFields = []field{{"k", integer, noRole}, {"ts", timestamp, eventTime}, {"v", integer, noRole}, {"d", fraction, noRole}, {"s", text, noRole}}

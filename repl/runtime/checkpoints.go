@@ -33,8 +33,9 @@ type checkpoints struct {
 	mu sync.Mutex
 	// earlier are the jobs that the folder held when it was opened, or that have been released since.
 	earlier []*restart.Saved
-	// sizes has each table's size as a job first found it. All jobs go by them, so no two disagree.
-	sizes planner.Sizes
+	// sizes has each table's size as a job first found it, and choices what was then made of estimates. All jobs go by them, so no two disagree.
+	sizes   planner.Sizes
+	choices planner.Choices
 	// claimed has the client of each job that a statement has taken, by name.
 	claimed map[string]*Client
 	// warned has the warnings of old behaviour that the user has been given.
@@ -65,7 +66,7 @@ func (x *Execution) openCheckpoints() (err error) {
 	case rt.checkpoints != nil:
 		return fmt.Errorf("this session keeps its checkpoints in %s, and can have no second folder; each job has a log of its own there", rt.checkpoints.dir)
 	}
-	c := &checkpoints{Folder: rt.config.Preview, dir: dir, recalled: connectors.Inferences{}, sizes: planner.Sizes{}, claimed: map[string]*Client{}}
+	c := &checkpoints{Folder: rt.config.Preview, dir: dir, recalled: connectors.Inferences{}, sizes: planner.Sizes{}, choices: planner.Choices{}, claimed: map[string]*Client{}}
 	if c.Folder == nil {
 		if c.Folder, err = checkpoint.Open(cmp.Or[disk.FS](rt.config.Disk, disk.OS{}), dir); err != nil {
 			return err
@@ -84,6 +85,7 @@ func (c *checkpoints) load() (err error) {
 	}
 	for _, job := range c.earlier {
 		maps.Copy(c.sizes, job.Notes.Sizes)
+		maps.Copy(c.choices, job.Notes.Choices)
 	}
 	for _, finished := range []bool{true, false} { // a job that goes on has the last word
 		for _, job := range c.earlier {
@@ -110,17 +112,18 @@ func (rt *Runtime) closeCheckpoints() error {
 	return c.Close()
 }
 
-func (c *checkpoints) tableSizes() planner.Sizes {
+func (c *checkpoints) planningBasis() (planner.Sizes, planner.Choices) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return maps.Clone(c.sizes)
+	return maps.Clone(c.sizes), maps.Clone(c.choices)
 }
 
-// open returns the files of a job that is about to start, and records the sizes that its plan went by.
-func (c *checkpoints) open(name string, sizes planner.Sizes) (*checkpoint.Job, error) {
+// open returns the files of a job that is about to start, and records what its plan went by.
+func (c *checkpoints) open(name string, p *planner.Plan) (*checkpoint.Job, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	maps.Copy(c.sizes, sizes)
+	maps.Copy(c.sizes, p.Sizes)
+	maps.Copy(c.choices, p.Choices)
 	return c.Job(name)
 }
 

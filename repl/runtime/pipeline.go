@@ -111,7 +111,7 @@ func (p *pipeline) prepare() error {
 	settings.Env, settings.Checkpointed = sc.env(), p.checkpointed
 	settings.OnlyFinal = xslices.Every(p.outputs, sc.wantsOnlyFinal)
 	if p.checkpointed && sc.checkpoints != nil {
-		settings.Sizes = sc.checkpoints.tableSizes()
+		settings.Sizes, settings.Choices = sc.checkpoints.planningBasis()
 	}
 	planned, err := planner.New(settings, xslices.Map(p.outputs, func(o Output) *plan.Query { return o.query })...)
 	if err != nil {

@@ -212,7 +212,7 @@ func (x *Execution) attachCheckpoint(j *Job, p *pipeline, edit *restart.Edit, re
 	if c.Notes, err = edit.Notes(restore, inferred); err != nil {
 		return err
 	}
-	if c.Job, err = x.checkpoints.open(x.learnt.jobName, p.plan.Sizes); err != nil {
+	if c.Job, err = x.checkpoints.open(x.learnt.jobName, p.plan); err != nil {
 		return err
 	}
 	for i := range p.outputs {

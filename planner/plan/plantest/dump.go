@@ -93,7 +93,7 @@ func (d *dumper) describe(n plan.Node) string {
 		return "Aggregate" + clause("", join(n.Calls, func(c plan.Call) string { return d.call(c.Function.Name, c) })) +
 			clause("by", d.ids(n.Keys)) + spreadSets(n)
 	case *plan.Join:
-		return fmt.Sprintf("Join %s on %s", n.Kind, d.expr(n.Condition))
+		return fmt.Sprintf("Join %s on %s", n.Kind, d.expr(n.Condition)) + flag(fmt.Sprint("rows ", n.Rows), n.Rows[0] != 0)
 	case *plan.TemporalJoin:
 		return fmt.Sprintf("TemporalJoin %s as of %s on %s", n.Kind, d.labels[n.Time], d.expr(n.Condition)) + d.versions(n.Versions)
 	case *plan.AssignWindows:

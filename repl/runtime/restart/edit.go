@@ -67,7 +67,7 @@ func (e *Edit) Notes(c RestorePlan, inferred json.RawMessage) (json.RawMessage, 
 	for _, i := range c.Refresh {
 		e.now.Outputs[i].RefreshIn = e.saved.lastBatch() + 1
 	}
-	e.now.Inferred, e.now.Sizes = inferred, e.job.Plan.Sizes
+	e.now.Inferred, e.now.Sizes, e.now.Choices = inferred, e.job.Plan.Sizes, e.job.Plan.Choices
 	return json.Marshal(e.now)
 }
 

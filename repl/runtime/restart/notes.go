@@ -64,6 +64,8 @@ type Notes struct {
 	Inferred json.RawMessage `json:"inferred,omitempty"`
 	// Sizes are those by which the plan chose the side of a join to load.
 	Sizes planner.Sizes `json:"sizes,omitempty"`
+	// Choices are those that the plan made by estimates, such as the order of its joins.
+	Choices planner.Choices `json:"choices,omitempty"`
 	// Carryover is the plan's.
 	Carryover planner.Carryover `json:"carryover,omitzero"`
 	// Dropped has the signatures of inputs whose positions went with a removed branch, and whose rows the state still counts.
