@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -105,6 +106,12 @@ func (s *stage) run(step string) {
 		s.append(a, b)
 	case "put":
 		err = os.WriteFile(s.path(a), []byte(b), 0o666)
+	case "pad": // sets so much room aside at the end
+		s.append(a, strings.Repeat("\x00", st.Must(strconv.Atoi(b))))
+	case "fill": // writes where that room begins and, as a write through a mapping may, leaves the time alone
+		data, at := st.Must(os.ReadFile(s.path(a))), st.Must(os.Stat(s.path(a))).ModTime()
+		copy(data[len(strings.TrimRight(string(data), "\x00")):], b)
+		err = errors.Join(os.WriteFile(s.path(a), data, 0o666), os.Chtimes(s.path(a), at, at))
 	case "log":
 		if s.open[a] == nil {
 			s.open[a] = st.Must(os.Create(s.path(a)))
@@ -206,6 +213,10 @@ func TestTail(t *testing.T) {
 		"copy in a folder": `add a 1|; tail .; get 1; cp a a.1; get; add a 2|; add a.1 2|; put a 3|; get 2 3; wait 1m; get;
 			mv a.1 a.2; cp a a.1; put a; get; add a 4|; get 4`,
 		"writer keeps its offset": "log a 1|2|; tail a; get 1 2; put a; log a 3|; get 3",
+		"filled in place": `add a 1|; pad a 40000; age a 1h; tail a; get 1; wait 3s; get; notice; fill a 2|3; get 2; fill a |; get 3;
+			pad a 9; get; fill a 4|; get 4; put a 1|2|3|4|5|; get 5; told`,
+		"only room at first":  "pad a 100; age a 1h; tail a; get; fill a 1|; get 1; fill a 2|; get 2; mv a a.1; add a 3|; get 3; wait 1m; get; told",
+		"zeros after a crash": "add a 1|; pad a 9; tail a; get 1; add a 2|; get 2; told",
 		"compressed after rotation": `add a 2|; add a.1 1|; tail .; get 1 2; gzip a.1 a.2.gz; gzip a a.1.gz; add a 3|; get 3;
 			wait 2s; get; wait 1m; get; get`,
 		"compressed newcomer": "tail .; add a 1|2; gzip a b.gz; get 1 2; wait 1m; get",

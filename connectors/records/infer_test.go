@@ -144,6 +144,11 @@ var cases = []struct{ data, hint, option, want string }{
 	{data: "[\n {\n  \"a\": \"}\\\"\"\n },{\"a\":\"b\"}]", want: `json <a STRING> | "}\"" | "b"`},
 	{data: "{\"a\":1}{\"a\":2} {\n\"a\":3}", want: `json <a BIGINT> | 1 | 2 | 3`},
 	{data: "{\"a\":1,\n{\"a\":2}\n", want: `json <a BIGINT> | bad: malformed JSON at byte 8: expected a key in double quotes, but the line ends | 2`},
+	{data: "{\"a\":[\n{\"a\":[2]}\n{\"a\":[3]}\n", want: `json <a ARRAY<BIGINT>> | bad: malformed JSON at byte 7: expected a value, but the line ends | [2] | [3]`},
+	{data: "{\"a\":[\n{\"b\":2}\n]}\n", want: `json <a ARRAY<ROW<b BIGINT>>> | [{"b":2}]`},
+	{data: "\x00\x00{\"a\":1}\n\x00\x00\x00{\"a\":2}\n\ufeff{\"a\":3}\n\x00", want: `json <a BIGINT> | 1 | 2 | 3`},
+	{data: "\x00\x00s,n\n\x00\x00\x00a,1\nb,2\n\x00\x00", want: `csv <s STRING, n BIGINT> | "a" 1 | "b" 2`},
+	{data: `{"x":NaN,"y":[Infinity,-Infinity,1]}`, want: `json <x DOUBLE, y ARRAY<DOUBLE>> | "NaN" ["Infinity","-Infinity",1.0]`},
 	{data: `[{"a":1},`, want: "the JSON array is never closed; wait until it is all written, or copy it again"},
 	{data: "{\"o\":{\"a\":1}}\n¦{\"o\":{\"a\":1.5}}\n{\"o\":{\"b\":1}}\n{\"o\":{\"b\":2}}\n", want: `json <o ROW<a BIGINT>> | {"a":1} | ` +
 		`bad: column o.a: "1.5" is not a valid BIGINT; the type was inferred from a sample, so give types => 'o ROW<a DOUBLE>' | ` +
@@ -190,6 +195,15 @@ func TestManyKeysMakeAMap(t *testing.T) {
 	found, err := read(data.String(), "", "")
 	if want := "json <by MAP<STRING, ROW<n BIGINT>>>"; err != nil || found.lines[0] != want {
 		t.Errorf("got %q, %v; want %s", found.lines, err, want)
+	}
+}
+
+func TestABannerOfAnyLengthLeavesTheFormat(t *testing.T) {
+	for _, size := range [][2]int{{1, 1}, {120, 2000}, {5000, 150}, {5000, 6}} {
+		data := strings.Repeat("starting up\n", size[0]) + strings.Repeat(`{"n":1}`+"\n", size[1])
+		if found, err := read(data, "", ""); err != nil || found.lines[0] != "json <n BIGINT>" {
+			t.Errorf("%d lines of text and %d of JSON: got %q, %v", size[0], size[1], found.lines, err)
+		}
 	}
 }
 
