@@ -102,6 +102,8 @@ type Table struct {
 type Writer struct {
 	Label         string // names it to a person, without credentials
 	TakesRemovals bool
+	// TakesVariants is set if it writes values as text, so that they need not be of one type. TakesRest is set if it writes a column.Rest too.
+	TakesVariants, TakesRest bool
 	// Remedy, if set, says how the table can be made to take removals.
 	Remedy string
 	// Open may touch the outside world, and the sink that it returns must be closed.

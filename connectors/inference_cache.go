@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"sync"
+	"sync/atomic"
 
 	"github.com/streamsql/streamsql/connectors/option"
 	"github.com/streamsql/streamsql/engine/column"
@@ -13,8 +14,15 @@ import (
 // InferenceCache is what one statement has learned of inputs whose columns were not declared.
 // It outlives a plan, since the statement may be planned again. Its zero value is ready to use.
 type InferenceCache struct {
-	// Widened has, by a table's label, the columns whose inferred types proved too narrow. The last counts.
-	Widened map[string][]column.Field
+	// Needs has, by a table's label, what the statement needs of it beyond its sample.
+	Needs map[string]Needs
+	// Open is set if the statement cannot start again, so that even finite input needs types that leave room.
+	// Carries is set if its output takes a column.Rest, and Resumable if a later run may go on with it.
+	Open, Carries, Resumable bool
+	// Strict asks for columns that a declaration could give, and nothing else.
+	Strict bool
+	// Restarter is that of the running job, or nil.
+	Restarter Restarter
 	// Options and Keys are of the table that was last described: what a declaration would have
 	// to add to its options, and the columns that it would be PARTITIONED BY.
 	Options []option.Given
@@ -24,7 +32,34 @@ type InferenceCache struct {
 
 	mu       sync.Mutex
 	inferred Inferences
+	sampled  Inferences
 	told     map[string]bool
+}
+
+// Needs is what a statement needs of one table beyond its sample.
+type Needs struct {
+	// Widened has the columns whose inferred types proved too narrow. The last counts.
+	Widened []column.Field
+	// Fields are those that the statement names.
+	Fields []*Asked
+	// AllFields is set if it needs every field that any record has.
+	AllFields bool
+}
+
+// Asked is a field that a statement names, and that the sample lacks.
+type Asked struct {
+	Path []string
+	// Pending is set if it has become a column without any record having had it, and Seen once one has had a value for it.
+	Pending bool
+	Seen    atomic.Bool
+}
+
+// Restarter is a job over finite input, which can start again for as long as nobody has seen its result. It is safe for concurrent use.
+type Restarter interface {
+	// CanWiden reports whether it would start again for a value that does not fit a column.
+	CanWiden(table, column string) bool
+	// ClaimNewField reports whether it does start again, now that a record has a field that is not a column. The source must then fail.
+	ClaimNewField(table string) bool
 }
 
 // mostTold bounds the messages about one statement's inputs, whose keys may be endless.
@@ -58,6 +93,8 @@ type Inference struct {
 	Columns Fields `json:"columns,omitempty"`
 	// Guessed is set if values may prove the types of Columns too narrow.
 	Guessed bool `json:"guessed,omitempty"`
+	// Open is set if those types leave room for later values.
+	Open bool `json:"open,omitempty"`
 	// Keys are the columns that the names of folders give.
 	Keys Fields `json:"keys,omitempty"`
 }
@@ -70,6 +107,24 @@ func (c *InferenceCache) Note(key string, i Inference) {
 		c.inferred = Inferences{}
 	}
 	c.inferred[key] = i
+}
+
+// Keep saves what a sample has shown, so that the statement's later attempts need not take another.
+func (c *InferenceCache) Keep(key string, i Inference) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.sampled == nil {
+		c.sampled = Inferences{}
+	}
+	c.sampled[key] = i
+}
+
+// Kept returns what Keep has saved.
+func (c *InferenceCache) Kept(key string) (Inference, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	i, ok := c.sampled[key]
+	return i, ok
 }
 
 // Inferred returns what was noted, for a later run's Recalled.
@@ -88,13 +143,17 @@ type fieldJSON struct {
 	Precision int    `json:"precision,omitempty"`
 	Scale     int    `json:"scale,omitempty"`
 	Fields    Fields `json:"fields,omitempty"`
+	Sample    Fields `json:"sample,omitempty"` // of one
 }
 
 // MarshalJSON implements json.Marshaler.
 func (fields Fields) MarshalJSON() ([]byte, error) {
 	list := make([]fieldJSON, len(fields))
 	for i, f := range fields {
-		list[i] = fieldJSON{f.Name, f.Type.Kind.String(), f.Type.Precision, f.Type.Scale, f.Type.Fields}
+		list[i] = fieldJSON{f.Name, f.Type.Kind.String(), f.Type.Precision, f.Type.Scale, f.Type.Fields, nil}
+		if f.Type.Sample != nil {
+			list[i].Sample = Fields{{Type: *f.Type.Sample}}
+		}
 	}
 	return json.Marshal(list)
 }
@@ -108,8 +167,11 @@ func (fields *Fields) UnmarshalJSON(data []byte) error {
 	*fields = nil
 	for _, f := range list {
 		t := column.Type{Precision: f.Precision, Scale: f.Scale, Fields: f.Fields}
+		if len(f.Sample) == 1 {
+			t.Sample = &f.Sample[0].Type
+		}
 		for ; t.Kind.String() != f.Kind; t.Kind++ {
-			if t.Kind == column.Row {
+			if t.Kind == column.Variant {
 				return fmt.Errorf("there is no type %q", f.Kind)
 			}
 		}

@@ -3,6 +3,7 @@ package connectors
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/streamsql/streamsql/connectors/option"
 	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/disk"
 	"github.com/streamsql/streamsql/engine/xslices"
 )
@@ -149,5 +151,25 @@ func (c Connector) table(req Request) (Table, error) {
 	if t.Writer == nil {
 		t.Writer = func() (Writer, error) { return Writer{}, fmt.Errorf("%s can be read, but not written to", req.Owner) }
 	}
+	if i := slices.IndexFunc(req.Columns, func(f column.Field) bool { return f.Type.HoldsVariant() }); i >= 0 {
+		t.refuseVariants(c, fmt.Errorf("%s: column %s is %w", req.Owner, column.QuoteName(req.Columns[i].Name), ErrVariant))
+	}
 	return t, nil
+}
+
+// ErrVariant is wrapped by the error of a table that needs one type for each column.
+var ErrVariant = errors.New("a VARIANT, which only formats of text hold; CAST it to the type that its values have")
+
+func (t *Table) refuseVariants(c Connector, refusal error) {
+	if !c.TakesFormat() {
+		t.Reader = func() (engine.Table, error) { return nil, refusal }
+	}
+	writer := t.Writer
+	t.Writer = func() (Writer, error) {
+		w, err := writer()
+		if !w.TakesVariants {
+			return Writer{}, errors.Join(refusal, err)
+		}
+		return w, err
+	}
 }

@@ -34,7 +34,19 @@ type TableInfo struct {
 	Partial *PartialRows
 	// Lookup is set if the rows are a snapshot of a database's table, which keeps its own key.
 	Lookup *LookupPolicy
+	// Guess says how far to trust columns that came from a sample. Such a table may have a column.Rest, which is hidden.
+	Guess Guess
 }
+
+// Guess is how a table's columns stand to its input.
+type Guess uint8
+
+// The guesses.
+const (
+	NoGuess     Guess = iota // the columns were declared, or their sample was all the input
+	Provisional              // a later value may need a wider type, with which the statement must start again
+	Open                     // the types leave room for later values
+)
 
 // Source cuts its input into ranges, one for each batch. Its methods are called one at a
 // time, and never while the last range is being read.

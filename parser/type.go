@@ -39,6 +39,7 @@ var typeSpellings = []struct {
 	{ast.MapType, []string{"map"}},
 	{ast.RowType, []string{"row", "struct"}},
 	{ast.JSONType, []string{"json", "jsonb"}},
+	{ast.VariantType, []string{"variant"}},
 }
 
 var zonePhrases = []string{"without time zone", "with local time zone", "with time zone"}

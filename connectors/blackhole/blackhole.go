@@ -17,7 +17,7 @@ func newTable(req connectors.Request) (connectors.Table, error) {
 	_, err := option.Bind(req.Owner, nil, req.Options)
 	open := func(connectors.Write) (engine.Sink, error) { return sink{}, nil }
 	return connectors.Table{Writer: func() (connectors.Writer, error) {
-		return connectors.Writer{Label: "blackhole", TakesRemovals: true, Open: open}, nil
+		return connectors.Writer{Label: "blackhole", TakesRemovals: true, TakesVariants: true, Open: open}, nil
 	}}, err
 }
 

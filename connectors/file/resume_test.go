@@ -287,7 +287,7 @@ func TestInferenceIsRecalled(t *testing.T) {
 		}
 		return fmt.Sprint(table.Describe().Columns, f.Options)
 	}
-	first := &connectors.InferenceCache{Widened: map[string][]column.Field{"d": {{Name: "id", Type: column.DecimalOf(20, 2)}}}}
+	first := &connectors.InferenceCache{Needs: map[string]connectors.Needs{"d": {Widened: []column.Field{{Name: "id", Type: column.DecimalOf(20, 2)}}}}}
 	want, later := describe(first, connectors.Schema{}, "d"), &connectors.InferenceCache{}
 	st.WantError(t, json.Unmarshal(st.Must(json.Marshal(first.Inferred())), &later.Recalled), "")
 	st.WantError(t, os.RemoveAll(dir), "")

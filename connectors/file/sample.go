@@ -28,6 +28,13 @@ func sampleOf(at store.Location, list lister) records.Sample {
 			}
 			return sampleText(files, codec)
 		},
+		Scan: func(codec *records.Codec, each func(format.Excerpt) bool) error {
+			files, err := list()
+			for i, more := 0, true; i < len(files) && more && err == nil; i++ {
+				more, err = scanText(files[i], codec, each)
+			}
+			return err
+		},
 		Files: func(each func(format.File) error) error {
 			files, err := list()
 			for i := 0; i < len(files) && err == nil; i++ {
@@ -36,6 +43,23 @@ func sampleOf(at store.Location, list lister) records.Sample {
 			return err
 		},
 	}
+}
+
+// scanText passes a file's lines to each, a block at a time, and reports whether each wants more.
+func scanText(in *store.Input, codec *records.Codec, each func(format.Excerpt) bool) (more bool, _ error) {
+	f, err := in.Open()
+	if err != nil {
+		return false, err
+	}
+	defer f.Close()
+	text, err := codec.Text(f)
+	blocks := records.Blocks{Text: text, Framing: format.Lines{}, Full: true}
+	for more = true; more && err == nil; { // the query meets any error again, and can say where
+		var block []byte
+		block, err = blocks.Next(nil)
+		more = each(format.Excerpt{Data: block, Name: in.Shown})
+	}
+	return more, nil
 }
 
 // withFile passes a file to a function, as it is stored, unless it is empty.

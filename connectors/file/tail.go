@@ -94,7 +94,7 @@ func (t *table) sampled() ([]*store.Input, error) {
 func (t *table) awaitedSample() records.Sample {
 	now := sampleOf(t.at, t.sampled)
 	sample := now
-	sample.Finite = false
+	sample.Finite, sample.Scan = false, nil
 	sample.Excerpts = func(codec *records.Codec) (windows []format.Excerpt, err error) {
 		err = t.waitFor("a first line", func() (bool, error) {
 			windows, err = now.Excerpts(codec)

@@ -66,7 +66,8 @@ func (t *table) writer(written *sync.Map) (connectors.Writer, error) {
 		return connectors.Writer{}, err
 	}
 	open := func(w connectors.Write) (engine.Sink, error) { return t.open(c, w, written) }
-	return connectors.Writer{Label: t.at.Shown, TakesRemovals: t.codec.Format.Updating, Open: open}, nil
+	f := t.codec.Format
+	return connectors.Writer{Label: t.at.Shown, TakesRemovals: f.Updating, TakesVariants: f.Container == nil, TakesRest: f.Sparse, Open: open}, nil
 }
 
 // forWriting returns the table with what reading would find for itself: its partitions, and a TSV file's delimiter.

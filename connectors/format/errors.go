@@ -86,8 +86,8 @@ func (s Schema) Notef(format string, args ...any) {
 
 // ReportUnknown warns of a field, given by its path, that is missing from the inferred columns.
 func (s Schema) ReportUnknown(path ...string) {
-	if s.Inferred != nil {
-		s.Notef("field %s was not in the sample, and is left out; to read it, give its type with types =>", quotePath(path))
+	if s.Inferred != nil && (s.StartsAgain == nil || !s.StartsAgain()) {
+		s.Notef("field %s was not in the sample, and is left out; to read it, name it in the query", quotePath(path))
 	}
 }
 

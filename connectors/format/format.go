@@ -31,6 +31,13 @@ type Schema struct {
 	Label string
 	// Inferred is nil if the columns were declared. Otherwise it says for each column whether its type was guessed from a sample.
 	Inferred []bool
+	// Open is set if those types leave room for later values, since the statement cannot start again.
+	Open bool
+	// These three may be nil, and are safe for concurrent use. CanWiden reports whether the statement would start again with a wider
+	// type for a column, and StartsAgain whether it does for a new field. Sighting returns what to call when a field has a value.
+	CanWiden    func(column string) bool
+	StartsAgain func() bool
+	Sighting    func(path []string) func()
 	// Notify, which may be nil, passes a message to the user once. It is safe for concurrent use.
 	Notify func(message string)
 	// Locale is filled in by the format, from its options.

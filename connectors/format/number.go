@@ -11,10 +11,12 @@ import (
 // These fast paths read plain numbers eight digits at a time, and return where they stopped. They accept only what JSON allows, so no
 // leading zero. If the value does not end where they stopped, the caller must parse it with package text instead.
 
-// ReadNumbers reads the number that starts skip bytes after each lane's cursor into an integer or DOUBLE vector, with lane 0 at the
+// ReadNumbers reads the number that starts skip bytes after each lane's cursor into a vector that HasFastNumbers, with lane 0 at the
 // given row. It returns the lanes that it read, and advances their cursors. Other cursors become undefined.
-func ReadNumbers(w scan.Segment, at *scan.Cursors, lanes scan.Lanes, skip int, scratch *scan.Numbers, v *column.Vector, row int) scan.Lanes {
-	if v.Type.Kind == column.Double {
+func ReadNumbers(w scan.Segment, at *scan.Cursors, lanes scan.Lanes, skip int, scratch *scan.Numbers, v *column.Vector, row int, arena *column.Arena) scan.Lanes {
+	if v.Type.Kind == column.Variant {
+		return readVariants(w, at, lanes, skip, scratch, v.Strings[row:], arena)
+	} else if v.Type.Kind == column.Double {
 		return readDoubles(w, at, lanes, skip, scratch, v.Floats[row:])
 	}
 	read, fractions := w.ReadNumbers(at, lanes, skip, scratch)

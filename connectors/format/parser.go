@@ -15,6 +15,8 @@ import (
 func (s Schema) NewParser(index int, t column.Type, arena *column.Arena) text.Parser {
 	parse, exact := text.NewParser(t, s.Zone), s.IsInferred(index)
 	switch kind := t.Kind; {
+	case kind == column.Variant:
+		return s.NewVariantParsers([]string{s.Columns[index].Name}, t, arena).Text
 	case kind == column.Bytes:
 		return base64Parser(arena)
 	case kind.IsNumeric() && exact:
@@ -34,13 +36,28 @@ func (s Schema) NewParser(index int, t column.Type, arena *column.Arena) text.Pa
 	case kind != column.Date:
 		return parse
 	}
-	return dateParser(parse, s.Locale.Order)
+	if parse = dateParser(parse, s.Locale.Order); exact && s.Open {
+		return blankAsNull(parse)
+	}
+	return parse
+}
+
+// blankAsNull reads "-" and "" as NULL, which is what logs mean by them.
+func blankAsNull(parse text.Parser) text.Parser {
+	return func(v *column.Vector, row int, s string) error {
+		err := parse(v, row, s)
+		if err != nil && text.IsNoNumber(s) {
+			v.SetNull(row)
+			return nil
+		}
+		return err
+	}
 }
 
 // CheckFlat refuses wanted columns of nested types, for a format whose values are all text.
 func (s Schema) CheckFlat(format string) error {
 	for _, i := range s.Wanted {
-		if c := s.Columns[i]; text.NewParser(c.Type, nil) == nil {
+		if c := s.Columns[i]; text.NewParser(c.Type, nil) == nil && c.Type.Kind != column.Variant {
 			return fmt.Errorf("column %s: %s cannot be read as %s; declare it as STRING", column.QuoteName(c.Name), format, c.Type)
 		}
 	}
@@ -135,7 +152,7 @@ func inexact(s string, t column.Type) error {
 func exactNumber(parse text.Parser, t column.Type) text.Parser {
 	return func(v *column.Vector, row int, s string) error {
 		err := parse(v, row, s)
-		if err == nil && (infer.IsCode(s) || t.Kind == column.Double && infer.ExceedsDouble(s) || t.Kind == column.Decimal && rounds(s, t.Scale)) {
+		if err == nil && (text.IsCode(s) || t.Kind == column.Double && infer.ExceedsDouble(s) || t.Kind == column.Decimal && rounds(s, t.Scale)) {
 			return inexact(s, t)
 		}
 		return err

@@ -54,7 +54,7 @@ func newTarget(req connectors.Request) (connectors.Table, error) {
 		}, nil
 	}
 	return connectors.Table{Writer: func() (connectors.Writer, error) {
-		return connectors.Writer{Label: policy.Label, TakesRemovals: true, Open: open}, nil
+		return connectors.Writer{Label: policy.Label, TakesRemovals: true, TakesVariants: true, Open: open}, nil
 	}}, err
 }
 

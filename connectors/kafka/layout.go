@@ -99,6 +99,7 @@ func (l *layout) addMetadata(name string, f metadataField) {
 
 func (l *layout) Describe() engine.TableInfo {
 	info := engine.TableInfo{Label: l.topics.label(), Hidden: l.hidden, Finite: l.scanRange.finite(), Updating: l.upsert || l.values.Updating}
+	info.Guess = l.values.Guess
 	if p := l.values.Partial; p != nil {
 		info.Partial = &engine.PartialRows{Columns: len(l.Columns), Unchanged: p.Unchanged}
 	}

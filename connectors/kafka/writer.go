@@ -79,7 +79,9 @@ func (t *table) writer() (_ connectors.Writer, err error) {
 	}
 	w.columns, err = t.writtenColumns()
 	const remedy = "use the connector upsert-kafka or the format debezium-json"
-	return connectors.Writer{Label: t.topics.label(), TakesRemovals: removes, Remedy: remedy, Open: w.open}, cmp.Or(err, t.checkUpdating(w.keys.Updating, w.values.Updating))
+	textual := w.values.TakesVariants && (t.key == nil || w.keys.TakesVariants)
+	writer := connectors.Writer{Label: t.topics.label(), TakesRemovals: removes, TakesVariants: textual, Remedy: remedy, Open: w.open}
+	return writer, cmp.Or(err, t.checkUpdating(w.keys.Updating, w.values.Updating))
 }
 
 func (w *writeTarget) open(how connectors.Write) (engine.Sink, error) {

@@ -30,7 +30,7 @@ func newTable(req connectors.Request) (connectors.Table, error) {
 		s.prefix = append(appendEscaped(nil, []byte(id)), "> "...)
 	}
 	return connectors.Table{Writer: func() (connectors.Writer, error) {
-		return connectors.Writer{Label: "print", TakesRemovals: true, Open: func(connectors.Write) (engine.Sink, error) { return s, nil }}, nil
+		return connectors.Writer{Label: "print", TakesRemovals: true, TakesVariants: true, Open: func(connectors.Write) (engine.Sink, error) { return s, nil }}, nil
 	}}, nil
 }
 

@@ -84,6 +84,7 @@ type Codec struct {
 	inferred   []bool
 	found      []option.Given
 	conclusive bool // the inference is worth caching, since the input was not empty
+	guess
 }
 
 // Bind checks a request against the options of a connector and of its format. If the request names no format, Bind
@@ -206,6 +207,7 @@ func (c *Codec) schema(wanted []int) format.Schema {
 	return format.Schema{
 		Columns: c.req.Columns, Wanted: wanted, Keyed: c.req.Keyed || len(c.req.PrimaryKey) > 0, Zone: c.req.Zone,
 		Transport: c.transport, Label: c.label, Inferred: c.inferred, Notify: c.notify,
+		Open: c.open, CanWiden: c.canWiden, StartsAgain: c.startsAgain, Sighting: c.sighting,
 	}
 }
 

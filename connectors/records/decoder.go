@@ -61,7 +61,11 @@ func (d *Decoder) Decode(b *engine.Batch, morsel Morsel, emit engine.Emit) error
 	if codec := d.projection.Codec; !codec.Format.Updating {
 		in.Strays = codec.strays
 	}
-	return d.decoder.Decode(in, d.withAddedColumns(morsel, emit))
+	err := d.decoder.Decode(in, d.withAddedColumns(morsel, emit))
+	if outgrown := d.projection.Codec.outgrown; err == nil && outgrown != nil && outgrown.Load() {
+		return errNewField
+	}
+	return err
 }
 
 // DecodeUnit is Decode for a container's unit.

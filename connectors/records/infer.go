@@ -16,16 +16,22 @@ import (
 // from a sample. With declared columns, it waits for a stream's data only if the format is unknown.
 func (c *Codec) Infer(sample Sample) (_ *Codec, err error) {
 	c = new(*c)
-	c.label, c.key = sample.Label, c.inferenceKey(sample)
+	c.label, c.key, c.sample = sample.Label, c.inferenceKey(sample), sample
 	if earlier, ok := c.req.InferenceCache.Recalled[c.key]; ok {
+		c.recalled, c.open = true, earlier.Open
 		c.found, err = c.restoreInference(earlier)
-	} else {
-		c.found, err = c.inferSample(sample)
+	} else if earlier, ok := c.req.InferenceCache.Kept(c.key); ok {
+		c.found, err = c.restoreInference(earlier)
+	} else if c.found, err = c.inferSample(sample); err == nil && c.conclusive && c.isGuessed() && !c.complete {
+		c.req.InferenceCache.Keep(c.key, c.inference())
 	}
 	if err != nil {
 		return nil, err
 	} else if c.req.Columns == nil {
 		c.req.Columns = c.Format.Columns
+	}
+	if err := c.meetNeeds(); err != nil {
+		return nil, err
 	}
 	c.req.InferenceCache.Options = c.found
 	if _, named := FormatOption("").Find(c.req.Options); !named {
@@ -115,7 +121,9 @@ func (c *Codec) inferFrom(text format.Sample) (format.Inference, error) {
 		if c.req.Columns != nil {
 			lines = 1000 // enough for a dialect
 		}
-		found, err := c.Format.Infer(text.Subsample(lines), c.schema(nil), c.Values)
+		used := text.Subsample(lines)
+		c.complete = c.isComplete(text, used)
+		found, err := c.Format.Infer(used, c.schema(nil), c.Values)
 		if _, named := errors.AsType[*option.Error](err); err != nil && !named {
 			err = fmt.Errorf("%s: %w", text[0].Name, err)
 		}
@@ -160,6 +168,8 @@ type Sample struct {
 	// about 2 MiB, spread over them by position. A stream waits for its first line, and gives
 	// what comes within a moment of it. There are none if the input is empty.
 	Excerpts func(*Codec) ([]format.Excerpt, error)
+	// Scan passes all the text to each, a block at a time, for as long as each returns true. It is nil unless the input is Finite.
+	Scan func(codec *Codec, each func(format.Excerpt) bool) error
 	// Files calls each for every file that is not empty, without decompressing it, and
 	// adds the file's name to any error. It is nil for a stream.
 	Files func(each func(format.File) error) error

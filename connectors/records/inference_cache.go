@@ -49,16 +49,20 @@ func (c *Codec) RecalledKeys() ([]column.Field, bool) {
 
 // cacheInference records what was inferred. Nothing is recorded for empty input, so that a later run samples again.
 func (c *Codec) cacheInference(keys []PartitionKey) {
-	if !c.conclusive {
-		return
+	if c.conclusive {
+		i := c.inference()
+		i.Keys = xslices.Map(keys, func(k PartitionKey) column.Field { return k.Field })
+		c.req.InferenceCache.Note(c.key, i)
 	}
-	i := connectors.Inference{Format: c.Format.Name, Options: map[string]string{}, Guessed: slices.Contains(c.inferred, true)}
+}
+
+func (c *Codec) inference() connectors.Inference {
+	i := connectors.Inference{Format: c.Format.Name, Options: map[string]string{}, Guessed: c.isGuessed(), Open: c.open}
 	if c.inferred != nil {
 		i.Columns = slices.Clone(c.req.Columns)
 	}
 	for _, o := range c.found {
 		i.Options[o.Name] = o.Value
 	}
-	i.Keys = xslices.Map(keys, func(k PartitionKey) column.Field { return k.Field })
-	c.req.InferenceCache.Note(c.key, i)
+	return i
 }

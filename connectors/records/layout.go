@@ -74,6 +74,7 @@ func (c *Codec) Layout(keys []PartitionKey, hidden ...Metadata) (*Layout, error)
 	if err != nil {
 		return nil, err
 	}
+	c.addRest()
 	c.req.InferenceCache.Keys = xslices.Map(keys, func(k PartitionKey) string { return k.Name })
 	l := &Layout{codec: c}
 	if _, err := l.Project(nil); err != nil {
@@ -128,7 +129,7 @@ func (l *Layout) add(name string, metadata Metadata) {
 
 // Describe returns what the planner knows of the table.
 func (l *Layout) Describe(label string, finite bool) engine.TableInfo {
-	info := engine.TableInfo{Label: label, Hidden: l.hidden, Finite: finite, Updating: l.codec.Format.Updating}
+	info := engine.TableInfo{Label: label, Hidden: l.hidden, Finite: finite, Updating: l.codec.Format.Updating, Guess: l.codec.standing()}
 	info.Columns = xslices.Map(l.columns, func(c layoutColumn) column.Field { return c.Field })
 	if unchanged := l.codec.Format.Unchanged; unchanged != nil {
 		own := xslices.Filter(l.columns, func(c layoutColumn) bool { return c.from != fromMetadata })
@@ -137,15 +138,10 @@ func (l *Layout) Describe(label string, finite bool) engine.TableInfo {
 	return info
 }
 
-// override returns the codec with the types that the statement has had to widen, and those that the user gave.
+// override returns the codec with the types that the user gave.
 func (c *Codec) override(keys []PartitionKey) (*Codec, error) {
 	o := *c
 	o.req.Columns, o.inferred = slices.Clone(c.req.Columns), slices.Clone(c.inferred)
-	for _, wider := range c.req.InferenceCache.Widened[c.label] {
-		if i := infer.Find(o.req.Columns, wider.Name); i >= 0 && o.schema(nil).IsInferred(i) {
-			o.req.Columns[i].Type = wider.Type
-		}
-	}
 	o.cacheInference(keys)
 	for _, given := range c.req.Types {
 		i := infer.Find(o.req.Columns, given.Name)

@@ -35,6 +35,7 @@ func bindBoolean(which end) binder {
 
 func bindExtreme(which end) binder {
 	return func(_ function.Env, args []*expr.Expr) (*Bound, error) {
+		args = []*expr.Expr{function.Orderable(args[0])}
 		return &Bound{Args: args, Type: args[0].Type, new: func(mode Mode) Accumulator {
 			switch layout := args[0].Type.Kind.Layout(); {
 			case layout == column.Ints && !mode.Updating:

@@ -52,6 +52,13 @@ type Bound struct {
 func (f *Function) Bind(env function.Env, args []*expr.Expr) (bound *Bound, err error) {
 	if f.arity == 0 || len(args) == f.arity {
 		bound, err = f.bind(env, args)
+		for reading := range env.Readings(args) {
+			if bound != nil && err == nil {
+				break
+			} else if other, refusal := f.bind(env, reading); other != nil && refusal == nil {
+				bound, err = other, nil
+			}
+		}
 	}
 	if err != nil {
 		return nil, err

@@ -29,6 +29,9 @@ func summing(env function.Env, args []*expr.Expr, mean bool) (*Bound, error) {
 	if arg.Type.Kind == column.Null {
 		arg = expr.Null(column.Int.Type())
 	}
+	if arg.Type.IsLoose() && !mean {
+		return bindVariantSum(env, args), nil
+	}
 	result := arg.Type
 	switch kind := arg.Type.Kind; {
 	case kind.Layout() == column.Floats:

@@ -33,6 +33,7 @@ const (
 	Array
 	Map
 	Row
+	Variant // each value has a type of its own, in the encoding of package variant
 )
 
 // Layout says which of a Vector's slices holds a kind's values.
@@ -73,6 +74,7 @@ var kinds = [...]struct {
 	Array:         {"ARRAY", Lists},
 	Map:           {"MAP", Lists},
 	Row:           {"ROW", Structs},
+	Variant:       {"VARIANT", Strings},
 }
 
 func (k Kind) String() string { return kinds[k].name }
@@ -85,6 +87,9 @@ func (k Kind) IsInteger() bool { return TinyInt <= k && k <= BigInt }
 
 // IsNumeric reports whether k is an integer, decimal or floating-point kind.
 func (k Kind) IsNumeric() bool { return TinyInt <= k && k <= Double }
+
+// IsNested reports whether k is ARRAY, MAP or ROW.
+func (k Kind) IsNested() bool { return Array <= k && k <= Row }
 
 // IsTimestamp reports whether k is TIMESTAMP or TIMESTAMP_LTZ.
 func (k Kind) IsTimestamp() bool { return k == Timestamp || k == TimestampLTZ }
@@ -119,6 +124,9 @@ type Type struct {
 	Scale     int
 	// Fields are a ROW's fields, an ARRAY's element, or a MAP's key and value.
 	Fields []Field
+	// Sample is set for a type that was inferred and leaves room for more than the sample showed. It is the type that the sample did
+	// show: of a VARIANT's values, of a time with fewer digits, or of what a STRING's text spelled.
+	Sample *Type
 }
 
 // Field is a named column of a table or a ROW.
@@ -157,23 +165,27 @@ func TypesOf(fields []Field) []Type {
 
 // Equal reports whether two types are the same, down to their fields' names.
 func (t Type) Equal(u Type) bool {
-	return t.Kind == u.Kind && t.Precision == u.Precision && t.Scale == u.Scale &&
+	return t.Kind == u.Kind && t.Precision == u.Precision && t.Scale == u.Scale && t.printsAlike(u) &&
 		slices.EqualFunc(t.Fields, u.Fields, func(a, b Field) bool { return a.Name == b.Name && a.Type.Equal(b.Type) })
 }
 
-// String returns the type as DDL spells it.
+// String returns the type as DDL spells it. One that was inferred goes by what its sample showed.
 func (t Type) String() string {
+	if t.Sample != nil && t.Kind == Variant {
+		return t.Sample.String()
+	}
 	switch t.Kind {
 	case Decimal:
 		return fmt.Sprintf("DECIMAL(%d, %d)", t.Precision, t.Scale)
 	case Time, Timestamp, TimestampLTZ:
-		return fmt.Sprintf("%s(%d)", t.Kind, t.Precision)
+		return fmt.Sprintf("%s(%d)", t.Kind, t.ShownPrecision())
 	case Array, Map, Row:
-		fields := make([]string, len(t.Fields))
-		for i, f := range t.Fields {
-			fields[i] = f.Type.String()
-			if t.Kind == Row {
-				fields[i] = QuoteName(f.Name) + " " + fields[i]
+		var fields []string
+		for _, f := range t.Fields {
+			if t.Kind != Row {
+				fields = append(fields, f.Type.String())
+			} else if !f.IsRest() {
+				fields = append(fields, QuoteName(f.Name)+" "+f.Type.String())
 			}
 		}
 		return fmt.Sprintf("%s<%s>", t.Kind, strings.Join(fields, ", "))

@@ -131,7 +131,7 @@ func (ids *Identities) Of(e *Expr) int {
 }
 
 func (ids *Identities) shapeOf(e *Expr) shape {
-	s := shape{op: e.Op, index: e.Index, lenient: e.Lenient, variant: e.Variant, typ: e.Type.String()}
+	s := shape{op: e.Op, index: e.Index, lenient: e.Lenient, variant: e.Variant, typ: e.Type.Key()}
 	var content []byte
 	switch e.Op {
 	case Literal:

@@ -16,6 +16,8 @@ import (
 type builder struct {
 	Env
 	err error
+	// exact is set during a conversion that nobody asked for, which must not drop a fraction.
+	exact bool
 }
 
 func (s *builder) fail(format string, args ...any) *expr.Expr {
@@ -37,7 +39,13 @@ func (s *builder) call(name string, args ...*expr.Expr) *expr.Expr {
 	f, ok := Lookup(name)
 	if !ok || s.err != nil {
 		return s.fail("there is no function %s", strings.ToUpper(name))
+	} else if slices.ContainsFunc(args, involvesLoose) {
+		return s.callLoosely(f, args)
 	}
+	return s.callAsGiven(f, args)
+}
+
+func (s *builder) callAsGiven(f *Function, args []*expr.Expr) *expr.Expr {
 	c := &call{builder: s, function: f, given: args}
 	if c.overload = slices.IndexFunc(f.overloads(), func(o overload) bool { return o.accepts(args) }); c.overload < 0 {
 		return c.mismatch()

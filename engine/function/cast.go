@@ -28,13 +28,19 @@ func (s *builder) convert(e *expr.Expr, to column.Type, lenient bool) *expr.Expr
 	case e.Type.Kind == column.String && isNested(to.Kind):
 		return s.fromJSON(e, to)
 	}
+	if isLoose(e) && !isVariant(e) && to.Kind.IsNumeric() {
+		e = withoutNoNumber(e)
+	}
 	impl := s.conversion(e.Type, to)
 	if impl == nil {
-		return s.fail("cannot cast %s to %s%s", e.Type, to, castAdvice(e.Type.Kind, to.Kind))
+		return s.fail("cannot cast %s to %s%s", e.Type, to, castAdvice(e.Type.Usual().Kind, to.Kind))
 	}
 	impl.Total = widens(e.Type, to)
 	cast := expr.NewCall("cast", to, impl, e)
 	cast.Lenient, cast.Zone = lenient, s.Location()
+	if s.exact && e.Type.HoldsVariant() {
+		cast.Variant = "exact"
+	}
 	return fold(cast)
 }
 
@@ -52,6 +58,10 @@ func castAdvice(from, to column.Kind) string {
 func (s *builder) conversion(from, to column.Type) *expr.Impl {
 	var k kernel
 	switch a, b := from.Kind, to.Kind; {
+	case b == column.Variant:
+		k = toVariant(from, text.JSON{Zone: s.Location()})
+	case a == column.Variant:
+		return s.fromVariant(from, to)
 	case a.Layout() == column.Strings && b.Layout() == column.Strings:
 		k = identity
 	case b == column.String:
@@ -280,7 +290,7 @@ func timestampToDate(_ *expr.Context, args []*column.Vector, rows []int32, out *
 // widens reports whether a cast is known to succeed for every value.
 func widens(from, to column.Type) bool {
 	switch {
-	case to.Kind == column.String:
+	case to.Kind == column.String, to.Kind == column.Variant:
 		return from.Kind != column.Bytes
 	case to.Kind == column.Double:
 		return from.Kind.IsNumeric()

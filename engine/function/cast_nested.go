@@ -9,8 +9,8 @@ import (
 func (s *builder) nestedConversion(from, to column.Type) *expr.Impl {
 	casts := make([]*expr.Expr, len(from.Fields))
 	for i, f := range from.Fields {
-		var err error
-		if casts[i], err = s.Cast(expr.NewColumn(i, f.Name, f.Type), to.Fields[i].Type); err != nil {
+		inner := &builder{Env: s.Env, exact: s.exact}
+		if casts[i] = inner.cast(expr.NewColumn(i, f.Name, f.Type), to.Fields[i].Type); inner.err != nil {
 			return nil
 		}
 	}

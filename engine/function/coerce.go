@@ -16,7 +16,12 @@ import (
 
 // coerce casts e. A string literal that is no valid value of the type is an error now, and not when a row reaches it.
 func (s *builder) coerce(e *expr.Expr, to column.Type) *expr.Expr {
+	if isLoose(e) && !isVariant(e) && to.Usual().Kind.IsNumeric() {
+		e = numberOf(e, onlyNumbers)
+	}
+	s.exact = true
 	cast := s.cast(e, to)
+	s.exact = false
 	if isStringLiteral(e) && cast.Op != expr.Literal {
 		if _, err := expr.Evaluate(cast); err != nil {
 			return s.fail("%w", err)
@@ -43,6 +48,9 @@ func (s *builder) assign(e *expr.Expr, to column.Type) *expr.Expr {
 }
 
 func assignable(from, to column.Type) bool {
+	if from.IsLoose() || to.Kind == column.Variant {
+		return true // if there is such a cast
+	}
 	if from.Kind == to.Kind && isNested(to.Kind) {
 		return slices.EqualFunc(from.Fields, to.Fields, func(a, b column.Field) bool { return assignable(a.Type, b.Type) })
 	}
@@ -51,6 +59,9 @@ func assignable(from, to column.Type) bool {
 }
 
 func (s *builder) unify(exprs ...*expr.Expr) []*expr.Expr {
+	if slices.ContainsFunc(exprs, isNumber) {
+		exprs = xslices.Map(exprs, looseAsNumber)
+	}
 	return s.coerceAll(exprs, s.typeOfAll(exprs))
 }
 
@@ -113,14 +124,22 @@ func commonType(a, b column.Type) (column.Type, bool) {
 		a, b = b, a
 	}
 	switch {
-	case a.Kind == column.Null:
+	case a.Kind == column.Null, a.Kind == column.String && a.IsLoose() && b.Kind == column.String && b.IsLoose():
 		return b, true
+	case b.IsLoose() && (b.Kind == column.Variant || a.Kind != b.Kind):
+		return commonLoose(b, a)
+	case a.IsLoose() && a.Kind != b.Kind:
+		return commonLoose(a, b)
 	case a.Kind.IsNumeric() && b.Kind.IsNumeric():
 		return commonNumber(a, b), true
 	case a.Kind == b.Kind && isNested(a.Kind):
 		return commonNested(a, b)
 	case a.Kind == b.Kind, b.Kind.IsTimestamp() && (a.Kind == column.Date || a.Kind == column.Timestamp):
-		return column.Type{Kind: b.Kind, Precision: max(a.Precision, b.Precision)}, true
+		shown := column.Type{Kind: b.Kind, Precision: max(a.ShownPrecision(), b.ShownPrecision())}
+		if shown.Precision < max(a.Precision, b.Precision) {
+			return shown.Finest(), true
+		}
+		return shown, true
 	}
 	return column.Type{}, false
 }
@@ -156,7 +175,7 @@ func commonNested(a, b column.Type) (column.Type, bool) {
 // comparable casts expressions just enough that equal values have the same representation. INT and BIGINT need no cast.
 func (s *builder) comparable(exprs ...*expr.Expr) []*expr.Expr {
 	s.checkComparedJSON(exprs)
-	exprs = s.coerceStrings(exprs)
+	exprs = s.coerceStrings(s.compareLoose(exprs))
 	common := s.typeOfAll(exprs)
 	for i, e := range exprs {
 		if e.Type.Kind == column.Decimal && common.Kind == column.Decimal && e.Type.Scale > common.Scale {

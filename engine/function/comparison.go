@@ -89,6 +89,9 @@ func (o orderings) has(order int) bool { return o>>uint(order+1)&1 != 0 }
 
 func comparison(want orderings) bindFunc {
 	return func(c *call) *expr.Expr {
+		if want == equal {
+			c.withArgs(integerKeys(c.args[0], c.args[1]))
+		}
 		c.withArgs(c.comparable(c.args...)...)
 		switch c.kind(0).Layout() {
 		case column.Ints:

@@ -120,7 +120,7 @@ func paramType(class string, arg *expr.Expr) (column.Type, bool) {
 		if k == column.String {
 			return column.TimestampOf(column.MaxFractionDigits), true
 		}
-		return column.TimestampOf(t.Precision), k.IsTimestamp() || k == column.Date || k == column.Null
+		return t.WithKind(column.Timestamp), k.IsTimestamp() || k == column.Date || k == column.Null
 	case "ARRAY":
 		fits, null = k == column.Array, column.ArrayOf(t)
 	case "ROW":
@@ -160,4 +160,4 @@ var namedTypes = sync.OnceValue(func() map[string]column.Type {
 
 func isInterval(k column.Kind) bool { return k == column.Interval || k == column.MonthInterval }
 func isDatetime(k column.Kind) bool { return column.Date <= k && k <= column.TimestampLTZ }
-func isNested(k column.Kind) bool   { return k >= column.Array }
+func isNested(k column.Kind) bool   { return k.IsNested() }

@@ -101,7 +101,7 @@ func (s *builder) onWallClock(e *expr.Expr) *expr.Expr {
 	if e.Type.Kind == column.Time || (e.Type.Kind == column.TimestampLTZ && s.Location() == time.UTC) {
 		return e
 	}
-	return s.cast(e, column.TimestampOf(e.Type.Precision))
+	return s.cast(e, e.Type.WithKind(column.Timestamp))
 }
 
 // zoneOf returns the zone in which a time's fields are read: the session's for a TIMESTAMP_LTZ, and otherwise UTC.

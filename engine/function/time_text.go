@@ -74,7 +74,7 @@ func timeTextFunctions() []*Function {
 			bindFunc(func(c *call) *expr.Expr { return c.call("unix_timestamp", c.call("now")) }),
 			bindParseTime(func(t text.Moment, zone *time.Location) int64 { return floorDiv(t.Instant(zone), text.Second) }),
 			bindFunc(func(c *call) *expr.Expr {
-				instant := column.Type{Kind: column.TimestampLTZ, Precision: c.args[0].Type.Precision}
+				instant := c.args[0].Type.WithKind(column.TimestampLTZ)
 				return c.call("extract", stringConst("epoch"), c.cast(c.args[0], instant))
 			}),
 		},

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/variant"
 )
 
 // Append appends a row of v as CAST to STRING spells it. A NULL is spelled NULL,
@@ -41,17 +42,19 @@ func (s formatter) append(dst []byte, v *column.Vector, row int) []byte {
 		return AppendFloat(dst, v.Floats[row], t.Kind)
 	case column.String, column.Bytes:
 		return append(dst, v.Strings[row]...)
+	case column.Variant:
+		return AppendVariant(dst, variant.Value(v.Strings[row]), t.Sample)
 	case column.Date:
 		return appendDate(dst, v.Ints[row])
 	case column.Time:
-		return appendTime(dst, v.Ints[row], t.Precision)
+		return appendTime(dst, v.Ints[row], shownPrecision(t, v.Ints[row]))
 	case column.Timestamp:
-		return appendTimestamp(dst, v.Ints[row], t.Precision)
+		return appendTimestamp(dst, v.Ints[row], shownPrecision(t, v.Ints[row]))
 	case column.TimestampLTZ:
 		if s.offsets {
-			return appendInstant(dst, v.Ints[row], t.Precision, s.zone)
+			return appendInstant(dst, v.Ints[row], shownPrecision(t, v.Ints[row]), s.zone)
 		}
-		return appendTimestamp(dst, WallClock(v.Ints[row], s.zone), t.Precision)
+		return appendTimestamp(dst, WallClock(v.Ints[row], s.zone), shownPrecision(t, v.Ints[row]))
 	case column.Interval:
 		return appendInterval(dst, v.Ints[row])
 	case column.MonthInterval:
@@ -63,7 +66,7 @@ func (s formatter) append(dst []byte, v *column.Vector, row int) []byte {
 			return s.append(append(s.append(dst, v.Children[0], i), '='), v.Children[1], i)
 		})
 	case column.Row:
-		return appendList(dst, "()", ", ", allFields(v), func(dst []byte, i int) []byte { return s.append(dst, v.Children[i], row) })
+		return appendList(dst, "()", ", ", shownFields(v, row), func(dst []byte, i int) []byte { return s.append(dst, v.Children[i], row) })
 	}
 	return append(dst, "NULL"...)
 }
@@ -80,4 +83,11 @@ func appendList(dst []byte, brackets, separator string, span column.Span, item f
 	return append(dst, brackets[1])
 }
 
-func allFields(row *column.Vector) column.Span { return column.Span{End: int32(len(row.Children))} }
+// shownFields returns the span of a ROW's fields, less a column.Rest that is NULL.
+func shownFields(v *column.Vector, row int) column.Span {
+	n := len(v.Children)
+	if n > 0 && v.Type.Fields[n-1].IsRest() && v.Children[n-1].IsNull(row) {
+		n--
+	}
+	return column.Span{End: int32(n)}
+}

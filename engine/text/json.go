@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/variant"
 )
 
 // JSON spells values as JSON. Numbers, booleans, NULL and nested values are themselves,
@@ -40,6 +41,8 @@ func (j JSON) Append(dst []byte, v *column.Vector, row int) []byte {
 		}
 	case column.String:
 		return AppendJSONString(dst, v.Strings[row])
+	case column.Variant:
+		return appendVariantJSON(dst, variant.Value(v.Strings[row]), v.Type.Sample)
 	case column.Bytes:
 		return append(base64.StdEncoding.AppendEncode(append(dst, '"'), column.AsBytes(v.Strings[row])), '"')
 	case column.Timestamp, column.TimestampLTZ:
@@ -51,7 +54,11 @@ func (j JSON) Append(dst []byte, v *column.Vector, row int) []byte {
 			return j.Append(append(j.appendKey(dst, v.Children[0], i), ':'), v.Children[1], i)
 		})
 	case column.Row:
-		return appendList(dst, "{}", ",", allFields(v), func(dst []byte, i int) []byte {
+		return appendList(dst, "{}", ",", shownFields(v, row), func(dst []byte, i int) []byte {
+			if v.Type.Fields[i].IsRest() {
+				object := v.Children[i].Strings[row]
+				return append(dst, object[1:len(object)-1]...)
+			}
 			return j.Append(append(AppendJSONString(dst, v.Type.Fields[i].Name), ':'), v.Children[i], row)
 		})
 	}
@@ -59,7 +66,7 @@ func (j JSON) Append(dst []byte, v *column.Vector, row int) []byte {
 }
 
 func (j JSON) appendTimestamp(dst []byte, micros int64, t *column.Type) []byte {
-	precision := t.Precision
+	precision := shownPrecision(t, micros)
 	if j.Millis {
 		precision = max(precision, 3)
 	}
@@ -74,7 +81,7 @@ func (j JSON) appendTimestamp(dst []byte, micros int64, t *column.Type) []byte {
 
 func appendISO(dst []byte, micros int64, t *column.Type) []byte {
 	days, clock := FloorDiv(micros, Day)
-	dst = appendTime(append(appendDate(dst, days), 'T'), clock, t.Precision)
+	dst = appendTime(append(appendDate(dst, days), 'T'), clock, shownPrecision(t, micros))
 	if t.Kind == column.TimestampLTZ {
 		return append(dst, 'Z')
 	}

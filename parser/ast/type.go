@@ -25,6 +25,7 @@ const (
 	MapType
 	RowType
 	JSONType // a STRING, which a cast checks
+	VariantType
 )
 
 // Unspecified is the Precision or Scale of a type written without one.

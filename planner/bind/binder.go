@@ -34,6 +34,9 @@ type Binder struct {
 	tables    map[string]*table       // by the declared name, or by the whole call
 	sources   map[string]engine.Table // by the call that the catalog saw
 
+	scanned map[int]*table // by the ID of each stored column
+	carries bool           // see CarryRest
+
 	subqueries map[int]subquery        // by the ID of each one's placeholder
 	implied    map[int][]int           // for the ID of a window's bound, the other bounds that determine it
 	spans      map[*expr.Expr]ast.Span // where each column was named
@@ -49,7 +52,7 @@ func New(catalog Catalog, env function.Env) *Binder {
 		catalog: catalog, env: env,
 		relations: map[string]*Relation{}, tables: map[string]*table{}, sources: map[string]engine.Table{},
 		subqueries: map[int]subquery{}, implied: map[int][]int{}, spans: map[*expr.Expr]ast.Span{},
-		origins: map[plan.Node]plan.Node{},
+		scanned: map[int]*table{}, origins: map[plan.Node]plan.Node{},
 	}
 }
 
@@ -84,7 +87,7 @@ func (b *Binder) CheckRelation(r *Relation) (_ []column.Field, err error) {
 func (b *Binder) finish(at ast.Node, r relation) *plan.Query {
 	q := &plan.Query{Root: r.node, Order: r.order, IDs: &b.ids}
 	var columns []plan.Column
-	for _, c := range r.columns {
+	for _, c := range b.withRest(q, r) {
 		q.Names, columns = append(q.Names, c.name), append(columns, c.column())
 	}
 	all := r.node.Columns()

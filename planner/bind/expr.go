@@ -71,7 +71,7 @@ func (s *scope) eventTime(e *expr.Expr) *expr.Expr {
 
 // condition binds an expression that must be a BOOLEAN.
 func (b *Binder) condition(e ast.Expr, s *scope) *expr.Expr {
-	bound := b.expr(e, s)
+	bound := b.env.For(b.expr(e, s), column.Boolean.Type())
 	if kind := bound.Type.Kind; kind != column.Boolean && kind != column.Null {
 		fail(e, "a condition must be BOOLEAN, and this is %s; compare it with something", bound.Type)
 	}

@@ -37,9 +37,9 @@ func (b *Binder) from(item ast.From, outer, lateral *scope) relation {
 		return b.unnest(item, lateral)
 	case *ast.Derived:
 		if item.Lateral {
-			return b.query(item.Query, lateral)
+			return b.query(item.Query, lateral).asTable()
 		}
-		return b.query(item.Query, outer)
+		return b.query(item.Query, outer).asTable()
 	case *ast.Aliased:
 		return aliased(item, b.from(item.Input, outer, lateral))
 	case *ast.Join:
@@ -139,6 +139,7 @@ func (b *Binder) unnest(u *ast.Unnest, lateral *scope) relation {
 	node := &plan.Unnest{Input: b.joinSubqueries(singleRow(), lists...)}
 	var outputs []plan.Column
 	for i, list := range lists {
+		list = b.env.For(list, column.ArrayOf(column.Variant.Type()))
 		columns := xslices.Map(unnestedFields(u.Args[i], list, i), func(f column.Field) plan.Column { return b.ids.New(f.Name, f.Type) })
 		node.Lists, outputs = append(node.Lists, plan.List{Expr: list, Outputs: columns}), append(outputs, columns...)
 	}

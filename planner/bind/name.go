@@ -2,7 +2,6 @@ package bind
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 	"strings"
 
@@ -100,14 +99,11 @@ func (c binding) qualified() string {
 	return column.QuoteName(c.table) + "." + column.QuoteName(c.name)
 }
 
-// ErrNoColumn is the cause of an error that points at an unknown column's name.
-var ErrNoColumn = errors.New("no column")
-
 // mustFind is find, but fails if there is no such column. owner names the table in the error.
 func mustFind(columns []binding, name ast.Ident, owner string) binding {
 	c, ok := find(columns, name)
 	if !ok {
-		fail(name, "%s has %w %q%s", owner, ErrNoColumn, name.Name, suggestName(name.Name, namesOf(columns)))
+		fail(name, "%s has %w %q%s", owner, unknownAmong(columns, name), name.Name, suggestName(name.Name, namesOf(columns)))
 	}
 	return c
 }
@@ -115,6 +111,7 @@ func mustFind(columns []binding, name ast.Ident, owner string) binding {
 // failUnknown reports a name that is not in scope, with a suggestion.
 func (s *scope) failUnknown(parts []ast.Ident) {
 	first := parts[0]
+	unknown := &unknownName{name: first.Name, among: s.columns}
 	var names, tables []string
 	for level := s; level != nil; level = level.outer {
 		if columns := ofTable(level.columns, first.Name); len(columns) > 0 && len(parts) > 1 {
@@ -128,7 +125,8 @@ func (s *scope) failUnknown(parts []ast.Ident) {
 		}
 	}
 	if len(parts) > 1 {
-		fail(first, "there is no table or column %q here%s", first.Name, suggestName(first.Name, append(tables, names...)))
+		unknown.hint = suggest.Hint(first.Name, append(tables, names...))
+		fail(first, "there is no table or %w %q here%s", unknown.called("column"), first.Name, suggestName(first.Name, append(tables, names...)))
 	}
 	for _, it := range s.aliases {
 		if it.alias != "" {
@@ -139,11 +137,11 @@ func (s *scope) failUnknown(parts []ast.Ident) {
 	if advice == "" && strings.HasPrefix(first.Text(), `"`) {
 		advice = "; text goes in single quotes"
 	}
-	advice = cmp.Or(advice, choices(namesOf(visible(s.columns))))
+	unknown.hint, advice = advice, cmp.Or(advice, choices(namesOf(visible(s.columns))))
 	if len(tables) == 1 {
-		fail(first, "%s has %w %q%s", tables[0], ErrNoColumn, first.Name, advice)
+		fail(first, "%s has %w %q%s", tables[0], unknown, first.Name, advice)
 	}
-	fail(first, "there is %w %q in %s%s", ErrNoColumn, first.Name, s.clause, advice)
+	fail(first, "there is %w %q in %s%s", unknown, first.Name, s.clause, advice)
 }
 
 // suggestName ends a message with the name that was probably meant, or else with those that exist.
@@ -164,9 +162,11 @@ func choices(names []string) string {
 
 // rowFields returns each field of a ROW under its name.
 func rowFields(row *expr.Expr) []binding {
-	fields := make([]binding, len(row.Type.Fields))
+	var fields []binding
 	for i, f := range row.Type.Fields {
-		fields[i] = binding{name: f.Name, value: function.Field(row, i)}
+		if !f.IsRest() {
+			fields = append(fields, binding{name: f.Name, value: function.Field(row, i)})
+		}
 	}
 	return fields
 }
@@ -175,7 +175,15 @@ func rowFields(row *expr.Expr) []binding {
 func field(row *expr.Expr, name ast.Ident) binding {
 	switch row.Type.Kind {
 	case column.Row:
+	case column.Variant:
+		if row.Type.Sample != nil {
+			fail(name, "%s has no fields; only a ROW does", row.Type)
+		}
+		return binding{name: name.Name, value: function.Member(row, name.Name)}
 	case column.Map:
+		if value, err := (function.Env{}).Call("[]", row, expr.Const(column.String.Type(), name.Name)); err == nil && value.Type.IsLoose() {
+			return binding{name: name.Name, value: value} // the sample had too many keys for a ROW, or none
+		}
 		fail(name, "a MAP has no fields; write ['%s']", name.Name)
 	case column.String:
 		fail(name, "a STRING has no fields; if it holds JSON, use JSON_VALUE(..., '$.%s')", name.Name)
@@ -185,7 +193,9 @@ func field(row *expr.Expr, name ast.Ident) binding {
 	fields := rowFields(row)
 	c, ok := find(fields, name)
 	if !ok {
-		fail(name, "the ROW has no field %q%s", name.Name, suggestName(name.Name, namesOf(fields)))
+		unknown := unknownAmong(fields, name).called("no field")
+		unknown.among, unknown.row = nil, &row.Type
+		fail(name, "the ROW has %w %q%s", unknown, name.Name, suggestName(name.Name, namesOf(fields)))
 	}
 	return c
 }

@@ -100,9 +100,15 @@ func (b *Binder) withFreshIDs(r relation) relation {
 		o := b.ids.NewOutput(c.Name, c.Ref())
 		project.Outputs, renamed[c.ID] = append(project.Outputs, o), o.Column
 	}
+	rename := func(c binding) binding {
+		b.scanned[renamed[c.value.Index].ID] = b.tableOf(c)
+		c.value = renamed[c.value.Index].Ref()
+		return c
+	}
 	return relation{
 		node:    project,
-		columns: xslices.Map(r.columns, func(c binding) binding { c.value = renamed[c.value.Index].Ref(); return c }),
+		columns: xslices.Map(r.columns, rename),
+		rest:    xslices.Map(r.rest, rename),
 		order:   xslices.Map(r.order, func(k plan.SortKey) plan.SortKey { k.Column = renamed[k.Column].ID; return k }),
 	}
 }

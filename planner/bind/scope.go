@@ -16,6 +16,8 @@ type relation struct {
 	node    plan.Node
 	columns []binding
 	order   []plan.SortKey // from an ORDER BY that nothing has since undone
+	// rest has, for a query's result, the column.Rest of each table that its * covers.
+	rest []binding
 }
 
 // binding gives a value a name. In a relation, the value is always one of its plan's columns.
@@ -36,13 +38,13 @@ func bindingOf(c plan.Column) binding { return binding{name: c.Name, value: c.Re
 
 // visible returns the columns that * stands for.
 func visible(columns []binding) []binding {
-	return xslices.Filter(columns, func(c binding) bool { return !c.hidden && !c.merged })
+	return xslices.Filter(columns, func(c binding) bool { return !c.hidden && !c.merged && !c.isRest() })
 }
 
 func nameOfBinding(c binding) string { return c.name }
 
 func namesOf(columns []binding) []string {
-	return xslices.Map(columns, nameOfBinding)
+	return xslices.Map(slices.DeleteFunc(slices.Clone(columns), binding.isRest), nameOfBinding)
 }
 
 func fieldsOf(columns []binding) []column.Field {
@@ -51,6 +53,7 @@ func fieldsOf(columns []binding) []column.Field {
 
 // named returns r with all its columns under one table's name.
 func (r relation) named(table string) relation {
+	r = r.asTable()
 	r.columns = xslices.Map(unqualified(r.columns), func(c binding) binding {
 		c.table = table
 		return c
@@ -66,7 +69,7 @@ func (r relation) withNames(names []ast.Ident) relation {
 	checkDistinct(names)
 	r.columns = slices.Clone(r.columns)
 	for i, c := range r.columns {
-		if len(names) > 0 && !c.hidden && !c.merged {
+		if len(names) > 0 && !c.hidden && !c.merged && !c.isRest() {
 			c.name, names = names[0].Name, names[1:]
 			c.value = c.column().Ref()
 			r.columns[i] = c

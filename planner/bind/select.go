@@ -28,6 +28,7 @@ type queryBlock struct {
 	having, qualify []*expr.Expr
 	order           []sortTerm
 	distinctOn      []*expr.Expr
+	rest            []binding // see relation
 }
 
 func newQueryBlock(sel *ast.Select, input relation, outer *scope) *queryBlock {
@@ -126,6 +127,12 @@ func (b *Binder) result(qb *queryBlock, node plan.Node, orderBy []ast.OrderItem)
 	for i, it := range qb.items {
 		add(it.name, qb.values[i])
 		r.columns = append(r.columns, bindingOf(outputs[i].Column))
+	}
+	for _, c := range qb.rest {
+		if !qb.isGrouped() && !qb.Distinct && unused[c.value.Index] {
+			add(c.name, c.value)
+			r.rest = append(r.rest, binding{value: c.value, hidden: true})
+		}
 	}
 	for i, term := range qb.order {
 		at := slices.IndexFunc(outputs, func(o plan.Output) bool { return o.Expr.Equal(term.value) })

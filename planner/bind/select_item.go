@@ -115,6 +115,7 @@ func (b *Binder) key(e ast.Expr, s *scope) *expr.Expr {
 // starItems returns an item for each column of a star, with its REPLACE and RENAME applied.
 func (b *Binder) starItems(star *ast.Star, s *scope) []*selectItem {
 	columns := b.star(star, s)
+	s.block.rest = append(s.block.rest, restOf(columns, s)...)
 	items := xslices.Map(columns, func(c binding) *selectItem {
 		use := *c.value
 		b.spans[&use] = star.Span
@@ -152,7 +153,7 @@ func (b *Binder) star(star *ast.Star, s *scope) []binding {
 	for _, name := range star.Exclude {
 		excluded := matching(columns, name.Name, nameOfBinding)
 		if len(excluded) == 0 {
-			fail(name, "there is no column %q to exclude%s", name.Name, suggestName(name.Name, namesOf(columns)))
+			fail(name, "there is %w %q to exclude%s", unknownAmong(columns, name), name.Name, suggestName(name.Name, namesOf(columns)))
 		}
 		kept = xslices.Filter(kept, func(c binding) bool { return !slices.Contains(excluded, c) })
 	}
@@ -162,7 +163,7 @@ func (b *Binder) star(star *ast.Star, s *scope) []binding {
 func (b *Binder) qualifiedStar(star *ast.Star, s *scope) []binding {
 	for level := s; level != nil && len(star.Qualifier) == 1; level = level.outer {
 		if columns := ofTable(level.columns, star.Qualifier[0].Name); len(columns) > 0 {
-			return xslices.Filter(columns, func(c binding) bool { return !c.hidden })
+			return xslices.Filter(columns, func(c binding) bool { return !c.hidden && !c.isRest() })
 		}
 	}
 	first := star.Qualifier[0]

@@ -2,6 +2,7 @@ package bind
 
 import (
 	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/function"
 	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/planner/plan"
@@ -15,7 +16,7 @@ type sortTerm struct {
 
 // termOf orders by value as an item says. NULL is the least value, as in Flink.
 func termOf(item ast.OrderItem, value *expr.Expr) sortTerm {
-	return sortTerm{value, item.Desc, item.Nulls == ast.NullsFirst || (item.Nulls == ast.NullsDefault && !item.Desc)}
+	return sortTerm{function.Orderable(value), item.Desc, item.Nulls == ast.NullsFirst || (item.Nulls == ast.NullsDefault && !item.Desc)}
 }
 
 func (b *Binder) sortTerms(items []ast.OrderItem, s *scope) []sortTerm {

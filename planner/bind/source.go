@@ -121,14 +121,15 @@ func (b *Binder) configure(t *table, options map[string]*ast.Option) {
 // eventTime gives a table a watermark. If the time is an expression, it becomes a hidden column named event_time.
 func (b *Binder) eventTime(t *table, o, delay *ast.Option) {
 	if named := matching(t.columns, o.Value, nameOfBinding); len(named) == 1 {
-		t.Time = named[0].value // even if SQL would need quotes for it
+		t.Time = b.asTime(named[0].value) // even if SQL would need quotes for it
+		t.columns[slices.Index(t.columns, named[0])].value = t.Time
 	} else {
 		e, err := parser.ParseExpr(&ast.Source{Name: o.Key, Text: o.Value})
 		check(o.ValueSpan, err)
 		t.Time = b.expr(e, &scope{columns: t.columns, clause: o.Key})
 	}
 	t.Watermark = checkTime(o.ValueSpan, t.Time, "the event time")
-	if t.Time.Op != expr.Column {
+	if t.Time.Op != expr.Column && !slices.ContainsFunc(t.columns, func(c binding) bool { return c.value == t.Time }) {
 		t.columns = append(t.columns, binding{table: t.Name, name: o.Key, value: t.Time, hidden: true, definition: t.Time})
 	}
 	if delay != nil {

@@ -24,7 +24,7 @@ func (b *Binder) declare(r *Relation) *table {
 	}
 	var stored []binding
 	for i, f := range t.Info.Columns {
-		stored = append(stored, binding{table: r.Name, name: f.Name, value: t.Field(i), hidden: i >= len(t.Info.Columns)-t.Info.Hidden})
+		stored = append(stored, binding{table: r.Name, name: f.Name, value: t.Field(i), hidden: f.IsRest() || i >= len(t.Info.Columns)-t.Info.Hidden})
 	}
 	checkDistinct(xslices.Map(r.Columns, func(c ast.Column) ast.Ident { return c.Name }))
 	if len(StoredFields(r.Columns, b.env)) == 0 {
@@ -88,6 +88,7 @@ func (b *Binder) scan(t *table) relation {
 	byField := map[int]*expr.Expr{}
 	read := func(field int, name string) {
 		c := b.ids.New(name, t.Field(field).Type)
+		b.scanned[c.ID] = t
 		scan.Outputs, scan.Fields, byField[field] = append(scan.Outputs, c), append(scan.Fields, field), c.Ref()
 	}
 	for i, f := range t.Info.Columns {

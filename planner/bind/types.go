@@ -28,6 +28,7 @@ var kinds = [...]column.Kind{
 	ast.MapType:               column.Map,
 	ast.JSONType:              column.String,
 	ast.RowType:               column.Row,
+	ast.VariantType:           column.Variant,
 }
 
 // typeOf returns the type that t spells. Times have Flink's default precisions, and are kept to the microsecond.

@@ -44,8 +44,12 @@ func (b *Binder) windowAssigner(at ast.Node, name string, time *expr.Expr, inter
 			precision = column.MaxFractionDigits
 		}
 	}
+	bound := column.TimestampOf(precision)
 	if name == "session" {
-		precision = max(precision, time.Type.Precision)
+		bound = time.Type.WithKind(column.Timestamp)
+		if bound.ShownPrecision() < precision {
+			bound = column.TimestampOf(max(precision, bound.Precision))
+		}
 		if w.gap <= 0 {
 			fail(at, "the gap of SESSION must be longer than zero")
 		}
@@ -54,9 +58,9 @@ func (b *Binder) windowAssigner(at ast.Node, name string, time *expr.Expr, inter
 		check(at, w.spec.Validate())
 	}
 	w.bounds = plan.Bounds{
-		Start: b.ids.New("window_start", column.TimestampOf(precision)),
-		End:   b.ids.New("window_end", column.TimestampOf(precision)),
-		Time:  b.ids.New("window_time", column.Type{Kind: time.Type.Kind, Precision: precision}),
+		Start: b.ids.New("window_start", bound),
+		End:   b.ids.New("window_end", bound),
+		Time:  b.ids.New("window_time", bound.WithKind(time.Type.Kind)),
 	}
 	start, end, last := w.bounds.Start.ID, w.bounds.End.ID, w.bounds.Time.ID
 	b.implied[end], b.implied[last] = []int{last}, []int{end}
@@ -83,12 +87,20 @@ func (w windowAssigner) assign(p *projection, partition []*expr.Expr) plan.Node 
 func checkTime(at ast.Node, e *expr.Expr, what string) *expr.Expr {
 	if !e.Type.Kind.IsTimestamp() {
 		advice := "CAST(... AS TIMESTAMP)"
-		if e.Type.Kind.IsNumeric() {
+		if e.Type.Usual().Kind.IsNumeric() {
 			advice = "TO_TIMESTAMP_LTZ(..., 3) for milliseconds since 1970, or with 0 for seconds"
 		}
 		fail(at, "%s must be a timestamp, and this is %s; convert it with %s", what, e.Type, advice)
 	}
 	return e
+}
+
+// asTime makes a timestamp of a field that has had no value yet.
+func (b *Binder) asTime(e *expr.Expr) *expr.Expr {
+	if e.Type.Kind != column.Variant {
+		return e
+	}
+	return b.env.For(e, column.TimestampOf(3).Finest())
 }
 
 // windowTable binds a window as a table function. Its bounds hide input columns of their names.
@@ -104,7 +116,7 @@ func (b *Binder) windowTable(f *ast.TableFunc, name string, outer, lateral *scop
 	}
 	input := b.from(data.Table, outer, lateral)
 	s := &scope{outer: outer, columns: input.columns, clause: strings.ToUpper(name)}
-	time := b.expr(&ast.Name{Span: timecol.Span, Parts: timecol.Descriptor}, s)
+	time := b.asTime(b.expr(&ast.Name{Span: timecol.Span, Parts: timecol.Descriptor}, s))
 	w := b.windowAssigner(f, name, checkTime(timecol, time, "a window's time"), xslices.Map(args[2:], func(arg ast.TableArg) ast.Expr {
 		if arg.Table != nil || arg.Descriptor != nil {
 			fail(arg, "an interval is needed here, such as INTERVAL '1' MINUTE")

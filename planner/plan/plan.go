@@ -71,6 +71,8 @@ type Query struct {
 	Written, Final bool
 	// Key, if set, indexes the columns by which the sink holds one row.
 	Key []int
+	// AllFieldsOf has the labels of the tables with inferred columns from which * takes every field.
+	AllFieldsOf []string
 	// IDs makes further columns. The queries of a statement set share it.
 	IDs *IDs
 }

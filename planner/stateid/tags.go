@@ -20,7 +20,7 @@ var (
 		column.BigInt: "BIGINT", column.Decimal: "DECIMAL", column.Float: "FLOAT", column.Double: "DOUBLE", column.String: "STRING",
 		column.Bytes: "BYTES", column.Date: "DATE", column.Time: "TIME", column.Timestamp: "TIMESTAMP", column.TimestampLTZ: "TIMESTAMP_LTZ",
 		column.Interval: "INTERVAL DAY TO SECOND", column.MonthInterval: "INTERVAL YEAR TO MONTH",
-		column.Array: "ARRAY", column.Map: "MAP", column.Row: "ROW",
+		column.Array: "ARRAY", column.Map: "MAP", column.Row: "ROW", column.Variant: "VARIANT",
 	}
 	exprTags   = [...]string{expr.And: "and", expr.Or: "or", expr.Case: "case", expr.Coalesce: "coalesce"}
 	windowTags = [...]string{window.Tumble: "TUMBLE", window.Hop: "HOP", window.Cumulate: "CUMULATE"}

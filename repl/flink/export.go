@@ -129,6 +129,7 @@ func (x *exporter) export(e *runtime.Execution, st ast.Statement) error {
 	if err != nil {
 		return st.Pos().Errorf("%w", err)
 	}
+	e.Inference.Strict = true
 	var outputs []flinksql.Output
 	var created *runtime.Object
 	err = e.Retry(func(sc *runtime.Scope) (err error) {

@@ -35,7 +35,7 @@ func (m *highlights) find(rows [][]string, top int64) (marked func(row, column i
 		old, known := before[name]
 		shown[r] = seenRow{slices.Clone(cells), make([]time.Time, len(cells))}
 		for i, cell := range cells {
-			if known && cell == old.cells[i] {
+			if known && i < len(old.cells) && cell == old.cells[i] {
 				shown[r].changedAt[i] = old.changedAt[i]
 			} else if known || m.fresh && len(before) > 0 {
 				shown[r].changedAt[i] = now

@@ -66,10 +66,14 @@ func (l layout) newEncoder() engine.Encoder {
 func newFrame(columns []column.Field, markdown bool) frame {
 	f, cells := frame{markdown: markdown}, cellEncoder{markdown: markdown}
 	for i, c := range columns {
+		if c.IsRest() {
+			f.rests++
+			continue
+		}
 		align := tw.AlignLeft
-		if c.Type.Kind.IsNumeric() {
+		if kind := c.Type.Usual().Kind; kind.IsNumeric() {
 			align, f.numbers = tw.AlignRight, append(f.numbers, i)
-		} else if c.Type.Kind == column.String || c.Type.Kind == column.Boolean {
+		} else if kind == column.String || kind == column.Boolean {
 			f.words = append(f.words, i)
 		}
 		f.names, f.aligns = append(f.names, string(cells.escape(nil, []byte(c.Name)))), append(f.aligns, align)

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -67,6 +68,49 @@ func (p *linesPage) close(failed bool) error {
 		return nil
 	}
 	return p.write(nil)
+}
+
+// mostHeld bounds the bytes that a heldPage keeps beyond one batch.
+const mostHeld = 64 << 20
+
+// heldPage keeps a result's first rows from its page, until they are many or the query ends. It lets go only between batches.
+type heldPage struct {
+	page
+	held     [][]byte
+	bytes    int
+	released bool
+}
+
+func (p *heldPage) write(encoded []byte) error {
+	if p.released {
+		return p.page.write(encoded)
+	}
+	p.held, p.bytes = append(p.held, slices.Clone(encoded)), p.bytes+len(encoded)
+	return nil
+}
+
+func (p *heldPage) release() (err error) {
+	for i := 0; i < len(p.held) && err == nil; i++ {
+		err = p.page.write(p.held[i])
+	}
+	p.held, p.released = nil, true
+	return err
+}
+
+func (p *heldPage) commit(b *engine.Batch) error {
+	if !p.released && p.bytes < mostHeld && !b.Final {
+		return nil
+	} else if err := p.release(); err != nil {
+		return err
+	}
+	return p.page.commit(b)
+}
+
+func (p *heldPage) close(failed bool) error {
+	if failed {
+		return p.page.close(true)
+	}
+	return cmp.Or(p.release(), p.page.close(false))
 }
 
 // tablesPage prints one table, or one under a caption for each batch that changed the result.

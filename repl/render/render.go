@@ -62,6 +62,8 @@ type Result struct {
 	Key      []int
 	Updating bool
 	Finite   bool
+	// HoldsBack has the first rows wait, within a bound.
+	HoldsBack bool
 }
 
 // Options says how a result is printed.
@@ -96,6 +98,9 @@ func NewSink(console *Console, r Result, o Options) (engine.Sink, error) {
 	}
 	page := newPage(console, layout, r, o)
 	if r.Order == AsTheyCome && o.Emit != Complete && (o.Emit != Final || r.Finite) {
+		if r.HoldsBack {
+			page = &heldPage{page: page}
+		}
 		return &directSink{layout, page, o.Format.isDrawn() && o.Emit == Final}, nil
 	}
 	rows := bufferedRows{printer: newPrinter(&rowKeys{result: r}, layout)}
@@ -133,6 +138,11 @@ func (o Options) overflowHint() string {
 func (o Options) ShowsWhole(r Result) bool {
 	mode := o.mode(r)
 	return mode == Complete || mode == Final
+}
+
+// TakesRest reports whether the fields in a column.Rest are printed: as members of JSON, or as columns that a live table gains.
+func (o Options) TakesRest(console *Console) bool {
+	return o.Format == JSONL || o.Format == Table && o.Live && o.Emit == Auto && console.IsTerminal()
 }
 
 // mode resolves Auto.

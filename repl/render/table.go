@@ -21,6 +21,8 @@ const (
 
 // frame is a table without its rows.
 type frame struct {
+	// rests counts the cells, after those that have names, which each hold a column.Rest.
+	rests          int
 	names          []string // escaped
 	aligns         []tw.Align
 	numbers, words []int // the columns that hold each

@@ -28,6 +28,8 @@ type viewport struct {
 	follows bool // it keeps to the last rows
 	// widths only grow, so that a table does not jitter.
 	widths []int
+	// gained has the column of each field that has come in a column.Rest.
+	gained map[string]int
 }
 
 func newViewport(console *Console, l layout, o Options) *viewport {
@@ -71,6 +73,8 @@ func (v *viewport) draw(source withOpenRows, columns, lines int) (view, error) {
 	if err != nil {
 		return view{}, err
 	}
+	v.spreadRest(rows)
+	shown.columns = len(v.frame.names)
 	open := func(row int) bool { return source.isOpen(v.top + int64(row)) }
 	switch marked := v.highlights.find(rows, v.top); v.format {
 	case Bars:
@@ -109,8 +113,8 @@ func columnExtent(first, shown, total int) string {
 }
 
 func (v *viewport) measure(rows [][]string) {
-	if v.widths == nil {
-		v.widths = make([]int, len(v.frame.names))
+	if len(v.widths) < len(v.frame.names) {
+		v.widths = append(v.widths, make([]int, len(v.frame.names)-len(v.widths))...)
 		widen(v.widths, v.frame.names)
 	}
 	for _, row := range rows {

@@ -128,6 +128,8 @@ type Results interface {
 	Open(Result) (engine.Sink, error)
 	// ShowsWhole reports whether such a sink shows all of the result at once, so that a restarted job must send it all again.
 	ShowsWhole(Result) bool
+	// TakesRest reports whether such a sink shows the fields in a column.Rest.
+	TakesRest(Result) bool
 	// Rows takes a result that is already at hand, such as that of SHOW.
 	Rows(setting.Settings, []column.Field, *column.Chunk) error
 	// Text takes a result that is lines of text, such as that of EXPLAIN.
@@ -144,6 +146,8 @@ type Result struct {
 	Settings setting.Settings
 	// Ends is set if the rows may be held back until the job ends.
 	Ends bool
+	// HoldsBack asks that the first rows wait, within a bound, so that the statement can still start again.
+	HoldsBack bool
 	// Title, if any, tells the rows from those of other jobs.
 	Title string
 	// ReadsKeyboard is set if the query reads lines as they are typed, which a redraw would wipe out.

@@ -68,7 +68,7 @@ func (x *Execution) run(ctx context.Context, j *Job, connect func() (*engine.Gra
 	if j.Graph, err = connect(); err != nil {
 		return errors.Join(err, j.rejects.Close())
 	}
-	j.client, x.learnt.job = x.Client, j
+	j.client, x.learnt.job, x.Inference.Restarter = x.Client, j, j.widening
 	j.Monitor, j.footprint = monitor.New(j.Graph, j.rejects.Counts), footprint.New(j.Graph)
 	if x.Interactive || x.Display.IsTerminal() { // or nobody could see it
 		j.Monitor.Diagnosis = new(x.diagnosis(j))

@@ -61,7 +61,8 @@ func (x *Execution) observe(j *Job, config *scheduler.Config) (end func()) {
 
 func (x *Execution) diagnosis(j *Job) monitor.Diagnosis {
 	advisor := stall.Advisor{Speller: x.speller(), Checkpointed: j.checkpoint != nil}
-	return monitor.Diagnosis{Graph: j.Graph, Zone: setting.TimeZone.Of(x.Settings.Values), Advisor: advisor, Sprintf: x.rt.Secrets.Redactf}
+	zone := setting.TimeZone.Of(x.Settings.Values)
+	return monitor.Diagnosis{Graph: j.Graph, Zone: zone, Advisor: advisor, Unseen: x.unseenFields, Sprintf: x.rt.Secrets.Redactf}
 }
 
 // stallWarnings tells the user what a job's log would, unless its status line does.

@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -25,12 +26,13 @@ type Output struct {
 	// Table is the declared target, if any.
 	Table *Object
 
-	at       ast.Span
-	query    *plan.Query
-	isResult bool // its rows go to Results
-	creates  bool // the statement declares Table
-	open     opener
-	check    engine.Operator // is just upstream of the sink, or nil
+	at        ast.Span
+	query     *plan.Query
+	isResult  bool // its rows go to Results
+	creates   bool // the statement declares Table
+	takesRest bool // its sink writes a column.Rest
+	open      opener
+	check     engine.Operator // is just upstream of the sink, or nil
 
 	place connectors.Place
 	// key is what a checkpoint knows it by, and resumed is set if an earlier run had it.
@@ -92,12 +94,14 @@ func (sc *Scope) bindQuery(b *bind.Binder, st *ast.QueryStatement) ([]Output, er
 	open := func(o physical.Output, mode openMode) (engine.Sink, error) {
 		sc.noteStaleViews()
 		result := sc.result(o, mode)
+		result.HoldsBack = sc.startsAgainForFields(Output{query: q, isResult: true}, o, mode.checkpointed)
 		if result.ReadsKeyboard = sc.readsKeyboard(); !mode.ends && !sc.rt.waitsFor(st) {
 			result.Title = fmt.Sprintf("Job %d", sc.rt.jobs.lastID.Load()+1)
 		}
 		return sc.Results.Open(result)
 	}
-	return []Output{{at: st.Span, query: q, Label: "stdout", place: resultPlace, isResult: true, TakesRemovals: true, open: open}}, nil
+	takesRest := sc.Results.TakesRest(Result{Settings: sc.Settings, ReadsKeyboard: sc.readsKeyboard()})
+	return []Output{{at: st.Span, query: q, Label: "stdout", place: resultPlace, isResult: true, TakesRemovals: true, takesRest: takesRest, open: open}}, nil
 }
 
 // noteStaleViews tells the shell's user of the materialized views that are read, but no longer kept up to date.
@@ -223,23 +227,35 @@ func (sc *Scope) bindCopy(b *bind.Binder, st *ast.Copy) ([]Output, error) {
 	if err != nil {
 		return nil, err
 	}
-	t, err := sc.call(CopyTarget(st), connectors.Schema{Columns: q.Fields()})
-	if err != nil {
+	var t connectors.Table
+	var w connectors.Writer
+	if err := settling(b, st.Path, q, func() (err error) {
+		if t, err = sc.call(CopyTarget(st), connectors.Schema{Columns: q.Fields()}); err == nil {
+			w, err = t.Writer()
+		}
+		return WithSpan(err, st.Path.Span, st.Options...)
+	}); err != nil {
 		return nil, err
-	}
-	w, err := t.Writer()
-	if err != nil {
-		return nil, WithSpan(err, st.Path.Span, st.Options...)
 	}
 	if w.TakesRemovals && !q.Finite() && len(q.Order) > 0 && st.Query.Limit == nil {
 		return nil, st.Path.Errorf("a log of changes over endless input has no order; leave out ORDER BY")
 	}
 	out := outputTo(w, t.Place, q, st.Path.Span, false)
-	q.Final = q.Final || !w.TakesRemovals
+	q.Final, out.takesRest = q.Final || !w.TakesRemovals, w.TakesRest
 	return []Output{out}, nil
 }
 
-func (sc *Scope) bindCreateAs(b *bind.Binder, st *ast.CreateTable) ([]Output, error) {
+// settling connects a sink that takes its columns from a query. If it needs one type for each, they get those that their samples showed.
+func settling(b *bind.Binder, at ast.Node, q *plan.Query, connect func() error) error {
+	if err := connect(); !errors.Is(err, connectors.ErrVariant) {
+		return err
+	} else if err := b.Settle(at, q); err != nil {
+		return err
+	}
+	return connect()
+}
+
+func (sc *Scope) bindCreateAs(b *bind.Binder, st *ast.CreateTable) (outputs []Output, _ error) {
 	if _, ok, err := sc.rt.Catalog.admits(ast.TableObject, st.Create); !ok {
 		return nil, err
 	}
@@ -253,11 +269,14 @@ func (sc *Scope) bindCreateAs(b *bind.Binder, st *ast.CreateTable) ([]Output, er
 	if err := CheckDistinct(q.Names, st.Name); err != nil {
 		return nil, err
 	}
-	o := &Object{Kind: ast.TableObject, Name: st.Name.Name, Declaration: st, Fields: q.Fields(), create: st.Create}
-	if err := sc.initTable(o); err != nil {
-		return nil, err
-	}
-	return sc.outputsOf(Write{Table: o, Query: q, At: st.Name.Span})
+	err = settling(b, st.Name, q, func() (err error) {
+		o := &Object{Kind: ast.TableObject, Name: st.Name.Name, Declaration: st, Fields: q.Fields(), create: st.Create}
+		if err = sc.initTable(o); err == nil {
+			outputs, err = sc.outputsOf(Write{Table: o, Query: q, At: st.Name.Span})
+		}
+		return err
+	})
+	return outputs, err
 }
 
 // CheckDistinct refuses two columns of a table that have the same name.

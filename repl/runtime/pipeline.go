@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/streamsql/streamsql/engine"
-	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/operator/materialize"
 	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/parser/ast"
@@ -47,7 +46,7 @@ func (sc *Scope) attempt(st ast.Statement, launch func(*pipeline) error) error {
 	if p == nil {
 		return err
 	}
-	if w := sc.learnt.untried; w != nil && w.mismatch.Wider.Type.Kind == column.String { // text sorts and compares in its own way
+	if w := sc.learnt.untried; w != nil && w.becomesText() { // text sorts and compares in its own way
 		sc.Notef("%s: %v, so the column is read as text", w.place, w.mismatch.Cause)
 	}
 	if sc.planned, sc.learnt.untried = true, nil; p.finite() {
@@ -84,6 +83,8 @@ func (sc *Scope) plan(st ast.Statement) (*pipeline, error) {
 		return nil, err
 	} else if mode == followChanges && p.plan.OutlivesTTL {
 		return nil, errOutlivesTTL
+	} else if err := p.checkRoom(); err != nil {
+		return nil, err
 	}
 	return p, nil
 }
@@ -198,6 +199,7 @@ func (p *pipeline) labels() []string {
 func (x *Execution) launch(p *pipeline) (err error) {
 	if !x.learnt.warned {
 		x.warn(p)
+		x.noteUnseen(p.statement)
 	}
 	x.learnt.warned = false
 	switch {

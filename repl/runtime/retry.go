@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/streamsql/streamsql/connectors/format"
-	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/planner/bind"
 	"github.com/streamsql/streamsql/planner/compat"
@@ -21,6 +20,12 @@ type lessons struct {
 	// widened has the values whose columns take wider types than were inferred.
 	// refused has those whose wider types the statement could not be planned with.
 	widened, refused []*format.TypeMismatch
+	// asked has the fields that the statement names, and that samples lack.
+	asked []askedField
+	// open is set once the statement has proved unable to start again, so that its types must leave room for later values.
+	open bool
+	// rest says whether the output carries the fields that samples lack.
+	rest restMode
 	// rules are those by which the statement is bound.
 	rules *compat.Rules
 	// reading is how tables in memory are read.
@@ -38,6 +43,7 @@ type lessons struct {
 	untried *widening
 	// lineErr is the failure that began a search for rawSource, and candidates are the calls still to try.
 	lineErr    error
+	lineLacks  []bind.Lack
 	candidates []ast.Span
 }
 
@@ -49,11 +55,21 @@ const (
 	followAppendOnly          // and assume that no UPDATE or DELETE will come
 )
 
+type restMode uint8
+
+const (
+	restUnasked restMode = iota
+	restCarried
+	restRefused // the statement could not be planned with it
+)
+
 // The errors by which an attempt asks for another.
 var (
 	errContinuous   = errors.New("the statement must follow its tables in memory")
 	errOutlivesTTL  = errors.New("state would outlive its TTL, because a table in memory may be updated")
 	errResample     = errors.New("a new job must not go by the columns that other jobs have inferred")
+	errOpenTypes    = errors.New("the inferred types must leave room for later values")
+	errCarryRest    = errors.New("the output should carry the fields that samples lack")
 	errCurrentRules = errors.New("the job does not keep the meanings of the first release")
 )
 
@@ -96,18 +112,29 @@ func (l *lessons) learnPlan(sc *Scope, err error) bool {
 // learnColumns reports whether a failure shows that an input should have other columns. It may replace the failure with an earlier one.
 func (l *lessons) learnColumns(sc *Scope, err *error) bool {
 	noColumn := !sc.planned && errors.Is(*err, bind.ErrNoColumn)
+	var lacks []bind.Lack
+	if noColumn && sc.bound != nil {
+		lacks = sc.bound.Lacking(*err)
+	}
 	// A query of the column `line` must not depend on whether some text happens to look like CSV or a known log.
 	if noColumn && l.lineErr == nil && wantsLine(*err) {
-		l.lineErr, l.candidates = *err, sc.inferred
+		l.lineErr, l.lineLacks, l.candidates = *err, lacks, sc.inferred
 	}
 	if noColumn && len(l.candidates) > 0 {
 		l.rawSource, l.candidates = l.candidates[0], l.candidates[1:]
 		return true
 	} else if noColumn && l.lineErr != nil {
-		*err = l.lineErr
+		*err, lacks = l.lineErr, l.lineLacks
 	}
 	l.rawSource, l.lineErr, l.candidates = ast.Span{}, nil, nil
 	switch j := l.job; {
+	case l.ask(lacks):
+	case errors.Is(*err, errOpenTypes):
+		l.open = true
+	case errors.Is(*err, errCarryRest):
+		l.rest = restCarried
+	case l.rest == restCarried && !sc.planned:
+		l.rest = restRefused
 	case errors.Is(*err, errResample), noColumn && len(sc.Inference.Recalled) > 0:
 		l.resample = true
 	case errors.Is(*err, errCurrentRules):
@@ -140,12 +167,10 @@ func (l *lessons) ranNarrow() bool { return len(l.widened)+len(l.refused) > 0 }
 // prepareInference tells connectors what has been learnt about columns.
 func (x *Execution) prepareInference() {
 	cache := x.Inference
-	cache.Recalled, cache.Widened = nil, map[string][]column.Field{}
+	cache.Recalled, cache.Needs, cache.Restarter = nil, x.learnt.needs(), nil
+	cache.Open, cache.Carries, cache.Resumable = x.learnt.open, x.learnt.rest == restCarried, x.checkpointDir() != ""
 	if x.checkpoints != nil && x.checkpointDir() != "" && !x.learnt.resample {
 		cache.Recalled = x.checkpoints.recalled
-	}
-	for _, m := range x.learnt.widened {
-		cache.Widened[m.Table] = append(cache.Widened[m.Table], m.Wider)
 	}
 }
 

@@ -34,6 +34,8 @@ type Scope struct {
 	inferred []ast.Span
 	// inspecting is set for a test's own SELECT, which looks at what a mocked sink or file holds now.
 	inspecting bool
+	// bound is its latest binder.
+	bound *bind.Binder
 	// planned is set once the statement has a plan, so that a later error is one of running it.
 	planned bool
 }
@@ -49,7 +51,12 @@ func (x *Execution) NewScope() *Scope {
 	return &Scope{Execution: x, read: x.rt.snapshot, external: map[ast.Span]externalTable{}}
 }
 
-func (sc *Scope) binder() *bind.Binder { return bind.New(evaluatingScope{sc}, sc.env()) }
+func (sc *Scope) binder() *bind.Binder {
+	if sc.bound = bind.New(evaluatingScope{sc}, sc.env()); sc.learnt.rest == restCarried {
+		sc.bound.CarryRest()
+	}
+	return sc.bound
+}
 
 // Relation implements bind.Catalog.
 func (sc *Scope) Relation(name string) (*bind.Relation, error) {
@@ -194,10 +201,17 @@ func (x *Execution) Columns(o *Object) ([]column.Field, error) {
 }
 
 // Describe returns the columns of anything that FROM can name, and of a sink.
-func (x *Execution) Describe(target ast.From) ([]column.Field, error) {
-	sc := x.NewScope()
+func (x *Execution) Describe(target ast.From) (fields []column.Field, err error) {
+	err = x.Retry(func(sc *Scope) (err error) {
+		fields, err = sc.describe(target)
+		return err
+	})
+	return fields, err
+}
+
+func (sc *Scope) describe(target ast.From) ([]column.Field, error) {
 	if table, ok := target.(*ast.Table); ok {
-		if o := x.rt.Catalog.Relations.Find(table.Name.Name); o != nil && len(o.Fields) > 0 {
+		if o := sc.rt.Catalog.Relations.Find(table.Name.Name); o != nil && len(o.Fields) > 0 {
 			sc.Substitutes = map[*Object]*bind.Relation{o: o.emptyRelation()}
 		}
 	}

@@ -2,6 +2,7 @@ package runtime
 
 import (
 	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/streamsql/streamsql/connectors/format"
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/planner/physical"
 	"github.com/streamsql/streamsql/repl/runtime/reject"
 )
@@ -23,6 +25,8 @@ type widening struct {
 	committed atomic.Bool
 	// refused has the mismatches whose wider types the statement could not be planned with.
 	refused []*format.TypeMismatch
+	// allFieldsOf has the tables for whose new fields it starts again. Such a field counts as a mismatch in the column.Rest.
+	allFieldsOf []string
 
 	mu       sync.Mutex
 	mismatch *format.TypeMismatch // the earliest
@@ -35,6 +39,9 @@ func newWidening(results Results, p *pipeline, refused []*format.TypeMismatch) *
 	w := &widening{results: results, writes: results.Writes(), refused: refused}
 	for i, o := range p.outputs {
 		planned := p.plan.Outputs[i]
+		if p.scope.startsAgainForFields(o, planned, p.checkpointed) {
+			w.allFieldsOf = append(w.allFieldsOf, xslices.Filter(o.query.AllFieldsOf, p.scope.isUnsurveyed)...)
+		}
 		switch {
 		case o.isResult:
 			w.streaming = w.streaming || showsAsItComes(planned)
@@ -105,5 +112,22 @@ func (w *widening) Claim(r engine.Record, cause error, skippable bool) bool {
 	return true
 }
 
+// CanWiden implements connectors.Restarter.
+func (w *widening) CanWiden(table, name string) bool {
+	isRefused := func(m *format.TypeMismatch) bool { return m.Table == table && m.Wider.Name == name }
+	return w != nil && w.unobserved() && !slices.ContainsFunc(w.refused, isRefused)
+}
+
+// ClaimNewField implements connectors.Restarter.
+func (w *widening) ClaimNewField(table string) bool {
+	return w != nil && slices.Contains(w.allFieldsOf, table) && w.Claim(engine.Record{}, &format.TypeMismatch{Table: table, Wider: column.Rest()}, false)
+}
+
 // Pending reports, once the job has ended, whether it is to start again.
 func (w *widening) Pending() bool { return w != nil && w.mismatch != nil && w.unobserved() }
+
+// becomesText reports whether a column that has had values of another type is now read as text.
+func (w *widening) becomesText() bool {
+	wider := w.mismatch.Wider
+	return wider.Type.Kind == column.String && !wider.IsRest() && !errors.Is(w.mismatch.Cause, format.ErrFirstValue)
+}

@@ -29,7 +29,7 @@ func resultOf(r runtime.Result) render.Result {
 		physical.Unordered: render.SortEachBatch, physical.InputOrder: render.AsTheyCome,
 		physical.SortedByBatch: render.SortEachBatch, physical.SortedWhole: render.SortWhole,
 	}[r.Order]
-	result := render.Result{Columns: r.Columns, Order: order, SortKeys: r.Sort, Updating: r.Updating, Finite: r.Ends}
+	result := render.Result{Columns: r.Columns, Order: order, SortKeys: r.Sort, Updating: r.Updating, Finite: r.Ends, HoldsBack: r.HoldsBack}
 	if len(r.Keys) > 0 {
 		result.Key = r.Keys[0]
 	}
@@ -46,6 +46,13 @@ func (p Printer) Open(r runtime.Result) (engine.Sink, error) {
 // ShowsWhole implements runtime.Results.
 func (p Printer) ShowsWhole(r runtime.Result) bool {
 	return p.options(r.Settings).ShowsWhole(resultOf(r))
+}
+
+// TakesRest implements runtime.Results.
+func (p Printer) TakesRest(r runtime.Result) bool {
+	options := p.options(r.Settings)
+	options.Live = !r.ReadsKeyboard
+	return options.TakesRest(p.Console)
 }
 
 // Rows implements runtime.Results.

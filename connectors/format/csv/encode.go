@@ -12,6 +12,7 @@ import (
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/text"
+	"github.com/streamsql/streamsql/engine/variant"
 )
 
 func encode(schema format.Schema, v option.Values) (format.Encoding, error) {
@@ -63,11 +64,10 @@ func (e *encoder) appendRow(dst []byte, c *column.Chunk, row int) []byte {
 		switch kind := v.Type.Kind; {
 		case v.IsNull(row) || kind == column.Null:
 			dst = append(dst, e.null...)
-		case kind == column.String && e.escapeFormulas && isFormula(v.Strings[row]):
-			e.scratch = append(append(e.scratch[:0], '\''), v.Strings[row]...)
-			dst = e.appendField(dst, column.AsString(e.scratch))
+		case kind == column.Variant:
+			dst = e.appendVariant(dst, variant.Value(v.Strings[row]), v.Type.Sample)
 		case kind == column.String:
-			dst = e.appendField(dst, v.Strings[row])
+			dst = e.appendText(dst, v.Strings[row])
 		case e.bareNumbers && kind.IsInteger():
 			dst = strconv.AppendInt(dst, v.Ints[row], 10)
 		case e.bareNumbers && (kind.IsNumeric() || kind.Layout() == column.Ints):
@@ -78,6 +78,27 @@ func (e *encoder) appendRow(dst []byte, c *column.Chunk, row int) []byte {
 		}
 	}
 	return dst
+}
+
+func (e *encoder) appendText(dst []byte, s string) []byte {
+	if e.escapeFormulas && isFormula(s) {
+		e.scratch = append(append(e.scratch[:0], '\''), s...)
+		s = column.AsString(e.scratch)
+	}
+	return e.appendField(dst, s)
+}
+
+func (e *encoder) appendVariant(dst []byte, v variant.Value, sample *column.Type) []byte {
+	switch {
+	case v.IsNumber() && e.bareNumbers:
+		return text.AppendVariant(dst, v, sample)
+	case v.IsNumber():
+		e.scratch = text.AppendVariant(e.scratch[:0], v, sample)
+		return e.appendField(dst, column.AsString(e.scratch))
+	case v.Class() == variant.Boolean:
+		return e.appendField(dst, strconv.FormatBool(v.Bool()))
+	}
+	return e.appendText(dst, v.Text())
 }
 
 // isFormula reports whether a spreadsheet might evaluate a field. Some trim it first.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/streamsql/streamsql/connectors/format/infer"
+	"github.com/streamsql/streamsql/engine/text"
 )
 
 // isHeader reports whether the row at an index holds column names rather than values, judging by the rows below it.
@@ -18,7 +19,7 @@ func (r candidate) isHeader(at int) bool {
 		own.Text(r.stripQuotes(field))
 		switch {
 		case own.Empty():
-		case own.Typed() || infer.IsCode(r.stripQuotes(field)):
+		case own.Typed() || text.IsCode(r.stripQuotes(field)):
 			values++
 		case !r.isTyped(r.rows[at+1:], i, len(header)):
 			names++

@@ -101,13 +101,13 @@ func (d *decoder) readColumn(f *field, n int) int {
 // readPlain has the hot loops. It returns the lanes that it read, and leaves out those that may be NULL or need the general parser.
 func (d *decoder) readPlain(f *field, n int) (done scan.Lanes) {
 	w, row, lanes := d.segment.Segment, d.rows.Len, scan.FirstLanes(n)
-	numeric := f.kind.IsInteger() || f.kind == column.Double && d.schema.Locale.PlainPoints()
+	numeric := f.kind.IsInteger() || format.HasFastNumbers(f.vector.Type) && d.schema.Locale.PlainPoints()
 	if !numeric || d.null != "" { // an empty field is no number
 		lanes = d.filled(n)
 	}
 	if numeric {
 		at := d.starts
-		done = format.ReadNumbers(w, &at, lanes, 0, &d.numbers, f.vector, row)
+		done = format.ReadNumbers(w, &at, lanes, 0, &d.numbers, f.vector, row, &d.rows.Arena)
 		if !slices.Equal(at[:n], d.stops[:n]) {
 			done &= lanesWhere(n, func(i int) bool { return at[i] == d.stops[i] })
 		}

@@ -19,7 +19,7 @@ type cell struct {
 
 // put stores a cell in a row of its field, or says why it does not fit.
 func (d *decoder) put(f *field, row int, c cell) error {
-	if c.text == d.null && !c.quoted || f.kind.Layout() != column.Strings && strings.TrimSpace(c.text) == "" {
+	if c.text == d.null && !c.quoted || f.kind != column.String && f.kind != column.Bytes && strings.TrimSpace(c.text) == "" {
 		f.vector.SetNull(row)
 		return nil
 	}

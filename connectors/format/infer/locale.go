@@ -108,7 +108,7 @@ func (l Locale) warning(s *Shape) string {
 		return text.Quote(s.ambiguous) + " may have its day or its month first; " + DateOrderAdvice
 	case category&^(date|timestamp) == 0 && !l.readsDates(s):
 		return "its dates do not all have the day and month in the table's order"
-	case category == number|word && s.words > 0 && 2*s.words <= s.numbers && !IsCode(s.firstWord):
+	case category == number|word && s.words > 0 && 2*s.words <= s.numbers && !text.IsCode(s.firstWord):
 		return text.Quote(s.firstWord) + " is not a number; TRY_CAST makes such values NULL"
 	}
 	return ""

@@ -9,7 +9,16 @@ import (
 )
 
 // Columns returns the narrowest usual type of each field. One that was always NULL is a STRING.
-func (l Locale) Columns(fields []*Field) []column.Field { return NullAsString(l.typed(fields)) }
+func (l Locale) Columns(fields []*Field) []column.Field {
+	return column.RowOf(l.typed(fields)...).ReplaceLeaves(nullAsText).Fields
+}
+
+func nullAsText(t column.Type) column.Type {
+	if t.Kind == column.Null {
+		return textOf(column.Null)
+	}
+	return t
+}
 
 func (l Locale) typed(fields []*Field) []column.Field {
 	return xslices.Map(fields, func(f *Field) column.Field { return column.Field{Name: f.Name, Type: l.Type(&f.Shape)} })
@@ -33,7 +42,23 @@ func (l Locale) Type(s *Shape) column.Type {
 	case object:
 		return l.objectType(s)
 	}
-	return column.String.Type()
+	return l.textType(s)
+}
+
+// textType returns the type of a mix of values, which says whether they may be used as numbers.
+func (l Locale) textType(s *Shape) column.Type {
+	hasNumbers, onlyNumbers := s.seen&(number|numeral) != 0, s.seen&(categories|otherWord)&^(number|word) == 0
+	switch {
+	case !l.PlainPoints() && s.seen&(hasPoint|hasComma) != 0: // a query would not read these as the table means them
+		return column.String.Type()
+	case !onlyNumbers && !hasNumbers:
+		return textOf(column.String)
+	case !onlyNumbers || s.seen&hasComma != 0:
+		return textOf(column.Variant)
+	case s.seen&(fractionalNumeral|fractionWithPoint|scientific) != 0:
+		return textOf(column.Double)
+	}
+	return textOf(column.BigInt)
 }
 
 func (l Locale) numberType(s *Shape) column.Type {
@@ -103,16 +128,18 @@ func NullAsString(fields []column.Field) []column.Field {
 
 // Widen returns a type, always different from t, that holds both the values of t and a value of type found.
 func Widen(t, found column.Type) column.Type {
-	if joined := NullAsString([]column.Field{{Type: join(t, found)}})[0].Type; !joined.Equal(t) {
+	if joined := join(t, found).ReplaceLeaves(nullAsText); !joined.Equal(t) {
 		return joined
 	}
-	return column.String.Type()
+	return textOf(column.Variant)
 }
 
 func join(t, u column.Type) column.Type {
 	switch {
 	case u.Kind == column.Null:
 		return t
+	case hadNoValue(t):
+		return u
 	case t.Kind == column.Row && u.Kind == column.Row:
 		return joinRows(t, u)
 	case t.Kind == column.Row && u.Kind == column.Map && u.Fields[1].Type.Kind == column.Null: // {}
@@ -127,6 +154,9 @@ func join(t, u column.Type) column.Type {
 			values = join(values, f.Type)
 		}
 		return column.MapOf(t.Fields[0].Type, values)
+	}
+	if t.Kind == column.Variant { // which holds anything
+		return t
 	}
 	return joinFlat(t, u)
 }
@@ -151,10 +181,21 @@ func joinFlat(t, u column.Type) column.Type {
 	switch {
 	case t.Kind == column.Decimal && u.Kind == column.Double:
 		return column.DecimalOf(t.Precision, max(t.Scale, someFraction))
+	case u.Kind == column.String && u.Sample != nil && u.Sample.Kind.IsNumeric() && spelled(t).IsNumeric() && t.Kind != column.Decimal: // numbers, and "-" for none
+		return textOf(max(u.Sample.Kind, spelled(t)))
+	case t.Kind == column.String || u.Kind == column.String:
 	case t.Kind == u.Kind, t.Kind.IsNumeric() && u.Kind.IsNumeric(), (t.Kind == column.Date || t.Kind.IsTimestamp()) && u.Kind.IsTimestamp():
 		return column.Type{Kind: u.Kind, Precision: max(t.Precision, u.Precision), Scale: max(t.Scale, u.Scale)}
 	}
-	return column.String.Type()
+	return textOf(column.Variant)
+}
+
+// spelled returns the kind of a type's values or, for text, of what they spelled.
+func spelled(t column.Type) column.Kind {
+	if t.Kind == column.String && t.Sample != nil {
+		return t.Sample.Kind
+	}
+	return t.Kind
 }
 
 // Find returns the index of the field with a name, or else of one that has it in another letter case, or -1.

@@ -32,6 +32,11 @@ const (
 	fractionWithPoint
 	fractionWithComma
 
+	// Traits of words. A numeral is a number in quotes. Any word is an otherWord, except that and what logs write for no number.
+	numeral
+	fractionalNumeral
+	otherWord
+
 	// Traits of dates and times.
 	zoned
 	millis
@@ -55,8 +60,10 @@ func (s *Shape) Text(value string) {
 	case len(value) <= len("false") && (strings.EqualFold(value, "true") || strings.EqualFold(value, "false")):
 		s.seen |= boolean
 	case s.temporal(value):
+	case text.IsNoNumber(value):
+		s.seen |= word
 	default:
-		if s.seen |= word; s.words == 0 {
+		if s.seen |= word | otherWord; s.words == 0 {
 			s.firstWord = strings.Clone(value)
 		}
 		s.words++
@@ -65,9 +72,24 @@ func (s *Shape) Text(value string) {
 
 // Quoted notes a JSON string, which may spell a date or time but is never a number.
 func (s *Shape) Quoted(value string) {
-	if s.seen&word == 0 && !s.temporal(value) {
+	var spelled Shape
+	switch {
+	case s.seen.all(otherWord | numeral), s.seen&word == 0 && s.temporal(value):
+	case !spelled.plainNumber(value) && !text.IsNoNumber(value):
+		s.seen |= word | otherWord
+	case spelled.seen&(fractionWithPoint|scientific) != 0:
+		s.seen |= word | numeral | fractionalNumeral
+	case spelled.seen != 0:
+		s.seen |= word | numeral
+	default:
 		s.seen |= word
 	}
+}
+
+// MayBeNumber reports whether text begins as a number does, and is no code such as 007.
+func MayBeNumber(value string) bool {
+	digits := unsigned(value)
+	return (countDigits(strings.TrimPrefix(digits, ".")) > 0 || isScientific(value, digits, 0)) && !text.IsCode(value)
 }
 
 // Number notes a JSON number.
@@ -81,7 +103,7 @@ func (s *Shape) Number(value string) {
 func (s *Shape) Bool() { s.seen |= boolean }
 
 // Opaque notes a value that only a STRING can hold.
-func (s *Shape) Opaque() { s.seen |= word }
+func (s *Shape) Opaque() { s.seen |= word | otherWord }
 
 // Typed reports whether there were values, and all of them have a type other than STRING.
 func (s *Shape) Typed() bool { return s.seen != 0 && s.seen&word == 0 }
@@ -110,15 +132,6 @@ func unsigned(s string) string {
 	return s
 }
 
-// IsCode reports whether digits are an identifier that a number would change: one with leading zeros, or a telephone number.
-func IsCode(value string) bool {
-	const shortestPhone = 8
-	value = trim(value)
-	digits := unsigned(value)
-	return len(digits) > 1 && digits[0] == '0' && digits[1]-'0' <= 9 ||
-		len(digits) >= shortestPhone && value[0] == '+' && countDigits(digits) == len(digits)
-}
-
 // ExceedsDouble reports whether a value is an integer that a DOUBLE may round.
 func ExceedsDouble(value string) bool {
 	const limit = "9007199254740992"
@@ -141,7 +154,7 @@ func (s *Shape) plainNumber(value string) bool {
 		}
 	}
 	switch {
-	case whole > 1 && IsCode(value), found&hasPoint != 0 && scale == 0:
+	case whole > 1 && text.IsCode(value), found&hasPoint != 0 && scale == 0:
 		return false
 	case rest != "" || whole+scale == 0:
 		if !isScientific(value, rest, whole+scale) {
@@ -179,7 +192,7 @@ func (s *Shape) localNumber(value string) bool {
 	comma := strings.Contains(value, ",")
 	points := strings.Count(value, ".")
 	address, phone := points == 3 && !comma, points == 0 && !comma && strings.Contains(value, " ")
-	if countDigits(unsigned(value)) == 0 || address || phone || IsCode(value) {
+	if countDigits(unsigned(value)) == 0 || address || phone || text.IsCode(value) {
 		return false
 	}
 	found := number | s.traitsWithMark(value, '.', notWithPoint, fractionWithPoint) | s.traitsWithMark(value, ',', notWithComma, fractionWithComma)

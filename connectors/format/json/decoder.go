@@ -37,7 +37,7 @@ func readable(t column.Type) bool {
 	} else if t.Kind == column.Map {
 		return text.NewParser(t.Fields[0].Type, nil) != nil
 	}
-	return t.Kind == column.Array || t.Kind == column.Row || text.NewParser(t, nil) != nil
+	return t.Kind.IsNested() || t.Kind == column.Variant || text.NewParser(t, nil) != nil
 }
 
 func (f Format) NewDecoder() format.Decoder {

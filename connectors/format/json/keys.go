@@ -56,6 +56,8 @@ type keyCache struct {
 	exact, folded map[string]*field
 	lowered       []byte
 	unknown       func(name string)
+	// rest, if it is wanted, is the field of every key that names no other.
+	rest *field
 }
 
 func newKeyCache() keyCache {
@@ -141,7 +143,9 @@ func (ks *keyCache) lookUp(name string) (_ *field, exact bool) {
 		ks.lowered = utf8.AppendRune(ks.lowered, unicode.ToLower(c))
 	}
 	f, ok := ks.folded[string(ks.lowered)]
-	if !ok {
+	if !ok && ks.rest != nil {
+		return ks.rest, true
+	} else if !ok {
 		ks.unknown(name)
 	}
 	return f, false

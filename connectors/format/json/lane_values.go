@@ -37,8 +37,8 @@ func (l *laneReader) readValues(f *field, lanes scan.Lanes, skip, depth int) boo
 		}
 	case f.kind == column.String:
 		done = l.readStrings(f.vector.Strings[l.row:], lanes, skip)
-	case f.kind.IsInteger() || f.kind == column.Double:
-		done = format.ReadNumbers(l.Segment, &l.at, lanes, skip, &l.numbers, f.vector, l.row)
+	case format.HasFastNumbers(f.vector.Type):
+		done = format.ReadNumbers(l.Segment, &l.at, lanes, skip, &l.numbers, f.vector, l.row, l.arena)
 	case f.kind == column.Boolean:
 		done = l.readBooleans(f.vector.Bools[l.row:], lanes, skip)
 	case f.parse != nil:

@@ -111,7 +111,9 @@ func (l *laneReader) next(o *object, p int, afterValue bool, closer byte) (_ *fi
 		_, end, err = l.key(end)
 	default:
 		var k *key
-		if k, err = o.find(&l.reader, end); err == nil {
+		if k, err = o.find(&l.reader, end); err == nil && k.field != nil && k.field == o.rest {
+			return nil, -1, false
+		} else if err == nil {
 			return k.field, end + k.length - p, false
 		}
 	}
@@ -136,7 +138,7 @@ func (l *laneReader) finishLanes(o *object, lanes scan.Lanes) bool {
 	}
 	for _, f := range o.fields {
 		for i := range (lanes &^ f.lanes).All() {
-			if l.FailOnMissing {
+			if l.FailOnMissing && f != o.rest {
 				return false
 			}
 			f.vector.SetNull(l.row + i)

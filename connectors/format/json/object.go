@@ -21,6 +21,8 @@ type object struct {
 	misses int
 	// gap is the distance from the last mispredicted key's closing quote to its value.
 	gap int
+	// members has those that go to the rest, each after a comma.
+	members []byte
 	keyCache
 }
 
@@ -50,7 +52,11 @@ func (d *decoder) newObject(path []string, declared []column.Field, vectors []*c
 			f = &field{target: d.newTarget(append(slices.Clip(path), declared[i].Name), v), name: declared[i].Name}
 			o.fields = append(o.fields, f)
 		}
-		o.declare(declared[i].Name, f)
+		if !declared[i].IsRest() {
+			o.declare(declared[i].Name, f)
+		} else if f != nil {
+			o.rest, f.kind = f, column.Null // which no fast path reads
+		}
 	}
 	return o
 }
@@ -98,7 +104,7 @@ func (d *decoder) readObject(o *object, p, row int) (_ int, err error) {
 			case f == nil:
 			case f.kind == column.String:
 				f.vector.Strings[row] = w.Text(p+1, stop)
-			case f.parse == nil || f.parse(f.vector, row, w.Text(p+1, stop)) != nil:
+			case f == o.rest, f.parse == nil || f.parse(f.vector, row, w.Text(p+1, stop)) != nil:
 				stop = p - 1
 			}
 			end = stop + 1
@@ -133,7 +139,7 @@ func (d *decoder) readObject(o *object, p, row int) (_ int, err error) {
 			break
 		}
 	}
-	if missing > 0 || o.mismatchIn == o.serial {
+	if missing > 0 || o.mismatchIn == o.serial || o.rest != nil {
 		err = d.finish(o, row)
 	}
 	return p + 1, err
@@ -150,9 +156,11 @@ func countInteger(word uint64) int {
 // readField reads any value of a key, up to the comma or brace after it.
 // It reports whether that is the first value of a wanted field.
 func (d *decoder) readField(o *object, k *key, p, row int) (end int, found bool, err error) {
-	p = d.space(p)
 	f := k.field
-	if f == nil || f.seen == o.serial && f.exact && !k.exact {
+	if f != nil && f == o.rest {
+		found = f.seen != o.serial
+		end, err = d.readRest(o, p-k.length, d.space(p), row)
+	} else if p = d.space(p); f == nil || f.seen == o.serial && f.exact && !k.exact {
 		end, err = d.skip(p, 1)
 	} else {
 		again := f.seen == o.serial
@@ -175,6 +183,18 @@ func (d *decoder) readField(o *object, k *key, p, row int) (end int, found bool,
 	return end, found, err
 }
 
+// readRest adds the member whose key and value start at two offsets to an object's column.Rest.
+func (d *decoder) readRest(o *object, key, value, row int) (end int, err error) {
+	if end, err = d.skip(value, 1); err != nil {
+		return end, err
+	}
+	if o.rest.seen != o.serial {
+		o.rest.seen, o.members = o.serial, o.members[:0]
+	}
+	o.members = append(append(o.members, ','), d.Text(d.space(key), end)...)
+	return end, nil
+}
+
 var errMissing = errors.New("the record has no such key")
 
 // finish makes the missing fields NULL, and reports the first value that did not fit.
@@ -183,8 +203,10 @@ func (d *decoder) finish(o *object, row int) error {
 		switch {
 		case f.mismatchIn == o.serial:
 			return format.InColumn(f.name, f.mismatch)
+		case f.seen == o.serial && f == o.rest:
+			f.vector.Strings[row] = d.arena.Keep(append(append(append(d.arena.Tail(), '{'), o.members[1:]...), '}'))
 		case f.seen == o.serial:
-		case d.FailOnMissing:
+		case d.FailOnMissing && f != o.rest:
 			return format.InColumn(f.name, errMissing)
 		default:
 			f.vector.SetNull(row)

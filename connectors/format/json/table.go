@@ -23,6 +23,10 @@ func TableOf(s format.Schema) Table { return plainTable{s} }
 type plainTable struct{ schema format.Schema }
 
 func (p plainTable) NewParsers(path []string, t column.Type, arena *column.Arena) (quoted, bare text.Parser) {
+	if t.Kind == column.Variant {
+		parsers := p.schema.NewVariantParsers(path, t, arena)
+		return parsers.Quoted, parsers.Bare
+	}
 	parse := p.schema.NewParser(infer.Find(p.schema.Columns, path[0]), t, arena)
 	return parse, parse
 }

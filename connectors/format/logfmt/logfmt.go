@@ -2,12 +2,15 @@
 package logfmt
 
 import (
+	"encoding/json"
 	"errors"
+	"slices"
 
 	"github.com/streamsql/streamsql/connectors/format"
 	"github.com/streamsql/streamsql/connectors/format/infer"
 	"github.com/streamsql/streamsql/connectors/option"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/text"
 )
 
 // Definition declares the format.
@@ -28,7 +31,11 @@ func Definition() format.Definition {
 func open(s format.Schema, v option.Values) (format.Format, error) {
 	s.Locale = format.LocaleOf(v)
 	newSplitter := func(arena *column.Arena) format.Splitter {
-		return (&splitter{schema: s, line: line{arena: arena}, known: map[string]int{}}).split
+		rest := slices.IndexFunc(s.Columns, column.Field.IsRest)
+		if !slices.Contains(s.Wanted, rest) {
+			rest = -1
+		}
+		return (&splitter{schema: s, line: line{arena: arena}, known: map[string]int{}, rest: rest}).split
 	}
 	return format.FieldFormat{Framing: format.Lines{}, Schema: s, NewSplitter: newSplitter}, s.CheckFlat("logfmt")
 }
@@ -37,28 +44,50 @@ type splitter struct {
 	schema format.Schema
 	line   line
 	known  map[string]int // the column of each key, or -1
+	// rest is the index of the column.Rest if that is wanted, or -1, and members holds it while it is built.
+	rest    int
+	members []byte
 }
 
 func (s *splitter) split(record string, cells []format.Cell) error {
 	if err := s.line.read(record); err != nil {
 		return err
 	}
+	s.members = s.members[:0]
 	for i, p := range s.line.pairs {
 		if i >= len(cells) || s.schema.Columns[i].Name != p.key {
 			i = s.find(p.key)
 		}
 		if i >= 0 {
 			cells[i] = p.value
+		} else if s.rest >= 0 {
+			s.members = appendMember(append(s.members, ','), p)
 		}
 	}
+	if len(s.members) > 0 {
+		s.members[0] = '{'
+		cells[s.rest] = format.Cell{Text: s.line.arena.Keep(append(append(s.line.arena.Tail(), s.members...), '}')), Present: true}
+	}
 	return nil
+}
+
+// appendMember appends a pair as JSON, in which a number or a boolean is itself.
+func appendMember(dst []byte, p pair) []byte {
+	dst = append(text.AppendJSONString(dst, p.key), ':')
+	switch value := p.value.Text; {
+	case !p.value.Present:
+		return append(dst, "null"...)
+	case value == "true" || value == "false" || infer.MayBeNumber(value) && json.Valid([]byte(value)):
+		return append(dst, value...)
+	}
+	return text.AppendJSONString(dst, p.value.Text)
 }
 
 func (s *splitter) find(key string) int {
 	const mostKnown = 10_000
 	i, ok := s.known[key]
 	if !ok {
-		if i = infer.Find(s.schema.Columns, key); i < 0 {
+		if i = infer.Find(s.schema.Columns, key); i < 0 && s.rest < 0 {
 			s.schema.ReportUnknown(key)
 		}
 		if len(s.known) < mostKnown {

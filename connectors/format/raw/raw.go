@@ -26,7 +26,7 @@ func Definition() format.Definition {
 }
 
 func check(s format.Schema) error {
-	if len(s.Columns) != 1 || s.Columns[0].Type.Kind.Layout() != column.Strings {
+	if len(s.Columns) != 1 || s.Columns[0].Type.Kind.Layout() != column.Strings || s.Columns[0].Type.Kind == column.Variant {
 		return errors.New("the raw format needs exactly one column, of type STRING or BYTES")
 	}
 	return nil

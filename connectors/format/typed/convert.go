@@ -45,7 +45,7 @@ func sameRepresentation(from, to column.Type, zone *time.Location) bool {
 	case a.IsInteger() && b.IsInteger(), a.Layout() == column.Floats && b.Layout() == column.Floats:
 		return a <= b
 	case a.Layout() == column.Strings:
-		return b.Layout() == column.Strings
+		return b == column.String || b == column.Bytes
 	}
 	return len(from.Fields) == 0 && sameScale(from, to, zone) && from.Precision <= to.Precision
 }

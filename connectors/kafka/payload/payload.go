@@ -36,6 +36,7 @@ type Sample struct {
 type Reader struct {
 	Columns  []column.Field
 	Hidden   int // how many of the last columns * leaves out
+	Guess    engine.Guess
 	Updating bool
 	Partial  *engine.PartialRows
 	// Text returns a payload as text, and is nil for a binary format. It is safe for concurrent use.
@@ -53,6 +54,8 @@ type Decoder func(ctx context.Context, payloads [][]byte, bad func(index int64, 
 type Writer struct {
 	// Updating is set if a payload can say that its row is removed.
 	Updating bool
+	// TakesVariants is as in connectors.Writer.
+	TakesVariants bool
 	// Open returns what makes encoders. A schema is registered under the subject, unless the options name another.
 	Open func(ctx context.Context, subject string) (func() Encoder, error)
 }

@@ -62,7 +62,7 @@ func (t textCodec) Reader(s Sample) (Reader, error) {
 		}
 		return func() Decoder { return newLineDecoder(projection) }, err
 	}
-	return Reader{Columns: info.Columns, Hidden: info.Hidden, Updating: info.Updating, Partial: info.Partial, Text: text, Project: project}, nil
+	return Reader{Columns: info.Columns, Hidden: info.Hidden, Guess: info.Guess, Updating: info.Updating, Partial: info.Partial, Text: text, Project: project}, nil
 }
 
 // inferWithoutHeader keeps the first message from passing for the names of the columns.
@@ -133,7 +133,7 @@ func (t textCodec) Writer() (Writer, error) {
 		newEncoder = func() Encoder { return newLineEncoder(encoding, framing) }
 	}
 	open := func(context.Context, string) (func() Encoder, error) { return newEncoder, nil }
-	return Writer{Updating: t.codec.Format.Updating, Open: open}, nil
+	return Writer{Updating: t.codec.Format.Updating, TakesVariants: t.codec.Format.Name != records.Raw, Open: open}, nil
 }
 
 // newLineEncoder has the format write a whole chunk, and cuts that into its records.

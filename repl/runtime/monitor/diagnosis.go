@@ -19,6 +19,8 @@ type Diagnosis struct {
 	Graph   *engine.Graph
 	Zone    *time.Location // the user's
 	Advisor stall.Advisor
+	// Unseen, if set, returns a clause for each field that the query names, and that no record has had.
+	Unseen func() []string
 	// Sprintf formats a clause, and takes the secrets out of it.
 	Sprintf func(format string, args ...any) string
 }

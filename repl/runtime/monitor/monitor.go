@@ -82,6 +82,9 @@ func (m *Monitor) Observe(batch scheduler.BatchCompleted) {
 	}
 	if m.Diagnosis != nil && now.Sub(m.diagnosedAt) >= diagnosisPeriod {
 		status.Watermark, status.Waits = m.Diagnosis.of(batch.Inputs, status)
+		if unseen := m.Diagnosis.Unseen; unseen != nil {
+			status.Waits = append(unseen(), status.Waits...)
+		}
 		m.diagnosedAt = now
 	}
 	m.status.Store(&status)

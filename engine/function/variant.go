@@ -1,0 +1,249 @@
+package function
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/text"
+	"github.com/streamsql/streamsql/engine/variant"
+)
+
+// This file has the casts to and from VARIANT. by_use.go says when they are made without being asked for.
+
+func isVariant(e *expr.Expr) bool { return e.Type.Kind == column.Variant }
+
+// toVariant returns nil if there is no such cast.
+func toVariant(from column.Type, json text.JSON) kernel {
+	switch kind := from.Kind; {
+	case kind == column.Variant:
+		return identity
+	case kind == column.Boolean:
+		return encoding(variant.AppendBool)
+	case kind.IsInteger():
+		return encoding(variant.AppendInt)
+	case kind.Layout() == column.Floats:
+		return encoding(variant.AppendFloat)
+	case kind == column.Decimal:
+		return encoding(func(dst []byte, x column.Int128) []byte {
+			if whole, exact := truncateDecimal(x, from.Scale); exact {
+				return variant.AppendWide(dst, whole)
+			}
+			return variant.AppendFloat(dst, DecimalToFloat(x, from.Scale))
+		})
+	case kind == column.String:
+		return encoding(variant.AppendText)
+	case isNested(kind):
+		return buildStringRow(func(dst []byte, args []*column.Vector, row int) ([]byte, error) {
+			return json.Append(variant.AppendDocument(dst, ""), args[0], row), nil
+		})
+	}
+	return nil
+}
+
+func encoding[A column.Scalar](encode func([]byte, A) []byte) kernel {
+	return func(c *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
+		a := column.Values[A](args[0])
+		for _, row := range rows {
+			out.Strings[row] = c.Arena.Keep(encode(c.Arena.Tail(), a[row]))
+		}
+	}
+}
+
+// fromVariant casts each value as its own type would be. Unless the cast is exact, an integer drops any fraction.
+func (s *builder) fromVariant(from, to column.Type) *expr.Impl {
+	if !readsVariants(to) || from.Sample != nil && !from.Sample.Equal(to) && s.conversion(*from.Sample, to) == nil {
+		return nil
+	}
+	exact, zone := s.exact && from.Usual().Kind != column.Double, s.Location()
+	return perWorker(func() kernel {
+		r := &variantReader{sample: from.Sample, exact: exact, parsers: map[*column.Vector]text.Parser{}}
+		r.newParser = func(t column.Type) text.Parser { return text.NewParser(t, zone) }
+		return r.readAll
+	}).impl()
+}
+
+func readsVariants(t column.Type) bool {
+	for _, f := range t.Fields {
+		if !readsVariants(f.Type) {
+			return false
+		}
+	}
+	return t.Kind == column.Variant || isNested(t.Kind) || text.NewParser(t, nil) != nil
+}
+
+// variantReader is the kernel of a cast from VARIANT.
+type variantReader struct {
+	sample    *column.Type
+	exact     bool
+	newParser func(column.Type) text.Parser
+	parsers   map[*column.Vector]text.Parser
+	arena     *column.Arena
+}
+
+func (r *variantReader) readAll(c *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
+	values, kind := args[0].Strings, out.Type.Kind
+	r.arena = &c.Arena
+	for _, row := range rows {
+		switch v := variant.Value(values[row]); {
+		case kind == column.Double && v.IsNumber():
+			out.Floats[row] = v.Float()
+		case kind == column.BigInt && v.IsPlainInteger():
+			out.Ints[row] = v.Int()
+		default:
+			if err := r.read(v, out, int(row)); err != nil {
+				c.Fail(row, castError{err})
+			}
+		}
+	}
+}
+
+// read converts any value, by way of its text.
+func (r *variantReader) read(v variant.Value, out *column.Vector, row int) error {
+	kind, class := out.Type.Kind, v.Class()
+	if kind == column.Variant {
+		out.Strings[row] = string(v)
+		return nil
+	}
+	s := v.Text()
+	switch {
+	case class == variant.Boolean && kind.IsNumeric():
+		s = fmt.Sprint(bit(v.Bool()))
+	case class == variant.Float && kind.IsInteger() && !r.exact:
+		s = fmt.Sprintf("%.0f", math.Trunc(v.Float()))
+	case class < variant.Text && kind == column.String:
+		s = r.arena.Keep(text.AppendVariant(r.arena.Tail(), v, r.sample))
+	case class < variant.Text:
+		s = r.arena.Keep(text.AppendVariant(r.arena.Tail(), v, nil))
+	case kind.Layout() != column.Strings && text.IsNoNumber(s):
+		out.SetNull(row)
+		return nil
+	case kind.IsInteger() && !r.exact:
+		s = withoutFraction(s)
+	}
+	if isNested(kind) {
+		return r.readDocument(s, out, row)
+	} else if r.parsers[out] == nil {
+		r.parsers[out] = r.newParser(out.Type)
+	}
+	return r.parsers[out](out, row, s)
+}
+
+func (r *variantReader) readDocument(json string, out *column.Vector, row int) (err error) {
+	document, kind := gjson.Parse(json), out.Type.Kind
+	if !isValidJSON(json) || document.IsArray() != (kind == column.Array) || document.Type != gjson.JSON {
+		return &text.Error{Value: text.Quote(json), Type: kind.String()}
+	}
+	if kind == column.Row {
+		members := document.Map()
+		for i := 0; i < len(out.Children) && err == nil; i++ {
+			err = r.readMember(members[out.Type.Fields[i].Name], out.Children[i], row)
+		}
+		return err
+	}
+	values := out.Children[len(out.Children)-1]
+	start := int32(values.Len)
+	for key, value := range document.ForEach {
+		if kind == column.Map && err == nil {
+			err = r.readMember(key, out.Children[0], out.Children[0].Extend())
+		} else if kind == column.Map {
+			break
+		}
+		if failure := r.readMember(value, values, values.Extend()); err == nil {
+			err = failure
+		}
+	}
+	out.Spans[row] = column.Span{Start: start, End: int32(values.Len)}
+	return err
+}
+
+func (r *variantReader) readMember(member gjson.Result, out *column.Vector, row int) error {
+	switch member.Type {
+	case gjson.Null:
+		out.SetNull(row)
+		return nil
+	case gjson.String:
+		return r.read(variant.Value(r.arena.Keep(variant.AppendText(r.arena.Tail(), member.Str))), out, row)
+	}
+	return r.read(variant.Value(r.arena.Keep(text.EncodeJSON(r.arena.Tail(), member.Raw))), out, row)
+}
+
+// Member selects a member of a VARIANT that holds an object, by its name in any letter case. It is NULL for any other value.
+func Member(e *expr.Expr, name string) *expr.Expr {
+	pick := kernel(func(c *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
+		r := variantReader{arena: &c.Arena}
+		for _, row := range rows {
+			var found gjson.Result
+			if v := variant.Value(args[0].Strings[row]); v.Class() == variant.Document {
+				for key, value := range gjson.Parse(v.Text()).ForEach {
+					if key.Str == name || !found.Exists() && strings.EqualFold(key.Str, name) {
+						found = value
+					}
+				}
+			}
+			_ = r.readMember(found, out, int(row)) // a VARIANT holds anything
+		}
+	})
+	member := expr.NewCall("member", column.Variant.Type(), pick.impl(), e, stringConst(name))
+	member.Impl.Total = true
+	return member
+}
+
+// leniency says what numberOf does with text that is no number, and is the name of its call.
+type leniency string
+
+const (
+	onlyNumbers leniency = "number"             // "-" and "" are NULL, and any other is an error
+	orText      leniency = "number_or_text"     // "-" and "" are NULL, and any other stays
+	orAnyText   leniency = "number_or_any_text" // all stays
+)
+
+// numberOf returns a STRING or VARIANT as a VARIANT in which numerals are numbers.
+func numberOf(e *expr.Expr, takes leniency) *expr.Expr {
+	isText, lenient := !isVariant(e), takes != onlyNumbers
+	if e.IsCall(string(onlyNumbers)) || e.Op == expr.Call && e.Variant == byRow && isVariant(e) {
+		return e
+	}
+	parse := kernel(func(c *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
+		for _, row := range rows {
+			s := args[0].Strings[row]
+			switch v := variant.Value(s); {
+			case isText:
+			case v.IsNumber(), lenient && v.Class() != variant.Text:
+				out.Strings[row] = s
+				continue
+			case v.Class() == variant.Boolean:
+				s = fmt.Sprint(bit(v.Bool()))
+			default:
+				s = v.Text()
+			}
+			number, err := text.EncodeNumeral(c.Arena.Tail(), s)
+			if err != nil && takes != orAnyText && text.IsNoNumber(s) {
+				err = errNull
+			} else if lenient && (err != nil || text.IsCode(s)) {
+				number, err = variant.AppendText(c.Arena.Tail(), s), nil
+			} else if err != nil {
+				err = fmt.Errorf("%s is not a number, and the query uses it as one; TRY_CAST gives NULL instead", text.Quote(s))
+			}
+			storeString(c, out, row, number, err)
+		}
+	})
+	t := column.VariantOf(column.BigInt.Type())
+	if sampledAs(e).IsNumeric() {
+		t = column.VariantOf(*e.Type.Sample)
+	}
+	number := expr.NewCall(string(takes), t, parse.impl(), e)
+	number.Impl.Total = lenient
+	return fold(number)
+}
+
+// withoutNoNumber returns inferred text with NULL where it says that there is no number.
+func withoutNoNumber(e *expr.Expr) *expr.Expr {
+	blank := fallible1(func(s string) (string, error) { return orNull(s, !text.IsNoNumber(s)) }).impl()
+	blank.Total = true
+	return expr.NewCall("numeral", column.String.Type(), blank, e)
+}
