@@ -102,7 +102,7 @@ type Table struct {
 type Writer struct {
 	Label         string // names it to a person, without credentials
 	TakesRemovals bool
-	// TakesVariants is set if it writes values as text, so that they need not be of one type. TakesRest is set if it writes a column.Rest too.
+	// TakesVariants is set if a column's values need not be of one type. TakesRest is set if it writes a column.Rest too.
 	TakesVariants, TakesRest bool
 	// Remedy, if set, says how the table can be made to take removals.
 	Remedy string

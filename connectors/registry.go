@@ -158,7 +158,7 @@ func (c Connector) table(req Request) (Table, error) {
 }
 
 // ErrVariant is wrapped by the error of a table that needs one type for each column.
-var ErrVariant = errors.New("a VARIANT, which only formats of text hold; CAST it to the type that its values have")
+var ErrVariant = errors.New("a VARIANT, which this table cannot hold; CAST it to the type that its values have")
 
 func (t *Table) refuseVariants(c Connector, refusal error) {
 	if !c.TakesFormat() {

@@ -75,11 +75,11 @@ func TestTopicArchivedAsParquet(t *testing.T) {
 	click(0, 1, `{"user": "ann", "ms": 5}`)
 	click(1, 2, `{"user": "bob", "ms": 7}`)
 	archive()
-	click(0, 2, `{"user": "cy"}`)
+	click(0, 2, `{"user": "cy", "ms": 2.5, "coupon": "x"}`)
 	archive()
 	archive()
-	st.WantRows(t, answer(t, dir, b, "-e", "SELECT * FROM 'archive' ORDER BY user"),
-		"user,ms,kafka_partition,kafka_offset,dt", "ann,5,0,0,2026-03-01", "bob,7,1,0,2026-03-02", "cy,,0,1,2026-03-02")
+	st.WantRows(t, answer(t, dir, b, "-e", "SELECT * REPLACE (kafka_value ->> 'coupon' AS kafka_value) FROM 'archive' ORDER BY user"),
+		"user,ms,kafka_value,kafka_partition,kafka_offset,dt", "ann,5.0,,0,0,2026-03-01", "bob,7.0,,1,0,2026-03-02", "cy,2.5,x,0,1,2026-03-02")
 	if parts := st.Must(filepath.Glob(dir + "/archive/dt=2026-03-02/part-*.parquet")); len(parts) != 2 {
 		t.Errorf("the second day has %q", parts)
 	}

@@ -67,7 +67,8 @@ func (t *table) writer(written *sync.Map) (connectors.Writer, error) {
 	}
 	open := func(w connectors.Write) (engine.Sink, error) { return t.open(c, w, written) }
 	f := t.codec.Format
-	return connectors.Writer{Label: t.at.Shown, TakesRemovals: f.Updating, TakesVariants: f.Container == nil, TakesRest: f.Sparse, Open: open}, nil
+	variants := f.Container == nil || f.Container.TakesVariants
+	return connectors.Writer{Label: t.at.Shown, TakesRemovals: f.Updating, TakesVariants: variants, TakesRest: f.Sparse, Open: open}, nil
 }
 
 // forWriting returns the table with what reading would find for itself: its partitions, and a TSV file's delimiter.
@@ -114,6 +115,11 @@ func (t *table) sinkConfig() (c parts.Config, err error) {
 	}
 	if !f.Sparse {
 		c.Shape = fmt.Sprintf("%q %q", withoutKeys(t.req).Columns, c.Encoding.Header)
+	}
+	for i, field := range t.req.Columns {
+		if f.Container != nil && field.Type.HoldsVariant() { // it is named as its sample's type, but encoded in another way
+			c.Shape += fmt.Sprint(" variant ", i)
+		}
 	}
 	suffix, err := t.codec.CompressionSuffix(t.at.Abs)
 	if err == nil {

@@ -26,6 +26,8 @@ type Container struct {
 	Prunes bool
 	// Encode, if set, is like Definition.Encode, but only a file sink can use it.
 	Encode func(Schema, option.Values) (Encoding, error)
+	// TakesVariants is set if Encode does.
+	TakesVariants bool
 }
 
 // File is the stored bytes of a container. It is safe for concurrent use.

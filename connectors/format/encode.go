@@ -75,9 +75,15 @@ type Grouping struct {
 // GroupWriter writes the groups of one file. It holds little memory between calls.
 type GroupWriter interface {
 	// Write writes one group, using at most workers goroutines. offset is w's position in the file.
-	Write(w io.Writer, offset int64, encoded []byte, workers int) error
+	Write(w GroupFile, offset int64, encoded []byte, workers int) error
 	// Footer returns the bytes that complete the file after the groups written so far.
 	Footer() []byte
+}
+
+// GroupFile is a file that is being written. Write appends to it.
+type GroupFile interface {
+	io.Writer
+	io.ReaderAt
 }
 
 // Compression is the option of file sinks. A Container applies it inside the file, and text is compressed whole.

@@ -146,7 +146,7 @@ func TestInferenceWaitsForAMessage(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, 1)
 	f.env.Notify = func(string) { f.Produce("t", 0, `{"a":true}`) }
-	expect(t, f.start(st.Must(f.call(connectors.Schema{}, "t"))), "caught-up", "[true]")
+	expect(t, f.start(st.Must(f.call(connectors.Schema{}, "t"))), "caught-up", "[TRUE, null]")
 }
 
 func confluentMessage(id int, schema string, value any) *kgo.Record {

@@ -102,7 +102,7 @@ type textCompressor struct{ *compression.Algorithm }
 
 func (textCompressor) Footer() []byte { return nil }
 
-func (c textCompressor) Write(w io.Writer, _ int64, text []byte, workers int) error {
+func (c textCompressor) Write(w format.GroupFile, _ int64, text []byte, workers int) error {
 	pieces := slices.Collect(slices.Chunk(text, compressedPieceBytes))
 	err := engine.RunTasks(workers, len(pieces), func(t engine.Task) error {
 		pieces[t.Part] = c.Compress(nil, pieces[t.Part])

@@ -152,7 +152,7 @@ var cases = []struct{ data, hint, option, want string }{
 	{data: `[{"a":1},`, want: "the JSON array is never closed; wait until it is all written, or copy it again"},
 	{data: "{\"o\":{\"a\":1}}\n¦{\"o\":{\"a\":1.5}}\n{\"o\":{\"b\":1}}\n{\"o\":{\"b\":2}}\n", want: `json <o ROW<a BIGINT>> | {"a":1} | ` +
 		`bad: column o.a: "1.5" is not a valid BIGINT; the type was inferred from a sample, so give types => 'o ROW<a DOUBLE>' | ` +
-		`note: field o.b was not in the sample, and is left out; to read it, give its type with types => | {"a":null} | {"a":null}`},
+		`note: field o.b was not in the sample, and is left out; to read it, name it in the query | {"a":null} | {"a":null}`},
 
 	{data: "null\n" + `{"schema":{"fields":[{"field":"after","fields":[{"field":"d","type":"int32","name":"io.debezium.time.Date"},` +
 		`{"field":"t","type":"int64","name":"io.debezium.time.MicroTimestamp"},{"field":"z","type":"string","name":"io.debezium.time.ZonedTimestamp"},` +

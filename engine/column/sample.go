@@ -14,7 +14,7 @@ func VariantOf(sample Type) Type {
 }
 
 // Rest returns the nameless field that holds, as a JSON object, the members of a record or a ROW which have no field of their own.
-// It is NULL if there are none. JSON output writes them in its place.
+// It is NULL if there are none. JSON output writes them in its place. If the input had no object for a ROW, it holds what was there.
 func Rest() Field { return Field{Type: String.Type()} }
 
 // IsRest reports whether a column, or a field of a ROW, is a Rest.

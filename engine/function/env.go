@@ -54,6 +54,13 @@ func (env Env) Unify(exprs ...*expr.Expr) ([]*expr.Expr, error) {
 	return exprs, nil
 }
 
+// UnifyColumns is Unify for the branches of a union. It leaves a VARIANT's values as they are, so that a branch means the same beside any other.
+func (env Env) UnifyColumns(exprs ...*expr.Expr) ([]*expr.Expr, error) {
+	s := &builder{Env: env}
+	exprs = s.coerceAll(exprs, s.typeOfAll(exprs))
+	return exprs, s.err
+}
+
 // Field selects a field of a ROW.
 func Field(e *expr.Expr, index int) *expr.Expr {
 	pick := kernel(func(_ *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {

@@ -172,14 +172,18 @@ func (r *variantReader) readMember(member gjson.Result, out *column.Vector, row 
 	return r.read(variant.Value(r.arena.Keep(text.EncodeJSON(r.arena.Tail(), member.Raw))), out, row)
 }
 
-// Member selects a member of a VARIANT that holds an object, by its name in any letter case. It is NULL for any other value.
+// Member selects a member of a loose value that holds an object, by its name in any letter case. It is NULL for any other value.
 func Member(e *expr.Expr, name string) *expr.Expr {
 	pick := kernel(func(c *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
 		r := variantReader{arena: &c.Arena}
 		for _, row := range rows {
 			var found gjson.Result
-			if v := variant.Value(args[0].Strings[row]); v.Class() == variant.Document {
-				for key, value := range gjson.Parse(v.Text()).ForEach {
+			json := args[0].Strings[row]
+			if v := variant.Value(json); isVariant(e) && v.Class() == variant.Document {
+				json = v.Text()
+			}
+			if strings.HasPrefix(json, "{") {
+				for key, value := range gjson.Parse(json).ForEach {
 					if key.Str == name || !found.Exists() && strings.EqualFold(key.Str, name) {
 						found = value
 					}

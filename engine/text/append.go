@@ -66,6 +66,9 @@ func (s formatter) append(dst []byte, v *column.Vector, row int) []byte {
 			return s.append(append(s.append(dst, v.Children[0], i), '='), v.Children[1], i)
 		})
 	case column.Row:
+		if value, ok := inPlaceOfObject(v, row); ok {
+			return append(dst, value...)
+		}
 		return appendList(dst, "()", ", ", shownFields(v, row), func(dst []byte, i int) []byte { return s.append(dst, v.Children[i], row) })
 	}
 	return append(dst, "NULL"...)
@@ -81,6 +84,14 @@ func appendList(dst []byte, brackets, separator string, span column.Span, item f
 		dst = item(dst, int(i))
 	}
 	return append(dst, brackets[1])
+}
+
+// inPlaceOfObject returns the JSON in a ROW's column.Rest, if that is no object and so stands for the whole ROW.
+func inPlaceOfObject(v *column.Vector, row int) (json string, ok bool) {
+	if n := len(v.Children); n > 0 && v.Type.Fields[n-1].IsRest() && !v.Children[n-1].IsNull(row) {
+		json = v.Children[n-1].Strings[row]
+	}
+	return json, json != "" && json[0] != '{'
 }
 
 // shownFields returns the span of a ROW's fields, less a column.Rest that is NULL.

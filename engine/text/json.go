@@ -54,6 +54,9 @@ func (j JSON) Append(dst []byte, v *column.Vector, row int) []byte {
 			return j.Append(append(j.appendKey(dst, v.Children[0], i), ':'), v.Children[1], i)
 		})
 	case column.Row:
+		if value, ok := inPlaceOfObject(v, row); ok {
+			return append(dst, value...)
+		}
 		return appendList(dst, "{}", ",", shownFields(v, row), func(dst []byte, i int) []byte {
 			if v.Type.Fields[i].IsRest() {
 				object := v.Children[i].Strings[row]

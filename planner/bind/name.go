@@ -186,6 +186,9 @@ func field(row *expr.Expr, name ast.Ident) binding {
 		}
 		fail(name, "a MAP has no fields; write ['%s']", name.Name)
 	case column.String:
+		if row.Type.IsLoose() && row.Type.Sample.Kind == column.Variant { // some of its values may be objects
+			return binding{name: name.Name, value: function.Member(row, name.Name)}
+		}
 		fail(name, "a STRING has no fields; if it holds JSON, use JSON_VALUE(..., '$.%s')", name.Name)
 	default:
 		fail(name, "%s has no fields; only a ROW does", row.Type)

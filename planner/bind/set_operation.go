@@ -26,7 +26,7 @@ func (b *Binder) setOperation(op *ast.SetOp, outer *scope) relation {
 	union := &plan.Union{}
 	var lefts, rights []*expr.Expr
 	for i, c := range left.columns {
-		pair, err := b.env.Unify(c.value, right.columns[i].value)
+		pair, err := b.env.UnifyColumns(c.value, right.columns[i].value)
 		if err != nil {
 			fail(op.Right, "in column %d, %s: %w", i+1, column.QuoteName(c.name), err)
 		}

@@ -106,6 +106,8 @@ func typeName(t column.Type) string {
 	switch t.Kind {
 	case column.Null:
 		return "BOOLEAN" // any will do, and Flink needs one
+	case column.Variant:
+		refuse("VARIANT", "Flink's does not take its type from each use; declare the type that the values have")
 	case column.Interval:
 		return "BIGINT"
 	case column.MonthInterval:

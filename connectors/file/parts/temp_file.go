@@ -3,7 +3,6 @@ package parts
 import (
 	"cmp"
 	"crypto/rand"
-	"io"
 	"io/fs"
 	"os"
 	"sync/atomic"
@@ -120,19 +119,32 @@ func (t *tempFile) sync() error {
 	})
 }
 
+// ReadAt implements io.ReaderAt.
+func (t *tempFile) ReadAt(data []byte, offset int64) (int, error) {
+	if err := t.flush(); err != nil {
+		return 0, err
+	}
+	return t.readStored(data, offset)
+}
+
+func (t *tempFile) readStored(data []byte, offset int64) (int, error) {
+	f, err := os.Open(t.path())
+	if err != nil {
+		return 0, err
+	}
+	defer f.Close()
+	return f.ReadAt(data, offset)
+}
+
 // content returns all that the file holds, which is valid until it changes.
 func (t *tempFile) content() ([]byte, error) {
 	if t.stored == 0 {
 		return t.buffer, nil
 	}
-	f, err := os.Open(t.path())
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	all := make([]byte, t.stored, t.size())
-	_, err = io.ReadFull(f, all)
-	return append(all, t.buffer...), err
+	all := make([]byte, t.size())
+	copy(all[t.stored:], t.buffer)
+	_, err := t.readStored(all[:t.stored], 0)
+	return all, err
 }
 
 func (t *tempFile) withFile(do func(disk.File) error) (err error) {

@@ -9,7 +9,7 @@ import (
 // This file adapts inferred types to how far their sample can be trusted. A sample's own types are those of Locale.Columns.
 
 // textOf returns the STRING that takes its type from each use, for text that has spelled values of some kind. That
-// is Null if there were none, String if none was a number, and Variant if only some were.
+// is Null if there were none, String if all were words, and Variant for a mix.
 func textOf(spelled column.Kind) column.Type {
 	return column.Type{Kind: column.String, Sample: new(spelled.Type())}
 }
@@ -47,6 +47,9 @@ func Open(t column.Type) column.Type {
 		return column.VariantOf(t)
 	case column.Time, column.Timestamp, column.TimestampLTZ:
 		return t.Finest()
+	}
+	if spelled(t) == column.String && t.Sample != nil {
+		return textOf(column.Variant)
 	}
 	return Provisional(t)
 }

@@ -1,6 +1,8 @@
 package json
 
 import (
+	"strings"
+
 	"github.com/streamsql/streamsql/connectors/format"
 	"github.com/streamsql/streamsql/connectors/format/infer"
 	"github.com/streamsql/streamsql/engine/column"
@@ -27,8 +29,28 @@ func (p plainTable) NewParsers(path []string, t column.Type, arena *column.Arena
 		parsers := p.schema.NewVariantParsers(path, t, arena)
 		return parsers.Quoted, parsers.Bare
 	}
-	parse := p.schema.NewParser(infer.Find(p.schema.Columns, path[0]), t, arena)
+	index := infer.Find(p.schema.Columns, path[0])
+	if t.Kind == column.Row && p.schema.Open && p.schema.IsInferred(index) {
+		return p.inPlaceOfObject(path, arena, text.AppendJSONString), p.inPlaceOfObject(path, arena, func(dst []byte, json string) []byte { return append(dst, json...) })
+	}
+	parse := p.schema.NewParser(index, t, arena)
 	return parse, parse
+}
+
+// inPlaceOfObject returns the parser of a value where the sample had only objects. The ROW's fields are NULL, and its column.Rest holds the value.
+func (p plainTable) inPlaceOfObject(path []string, arena *column.Arena, appendJSON func([]byte, string) []byte) text.Parser {
+	return func(v *column.Vector, row int, value string) error {
+		fields := v.Children
+		if last := len(fields) - 1; v.Type.Fields[last].IsRest() {
+			fields[last].Strings[row], fields = arena.Keep(appendJSON(arena.Tail(), value)), fields[:last]
+		} else {
+			p.schema.Notef("field %s has a value that is no object, which is left out; to read it, give its type as STRING with types =>", strings.Join(path, "."))
+		}
+		for _, field := range fields {
+			field.SetNull(row)
+		}
+		return nil
+	}
 }
 
 // Unknown keeps quiet about the fields that a declared ROW leaves out.

@@ -90,7 +90,7 @@ func ourWriter(s format.Schema, compression string) func(*bytes.Buffer, []*colum
 		}
 		w := st.Must(e.Grouping.Open(nil))
 		out.Write(e.Header)
-		st.Must(0, w.Write(out, int64(out.Len()), encoded, 1))
+		st.Must(0, w.Write(groupFile{out}, int64(out.Len()), encoded, 1))
 		out.Write(w.Footer())
 	}
 }

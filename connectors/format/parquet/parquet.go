@@ -23,7 +23,9 @@ func Definition() format.Definition {
 	return format.Definition{
 		Name: "parquet", Doc: "Apache Parquet files, of which only the columns and row groups needed are read.",
 		Extensions: []string{".parquet", ".parq"},
-		Container:  &format.Container{Magic: magic + "\x15", Columns: columnsOf, Incomplete: incomplete, Scan: newScan, Prunes: true, Encode: encode},
+		Container: &format.Container{
+			Magic: magic + "\x15", Columns: columnsOf, Incomplete: incomplete, Scan: newScan, Prunes: true, Encode: encode, TakesVariants: true,
+		},
 	}
 }
 

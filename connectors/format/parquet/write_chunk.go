@@ -49,14 +49,18 @@ func (c *chunkWriter) nulls(s leafBatch) int {
 	return len(s.definition) - bytes.Count(s.definition, []byte{byte(c.leaf.maxDefinition)})
 }
 
-// placedAt describes the chunk, given where in the file it begins.
-func (c *chunkWriter) placedAt(offset int64) meta.ColumnChunk {
+// writeTo appends the chunk to a file, adds its size to its group's, and describes it.
+func (c *chunkWriter) writeTo(out *appender, group *meta.RowGroup) (meta.ColumnChunk, error) {
 	m := c.ColumnMetaData
 	if m.DataPageOffset > 0 {
-		m.DictionaryPageOffset = offset
+		m.DictionaryPageOffset = out.size
 	}
-	m.DataPageOffset, m.TotalCompressedSize = m.DataPageOffset+offset, int64(len(c.pages))
-	return meta.ColumnChunk{MetaData: m}
+	m.DataPageOffset, m.TotalCompressedSize = m.DataPageOffset+out.size, int64(len(c.pages))
+	group.TotalByteSize += m.TotalUncompressedSize
+	group.TotalCompressedSize += m.TotalCompressedSize
+	out.size += m.TotalCompressedSize
+	_, err := out.Write(c.pages)
+	return meta.ColumnChunk{MetaData: m}, err
 }
 
 // encodeScratch is the memory that a column chunk needs only while it is being encoded.

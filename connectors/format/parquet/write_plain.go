@@ -41,7 +41,7 @@ func appendPlain(dst []byte, v *column.Vector, rows []int32) ([]byte, error) {
 		for _, row := range rows {
 			dst = littleEndian.AppendUint64(dst, math.Float64bits(v.Floats[row]))
 		}
-	case column.String, column.Bytes:
+	case column.String, column.Bytes, column.Variant:
 		return appendStrings(dst, v, rows), nil
 	case column.Interval, column.MonthInterval:
 		return appendIntervals(dst, v, rows)

@@ -62,6 +62,8 @@ func fixed(size int32) meta.SchemaElement {
 
 func elementOf(t column.Type) meta.SchemaElement {
 	switch t.Kind {
+	case column.Variant:
+		return elementOf(firstKind(t).Type())
 	case column.Boolean:
 		return physical(meta.Boolean)
 	case column.TinyInt:

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/binary"
 	"fmt"
-	"io"
 	"math"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
@@ -20,6 +19,7 @@ const rowGroupBytes = 16 << 20
 
 func encode(s format.Schema, v option.Values) (_ format.Encoding, err error) {
 	fresh := writer{FileMetaData: meta.FileMetaData{Version: 1, Schema: schemaOf(s.Columns), CreatedBy: "streamsql"}}
+	fresh.KeyValueMetadata = variantsEntry(s.Columns)
 	fresh.codec = codecNamed(cmp.Or(format.Compression.Of(v), "snappy"))
 	if _, fresh.leaves, err = parseSchema(fresh.Schema, math.MaxInt); err != nil {
 		return format.Encoding{}, err
@@ -55,23 +55,31 @@ type writer struct {
 	leaves []*node
 }
 
-func (w *writer) Write(out io.Writer, offset int64, encoded []byte, workers int) error {
+// appender is a file that is being written, with its size.
+type appender struct {
+	format.GroupFile
+	size int64
+}
+
+func (w *writer) Write(file format.GroupFile, offset int64, encoded []byte, workers int) error {
 	chunks := make([]*chunkWriter, len(w.leaves))
 	for i, leaf := range w.leaves {
 		chunks[i] = newChunkWriter(leaf, w.codec)
 		defer chunks[i].free()
 	}
-	group := meta.RowGroup{NumRows: distribute(encoded, chunks), FileOffset: offset, Ordinal: int16(len(w.RowGroups))}
-	if err := engine.RunTasks(workers, len(chunks), func(t engine.Task) error { return chunks[t.Part].encode() }); err != nil {
+	out, group := &appender{file, offset}, meta.RowGroup{NumRows: distribute(encoded, chunks), Ordinal: int16(len(w.RowGroups))}
+	if err := w.settleVariants(out, chunks); err != nil {
+		return err
+	} else if err := engine.RunTasks(workers, len(chunks), func(t engine.Task) error { return chunks[t.Part].encode() }); err != nil {
 		return err
 	}
+	group.FileOffset = out.size
 	for _, c := range chunks {
-		if _, err := out.Write(c.pages); err != nil {
+		placed, err := c.writeTo(out, &group)
+		if err != nil {
 			return err
 		}
-		group.Columns = append(group.Columns, c.placedAt(offset+group.TotalCompressedSize))
-		group.TotalByteSize += c.TotalUncompressedSize
-		group.TotalCompressedSize += int64(len(c.pages))
+		group.Columns = append(group.Columns, placed)
 	}
 	w.RowGroups, w.NumRows = append(w.RowGroups, group), w.NumRows+group.NumRows
 	return nil

@@ -19,6 +19,12 @@ import (
 	"github.com/streamsql/streamsql/engine/text"
 )
 
+type groupFile struct{ *bytes.Buffer }
+
+func (f groupFile) ReadAt(data []byte, offset int64) (int, error) {
+	return bytes.NewReader(f.Bytes()).ReadAt(data, offset)
+}
+
 // written returns a file with a row group for each run of chunks. It goes on from the footer each time.
 func written(s format.Schema, compression string, groups ...[]*column.Chunk) (ft.Stored, error) {
 	given := []option.Given{{Name: "compression", Value: compression}}
@@ -34,7 +40,7 @@ func written(s format.Schema, compression string, groups ...[]*column.Chunk) (ft
 			}
 		}
 		w := st.Must(e.Grouping.Open(footer))
-		st.Must(0, w.Write(out, int64(out.Len()), encoded, 2))
+		st.Must(0, w.Write(groupFile{out}, int64(out.Len()), encoded, 2))
 		footer = w.Footer()
 	}
 	return ft.Stored{Format: Definition(), Data: append(out.Bytes(), footer...)}, nil
