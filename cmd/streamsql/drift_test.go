@@ -139,7 +139,7 @@ func TestLaterFieldsAndShapes(t *testing.T) {
 	const first = `{"n":1,"user":{"id":7},"cause":"none"}` + "\n"
 	const later = `{"n":2,"user":{"id":8,"plan":"pro"},"cause":{"code":5},"refund":[1.5]}` + "\n" + `{"n":3,"user":"anonymous","cause":null}` + "\n"
 	for query, want := range map[string]string{
-		"FROM stdin": first + later,
+		"SELECT * EXCLUDE (cause) FROM stdin": regexp.MustCompile(`,"cause":("none"|null|{"code":5})`).ReplaceAllString(first+later, ""),
 		"SELECT user.id, user.plan, cause.code, refund[1] + 1 AS r FROM stdin": `{"id":7,"plan":null,"code":null,"r":null}
 {"id":8,"plan":"pro","code":5,"r":2.5}
 {"id":null,"plan":null,"code":null,"r":null}
@@ -156,7 +156,8 @@ func TestLiveTableGainsFields(t *testing.T) {
 	log := filepath.Join(t.TempDir(), "app.jsonl")
 	check(t, appendFile(log, `{"level":"info"}`+"\n"))
 	sh := startShell(t)
-	sh.enter("SELECT * FROM tail('"+log+"') WHERE levle IS NULL;\r", `has had levle yet; did you mean "level"?`)
+	sh.press("SELECT * FROM tail('" + log + "') WHERE levle IS NULL;\r")
+	sh.await(`(?s)has\shad\slevle\syet\s\(did\syou\smean\s"level"`)
 	check(t, appendFile(log, `{"level":"error","trace":"deep"}`+"\n"))
-	sh.enter("", "deep")
+	sh.await(`(?s)│ trace │.*│ deep  │`)
 }

@@ -66,8 +66,8 @@ func (s Schema) newVariantEncoder(t column.Type) func([]byte, string) []byte {
 // readVariants is ReadNumbers for a VARIANT.
 func readVariants(w scan.Segment, at *scan.Cursors, lanes scan.Lanes, skip int, scratch *scan.Numbers, values []string, arena *column.Arena) scan.Lanes {
 	read, fractions := w.ReadNumbers(at, lanes, skip, scratch)
-	for i := range (read &^ fractions).All() {
-		values[i] = variant.Int(scratch.Digits[i], arena)
+	for from, to := range (read &^ fractions).Ranges() {
+		variant.EncodeInts(values[from:], scratch.Digits[from:], column.AllRows(to-from), arena)
 	}
 	for i := range (read & fractions).All() {
 		f := float64(scratch.Digits[i]) / float64(int64(scan.PowerOfTen(int(scratch.Scale[i])))) // both operands are exact, so this rounds once

@@ -34,14 +34,20 @@ func bindBoolean(which end) binder {
 }
 
 func bindExtreme(which end) binder {
-	return func(_ function.Env, args []*expr.Expr) (*Bound, error) {
-		args = []*expr.Expr{function.Orderable(args[0])}
+	return func(env function.Env, args []*expr.Expr) (*Bound, error) {
+		if arg := args[0]; arg.Type.Usual().Kind == column.Double {
+			args = []*expr.Expr{env.For(arg, arg.Type.Usual())}
+		} else {
+			args = []*expr.Expr{function.Orderable(arg)}
+		}
 		return &Bound{Args: args, Type: args[0].Type, new: func(mode Mode) Accumulator {
 			switch layout := args[0].Type.Kind.Layout(); {
 			case layout == column.Ints && !mode.Updating:
 				return &extreme[int64]{which: which}
 			case layout == column.Floats && !mode.Updating:
 				return &extreme[float64]{which: which}
+			case args[0].Type.Kind == column.Variant && !mode.Updating:
+				return newVariantExtreme(mode, which)
 			}
 			return newBestEntry(mode, which, entryEncoder{})
 		}}, nil

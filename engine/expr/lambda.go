@@ -61,12 +61,12 @@ func (e *Expr) OpenLambda() (args []*Expr, body *Expr) {
 	})
 }
 
-// EvalWithin evaluates the first expression for every row of a chunk, on behalf of a kernel. It uses the kernel's clock, random
+// EvalWithin evaluates the first expression for some rows of a chunk, on behalf of a kernel. It uses the kernel's clock, random
 // numbers and arena, so the strings of the result outlive the next call, although the vector does not.
-func (p *Program) EvalWithin(c *Context, in *column.Chunk) (*column.Vector, []Fault) {
+func (p *Program) EvalWithin(c *Context, in *column.Chunk, rows []int32) (*column.Vector, []Fault) {
 	p.Load(in)
 	p.context.Arena, p.context.Now, p.context.Rand = c.Arena, c.Now, c.Rand
-	result := p.Eval(0, column.AllRows(in.Len))
+	result := p.Eval(0, rows)
 	c.Arena, p.context.Arena = p.context.Arena, column.Arena{}
 	return result, p.Faults()
 }

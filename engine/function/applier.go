@@ -28,7 +28,7 @@ func (a *applier) apply(c *expr.Context, args []*column.Vector) *column.Vector {
 		borrow(captured[i], v, a.owners)
 	}
 	a.in.Len = len(a.owners)
-	result, faults := a.program.EvalWithin(c, a.in)
+	result, faults := a.program.EvalWithin(c, a.in, column.AllRows(a.in.Len))
 	for _, fault := range faults {
 		c.Fail(a.owners[fault.Row], fault.Err)
 	}

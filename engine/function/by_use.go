@@ -176,7 +176,12 @@ func (s *builder) callOnNumbers(name string, args []*expr.Expr, numbers []int) *
 		return s.call(name, converted...)
 	}
 	whole, fraction := callOn(column.BigInt.Type()), callOn(column.Double.Type())
-	if t := whole.Type; t.Kind.IsNumeric() && !t.Equal(fraction.Type) {
+	if t := whole.Type; t.Kind == column.Double && fraction.Type.Kind == column.Double { // nothing would stay exact
+		for _, i := range numbers {
+			args[i] = s.cast(args[i], t)
+		}
+		return s.call(name, args...)
+	} else if t.Kind.IsNumeric() && !t.Equal(fraction.Type) {
 		if first := args[numbers[0]].Type.Usual(); t.Kind.IsInteger() && first.Kind == column.Decimal {
 			t = first
 		}
@@ -190,7 +195,7 @@ func (s *builder) callOnNumbers(name string, args []*expr.Expr, numbers []int) *
 	body := expr.NewCase(all("fits", variant.Value.IsPlainInteger), results[0],
 		all("is whole", func(v variant.Value) bool { return v.Class() != variant.Float }),
 		s.cast(callOn(column.DecimalOf(column.MaxDecimalDigits, 0)), results[0].Type), results[1])
-	call := expr.NewCall(name, body.Type, inlineKernel(body).impl(), args...)
+	call := expr.NewCall(name, body.Type, byRowKernel(results[0], body, numbers).impl(), args...)
 	call.Variant, call.Zone = byRow, s.Location()
 	if s.IntegerDivision {
 		call.Variant += ", integer division"
@@ -198,19 +203,18 @@ func (s *builder) callOnNumbers(name string, args []*expr.Expr, numbers []int) *
 	return fold(call)
 }
 
-// inlineKernel computes an expression whose columns are the call's arguments.
-func inlineKernel(body *expr.Expr) perWorker {
+// byRowKernel computes an expression whose columns are the call's arguments, or a simpler one if some of those are all integers.
+func byRowKernel(onIntegers, onAny *expr.Expr, numbers []int) perWorker {
 	return func() kernel {
-		program := expr.Compile(body)
+		simple, general := expr.Compile(onIntegers), expr.Compile(onAny)
 		return func(c *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
-			program.Load(&column.Chunk{Columns: args, Len: out.Len})
-			out.Scatter(rows, program.Eval(0, rows), rows)
-			for _, row := range rows { // the program's strings are overwritten when it is next loaded
-				if out.Type.Kind.Layout() == column.Strings && !out.IsNull(int(row)) {
-					out.Strings[row] = c.Arena.Copy(out.Strings[row])
-				}
+			program := general
+			if xslices.Every(numbers, func(i int) bool { return variant.AllIntegers(args[i].Strings, rows) }) {
+				program = simple
 			}
-			for _, fault := range program.Faults() {
+			result, faults := program.EvalWithin(c, &column.Chunk{Columns: args, Len: out.Len}, rows)
+			out.Scatter(rows, result, rows)
+			for _, fault := range faults {
 				c.Fail(fault.Row, fault.Err)
 			}
 		}

@@ -25,7 +25,9 @@ func toVariant(from column.Type, json text.JSON) kernel {
 	case kind == column.Boolean:
 		return encoding(variant.AppendBool)
 	case kind.IsInteger():
-		return encoding(variant.AppendInt)
+		return func(c *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
+			variant.EncodeInts(out.Strings, args[0].Ints, rows, &c.Arena)
+		}
 	case kind.Layout() == column.Floats:
 		return encoding(variant.AppendFloat)
 	case kind == column.Decimal:
@@ -86,20 +88,40 @@ type variantReader struct {
 }
 
 func (r *variantReader) readAll(c *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
-	values, kind := args[0].Strings, out.Type.Kind
+	values := args[0].Strings
 	r.arena = &c.Arena
-	for _, row := range rows {
-		switch v := variant.Value(values[row]); {
-		case kind == column.Double && v.IsNumber():
-			out.Floats[row] = v.Float()
-		case kind == column.BigInt && v.IsPlainInteger():
-			out.Ints[row] = v.Int()
-		default:
-			if err := r.read(v, out, int(row)); err != nil {
-				c.Fail(row, castError{err})
-			}
+	for rows = readNumbers(values, rows, out); len(rows) > 0; rows = readNumbers(values, rows[1:], out) {
+		if err := r.read(variant.Value(values[rows[0]]), out, int(rows[0])); err != nil {
+			c.Fail(rows[0], castError{err})
 		}
 	}
+}
+
+// readNumbers has the hot loops. It returns the rows from the first that they cannot convert.
+func readNumbers(values []string, rows []int32, out *column.Vector) []int32 {
+	switch ints, floats := out.Ints, out.Floats; out.Type.Kind {
+	case column.BigInt:
+		for i, row := range rows {
+			v := variant.Value(values[row])
+			if !v.IsPlainInteger() {
+				return rows[i:]
+			}
+			ints[row] = v.Int()
+		}
+	case column.Double:
+		for i, row := range rows {
+			if v := variant.Value(values[row]); v.IsPlainInteger() {
+				floats[row] = float64(v.Int())
+			} else if v.IsNumber() {
+				floats[row] = v.Float()
+			} else {
+				return rows[i:]
+			}
+		}
+	default:
+		return rows
+	}
+	return nil
 }
 
 // read converts any value, by way of its text.
@@ -213,8 +235,9 @@ func numberOf(e *expr.Expr, takes leniency) *expr.Expr {
 		return e
 	}
 	parse := kernel(func(c *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
+		values := args[0].Strings
 		for _, row := range rows {
-			s := args[0].Strings[row]
+			s := values[row]
 			switch v := variant.Value(s); {
 			case isText:
 			case v.IsNumber(), lenient && v.Class() != variant.Text:

@@ -42,7 +42,11 @@ func (j JSON) Append(dst []byte, v *column.Vector, row int) []byte {
 	case column.String:
 		return AppendJSONString(dst, v.Strings[row])
 	case column.Variant:
-		return appendVariantJSON(dst, variant.Value(v.Strings[row]), v.Type.Sample)
+		value, sample := variant.Value(v.Strings[row]), v.Type.Sample
+		if value.IsPlainInteger() && sample != nil && sample.Kind == column.BigInt {
+			return strconv.AppendInt(dst, value.Int(), 10)
+		}
+		return appendVariantJSON(dst, value, sample)
 	case column.Bytes:
 		return append(base64.StdEncoding.AppendEncode(append(dst, '"'), column.AsBytes(v.Strings[row])), '"')
 	case column.Timestamp, column.TimestampLTZ:

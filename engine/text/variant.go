@@ -83,13 +83,16 @@ func AppendVariant(dst []byte, v variant.Value, sample *column.Type) []byte {
 }
 
 func appendVariantJSON(dst []byte, v variant.Value, sample *column.Type) []byte {
-	switch {
-	case v.Class() == variant.Boolean:
+	switch class := v.Class(); {
+	case class == variant.Boolean:
 		return strconv.AppendBool(dst, v.Bool())
-	case v.Class() == variant.Text:
+	case class == variant.Text:
 		return AppendJSONString(dst, v.Text())
-	case v.Class() == variant.Float && (math.IsNaN(v.Float()) || math.IsInf(v.Float(), 0)):
+	case class != variant.Float:
+	case math.IsNaN(v.Float()) || math.IsInf(v.Float(), 0):
 		return append(AppendVariant(append(dst, '"'), v, sample), '"')
+	case sample == nil || sample.Scale == 0:
+		return AppendFloat(dst, v.Float(), column.Double)
 	}
 	return AppendVariant(dst, v, sample)
 }

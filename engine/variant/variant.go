@@ -8,7 +8,6 @@ package variant
 import (
 	"encoding/binary"
 	"math"
-	"math/bits"
 
 	"github.com/streamsql/streamsql/engine/column"
 )
@@ -26,15 +25,19 @@ const (
 	Document       // an array or object, as JSON
 )
 
-// A value's first byte. A number's is zero plus the length of its floor, or zero-1 less that length if the floor is negative.
+// A value's first byte. A number's says whether its floor is small, or lies below or above the small ones.
 const (
-	tagFalse, tagTrue    = 1, 2
-	tagZero              = 0x18
-	tagText, tagDocument = 0x30, 0x31
+	tagFalse, tagTrue            = 1, 2
+	tagBelow, tagSmall, tagAbove = 0x17, 0x18, 0x19
+	tagText, tagDocument         = 0x30, 0x31
 )
 
-// A number is its floor, clamped to 64 bits. One that is no Integer goes on with the nearest float, and a Wide one then with its 128 bits.
-const floatBytes, wideBytes = 8, 16
+// A number begins with its floor, clamped to 64 bits. One that is no Integer goes on with the nearest float, and a Wide one then with its 128 bits.
+const smallBytes, largeBytes, floatBytes, wideBytes = 8, 1 + 8, 8, 16
+
+// A small floor is one word: zero, plus 256 times the floor. So it has few zero bytes, which a tuple would have to escape, and
+// its first seven bytes, by which a top-N judges rows, tell it from any other.
+const zero, leastSmall, mostSmall = tagSmall<<56 | 0x41414141414141, -1 << 46, 1 << 46
 
 // AppendBool appends true or false.
 func AppendBool(dst []byte, b bool) []byte {
@@ -53,10 +56,28 @@ func AppendInt(dst []byte, n int64) []byte {
 }
 
 func appendFloor(dst []byte, n int64) []byte {
-	sign := int(n >> 63)
-	length := (bits.Len64(uint64(n^n>>63)) + 7) / 8
-	dst = binary.BigEndian.AppendUint64(append(dst, byte(tagZero+(length^sign))), uint64(n)<<(64-8*length))
-	return dst[:len(dst)-8+length]
+	switch {
+	case n < leastSmall:
+		dst = append(dst, tagBelow)
+	case n > mostSmall:
+		dst = append(dst, tagAbove)
+	default:
+		n = zero + n<<8
+	}
+	return binary.BigEndian.AppendUint64(dst, uint64(n))
+}
+
+// EncodeInts encodes some rows of values into the same rows of dst.
+func EncodeInts(dst []string, values []int64, rows []int32, arena *column.Arena) {
+	room := column.AsBytes(arena.Keep(append(arena.Tail(), make([]byte, smallBytes*len(rows))...)))
+	for _, row := range rows {
+		if n := values[row]; leastSmall <= n && n <= mostSmall {
+			binary.BigEndian.PutUint64(room, uint64(zero+n<<8))
+			dst[row], room = column.AsString(room[:smallBytes]), room[smallBytes:]
+		} else {
+			dst[row] = arena.Keep(AppendInt(arena.Tail(), n))
+		}
+	}
 }
 
 // AppendFloat appends a number, which becomes an Integer if it is whole and fits.
@@ -102,70 +123,71 @@ func AppendDocument(dst []byte, json string) []byte { return append(append(dst, 
 // Value is an encoded value. Its other methods must suit its Class.
 type Value string
 
-// floorLength returns how many bytes a number's floor has after its tag.
-func (v Value) floorLength() int {
-	length := int(v[0]) - tagZero
-	return length ^ length>>63
-}
-
 // Class returns the value's type.
 func (v Value) Class() Class {
 	switch {
+	case v.IsPlainInteger():
+		return Integer
 	case v[0] <= tagTrue:
 		return Boolean
 	case v[0] == tagText:
 		return Text
 	case v[0] == tagDocument:
 		return Document
-	}
-	switch rest := len(v) - 1 - v.floorLength(); {
-	case rest == 0, rest == floatBytes && v[0] < tagZero && v.storedFloat() == math.MinInt64:
+	case len(v) > largeBytes+floatBytes:
+		return Wide
+	case v.storedFloat() == math.MinInt64:
 		return Integer
-	case rest == floatBytes:
-		return Float
 	}
-	return Wide
+	return Float
 }
 
 // IsNumber reports whether the class is Integer, Wide or Float.
-func (v Value) IsNumber() bool { return tagTrue < v[0] && v[0] < tagText }
+func (v Value) IsNumber() bool { return v[0]-tagBelow <= tagAbove-tagBelow }
 
 // IsPlainInteger is a quick test for an Integer, which fails only for the least one.
-func (v Value) IsPlainInteger() bool { return v[0] < tagText && len(v) == 1+v.floorLength() }
+func (v Value) IsPlainInteger() bool { return len(v) <= largeBytes && v.IsNumber() }
 
 // Bool returns a Boolean.
 func (v Value) Bool() bool { return v[0] == tagTrue }
 
 // Int returns an Integer.
 func (v Value) Int() int64 {
-	n := (int64(v[0]) - tagZero) >> 63
-	for i := range v.floorLength() {
-		n = n<<8 | int64(v[1+i])
+	if len(v) == smallBytes {
+		return (int64(v.word(0)) - zero) >> 8
 	}
-	return n
+	return int64(v.word(1))
 }
+
+func (v Value) word(at int) uint64 { return binary.BigEndian.Uint64(column.AsBytes(string(v[at:]))) }
 
 // Float returns the nearest float to any number.
 func (v Value) Float() float64 {
-	if v.IsPlainInteger() {
+	if len(v) <= largeBytes {
 		return float64(v.Int())
 	}
 	return v.storedFloat()
 }
 
 func (v Value) storedFloat() float64 {
-	b := binary.BigEndian.Uint64(column.AsBytes(string(v[1+v.floorLength():])))
+	b := v.word(min(len(v)-floatBytes, largeBytes))
 	return math.Float64frombits(b ^ (uint64(int64(^b)>>63) | 1<<63))
 }
 
 // Wide returns a Wide integer.
 func (v Value) Wide() column.Int128 {
-	b := column.AsBytes(string(v[len(v)-wideBytes:]))
-	return column.Int128{Hi: int64(binary.BigEndian.Uint64(b) ^ 1<<63), Lo: binary.BigEndian.Uint64(b[8:])}
+	return column.Int128{Hi: int64(v.word(len(v)-wideBytes) ^ 1<<63), Lo: v.word(len(v) - wideBytes/2)}
 }
 
 // Text returns a Text, or the JSON of a Document.
 func (v Value) Text() string { return string(v[1:]) }
 
-// Int returns an integer's encoding, which it keeps in an arena.
-func Int(n int64, arena *column.Arena) string { return arena.Keep(AppendInt(arena.Tail(), n)) }
+// AllIntegers reports whether some rows of values are all plain integers.
+func AllIntegers(values []string, rows []int32) bool {
+	for _, row := range rows {
+		if !Value(values[row]).IsPlainInteger() {
+			return false
+		}
+	}
+	return true
+}

@@ -102,7 +102,11 @@ func (x *Execution) unseenFields() (clauses []string) {
 	for _, a := range x.learnt.asked {
 		if a.Pending && !a.Seen.Load() {
 			name := xslices.Join(a.Path, ".", column.QuoteName)
-			clauses = append(clauses, x.redact(fmt.Sprintf("no record of %s has had %s yet%s", a.table, name, a.hint)))
+			clause := fmt.Sprintf("no record of %s has had %s yet", a.table, name)
+			if a.hint != "" {
+				clause += " (" + strings.TrimPrefix(a.hint, "; ") + ")"
+			}
+			clauses = append(clauses, x.redact(clause))
 		}
 	}
 	return clauses
@@ -112,7 +116,7 @@ func (x *Execution) unseenFields() (clauses []string) {
 func (x *Execution) noteUnseen(st ast.Statement) {
 	if !x.Display.IsTerminal() || !x.rt.waitsFor(st) {
 		for _, clause := range x.unseenFields() {
-			x.Notef("%s", strings.Replace(clause, " yet", " yet, so it is NULL until one does", 1))
+			x.Notef("%s", clause+"; it is NULL until one does")
 		}
 	}
 }

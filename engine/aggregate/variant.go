@@ -6,6 +6,7 @@ import (
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/function"
+	"github.com/streamsql/streamsql/engine/state"
 	"github.com/streamsql/streamsql/engine/variant"
 )
 
@@ -69,4 +70,61 @@ func bindVariantSum(env function.Env, args []*expr.Expr) *Bound {
 		return nil
 	}
 	return &Bound{Args: []*expr.Expr{number}, Type: number.Type, new: func(Mode) Accumulator { return &variantSum{} }}
+}
+
+// variantExtreme is MIN or MAX of VARIANTs that are never removed. It keeps the best integer apart, since integers compare much faster.
+type variantExtreme struct {
+	accumulators
+	integers extreme[int64]
+	others   Accumulator
+	rest     []int32
+	results  column.Arena
+}
+
+func newVariantExtreme(mode Mode, which end) *variantExtreme {
+	a := &variantExtreme{integers: extreme[int64]{which: which}, others: newBestEntry(mode, which, entryEncoder{})}
+	a.accumulators = accumulators{&a.integers, a.others}
+	return a
+}
+
+func (a *variantExtreme) Add(in Input) {
+	values := in.Args[0].Strings
+	a.rest = a.rest[:0]
+	for _, row := range in.Rows {
+		if v := variant.Value(values[row]); v.IsPlainInteger() {
+			a.integers.offer(in.Groups[row], v.Int())
+		} else {
+			a.rest = append(a.rest, row)
+		}
+	}
+	if in.Rows = a.rest; len(in.Rows) > 0 {
+		a.others.Add(in)
+	}
+}
+
+func (a *variantExtreme) Merge(into []int32, other Accumulator, from []int32) {
+	theirs := other.(*variantExtreme)
+	a.integers.Merge(into, &theirs.integers, from)
+	a.others.Merge(into, theirs.others, from)
+}
+
+func (a *variantExtreme) Declare(groups *state.Set) {
+	a.integers.Declare(groups)
+	a.others.Declare(groups)
+}
+
+func (a *variantExtreme) Result(groups []int32, out *column.Vector) error {
+	a.results.Reset()
+	err := a.others.Result(groups, out)
+	for i, group := range groups {
+		if best := a.integers.of[group]; best.set {
+			integer := a.results.Keep(variant.AppendInt(a.results.Tail(), best.value))
+			if out.IsNull(i) {
+				out.Strings[i], out.Nulls[i] = integer, false
+			} else if integer < out.Strings[i] == (a.integers.which == first) {
+				out.Strings[i] = integer
+			}
+		}
+	}
+	return err
 }
