@@ -3,8 +3,11 @@ package format
 import (
 	"bytes"
 	"regexp"
+	"sync"
 
 	"github.com/streamsql/streamsql/connectors/option"
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/function/regex"
 )
 
 // Pattern declares an option that takes a regular expression, in which . matches a line break too.
@@ -23,17 +26,22 @@ var RecordStart = Pattern(option.Spec{
 // FramingOf returns the framing that RecordStart asks for, or else Lines.
 func FramingOf(v option.Values) Framing {
 	if start := RecordStart.Of(v); start != nil {
-		return patternFraming{start}
+		return patternFraming{&sync.Pool{New: func() any {
+			m, _ := regex.Compile(start.String()) // which takes whatever regexp does
+			return m
+		}}}
 	}
 	return Lines{}
 }
 
 // patternFraming ends a record where the next line that matches a pattern begins. A
 // record is therefore whole only once all of that line has arrived.
-type patternFraming struct{ pattern *regexp.Regexp }
+type patternFraming struct{ matchers *sync.Pool }
 
 func (s patternFraming) begins(line []byte) bool {
-	return s.pattern.Match(bytes.TrimRight(line, "\r\n"))
+	m := s.matchers.Get().(*regex.Matcher)
+	defer s.matchers.Put(m)
+	return m.Find(column.AsString(bytes.TrimRight(line, "\r\n")))
 }
 
 func (s patternFraming) Whole(buf []byte) int {

@@ -26,12 +26,15 @@ func ALB() format.Definition {
 var alb = sync.OnceValue(func() *dialect {
 	variables := map[string]variable{
 		"time": typed(instant(6), isoTime), "request_creation_time": typed(instant(6), oneWord),
-		"client": endpoint("client"), "target": endpoint("target"), "ssl_protocol": wordValue,
+		"client": endpoint("client"), "target": endpoint("target"),
 		"request_processing_time": doubleValue, "target_processing_time": doubleValue, "response_processing_time": doubleValue,
 		"elb_status_code": intValue, "target_status_code": intValue, "matched_rule_priority": intValue,
 		"received_bytes": bigIntValue, "sent_bytes": bigIntValue,
 		"request": textValue.with(
 			textPart("request_verb", methodOf), textPart("request_url", albURL), textPart("request_proto", protocolOf), hidden(textPart("", nil))),
+	}
+	for _, name := range []string{"type", "elb", "ssl_cipher", "ssl_protocol"} {
+		variables[name] = wordValue
 	}
 	first := compile(`$type $time $elb $client $target $request_processing_time $target_processing_time $response_processing_time `+
 		`$elb_status_code $target_status_code $received_bytes $sent_bytes "$request" "$user_agent" $ssl_cipher $ssl_protocol`, variables)

@@ -32,11 +32,13 @@ var combined = sync.OnceValue(func() *dialect {
 		return nil
 	}
 	d.cut = func(line string, values []string) error {
-		if host, after := cutVirtualHost(line); host != "" && match(after, values) == nil {
+		_, after, _ := strings.Cut(line, " ")
+		if values[vhost] = ""; hasPrefix(after, "- ") && match(line, values) == nil {
+			return nil // as most lines do
+		} else if host, after := cutVirtualHost(line); host != "" && match(after, values) == nil {
 			values[vhost] = host
 			return nil
 		}
-		values[vhost] = ""
 		return match(line, values)
 	}
 	return d

@@ -29,37 +29,7 @@ type field struct {
 	until  string
 	// adjoining counts the fields that follow it with nothing between.
 	adjoining int
-	// plain, if set, has the bytes that most values are made of.
-	plain *byteSet
-}
-
-type byteSet [256]bool
-
-func bytesWhere(test func(c byte) bool) *byteSet {
-	var set byteSet
-	for c := range set {
-		set[c] = test(byte(c))
-	}
-	return &set
-}
-
-var (
-	numberBytes = bytesWhere(func(c byte) bool { return c-'0' <= 9 || c == '.' || c == '-' })
-	wordBytes   = bytesWhere(func(c byte) bool { return c != ' ' && c != ',' })
-)
-
-// plainLength is measure and fits in one pass, for a plain value before a space. It is -1 for any other.
-func (f *field) plainLength(s string) (n int) {
-	if f.plain == nil {
-		return -1
-	}
-	for n < len(s) && f.plain[s[n]] {
-		n++
-	}
-	if !hasPrefix(s[n:], f.until) || f.list && hasPrefix(s[n:], " :") {
-		return -1
-	}
-	return n
+	shortcut  shortcut
 }
 
 // add appends a variable, and the literal text before it.
@@ -85,16 +55,11 @@ func (t *template) finish(after string) *template {
 		}
 	}
 	for i := len(t.fields) - 1; i >= 0; i-- {
-		switch f := &t.fields[i]; {
-		case f.quoted:
-		case i+1 < len(t.fields) && t.fields[i+1].before == "":
+		f := &t.fields[i]
+		if !f.quoted && i+1 < len(t.fields) && t.fields[i+1].before == "" {
 			f.adjoining = 1 + t.fields[i+1].adjoining
-		case !strings.HasPrefix(f.until, " "):
-		case f.shape == number:
-			f.plain = numberBytes
-		case f.shape == oneWord || f.shape == address || f.shape == userName:
-			f.plain = wordBytes
 		}
+		f.shortcut = f.chooseShortcut()
 	}
 	return t
 }
@@ -118,7 +83,10 @@ func (t *template) index(name string) (i int) {
 
 // match sets a value for each field, as it is written, and returns what follows the last.
 func (t *template) match(s string, values []string) (rest string, _ error) {
-	for i := 0; i < len(t.fields); i++ {
+	for i := 0; ; i++ {
+		if i, s = t.matchUsual(i, s, values); i == len(t.fields) {
+			break
+		}
 		f := &t.fields[i]
 		if !hasPrefix(s, f.before) {
 			if i < t.required {
@@ -128,28 +96,23 @@ func (t *template) match(s string, values []string) (rest string, _ error) {
 			break
 		}
 		s = s[len(f.before):]
-		if n := f.plainLength(s); n >= 0 {
-			values[i], s = s[:n], s[n:]
-			continue
-		}
 		last := i + f.adjoining
 		n, end := t.fields[last].measure(s, t.escapes)
 		if n < 0 {
-			return "", mismatch{`"`, "", ""}
+			return "", mismatch{name: "a quote to close " + t.fields[last].name}
 		}
 		value := s[:n]
 		for ; i < last; i++ {
 			values[i], value = cutBefore(value, t.fields[i+1].lead, t.fields[i].lead)
 		}
-		if f = &t.fields[i]; f.shape != anyText && !f.fits(value) {
+		if f = &t.fields[i]; !f.fits(value) {
 			return "", mismatch{"", f.name, s}
 		}
 		values[i], s = value, s[end:]
 	}
-	rest, ok := strings.CutPrefix(s, t.after)
-	if !ok {
+	if !hasPrefix(s, t.after) {
 		return "", mismatch{t.after, "", s}
-	} else if rest != "" && rest[0] != ' ' {
+	} else if rest = s[len(t.after):]; rest != "" && rest[0] != ' ' {
 		return "", mismatch{"", "the end of the line", rest}
 	}
 	return rest, nil

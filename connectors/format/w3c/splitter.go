@@ -8,20 +8,30 @@ import (
 
 	"github.com/streamsql/streamsql/connectors/format"
 	"github.com/streamsql/streamsql/connectors/format/infer"
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/text"
 )
 
 // splitter cuts lines, for one worker.
 type splitter struct {
 	schema format.Schema
 	usual  []string
-	// places has the place in a line of each wanted column, or -1, and then the number of fields.
-	// It is by the fields that a line carries, which are none for the usual ones.
-	places map[string][]int
-	values []string
+	// layouts is by the fields that a line carries, which are none for the usual ones.
+	layouts map[string]*layout
+	values  []string
+}
+
+// layout says where things are in the lines that have one list of fields.
+type layout struct {
+	names []string
+	// wanted has the place of each wanted column, or -1.
+	wanted []int
+	// numeric has the places of numbers, dates and times, by which a line of another format is told.
+	numeric []int
 }
 
 func newSplitter(s format.Schema, usual []string) *splitter {
-	return &splitter{schema: s, usual: usual, places: map[string][]int{}}
+	return &splitter{schema: s, usual: usual, layouts: map[string]*layout{}}
 }
 
 var errNewFields = errors.New("a message cannot change the fields of those after it; give all the names in the option fields")
@@ -37,42 +47,46 @@ func (s *splitter) split(line string, cells []format.Cell) error {
 			return format.ErrNoRow
 		}
 	}
-	places := s.placesOf(carried)
-	width := places[len(places)-1]
-	if s.values = cut(s.values[:0], line, width); len(s.values) < width {
-		return fmt.Errorf("expected %d fields but found %d", width, len(s.values))
+	l := s.layoutOf(carried)
+	if s.values = cut(s.values[:0], line, len(l.names)); len(s.values) < len(l.names) {
+		return fmt.Errorf("expected %d fields but found %d", len(l.names), len(s.values))
+	}
+	for _, at := range l.numeric {
+		if value := strings.TrimPrefix(s.values[at], `"`); value != "" && value[0] != '-' && value[0]-'0' > 9 {
+			return fmt.Errorf("expected %s, but found %s", l.names[at], text.Quote(s.values[at]))
+		}
 	}
 	for i, c := range s.schema.Wanted {
-		if at := places[i]; at >= 0 && s.values[at] != "-" && s.values[at] != "" {
+		if at := l.wanted[i]; at >= 0 && s.values[at] != "-" && s.values[at] != "" {
 			cells[c] = format.Cell{Text: unquote(s.values[at]), Present: true}
 		}
 	}
 	return nil
 }
 
-func (s *splitter) placesOf(carried string) []int {
+func (s *splitter) layoutOf(carried string) *layout {
 	const mostKept = 64
-	places, ok := s.places[carried]
-	if ok {
-		return places
-	} else if len(s.places) == mostKept {
-		clear(s.places)
+	if l := s.layouts[carried]; l != nil {
+		return l
+	} else if len(s.layouts) == mostKept {
+		clear(s.layouts)
 	}
-	names := s.usual
-	if carried != "" {
-		names = strings.Fields(carried)
+	l := &layout{names: s.usual}
+	if carried = strings.Clone(carried); carried != "" {
+		l.names = strings.Fields(carried)
 	}
-	for _, name := range names {
-		if infer.Find(s.schema.Columns, name) < 0 {
+	for at, name := range l.names {
+		if c := infer.Find(s.schema.Columns, name); c < 0 {
 			s.schema.ReportUnknown(name)
+		} else if typeOf(name) != column.String && s.schema.Columns[c].Type.Kind != column.String {
+			l.numeric = append(l.numeric, at)
 		}
 	}
 	for _, c := range s.schema.Wanted {
-		places = append(places, slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, s.schema.Columns[c].Name) }))
+		l.wanted = append(l.wanted, slices.IndexFunc(l.names, func(name string) bool { return strings.EqualFold(name, s.schema.Columns[c].Name) }))
 	}
-	places = append(places, len(names))
-	s.places[strings.Clone(carried)] = places
-	return places
+	s.layouts[carried] = l
+	return l
 }
 
 // cut appends a line's first fields, up to a number. If it has no tabs, spaces outside double quotes separate them.

@@ -88,9 +88,11 @@ const timeTaken = "time-taken"
 
 func typeOf(name string) column.Kind {
 	name = strings.ToLower(name)
-	switch name[strings.LastIndexByte(name, '-')+1:] {
-	case "status", "substatus", "port", "bytes", "len", "taken":
-		return column.BigInt
+	if prefix, rest, _ := strings.Cut(name, "-"); prefix != "x" { // which is for a server's own fields
+		switch rest {
+		case "status", "substatus", "win32-status", "port", "bytes", "content-len", "range-start", "range-end":
+			return column.BigInt
+		}
 	}
 	switch name {
 	case "date":
@@ -99,7 +101,7 @@ func typeOf(name string) column.Kind {
 		return column.Time
 	case "time-to-first-byte", "origin-fbl", "origin-lbl", "timestamp":
 		return column.Double
-	case "sc-range-start", "sc-range-end", "timestamp(ms)":
+	case timeTaken, "timestamp(ms)":
 		return column.BigInt
 	}
 	return column.String
