@@ -18,30 +18,59 @@ type Shape struct {
 	element *Shape // of arrays
 	objects int
 	fields  []*Field
-	byName  map[string]*Field // also in lower case
+	byName  map[string]*Field
 	last    *Field
 	first   *Field
-	// overflow has the values of the keys that came after the first maxFields.
+	// overflow has the values of the keys that came too late to be fields.
 	overflow *Shape
+	// The outermost shape counts in nested the shapes within its members. In all others, shapes points to that.
+	nested int
+	shapes *int
 }
 
 // Field is a named member of objects.
 type Field struct {
 	Name string
 	Shape
-	count, lastIn int    // how many objects had the field, and the ordinal of the last one
-	next          *Field // the field that followed it in the last object, which predicts the next key
+	count int    // how many objects had the field
+	next  *Field // the field that followed it in the last object, which predicts the next key
 }
 
-// maxFields bounds the columns of a table.
-const maxFields = 4096
+const (
+	// maxFields bounds the columns of a table. A nested object with over maxRowFields keys is a MAP.
+	maxFields, maxRowFields = 4096, 200
+	// maxShapes bounds the memory of inference. Past it, a nested value that shows anything new is only text.
+	maxShapes = 1 << 16
+)
+
+// newChild returns a shape for values within those of s, and whether there was room for it.
+func (s *Shape) newChild() (Shape, bool) {
+	if s.shapes == nil {
+		return Shape{shapes: &s.nested}, true
+	} else if *s.shapes == maxShapes {
+		s.Opaque()
+		return Shape{}, false
+	}
+	*s.shapes++
+	return Shape{shapes: s.shapes}, true
+}
+
+// child returns the shape that is in a place, or a new one. If there is no room, s itself takes the values.
+func (s *Shape) child(place **Shape) *Shape {
+	if *place == nil {
+		child, ok := s.newChild()
+		if !ok {
+			return s
+		}
+		*place = &child
+	}
+	return *place
+}
 
 // Element notes an array, and returns the shape of the elements.
 func (s *Shape) Element() *Shape {
-	if s.seen |= array; s.element == nil {
-		s.element = &Shape{}
-	}
-	return s.element
+	s.seen |= array
+	return s.child(&s.element)
 }
 
 // Object notes an object, whose members are then passed to Member.
@@ -51,8 +80,7 @@ func (s *Shape) Object() {
 	s.last = nil
 }
 
-// Member returns the shape of the values under a key. Keys that differ only
-// in letter case are one field, unless they come in the same object.
+// Member returns the shape of the values under a key.
 func (s *Shape) Member(key string) *Shape {
 	link := &s.first
 	if s.last != nil {
@@ -61,35 +89,29 @@ func (s *Shape) Member(key string) *Shape {
 	f := *link
 	if f == nil || f.Name != key {
 		if f = s.field(key); f == nil {
-			return s.overflow
+			return s.child(&s.overflow)
 		}
 	}
 	f.count++
-	*link, s.last, f.lastIn = f, f, s.objects
+	*link, s.last = f, f
 	return &f.Shape
 }
 
+// field returns the field for a key, or nil if it is new and there is no room for it.
 func (s *Shape) field(key string) *Field {
-	if f := s.byName[key]; f != nil && (f.Name == key || f.lastIn != s.objects) {
+	if f := s.byName[key]; f != nil {
 		return f
-	}
-	lower := strings.ToLower(key)
-	alike := s.byName[lower]
-	switch {
-	case alike != nil && alike.lastIn != s.objects:
-		return alike
-	case len(s.fields) == maxFields:
-		if s.overflow == nil {
-			s.overflow = &Shape{}
-		}
+	} else if len(s.fields) == maxFields || s.shapes != nil && len(s.fields) > maxRowFields {
 		return nil
-	case s.byName == nil:
+	}
+	shape, ok := s.newChild()
+	if !ok {
+		return nil
+	} else if s.byName == nil {
 		s.byName = map[string]*Field{}
 	}
-	f := &Field{Name: strings.Clone(key)}
-	if s.fields, s.byName[f.Name] = append(s.fields, f), f; alike == nil {
-		s.byName[strings.Clone(lower)] = f
-	}
+	f := &Field{Name: strings.Clone(key), Shape: shape}
+	s.fields, s.byName[f.Name] = append(s.fields, f), f
 	return f
 }
 
@@ -114,20 +136,23 @@ func (s *Shape) Merge(other *Shape) {
 			ours.count += theirs.count
 			ours.Merge(&theirs.Shape)
 		} else {
-			s.overflow.Merge(&theirs.Shape)
+			s.child(&s.overflow).Merge(&theirs.Shape)
 		}
+	}
+	if other.overflow != nil {
+		s.child(&s.overflow).Merge(other.overflow)
 	}
 }
 
 // isMap reports whether objects are better typed as a MAP than a ROW: they have very many keys, or many that seldom repeat.
 func (s *Shape) isMap() bool {
-	const veryMany, many, seldom = 200, 40, 10
+	const many, seldom = 40, 10
 	members := 0
 	for _, f := range s.fields {
 		members += f.count
 	}
 	n := len(s.fields)
-	return n == 0 || n > veryMany || n > many && members*seldom < n*s.objects
+	return n == 0 || n > maxRowFields || n > many && members*seldom < n*s.objects
 }
 
 // walk visits the shape and all that lie within it.
@@ -138,5 +163,8 @@ func (s *Shape) walk(name string, visit func(name string, s *Shape)) {
 	}
 	for _, f := range s.fields {
 		f.walk(name, visit)
+	}
+	if s.overflow != nil {
+		s.overflow.walk(name, visit)
 	}
 }
