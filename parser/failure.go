@@ -19,7 +19,7 @@ func describe(at ast.Node) string {
 	switch kind, length := classify(text); {
 	case kind == endToken:
 		return "the end of the statement"
-	case kind == stringToken:
+	case kind == stringToken, kind == escapedLexeme, kind == dollarLexeme:
 		return "a string"
 	case kind == nameToken && length <= longest:
 		return text[:length]

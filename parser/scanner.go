@@ -23,6 +23,7 @@ const (
 	// Only lexemes have these kinds.
 	unicodeLexeme  // U&'…'
 	escapedLexeme  // E'…'
+	dollarLexeme   // $$…$$
 	variableLexeme // ${name}
 	hintLexeme     // /*+ … */
 	unclosedLexeme // a string, name or comment that runs to the end of the text
@@ -92,6 +93,11 @@ func classify(text string) (kind, int) {
 		// Letters that follow are taken too, so that 1a is an error and not 1 AS a.
 		n := numberLength(text)
 		return numberToken, n + prefixLength(text[n:], isWordRune)
+	case strings.HasPrefix(text, "$$"):
+		if n := strings.Index(text[2:], "$$"); n >= 0 {
+			return dollarLexeme, n + 4
+		}
+		return unclosedLexeme, len(text)
 	case variableLength(text) > 0:
 		return variableLexeme, variableLength(text)
 	case strings.HasPrefix(text, "/*"):

@@ -143,6 +143,9 @@ func (s *script) decode(l lexeme) token {
 	case escapedLexeme:
 		t.kind = stringToken
 		t.value, t.secret = s.expand(s.span(l.start+2, l.end-1), func(part string) string { return unescapeBackslashes(t, part) })
+	case dollarLexeme:
+		t.kind = stringToken
+		t.value, t.secret = s.expand(s.span(l.start+2, l.end-2), strings.Clone)
 	case bytesToken:
 		bytes, err := hex.DecodeString(unquote(text[1:]))
 		if err != nil {
@@ -222,6 +225,8 @@ func failUnclosedText(t token) {
 	switch t.value[0] {
 	case '/':
 		fail(t, "this comment is never closed; add */")
+	case '$':
+		fail(t, "this string is never closed; add $$")
 	case '"', '`':
 		fail(t, "this name is never closed; add %s", t.value[:1])
 	}

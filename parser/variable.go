@@ -43,7 +43,7 @@ func (s *script) lookup(at ast.Span) (value string, secret bool) {
 }
 
 // variable returns the one literal that a variable outside a string stands for: a number or a
-// boolean if it is spelled as one, and otherwise a string. A code such as 007 stays a string.
+// boolean if it is spelled as one, and otherwise a string. A code such as 007 or 2026_03 stays a string.
 func (s *script) variable(at ast.Span) token {
 	t := token{Span: at, kind: stringToken}
 	t.value, t.secret = s.lookup(at)
@@ -51,7 +51,7 @@ func (s *script) variable(at ast.Span) token {
 	switch {
 	case t.value == "true" || t.value == "false":
 		t.kind = boolToken
-	case len(digits) > 1 && digits[0] == '0' && isDigit(rune(digits[1])):
+	case len(digits) > 1 && digits[0] == '0' && isDigit(rune(digits[1])), strings.Contains(digits, "_"):
 	case digits != "" && numberLength(digits) == len(digits):
 		t.kind = numberToken
 	}

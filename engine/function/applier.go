@@ -73,6 +73,7 @@ func borrow(v, src *column.Vector, rows []int32) {
 // values to append to out's arrays, and leaves in picked the rows of the chunk that they stand for.
 func (a *applier) mapElements(c *expr.Context, args []*column.Vector, rows []int32, out *column.Vector, emit func(results *column.Vector) *column.Vector) {
 	list, child, current := args[0], out.Children[0], int32(-1)
+	atOnce := elementsAtOnce(args[1:])
 	flush := func() {
 		a.setElements(0, list)
 		values, at := emit(a.apply(c, args)), int32(child.Len)
@@ -94,7 +95,7 @@ func (a *applier) mapElements(c *expr.Context, args []*column.Vector, rows []int
 			continue
 		}
 		for i := list.Spans[row].Start; i < list.Spans[row].End; i++ {
-			if a.owners, a.elements = append(a.owners, row), append(a.elements, i); len(a.owners) == column.ChunkRows {
+			if a.owners, a.elements = append(a.owners, row), append(a.elements, i); len(a.owners) == atOnce {
 				flush()
 			}
 		}
@@ -102,6 +103,15 @@ func (a *applier) mapElements(c *expr.Context, args []*column.Vector, rows []int
 	if len(a.owners) > 0 {
 		flush()
 	}
+}
+
+// elementsAtOnce returns how many elements to evaluate together. Each result may be a copy of a captured list, so large ones allow fewer.
+func elementsAtOnce(captured []*column.Vector) int {
+	size := 1
+	for _, v := range captured {
+		size += elementCount(v)
+	}
+	return max(1, min(column.ChunkRows, maxValueElements/size))
 }
 
 func (a *applier) transform(c *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {

@@ -15,18 +15,21 @@ func arithmeticFunctions() []*Function {
 	return []*Function{{
 		Name: "+",
 		Signature: numbers + " | time DATETIME, by INTERVAL -> DATETIME | by INTERVAL, time DATETIME -> DATETIME | " +
-			"a INTERVAL, b INTERVAL -> INTERVAL",
+			"a INTERVAL, b INTERVAL -> INTERVAL | day DATE, days INT -> DATE",
 		Doc: "Adds numbers or intervals, or moves a time later. Overflow is an error. " +
 			"A month after 31 January is the last day of February.",
 		Example: "DATE '2026-01-31' + INTERVAL '1' MONTH", Want: "2026-02-28",
-		bind: byOverload{arithmetic(add), bindTimeShift(+1), bindFunc(bindSwapped), intervalSum(add)},
+		bind: byOverload{arithmetic(add), bindTimeShift(+1), bindFunc(bindSwapped), intervalSum(add), bindFunc(bindDays)},
 	}, {
 		Name: "-",
 		Signature: numbers + " | time DATETIME, by INTERVAL -> DATETIME | a INTERVAL, b INTERVAL -> INTERVAL | " +
-			"end DATETIME, start DATETIME -> INTERVAL | x NUMBER -> NUMBER | x INTERVAL -> INTERVAL",
+			"end DATETIME, start DATETIME -> INTERVAL | x NUMBER -> NUMBER | x INTERVAL -> INTERVAL | day DATE, days INT -> DATE",
 		Doc:     "Subtracts numbers, intervals or times, moves a time earlier, or negates.",
 		Example: "10 - 0.25", Want: "9.75",
-		bind: byOverload{arithmetic(subtract), bindTimeShift(-1), intervalSum(subtract), bindFunc(bindTimeDifference), bindFunc(negate), bindFunc(negate)},
+		bind: byOverload{
+			arithmetic(subtract), bindTimeShift(-1), intervalSum(subtract), bindFunc(bindTimeDifference),
+			bindFunc(negate), bindFunc(negate), bindFunc(bindDays),
+		},
 	}, {
 		Name:      "*",
 		Signature: numbers + " | length INTERVAL, n NUMBER -> INTERVAL | n NUMBER, length INTERVAL -> INTERVAL",

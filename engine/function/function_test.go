@@ -159,12 +159,20 @@ func evaluateInTurns(e *expr.Expr, chunk *column.Chunk) []string {
 	p.Eval(0, odd)
 	v, shown := p.Eval(1, even), make([]string, sampleRows)
 	for row := range shown {
-		shown[row] = formatValue(v, int32(row))
+		shown[row] = summary(v, int32(row))
 	}
 	for _, fault := range p.Faults() {
 		shown[fault.Row] = "error"
 	}
 	return shown
+}
+
+// summary is formatValue, but gives only the length of a long series, which would take seconds to write out.
+func summary(v *column.Vector, row int32) string {
+	if v.Type.Kind == column.Array && !v.IsNull(int(row)) && v.Spans[row].Len() > column.ChunkRows {
+		return fmt.Sprint(v.Spans[row].Len(), " elements")
+	}
+	return formatValue(v, row)
 }
 
 // evaluateAlone computes one row in a chunk of its own.
@@ -174,7 +182,7 @@ func evaluateAlone(e *expr.Expr, chunk *column.Chunk, row int32) string {
 	p := expr.Compile(e)
 	p.Load(alone)
 	if v := p.Eval(0, column.AllRows(1)); len(p.Faults()) == 0 {
-		return formatValue(v, 0)
+		return summary(v, 0)
 	}
 	return "error"
 }

@@ -41,6 +41,9 @@ func (b *Binder) callExpr(e *ast.Call, s *scope) *expr.Expr {
 	if e.Name == gapFillName {
 		return b.gapFillCall(e, s)
 	}
+	if e.Name == columnsName {
+		return columnsCall(e, s)
+	}
 	if e.Name == plan.CurrentWatermarkName {
 		checkNoModifiers(e)
 		checkArity(e, 1, 1)

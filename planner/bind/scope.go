@@ -100,6 +100,8 @@ type scope struct {
 	block   *queryBlock  // the SELECT that takes its aggregates and window functions
 	match   *matchBinder // set within MEASURES and DEFINE
 
+	eachColumn *expr.Expr // what COLUMNS(…) stands for
+
 	aliases []*selectItem
 	// prefersAlias reports whether a select item's alias takes precedence over a column of the same name. Nil means never.
 	prefersAlias func(*expr.Expr) bool

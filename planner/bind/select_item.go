@@ -1,7 +1,6 @@
 package bind
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 
@@ -25,25 +24,25 @@ func (b *Binder) listItems(qb *queryBlock) {
 	for _, written := range qb.Items {
 		// The scope is copied here, so that it sees only the aliases before this item.
 		s := qb.scope.in("SELECT", subqueries|aggregates|windowFunctions|unnests)
-		alias := written.Alias.Name
-		if written.Star != nil {
-			qb.items = append(qb.items, b.starItems(written.Star, s)...)
-		} else if columns := b.unnestedItems(written, s); columns == nil {
-			qb.items = append(qb.items, &selectItem{name: alias, alias: alias, source: written.Expr, scope: s})
-		} else {
-			if alias != "" && len(columns) > 1 {
-				fail(written.Alias, "this makes a column of each field, so it takes no name")
-			}
-			for _, c := range columns {
-				qb.items = append(qb.items, &selectItem{name: cmp.Or(alias, c.name), alias: cmp.Or(alias, c.name), scope: s, value: c.value})
-			}
-		}
+		qb.items = append(qb.items, b.itemsOf(written, s)...)
 		checkWidth(written, len(qb.items))
 		qb.scope.aliases = qb.items
 	}
 	if len(qb.items) == 0 {
 		fail(qb.Items[0], "no column is left to select")
 	}
+}
+
+// itemsOf returns the items that one written item stands for.
+func (b *Binder) itemsOf(written ast.SelectItem, s *scope) []*selectItem {
+	if written.Star != nil {
+		return b.starItems(written.Star, s)
+	} else if items := b.columnsItems(written, s); items != nil {
+		return items
+	} else if items := b.unnestedItems(written, s); items != nil {
+		return items
+	}
+	return []*selectItem{{name: written.Alias.Name, alias: written.Alias.Name, source: written.Expr, scope: s}}
 }
 
 // itemValue binds an item. One with no alias takes the name of its column or field, or else its text.

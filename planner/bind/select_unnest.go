@@ -1,12 +1,14 @@
 package bind
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/planner/plan"
 )
@@ -78,21 +80,24 @@ func (b *Binder) element(e *ast.Call, list *expr.Expr, recursive bool, qb *query
 	return element
 }
 
-// unnestedItems returns the columns of a select item that is a call of UNNEST: the fields of a ROW, or else one.
-// It returns nil for any other item.
-func (b *Binder) unnestedItems(item ast.SelectItem, s *scope) []binding {
+// unnestedItems returns the items of a call of UNNEST: one for each field of a ROW, or else one. It returns nil for any other item.
+func (b *Binder) unnestedItems(item ast.SelectItem, s *scope) []*selectItem {
 	e, ok := item.Expr.(*ast.Call)
 	if !ok || e.Name != "unnest" || e.Over != nil || b.catalog.Function(e.Name) != nil {
 		return nil
 	}
 	value, recursive := b.unnestOperand(e, s), isRecursive(e)
-	if value.Type.Kind == column.Row {
-		return spreadFields(value, recursive)
+	if value.Type.Kind != column.Row {
+		if value = b.element(e, value, recursive, s.block); !recursive || value.Type.Kind != column.Row {
+			return []*selectItem{{name: cmp.Or(item.Alias.Name, e.Text()), alias: item.Alias.Name, scope: s, value: value}}
+		}
 	}
-	if value = b.element(e, value, recursive, s.block); recursive && value.Type.Kind == column.Row {
-		return spreadFields(value, recursive)
+	if item.Alias.Name != "" {
+		fail(item.Alias, "this makes a column of each field, so it takes no name")
 	}
-	return []binding{{name: e.Pos().Text(), value: value}}
+	return xslices.Map(spreadFields(value, recursive), func(f binding) *selectItem {
+		return &selectItem{name: f.name, alias: f.name, scope: s, value: f.value}
+	})
 }
 
 func spreadFields(row *expr.Expr, recursive bool) (fields []binding) {
