@@ -37,7 +37,7 @@ func argumentRule(name string) func(*parser, *ast.Call) {
 		return (*parser).extractArgs
 	case "floor", "ceil":
 		return (*parser).roundingArgs
-	case "timestampadd", "timestampdiff":
+	case "timestampadd", "timestampdiff", "date_diff", "datediff", "date_sub", "datesub":
 		return (*parser).unitFirstArgs
 	case "trim":
 		return (*parser).trimArgs

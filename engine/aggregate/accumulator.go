@@ -78,7 +78,7 @@ type Call struct {
 // KeepsValues reports whether the call's state for a group grows with the group's values.
 func (c Call) KeepsValues(mode Mode) bool {
 	switch a := c.Function.new(mode).(type) {
-	case *sortedValues, *valueBuffer, *exactPercentile:
+	case *sortedValues, *valueBuffer, *exactPercentile, *frequencies, *counter:
 		return true
 	case *fold:
 		return !a.consumes || c.Distinct
@@ -95,6 +95,12 @@ type accumulators []Accumulator
 func (all accumulators) Grow(n int) {
 	for _, a := range all {
 		a.Grow(n)
+	}
+}
+
+func (all accumulators) merge(into []int32, others accumulators, from []int32) {
+	for i, a := range all {
+		a.Merge(into, others[i], from)
 	}
 }
 

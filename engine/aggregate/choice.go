@@ -12,7 +12,7 @@ import (
 // choiceFunctions return the value of one of a group's rows.
 func choiceFunctions() []*Function {
 	return []*Function{{
-		Name: "first_value", Aliases: []string{"first", "any_value"}, Signature: "FIRST_VALUE(value)",
+		Name: "first_value", Aliases: []string{"first", "any_value", "arbitrary"}, Signature: "FIRST_VALUE(value)",
 		Doc:     "Returns the first value that is not NULL, in input order.",
 		Example: "first_value(s)", Want: "a", arity: 1, bind: bindByOrder(first),
 	}, {
@@ -20,13 +20,13 @@ func choiceFunctions() []*Function {
 		Doc:     "Returns the last value that is not NULL, in input order.",
 		Example: "last_value(s)", Want: "c", arity: 1, bind: bindByOrder(last),
 	}, {
-		Name: "arg_min", Aliases: []string{"min_by"}, Signature: "ARG_MIN(value, key)",
-		Doc:     "Returns the value, NULL or not, of the row with the least key. The earlier row wins a tie.",
-		Example: "arg_min(s, n)", Want: "a", arity: 2, bind: bindByKey(false),
+		Name: "arg_min", Aliases: []string{"min_by", "argmin"}, Signature: "ARG_MIN(value, key[, constant n])",
+		Doc:     "Returns the value, NULL or not, of the row with the least key, or an array of those of n rows. The earlier row wins a tie.",
+		Example: "arg_min(s, n)", Want: "a", bind: bindByKey(false),
 	}, {
-		Name: "arg_max", Aliases: []string{"max_by"}, Signature: "ARG_MAX(value, key)",
-		Doc:     "Returns the value, NULL or not, of the row with the greatest key. The earlier row wins a tie.",
-		Example: "arg_max(s, n % 7)", Want: "b", arity: 2, bind: bindByKey(true),
+		Name: "arg_max", Aliases: []string{"max_by", "argmax"}, Signature: "ARG_MAX(value, key[, constant n])",
+		Doc:     "Returns the value, NULL or not, of the row with the greatest key, or an array of those of n rows. The earlier row wins a tie.",
+		Example: "arg_max(s, n % 7)", Want: "b", bind: bindByKey(true),
 	}, {
 		Name: "single_value", Signature: "SINGLE_VALUE(value)",
 		Doc:     "Returns the value of a group's only row, and fails if it has several.",
@@ -46,10 +46,17 @@ func bindByOrder(which end) binder {
 }
 
 func bindByKey(descending bool) binder {
+	e := entryEncoder{ordered: true, by: []tuple.SortKey{{Column: 1, Descending: descending}}}
 	return func(_ function.Env, args []*expr.Expr) (*Bound, error) {
-		return &Bound{Args: args, Type: args[0].Type, Ordered: true, nullable: 1, new: func(mode Mode) Accumulator {
-			return newBestEntry(mode, first, entryEncoder{ordered: true, by: []tuple.SortKey{{Column: 1, Descending: descending}}})
-		}}, nil
+		if len(args) != 2 && len(args) != 3 {
+			return nil, nil
+		}
+		b := &Bound{Args: args[:2], Type: args[0].Type, Ordered: true, nullable: 1}
+		if len(args) == 3 {
+			return listing(b, args[2], first, e), nil
+		}
+		b.new = func(mode Mode) Accumulator { return newBestEntry(mode, first, e) }
+		return b, nil
 	}
 }
 

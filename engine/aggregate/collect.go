@@ -23,7 +23,7 @@ func collectFunctions() []*Function {
 		Doc:     "Returns a map from each value to the number of times that it occurs.",
 		Example: "collect(n)", Want: "{1=1, 2=2, 7=1}", arity: 1, bind: bindCollect,
 	}, {
-		Name: "listagg", Aliases: []string{"string_agg"}, Signature: "LISTAGG(value[, 'separator'])",
+		Name: "listagg", Aliases: []string{"string_agg", "group_concat"}, Signature: "LISTAGG(value[, 'separator'])",
 		Doc:     "Joins the values as text, with a comma unless a separator is given, in input order or by the call's ORDER BY.",
 		Example: "listagg(s, '-')", Want: "a-b-c", bind: bindListagg,
 	}, {
@@ -94,14 +94,10 @@ func (c *arrayCollector) finish(out *column.Vector, row int) {
 
 func bindCollect(_ function.Env, args []*expr.Expr) (*Bound, error) {
 	counts := func(a *sortedValues, group int32, out *column.Vector, row int) error {
-		keys, values := out.Children[0], out.Children[1]
-		start := keys.Len
+		defer closeList(out, row, out.Children[0].Len)
 		for entry := range a.Ascend(group, nil) {
-			tuple.ReadValue(a.Value(entry), keys, keys.Extend())
-			at := values.Extend()
-			values.Ints[at] = a.Count(entry)
+			appendCount(out, a.Value(entry), a.Count(entry))
 		}
-		out.Spans[row] = column.Span{Start: int32(start), End: int32(keys.Len)}
 		return nil
 	}
 	result := column.MapOf(args[0].Type, column.Int.Type())

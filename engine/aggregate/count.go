@@ -14,7 +14,7 @@ func countFunctions() []*Function {
 		Example: "count(s)", Want: "3",
 		bind: func(_ function.Env, args []*expr.Expr) (*Bound, error) { return counting(args...), nil },
 	}, {
-		Name: "count_if", Signature: "COUNT_IF(condition)",
+		Name: "count_if", Aliases: []string{"countif"}, Signature: "COUNT_IF(condition)",
 		Doc:     "Counts the rows for which a condition is TRUE.",
 		Example: "count_if(n > 1)", Want: "3", arity: 1,
 		bind: func(_ function.Env, args []*expr.Expr) (*Bound, error) {

@@ -6,10 +6,9 @@ import (
 	"slices"
 
 	"github.com/streamsql/streamsql/engine/state"
-	"github.com/streamsql/streamsql/engine/tuple"
 )
 
-// cumulativeRun is sorted pairs of words: a number's tuple.FloatBits, and the sum of the counts up to and including its own.
+// cumulativeRun is sorted pairs of words: a number's sortBits, and the sum of the counts up to and including its own.
 type cumulativeRun []byte
 
 const pairBytes = 16
@@ -49,17 +48,17 @@ func (r cumulativeRun) upTo(bits uint64, low, high int) int {
 func mergeRuns(dst, x, y cumulativeRun) cumulativeRun {
 	dst = state.Extended(dst[:0], len(x)+len(y))[:0]
 	for i, j := 0, 0; i < x.len() || j < y.len(); {
-		a, b := uint64(math.MaxUint64), uint64(math.MaxUint64) // no number has those bits
+		a, b := uint64(math.MaxUint64), uint64(math.MaxUint64)
 		if i < x.len() {
 			a = x.bits(i)
 		}
 		if j < y.len() {
 			b = y.bits(j)
 		}
-		if a <= b {
+		if a <= b && i < x.len() {
 			i++
 		}
-		if b <= a {
+		if b <= a && j < y.len() {
 			j++
 		}
 		dst = dst.with(min(a, b), x.before(i)+y.before(j))
@@ -73,8 +72,8 @@ type searchRange struct {
 	low, high, probe int
 }
 
-// numberAt returns the number that holds a place, from zero, among those of several runs.
-func numberAt(ranges []searchRange, place int64) float64 {
+// bitsAt returns the bits of the number that holds a place, from zero, among those of several runs.
+func bitsAt(ranges []searchRange, place int64) uint64 {
 	for i := range ranges {
 		ranges[i].low, ranges[i].high = 0, ranges[i].run.len()
 	}
@@ -82,7 +81,7 @@ func numberAt(ranges []searchRange, place int64) float64 {
 	for {
 		widest := slices.MaxFunc(ranges, func(x, y searchRange) int { return (x.high - x.low) - (y.high - y.low) })
 		if widest.low == widest.high {
-			return tuple.FloatOfBits(found)
+			return found
 		}
 		pivot, total := widest.run.bits((widest.low+widest.high)/2), int64(0)
 		for i := range ranges {

@@ -19,18 +19,21 @@ import (
 )
 
 // The columns of the rows that these tests aggregate.
-const whole, fraction, word, flag = 0, 1, 2, 3
+const whole, fraction, word, flag, instant = 0, 1, 2, 3, 4
 
-var rowTypes = []column.Type{column.BigInt.Type(), column.Double.Type(), column.String.Type(), column.Boolean.Type()}
+var rowTypes = []column.Type{column.BigInt.Type(), column.Double.Type(), column.String.Type(), column.Boolean.Type(), column.TimestampOf(6)}
 
 func columnAt(i int) *expr.Expr { return expr.NewColumn(i, "", rowTypes[i]) }
 
 // callsOf binds a function to each list of arguments that it takes without a conversion.
 func callsOf(f *aggregate.Function) (calls []aggregate.Call) {
 	half, onNull := expr.Const(column.Double.Type(), 0.5), expr.Const(column.String.Type(), "null")
-	for i := range rowTypes {
+	three := expr.Const(column.Int.Type(), int64(3))
+	for i := range instant {
 		c := columnAt(i)
-		for _, args := range [][]*expr.Expr{{c}, {c, half}, {c, columnAt(whole)}, {onNull, c}, {onNull, columnAt(word), c}} {
+		for _, args := range [][]*expr.Expr{
+			{c}, {c, half}, {c, three}, {c, columnAt(whole)}, {c, columnAt(whole), three}, {c, c}, {columnAt(instant), c}, {onNull, c}, {onNull, columnAt(word), c},
+		} {
 			bound, err := f.Bind(function.Env{}, args)
 			if err != nil || slices.ContainsFunc(bound.Args, func(e *expr.Expr) bool { return e.Op != expr.Column }) {
 				continue
@@ -93,6 +96,7 @@ func randomRows(random *rand.Rand, n int) *column.Chunk {
 			c.Columns[fraction].Floats[row] = []float64{0, math.NaN(), math.Inf(-1), math.MaxFloat64, 5e-324}[random.IntN(5)]
 		}
 		c.Columns[word].Strings[row] = strings.Repeat("a", random.IntN(40))
+		c.Columns[instant].Ints[row] = random.Int64N(50)
 		c.Columns[flag].Bools[row] = random.IntN(2) == 0
 	}
 	return c
@@ -112,7 +116,7 @@ func (g *keyedGroups) save(t testing.TB, log [][]byte) [][]byte {
 func TestEveryAccumulatorSurvivesRestarts(t *testing.T) {
 	for _, f := range aggregate.All() {
 		calls := callsOf(f)
-		if len(calls) == 0 && f.Name != "count_if" { // which is COUNT of an expression
+		if len(calls) == 0 && f.Name != "count_if" && f.Name != "geomean" { // which are COUNT and AVG of an expression
 			t.Errorf("%s is not tested", f.Name)
 		}
 		for i, call := range calls {

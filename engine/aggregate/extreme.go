@@ -9,11 +9,11 @@ import (
 
 func extremeFunctions() []*Function {
 	return []*Function{{
-		Name: "min", Signature: "MIN(value)", Doc: "Returns the least value.",
-		Example: "min(s)", Want: "a", arity: 1, bind: bindExtreme(first),
+		Name: "min", Signature: "MIN(value[, constant n])", Doc: "Returns the least value, or an array of the n least.",
+		Example: "min(s)", Want: "a", bind: bindExtreme(first),
 	}, {
-		Name: "max", Signature: "MAX(value)", Doc: "Returns the greatest value.",
-		Example: "max(n)", Want: "7", arity: 1, bind: bindExtreme(last),
+		Name: "max", Signature: "MAX(value[, constant n])", Doc: "Returns the greatest value, or an array of the n greatest.",
+		Example: "max(n)", Want: "7", bind: bindExtreme(last),
 	}, {
 		Name: "bool_and", Aliases: []string{"every"}, Signature: "BOOL_AND(condition)",
 		Doc:     "Reports whether a condition is TRUE wherever it is not NULL.",
@@ -35,11 +35,17 @@ func bindBoolean(which end) binder {
 
 func bindExtreme(which end) binder {
 	return func(env function.Env, args []*expr.Expr) (*Bound, error) {
-		if arg := args[0]; arg.Type.Usual().Kind == column.Double {
-			args = []*expr.Expr{env.For(arg, arg.Type.Usual())}
-		} else {
-			args = []*expr.Expr{function.Orderable(arg)}
+		if len(args) != 1 && len(args) != 2 {
+			return nil, nil
 		}
+		value := function.Orderable(args[0])
+		if usual := args[0].Type.Usual(); usual.Kind == column.Double {
+			value = env.For(args[0], usual)
+		}
+		if len(args) == 2 {
+			return listing(&Bound{Args: []*expr.Expr{value}, Type: value.Type}, args[1], which, entryEncoder{}), nil
+		}
+		args = []*expr.Expr{value}
 		return &Bound{Args: args, Type: args[0].Type, new: func(mode Mode) Accumulator {
 			switch layout := args[0].Type.Kind.Layout(); {
 			case layout == column.Ints && !mode.Updating:

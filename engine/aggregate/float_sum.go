@@ -15,6 +15,8 @@ type floatSum struct {
 	// overflows holds what two floats cannot, for the rare groups that need it.
 	overflows map[int32]*overflow
 	mean      bool
+	// then, if set, is applied to each result.
+	then func(float64) float64
 }
 
 type twoFloats struct {
@@ -139,6 +141,9 @@ func (a *floatSum) Result(groups []int32, out *column.Vector) error {
 			out.SetNull(i)
 		} else if a.mean {
 			total /= float64(rows)
+		}
+		if a.then != nil {
+			total = a.then(total)
 		}
 		if out.Type.Kind == column.Float {
 			total = float64(float32(total))

@@ -24,6 +24,8 @@ type Function struct {
 	// arity is the number of arguments, or zero if bind checks that.
 	arity int
 	bind  binder
+	// bindSorted takes the place of bind in an ordered-set aggregate.
+	bindSorted sortedBinder
 }
 
 // ExampleTable is the FROM item that examples read.
@@ -48,9 +50,24 @@ type Bound struct {
 	exact *Bound
 }
 
+// Descending ends the Name of an ordered-set aggregate whose values are in descending order.
+const Descending = " DESC"
+
+// IsOrderedSet reports whether the function's first argument may be written as WITHIN GROUP (ORDER BY argument).
+func (f *Function) IsOrderedSet() bool { return f.bindSorted != nil }
+
 // Bind checks and converts a call's arguments. COUNT(*) has none.
-func (f *Function) Bind(env function.Env, args []*expr.Expr) (bound *Bound, err error) {
-	if f.arity == 0 || len(args) == f.arity {
+func (f *Function) Bind(env function.Env, args []*expr.Expr) (*Bound, error) {
+	return f.BindSorted(env, args, false)
+}
+
+// BindSorted is Bind, with the direction in which an ordered-set aggregate sorts its first argument.
+func (f *Function) BindSorted(env function.Env, args []*expr.Expr, descending bool) (bound *Bound, err error) {
+	switch {
+	case f.arity != 0 && len(args) != f.arity:
+	case f.IsOrderedSet():
+		bound, err = f.bindSorted(env, args, descending)
+	default:
 		bound, err = f.bind(env, args)
 		for reading := range env.Readings(args) {
 			if bound != nil && err == nil {
@@ -72,8 +89,8 @@ func (f *Function) Bind(env function.Env, args []*expr.Expr) (bound *Bound, err 
 
 // All returns every aggregate function.
 var All = sync.OnceValue(func() []*Function {
-	return slices.Concat(countFunctions(), sumFunctions(), extremeFunctions(),
-		choiceFunctions(), collectFunctions(), varianceFunctions(), percentileFunctions())
+	return slices.Concat(countFunctions(), sumFunctions(), extremeFunctions(), choiceFunctions(), collectFunctions(),
+		varianceFunctions(), percentileFunctions(), distributionFunctions(), regressionFunctions(), counterFunctions())
 })
 
 // Lookup finds a function by any of its names, in any letter case.

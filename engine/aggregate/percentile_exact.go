@@ -13,10 +13,11 @@ import (
 // older ones that are not much longer, so each number is copied a logarithmic number of times, sequentially.
 // A removal is a negative count until a merge cancels it against its addition.
 type exactPercentile struct {
-	fraction float64
+	quantiles
+	interpolates bool
 	runs
 
-	// A partial leaves its numbers unsorted until it is sealed. Each is a tuple.FloatBits with its count as its Ref.
+	// A partial leaves its numbers unsorted until it is sealed. Each is its sortBits with its count as its Ref.
 	partial  bool
 	unsorted []tuple.SortEntry
 	groupOf  []int32
@@ -39,16 +40,28 @@ var percentileScratches = sync.Pool{New: func() any { return new(percentileScrat
 func (a *exactPercentile) Grow(int) {}
 
 func (a *exactPercentile) Add(in Input) {
-	had, values := len(a.unsorted), in.Args[0].Floats
+	had, values := len(a.unsorted), in.Args[0]
+	isFloat := values.Type.Kind.Layout() == column.Floats
 	a.unsorted, a.groupOf = state.Extended(a.unsorted, len(in.Rows)), state.Extended(a.groupOf, len(in.Rows))
 	for i, row := range in.Rows {
-		a.unsorted[had+i] = tuple.SortEntry{Head: tuple.FloatBits(values[row]), Ref: uint64(in.weight(row))}
+		a.unsorted[had+i] = tuple.SortEntry{Head: sortBits(values, row, isFloat), Ref: uint64(in.weight(row))}
 		a.groupOf[had+i] = in.Groups[row]
 	}
 	const maxUnsorted = 1 << 17 // which are sorted within the cache
 	if !a.partial || len(a.unsorted) >= maxUnsorted {
 		a.seal()
 	}
+}
+
+// intBias makes the bits of integers sort as they do.
+const intBias = 1 << 63
+
+// sortBits returns a word that sorts as a float or an integer does.
+func sortBits(v *column.Vector, row int32, isFloat bool) uint64 {
+	if isFloat {
+		return tuple.FloatBits(v.Floats[row])
+	}
+	return uint64(v.Ints[row]) ^ intBias
 }
 
 // seal makes a run of each group's unsorted numbers.
@@ -113,15 +126,28 @@ func (a *exactPercentile) Result(groups []int32, out *column.Vector) error {
 			out.SetNull(i)
 			continue
 		}
-		place, part := math.Modf(a.fraction * float64(total-1))
-		out.Floats[i] = numberAt(s.ranges, int64(place))
-		if below := out.Floats[i]; part > 0 {
-			if above := numberAt(s.ranges, int64(place)+1); above != below {
-				out.Floats[i] = below + part*(above-below)
-			}
-		}
+		a.each(out, i, func(fraction float64, out *column.Vector, row int) { a.set(out, row, s.ranges, total, fraction) })
 	}
 	return nil
+}
+
+// set sets a row of out to the number at a fraction of the total in some runs.
+func (a *exactPercentile) set(out *column.Vector, row int, ranges []searchRange, total int64, fraction float64) {
+	place, part := reachedAt(fraction, total), 0.0
+	if a.interpolates {
+		exact := fraction * float64(total-1)
+		place, part = int64(exact), exact-math.Floor(exact)
+	}
+	from := bitsAt(ranges, a.ascending(place, total))
+	to := from
+	if part > 0 {
+		to = bitsAt(ranges, a.ascending(place+1, total))
+	}
+	if out.Type.Kind.Layout() == column.Ints {
+		out.Ints[row] = int64(from^intBias) + int64(math.Round(part*float64(int64(to-from))))
+	} else if out.Floats[row] = tuple.FloatOfBits(from); to != from {
+		out.Floats[row] += part * (tuple.FloatOfBits(to) - out.Floats[row])
+	}
 }
 
 func (a *exactPercentile) Reset() {

@@ -117,14 +117,7 @@ func fill(buckets store.Store, index int, count int64) {
 
 type approxPercentile struct {
 	sketches[percentileSketch, *percentileSketch]
-	fraction float64
-}
-
-func newApproxPercentile(mode Mode, fraction float64) Accumulator {
-	if mode.Updating {
-		return newPercentile(mode, fraction)
-	}
-	return &approxPercentile{fraction: fraction}
+	quantiles
 }
 
 func (a *approxPercentile) Add(in Input) {
@@ -137,13 +130,19 @@ func (a *approxPercentile) Merge(into []int32, other Accumulator, from []int32) 
 	a.merge(into, &other.(*approxPercentile).sketches, from)
 }
 
-func (a *approxPercentile) Result(groups []int32, out *column.Vector) (err error) {
+func (a *approxPercentile) Result(groups []int32, out *column.Vector) error {
 	for i, group := range groups {
-		if s := a.of[group].buckets; s == nil {
+		s := a.of[group].buckets
+		if s == nil {
 			out.SetNull(i)
-		} else if out.Floats[i], err = s.GetValueAtQuantile(a.fraction); err != nil {
-			return err
+			continue
 		}
+		a.each(out, i, func(fraction float64, out *column.Vector, row int) {
+			if a.descending {
+				fraction = 1 - fraction
+			}
+			out.Floats[row], _ = s.GetValueAtQuantile(fraction) // fails only if it is empty, or for a fraction outside 0 to 1
+		})
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"iter"
 	"math"
 
 	"github.com/streamsql/streamsql/engine/column"
@@ -55,6 +56,11 @@ func (a *sortedValues) apply(group int32, changes []state.Counted) {
 }
 
 func (a *sortedValues) Merge(into []int32, other Accumulator, from []int32) {
+	mergeEntries(into, other, from, a.apply)
+}
+
+// mergeEntries is Merge from any accumulator that can list a group's entries. apply may reorder them.
+func mergeEntries(into []int32, other Accumulator, from []int32, apply func(group int32, entries []state.Counted)) {
 	s := bufferScratches.Get().(*bufferScratch)
 	defer bufferScratches.Put(s)
 	theirs := other.(interface {
@@ -62,21 +68,45 @@ func (a *sortedValues) Merge(into []int32, other Accumulator, from []int32) {
 	})
 	for i, group := range into {
 		s.values = theirs.appendEntries(s.values[:0], from[i])
-		a.apply(group, s.values)
+		apply(group, s.values)
 	}
 }
 
 func (a *sortedValues) appendEntries(dst []state.Counted, group int32) []state.Counted {
-	for entry := range a.Ascend(group, nil) {
-		dst = append(dst, state.Counted{Value: a.Value(entry), Count: a.Count(entry)})
+	return a.AppendRest(appendTree(dst, &a.Trees, group), group)
+}
+
+func appendTree(dst []state.Counted, t *state.Trees, group int32) []state.Counted {
+	for entry := range t.Ascend(group, nil) {
+		dst = append(dst, state.Counted{Value: t.Value(entry), Count: t.Count(entry)})
 	}
-	return a.AppendRest(dst, group)
+	return dst
+}
+
+// leading yields each copy of the entries that are read, from the end at which they are.
+func (a *sortedValues) leading(group int32) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		entries, left := a.Ascend(group, nil), a.read
+		if a.Greatest {
+			entries = a.Descend(group, nil)
+		}
+		for entry := range entries {
+			for range a.Count(entry) {
+				if left--; !yield(a.Value(entry)) || left == 0 {
+					return
+				}
+			}
+		}
+	}
 }
 
 func (a *sortedValues) Result(groups []int32, out *column.Vector) error {
 	for i, group := range groups {
 		a.Demote(group, a.read)
-		if a.Total(group) == 0 && !a.Promote(group) {
+		for a.Total(group) < a.read && a.HasRest(group) {
+			a.Promote(group)
+		}
+		if a.Total(group) == 0 {
 			out.SetNull(i)
 		} else if err := a.finish(a, group, out, i); err != nil {
 			return err

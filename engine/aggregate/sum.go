@@ -12,15 +12,28 @@ import (
 
 func sumFunctions() []*Function {
 	return []*Function{{
-		Name: "sum", Signature: "SUM(number or interval)",
-		Doc:     "Adds values up: integers as BIGINT, decimals with 38 digits, and floating-point numbers exactly, rounding once.",
+		Name: "sum", Signature: "SUM(number, interval or condition)",
+		Doc:     "Adds values up: integers as BIGINT, decimals with 38 digits, and floating-point numbers exactly, rounding once. TRUE is 1.",
 		Example: "sum(n)", Want: "12", arity: 1,
 		bind: func(env function.Env, args []*expr.Expr) (*Bound, error) { return summing(env, args, false) },
 	}, {
-		Name: "avg", Aliases: []string{"mean"}, Signature: "AVG(number or interval)",
-		Doc:     "Returns the mean: of integers as DOUBLE, unless integer-division is set, and of decimals to at least 6 places.",
+		Name: "avg", Aliases: []string{"mean"}, Signature: "AVG(number, interval, condition or timestamp)",
+		Doc: "Returns the mean: of integers as DOUBLE, unless integer-division is set, and of decimals to at least 6 places. " +
+			"Of a condition, it is the share of rows in which that is TRUE.",
 		Example: "avg(n)", Want: "3.0", arity: 1,
 		bind: func(env function.Env, args []*expr.Expr) (*Bound, error) { return summing(env, args, true) },
+	}, {
+		Name: "geomean", Aliases: []string{"geometric_mean"}, Signature: "GEOMEAN(number)", Doc: "Returns the geometric mean.",
+		Example: "round(geomean(n), 3)", Want: "2.3", arity: 1,
+		bind: func(env function.Env, args []*expr.Expr) (*Bound, error) {
+			if !args[0].Type.Kind.IsNumeric() {
+				return nil, nil
+			}
+			logarithm, err := env.Call("ln", args[0])
+			return &Bound{Args: []*expr.Expr{logarithm}, Type: column.Double.Type(), new: func(Mode) Accumulator {
+				return &floatSum{mean: true, then: math.Exp}
+			}}, err
+		},
 	}}
 }
 
@@ -34,6 +47,15 @@ func summing(env function.Env, args []*expr.Expr, mean bool) (*Bound, error) {
 	}
 	result := arg.Type
 	switch kind := arg.Type.Kind; {
+	case kind == column.Boolean:
+		env.IntegerDivision = false
+		number, err := env.Cast(arg, column.Int.Type())
+		if err != nil {
+			return nil, err
+		}
+		return summing(env, []*expr.Expr{number}, mean)
+	case kind.IsTimestamp() && mean:
+		result.Precision = column.MaxFractionDigits
 	case kind.Layout() == column.Floats:
 		return &Bound{Args: args, Type: result, new: func(Mode) Accumulator { return &floatSum{mean: mean} }}, nil
 	case kind == column.Decimal && mean:

@@ -23,12 +23,12 @@ func encodingFunctions() []*Function {
 	const ofData = "s STRING -> STRING | b BYTES -> STRING"
 	digest := func(name string, algorithm func() hash.Hash, title, want string) *Function {
 		return &Function{
-			Name: name, Signature: ofData, bind: hashing(algorithm), Doc: "The " + title + " digest, in hexadecimal.",
+			Name: name, Signature: ofData, bind: hashing(algorithm), Doc: "The " + title + " hash, in hexadecimal.",
 			Example: "LEFT(" + strings.ToUpper(name) + "('abc'), 8)", Want: want,
 		}
 	}
 	return []*Function{{
-		Name: "to_base64", Signature: ofData,
+		Name: "to_base64", Aliases: []string{"base64"}, Signature: ofData,
 		Doc:     "Encodes in Base64.",
 		Example: "TO_BASE64('hi')", Want: "aGk=",
 		bind: buildString1(func(dst []byte, s string) ([]byte, error) {
@@ -39,7 +39,7 @@ func encodingFunctions() []*Function {
 		Doc:     "Decodes Base64, with or without its padding.",
 		Example: "FROM_BASE64('aGk=')", Want: "hi",
 	}, {
-		Name: "hex", Signature: "n INT -> STRING | " + ofData,
+		Name: "hex", Aliases: []string{"to_hex"}, Signature: "n INT -> STRING | " + ofData,
 		Doc:     "A number or some bytes in hexadecimal.",
 		Example: "HEX(255)", Want: "FF",
 		bind: byOverload{
@@ -72,10 +72,10 @@ func encodingFunctions() []*Function {
 		digest("sha512", sha512.New, "SHA-512", "ddaf35a1"),
 		{
 			Name: "sha2", Signature: "s STRING, bits INT -> STRING | b BYTES, bits INT -> STRING", bind: bindFunc(bindSHA2),
-			Doc:     "The SHA-2 digest of 224, 256, 384 or 512 bits, in hexadecimal.",
+			Doc:     "The SHA-2 hash of 224, 256, 384 or 512 bits, in hexadecimal.",
 			Example: "LEFT(SHA2('abc', 256), 8)", Want: "ba7816bf",
 		}, {
-			Name: "uuid", Signature: "-> STRING", bind: volatile(expr.PerRow, randomUUID),
+			Name: "uuid", Aliases: []string{"gen_random_uuid", "uuidv4"}, Signature: "-> STRING", bind: volatile(expr.PerRow, randomUUID),
 			Doc:     "A random UUID. It is an identifier, not a secret: a batch that is run again draws the same.",
 			Example: "CHAR_LENGTH(UUID())", Want: "36",
 		}}

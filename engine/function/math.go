@@ -86,6 +86,20 @@ func mathFunctions() []*Function {
 			Doc:     "Whether x is NaN.",
 			Example: "ISNAN(SQRT(-1))", Want: "TRUE",
 		}, {
+			Name: "isinf", Signature: "x DOUBLE -> BOOLEAN", bind: total(unary(func(x float64) bool { return math.IsInf(x, 0) })),
+			Doc:     "Whether x is infinite.",
+			Example: "ISINF(LN(0))", Want: "TRUE",
+		}, {
+			Name: "isfinite", Signature: "x DOUBLE -> BOOLEAN", bind: total(unary(isFinite)),
+			Doc:     "Whether x is neither infinite nor NaN.",
+			Example: "ISFINITE(SQRT(-1))", Want: "FALSE",
+		}, {
+			Name: "width_bucket", Signature: "x NUMBER, from NUMBER, to NUMBER, count INT -> INT | x DOUBLE, bounds ARRAY -> INT",
+			Doc: "Which of so many equal buckets holds x, from 1: it is 0 before the first and count + 1 after the last. " +
+				"Given rising bounds, it is how many of them x has reached.",
+			Example: "WIDTH_BUCKET(35, 0, 100, 10)", Want: "4",
+			bind: byOverload{bindFunc(bindWidthBucket), bindFunc(bindBucketAmong)},
+		}, {
 			Name: "rand", Aliases: []string{"random"}, Signature: "-> DOUBLE | seed INT -> DOUBLE",
 			Doc: "A random number from 0 up to 1. " +
 				"A constant seed gives each row the same number in every run; seeds from the row give equal numbers if equal.",

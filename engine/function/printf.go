@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
@@ -73,14 +74,17 @@ func parseDirective(s string) (d directive, rest string) {
 	if index, after := leadingNumber(s); strings.HasPrefix(after, "$") {
 		d.arg, s = index, after[1:]
 	}
-	rest = strings.TrimLeft(s, "-+0,")
+	rest = strings.TrimLeft(s, "-+0, ")
 	d.flags, d.precision = s[:len(s)-len(rest)], -1
 	d.width, rest = leadingNumber(rest)
 	if strings.HasPrefix(rest, ".") {
 		d.precision, rest = leadingNumber(rest[1:])
 	}
-	if rest != "" {
+	if rest = strings.TrimLeft(rest, "l"); rest != "" { // C's sizes mean nothing here
 		d.verb, rest = rest[0], rest[1:]
+	}
+	if d.verb == 'i' {
+		d.verb = 'd'
 	}
 	return d, rest
 }
@@ -96,15 +100,15 @@ func leadingNumber(s string) (n int, rest string) {
 
 func (d directive) check(args []*expr.Expr) error {
 	switch {
-	case !strings.ContainsRune("sbdxXofe", rune(d.verb)):
-		return fmt.Errorf("is unknown; use %%s, %%d, %%f, %%e, %%x, %%o, %%b, or %%%% for a percent sign")
+	case !strings.ContainsRune("sbcdxXofeEg", rune(d.verb)):
+		return fmt.Errorf("is unknown; use %%s, %%d, %%f, %%e, %%g, %%x, %%o, %%c, %%b, or %%%% for a percent sign")
 	case max(d.width, d.precision) > maxPrintfWidth:
 		return fmt.Errorf("is wider than %d characters", maxPrintfWidth)
 	case d.arg >= len(args):
 		return fmt.Errorf("needs value %d, which is not given", d.arg)
 	}
 	t := args[d.arg].Type
-	takesFraction := d.verb == 'f' || d.verb == 'e'
+	takesFraction := strings.ContainsRune("feEg", rune(d.verb))
 	fits := t.Kind == column.Null || t.Kind.IsInteger() || (takesFraction && t.Kind.IsNumeric())
 	if d.isNumeric() && !fits {
 		return fmt.Errorf("cannot print %s; use %%s", t)
@@ -123,22 +127,37 @@ func (d directive) value(dst []byte, v *column.Vector, row int, zone *time.Locat
 	case v.IsNull(row):
 		return append(dst, "null"...)
 	case d.verb == 's':
-		dst = text.Append(dst, v, row, zone)
-		if d.precision >= 0 {
-			dst = dst[:start+len(left(column.AsString(dst[start:]), int64(d.precision)))]
-		}
-		return dst
+		return appendPrefix(dst, v, row, d.precision, zone)
+	case d.verb == 'c':
+		return utf8.AppendRune(dst, rune(max(-1, min(v.Ints[row], utf8.MaxRune+1))))
 	}
 	dst = d.number(dst, v, row)
-	if d.has('+') && dst[start] != '-' {
-		dst = slices.Insert(dst, start, '+')
+	if (d.has('+') || d.has(' ')) && dst[start] != '-' {
+		dst = slices.Insert(dst, start, " +"[bit(d.has('+'))])
 	}
 	if d.has(',') {
-		digits := bytes.TrimLeft(dst[start:], "+-")
-		first, end := len(dst)-len(digits), len(dst)-len(bytes.TrimLeft(digits, "0123456789"))
-		for at := end - 3; at > first; at -= 3 {
-			dst = slices.Insert(dst, at, ',')
-		}
+		dst = groupThousands(dst, start)
+	}
+	return dst
+}
+
+// appendPrefix appends the first n characters of a value's text, or all of it if n is negative.
+func appendPrefix(dst []byte, v *column.Vector, row, n int, zone *time.Location) []byte {
+	start := len(dst)
+	if dst = text.Append(dst, v, row, zone); n >= 0 {
+		dst = dst[:start+len(left(column.AsString(dst[start:]), int64(n)))]
+	}
+	return dst
+}
+
+// afterSign returns where the digits begin of the number at dst[start:].
+func afterSign(dst []byte, start int) int { return len(dst) - len(bytes.TrimLeft(dst[start:], "+- ")) }
+
+// groupThousands puts commas into the number at dst[start:].
+func groupThousands(dst []byte, start int) []byte {
+	first := afterSign(dst, start)
+	for at := len(dst) - len(bytes.TrimLeft(dst[first:], "0123456789")) - 3; at > first; at -= 3 {
+		dst = slices.Insert(dst, at, ',')
 	}
 	return dst
 }
@@ -167,21 +186,37 @@ func (d directive) number(dst []byte, v *column.Vector, row int) []byte {
 		}
 		f = DecimalToFloat(v.Decimals[row], v.Type.Scale)
 	}
-	if d.verb == 'f' {
+	switch d.verb {
+	case 'f':
 		f = halfUp.float(f, int64(digits), column.Double)
+	case 'g': // Java's keeps trailing zeros
+		return append(dst, strings.Replace(strings.TrimSuffix(fmt.Sprintf("%#.*g", digits, f), "."), ".e", "e", 1)...)
 	}
 	return strconv.AppendFloat(dst, f, d.verb, digits, 64)
 }
 
 // pad widens the value at dst[start:].
 func (d directive) pad(dst []byte, start int) []byte {
-	missing := max(d.width-int(charCount(column.AsString(dst[start:]))), 0)
-	at, filler := start, " "
 	switch {
 	case d.has('-'):
-		at = len(dst)
+		return padField(dst, start, d.width, "<", " ")
 	case d.has('0') && d.isNumeric():
-		at, filler = len(dst)-len(bytes.TrimLeft(dst[start:], "+-")), "0"
+		return padField(dst, start, d.width, "=", "0")
 	}
-	return slices.Insert(dst, at, column.AsBytes(strings.Repeat(filler, missing))...)
+	return padField(dst, start, d.width, ">", " ")
+}
+
+// padField widens the value at dst[start:]. align is "<" to keep it on the left, "^" to centre it, and "=" to fill after its sign.
+func padField(dst []byte, start, width int, align, fill string) []byte {
+	missing := max(width-int(charCount(column.AsString(dst[start:]))), 0)
+	before := missing
+	switch align {
+	case "<":
+		before = 0
+	case "^":
+		before = missing / 2
+	case "=":
+		start = afterSign(dst, start)
+	}
+	return append(slices.Insert(dst, start, column.AsBytes(strings.Repeat(fill, before))...), strings.Repeat(fill, missing-before)...)
 }

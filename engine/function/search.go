@@ -1,9 +1,12 @@
 package function
 
 import (
+	"fmt"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/agnivade/levenshtein"
 
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
@@ -19,7 +22,7 @@ func searchFunctions() []*Function {
 		Doc:     "The number of characters.",
 		Example: "CHAR_LENGTH('café')", Want: "4",
 	}, {
-		Name: "octet_length", Signature: "s STRING -> INT | b BYTES -> INT", bind: byteCount,
+		Name: "octet_length", Aliases: []string{"strlen"}, Signature: "s STRING -> INT | b BYTES -> INT", bind: byteCount,
 		Doc:     "The number of bytes.",
 		Example: "OCTET_LENGTH('café')", Want: "5",
 	}, {
@@ -42,15 +45,15 @@ func searchFunctions() []*Function {
 		Example: "CONTAINS('timeout after 5s', 'timeout')", Want: "TRUE",
 		bind: byOverload{binary(find.Contains), alias("array_contains")},
 	}, {
-		Name: "startswith", Aliases: []string{"starts_with"}, Signature: affix, bind: total(binary(strings.HasPrefix)),
+		Name: "startswith", Aliases: []string{"starts_with", "prefix"}, Signature: affix, bind: total(binary(strings.HasPrefix)),
 		Doc:     "Whether s starts with a string.",
 		Example: "STARTS_WITH('/api/users', '/api')", Want: "TRUE",
 	}, {
-		Name: "endswith", Aliases: []string{"ends_with"}, Signature: affix, bind: total(binary(strings.HasSuffix)),
+		Name: "endswith", Aliases: []string{"ends_with", "suffix"}, Signature: affix, bind: total(binary(strings.HasSuffix)),
 		Doc:     "Whether s ends with a string.",
 		Example: "ENDS_WITH('app.log', '.gz')", Want: "FALSE",
 	}, {
-		Name: "split", Aliases: []string{"string_split"},
+		Name: "split", Aliases: []string{"string_split", "str_split", "string_to_array"},
 		Signature: "s STRING, separator STRING -> ARRAY<STRING>", bind: total(kernel(split)),
 		Doc:     "The pieces between separators, empty ones included. An empty separator gives the characters, and an empty s no pieces.",
 		Example: "SPLIT('a,b,,c', ',')", Want: "[a, b, , c]",
@@ -63,7 +66,11 @@ func searchFunctions() []*Function {
 		Doc:     "A piece between separators, counted from 1, or from the end if n is negative. It is empty if there is none.",
 		Example: "SPLIT_PART('a/b/c', '/', -1)", Want: "c",
 	}, {
-		Name: "ascii", Aliases: []string{"unicode"}, Signature: "s STRING -> INT", bind: unary(firstCodePoint),
+		Name: "levenshtein", Aliases: []string{"editdist3"}, Signature: "a STRING, b STRING -> INT", bind: fallible2(editDistance),
+		Doc:     "The edit distance: how many characters must be inserted, deleted or replaced. Each string may have up to 10,000 bytes.",
+		Example: "LEVENSHTEIN('kitten', 'sitting')", Want: "3",
+	}, {
+		Name: "ascii", Aliases: []string{"unicode", "ord"}, Signature: "s STRING -> INT", bind: unary(firstCodePoint),
 		Doc:     "The code point of the first character, or 0 if s is empty.",
 		Example: "ASCII('abc')", Want: "97",
 	}, {
@@ -154,4 +161,12 @@ func chr(dst []byte, code int64) ([]byte, error) {
 func consistsOf(class func(rune) bool) bindFunc {
 	test := unary(func(s string) bool { return s != "" && strings.TrimLeftFunc(s, class) == "" })
 	return func(c *call) *expr.Expr { return c.call("is true", fold(test.bind(c))) }
+}
+
+func editDistance(a, b string) (int64, error) {
+	const maxBytes = 10_000 // since the time is the product of the lengths
+	if max(len(a), len(b)) > maxBytes {
+		return 0, fmt.Errorf("LEVENSHTEIN takes strings of up to %d bytes; cut them with LEFT", maxBytes)
+	}
+	return int64(levenshtein.ComputeDistance(a, b)), nil
 }

@@ -117,10 +117,10 @@ func stringFunctions() []*Function {
 			return c.call("[]", c.call("array", c.args[1:]...), c.call("nullif", c.call("greatest", c.args[0], intConst(0)), intConst(0)))
 		}),
 	}, {
-		Name: "printf", Signature: "format STRING, values ANY... -> STRING", bind: bindFunc(bindPrintf),
-		Doc: "Formats values by Java's `%s`, `%d`, `%f`, `%e`, `%x`, `%o` and `%b`, " +
-			"with the flags `-`, `0`, `+` and `,`, a width and a precision.",
-		Example: "PRINTF('%s: %05d, %.2f', 'a', 42, 1.5)", Want: "a: 00042, 1.50",
+		Name: "parse_filename", Signature: "path STRING -> STRING",
+		Doc:     "The file name in a path: what follows its last slash or backslash.",
+		Example: "PARSE_FILENAME('/var/log/app.log')", Want: "app.log",
+		bind: total(unary(func(path string) string { return path[strings.LastIndexAny(path, `/\`)+1:] })),
 	}}
 }
 

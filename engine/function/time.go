@@ -11,15 +11,21 @@ import (
 )
 
 func timeFunctions() []*Function {
-	present := func(name string, t column.Type, doc string) *Function {
+	present := func(name string, t column.Type, doc string, aliases ...string) *Function {
 		return &Function{
-			Name: name, Signature: "-> " + t.String(), Doc: doc, Example: strings.ToUpper(name) + " IS NULL", Want: "FALSE",
+			Name: name, Aliases: aliases, Signature: "-> " + t.String(), Doc: doc, Example: strings.ToUpper(name) + " IS NULL", Want: "FALSE",
 			bind: bindFunc(func(c *call) *expr.Expr { return c.cast(c.call("now"), t) }),
 		}
 	}
-	part := func(name, field, doc, want string) *Function {
+	named := func(name, pattern, doc, want string) *Function {
 		return &Function{
-			Name: name, Signature: "time DATETIME -> BIGINT | length INTERVAL -> BIGINT", Doc: doc,
+			Name: name, Signature: "time DATETIME -> STRING", Doc: doc, Example: strings.ToUpper(name) + "(DATE '2026-03-01')", Want: want,
+			bind: bindFunc(func(c *call) *expr.Expr { return c.call("date_format", c.args[0], stringConst(pattern)) }),
+		}
+	}
+	part := func(name, field, doc, want string, aliases ...string) *Function {
+		return &Function{
+			Name: name, Aliases: aliases, Signature: "time DATETIME -> BIGINT | length INTERVAL -> BIGINT", Doc: doc,
 			Example: strings.ToUpper(name) + "(TIMESTAMP '2026-03-01 08:15:42')", Want: want,
 			bind: bindFunc(func(c *call) *expr.Expr { return c.call("extract", stringConst(field), c.args[0]) }),
 		}
@@ -35,11 +41,11 @@ func timeFunctions() []*Function {
 		Example: "PROCTIME() IS NULL", Want: "FALSE",
 	},
 		present("localtimestamp", column.TimestampOf(3), "The time of the batch on the clock of `time-zone`."),
-		present("current_date", column.Date.Type(), "The date of the batch in `time-zone`."),
+		present("current_date", column.Date.Type(), "The date of the batch in `time-zone`.", "today"),
 		present("current_time", column.Time.Type(), "The batch's time of day in `time-zone`."),
 		present("localtime", column.Time.Type(), "The same as CURRENT_TIME."),
 		{
-			Name: "extract", Aliases: []string{"date_part"},
+			Name: "extract", Aliases: []string{"date_part", "datepart"},
 			Signature: "field STRING, time DATETIME -> BIGINT | field STRING, length INTERVAL -> BIGINT",
 			Doc: "A field of a time: a unit, or DOW (Sunday is 1), ISODOW (Monday is 1), DOY, " +
 				"ISOYEAR or EPOCH (whole seconds since 1970).",
@@ -49,16 +55,24 @@ func timeFunctions() []*Function {
 		part("year", "year", "The year.", "2026"),
 		part("quarter", "quarter", "The quarter, from 1 to 4.", "1"),
 		part("month", "month", "The month, from 1 to 12.", "3"),
-		part("week", "week", "The ISO week, from 1 to 53.", "9"),
+		part("week", "week", "The ISO week, from 1 to 53.", "9", "weekofyear"),
 		part("day", "day", "The day of the month.", "1"),
 		part("dayofmonth", "day", "The same as DAY.", "1"),
 		part("dayofyear", "doy", "The day of the year, from 1 to 366.", "60"),
 		part("dayofweek", "dow", "The day of the week, from 1 for Sunday to 7.", "1"),
+		part("isodow", "isodow", "The day of the week, from 1 for Monday to 7.", "7"),
+		part("isoyear", "isoyear", "The year to which the ISO week belongs.", "2026"),
 		part("hour", "hour", "The hour, from 0 to 23.", "8"),
 		part("minute", "minute", "The minute.", "15"),
 		part("second", "second", "The second.", "42"),
+		named("dayname", "EEEE", "The name of the weekday, in English.", "Sunday"),
+		named("monthname", "MMMM", "The name of the month, in English.", "March"),
 		{
-			Name: "date_trunc", Signature: "unit STRING, time DATETIME -> DATETIME", bind: bindFunc(bindDateTrunc),
+			Name: "date", Signature: "time DATETIME -> DATE | s STRING -> DATE", bind: bindFunc(castToResult),
+			Doc:     "The date of a time, as CAST gives it.",
+			Example: "DATE(TIMESTAMP '2026-03-01 08:15:42')", Want: "2026-03-01",
+		}, {
+			Name: "date_trunc", Aliases: []string{"datetrunc"}, Signature: "unit STRING, time DATETIME -> DATETIME", bind: bindFunc(bindDateTrunc),
 			Doc:     "Rounds a time down to a unit. Weeks start on Monday.",
 			Example: "DATE_TRUNC('hour', TIMESTAMP '2026-03-01 08:15:42')", Want: "2026-03-01 08:00:00",
 		}, {
@@ -69,12 +83,25 @@ func timeFunctions() []*Function {
 				"Buckets are counted from Monday 2000-01-03, or from 2000-01-01 if they are months.",
 			Example: "TIME_BUCKET(INTERVAL '10' MINUTE, TIMESTAMP '2026-03-01 08:15:42')", Want: "2026-03-01 08:10:00",
 		}, {
+			Name: "date_bin", Signature: "width INTERVAL, time DATETIME, origin DATETIME -> DATETIME", bind: bindFunc(bindDateBin),
+			Doc:     "The start of the bin that holds a time. Bins are counted from the origin, and keep their width when clocks change.",
+			Example: "DATE_BIN(INTERVAL '15' MINUTE, TIMESTAMP '2026-03-01 08:15:42', TIMESTAMP '2026-01-01 00:05:00')", Want: "2026-03-01 08:05:00",
+		}, {
+			Name: "date_add", Signature: "time DATETIME, length INTERVAL -> DATETIME", bind: alias("+"),
+			Doc:     "Adds an interval to a time.",
+			Example: "DATE_ADD(DATE '2026-03-01', INTERVAL '90' MINUTE)", Want: "2026-03-01 01:30:00",
+		}, {
+			Name: "date_diff", Aliases: []string{"datediff"}, Signature: "unit STRING, start DATETIME, end DATETIME -> BIGINT", bind: bindFunc(bindDateDiff),
+			Doc:     "How many boundaries of a unit lie between two times. Weeks are the days divided by 7.",
+			Example: "DATE_DIFF('hour', TIMESTAMP '2026-03-01 08:59:00', TIMESTAMP '2026-03-01 09:01:00')", Want: "1",
+		}, {
 			Name: "timestampadd", Signature: "unit STRING, n INT, time DATETIME -> DATETIME",
 			Doc:     "Moves a time by n units.",
 			Example: "TIMESTAMPADD(WEEK, 1, DATE '2026-03-01')", Want: "2026-03-08",
 			bind: bindFunc(func(c *call) *expr.Expr { return c.call("+", c.args[2], c.call("*", c.unit(0).interval(), c.args[1])) }),
 		}, {
-			Name: "timestampdiff", Signature: "unit STRING, start DATETIME, end DATETIME -> INT", bind: bindFunc(bindTimestampDiff),
+			Name: "timestampdiff", Aliases: []string{"date_sub", "datesub"},
+			Signature: "unit STRING, start DATETIME, end DATETIME -> INT", bind: bindFunc(bindTimestampDiff),
 			Doc:     "The whole units from start to end. Units under a second give a BIGINT.",
 			Example: "TIMESTAMPDIFF(DAY, DATE '2026-02-01', DATE '2026-03-01')", Want: "28",
 		}, {

@@ -28,13 +28,21 @@ func timeTextFunctions() []*Function {
 			return p.formatter(zone), err
 		})),
 	}, {
-		Name: "strftime", Signature: "time DATETIME, format STRING -> STRING", bind: checkingFormat(bindFormatTime(strftime)),
+		Name: "strftime", Signature: "time DATETIME, format STRING -> STRING | format STRING, time DATETIME -> STRING",
 		Doc:     "Formats a time by C's `%` codes.",
 		Example: "STRFTIME(TIMESTAMP '2026-03-01 08:15:42', '%d/%m/%Y %H:%M')", Want: "01/03/2026 08:15",
+		bind: byOverload{
+			checkingFormat(bindFormatTime(strftime)),
+			bindFunc(func(c *call) *expr.Expr { return c.call("strftime", c.args[1], c.args[0]) }),
+		},
 	}, {
-		Name: "strptime", Signature: "s STRING, format STRING -> TIMESTAMP(6)", bind: checkingFormat(bindFunc(bindStrptime)),
+		Name: "strptime", Signature: "s STRING, format STRING -> TIMESTAMP(6)", bind: bindStrptime(false),
 		Doc:     "Reads a time by C's `%` codes. Text that does not fit is an error. A time with an offset is moved to `time-zone`.",
 		Example: "STRPTIME('01/Mar/2026:08:15', '%d/%b/%Y:%H:%M')", Want: "2026-03-01 08:15:00.000000",
+	}, {
+		Name: "try_strptime", Signature: "s STRING, format STRING -> TIMESTAMP(6)", bind: bindStrptime(true),
+		Doc:     "STRPTIME, but NULL for text that does not fit.",
+		Example: "TRY_STRPTIME('-', '%d/%b/%Y') IS NULL", Want: "TRUE",
 	}, {
 		Name:      "to_timestamp",
 		Signature: "s STRING, " + pattern + " -> TIMESTAMP(3) | seconds NUMBER -> TIMESTAMP_LTZ(3) | time DATETIME -> TIMESTAMP(3)",
@@ -55,7 +63,7 @@ func timeTextFunctions() []*Function {
 		Name: "to_timestamp_ltz",
 		Signature: "n NUMBER, precision INT = 3 -> TIMESTAMP_LTZ(3) | s STRING, " + pattern + " -> TIMESTAMP_LTZ(3) | " +
 			"s STRING, pattern STRING, zone STRING -> TIMESTAMP_LTZ(3) | time DATETIME -> TIMESTAMP_LTZ(3)",
-		Doc: "The instant that is n seconds (precision 0), milliseconds (3) or microseconds (6) after 1970, " +
+		Doc: "The instant that is n seconds (precision 0), milliseconds (3), microseconds (6) or nanoseconds (9) after 1970, " +
 			"or that a string spells, or else NULL. Text with no offset is in the zone, by default `time-zone`.",
 		Example: "TO_TIMESTAMP_LTZ(1772352000, 0)", Want: "2026-03-01 08:00:00.000",
 		bind: byOverload{
@@ -93,6 +101,15 @@ func timeTextFunctions() []*Function {
 		Doc:     "As EPOCH, in whole milliseconds. Given a number, it does the reverse.",
 		Example: "EPOCH_MS(1500)", Want: "1970-01-01 00:00:01.500",
 		bind: byOverload{withMicrosArg(unary(wholeMillis)), withMicrosArg(unary(wholeMillis)), sinceEpoch(millisecond)},
+	}, {
+		Name: "epoch_us", Signature: "time DATETIME -> BIGINT | length INTERVAL -> BIGINT", bind: total(withMicrosArg(kernel(identity))),
+		Doc:     "As EPOCH, in microseconds. MAKE_TIMESTAMP does the reverse.",
+		Example: "EPOCH_US(TIMESTAMP '2026-03-01 08:00:00.123456')", Want: "1772352000123456",
+	}, {
+		Name: "epoch_ns", Signature: "time DATETIME -> BIGINT | length INTERVAL -> BIGINT",
+		Doc:     "As EPOCH, in nanoseconds, which overflow after 2262. MAKE_TIMESTAMP_NS does the reverse.",
+		Example: "EPOCH_NS(TIMESTAMP '2026-03-01 08:00:00.123456')", Want: "1772352000123456000",
+		bind: bindFunc(func(c *call) *expr.Expr { return c.call("*", c.call("epoch_us", c.args[0]), intConst(nanosPerMicro)) }),
 	}, {
 		Name: "to_utc_timestamp", Signature: "time TIMESTAMP, zone STRING -> TIMESTAMP", bind: inZone(text.Instant),
 		Doc:     "The time in UTC when the clocks of a zone show the given time.",
@@ -146,26 +163,34 @@ func strftime(format string, zone *time.Location) (kernel, error) {
 	}), nil
 }
 
-func bindStrptime(c *call) *expr.Expr {
-	local := c.zone()
+func bindStrptime(lenient bool) bindFunc {
+	return checkingFormat(bindFunc(func(c *call) *expr.Expr { return strptime(c.zone(), lenient)(c) }))
+}
+
+// paddedDays lets %d read a day that is padded with a space, as syslog's is. timefmt allows that only for %e.
+var paddedDays = strings.NewReplacer("%%", "%%", "%d", "%e")
+
+func strptime(local *time.Location, lenient bool) bindFunc {
 	return byPattern(1, func(format string) (kernel, error) {
-		zone := time.UTC
+		zone, codes := time.UTC, paddedDays.Replace(format)
 		for _, code := range []string{"%z", "%:z", "%Z", "%s"} {
 			if strings.Contains(format, code) {
 				zone = local
 			}
 		}
 		return fallible1(func(s string) (int64, error) {
-			t, err := timefmt.Parse(s, format)
-			if err != nil || !inTimeRange(t.UnixMicro()) || overflowsMonth(s, format, t) {
-				return 0, fmt.Errorf("%s does not fit the format %s; TO_TIMESTAMP gives NULL instead", text.Quote(s), text.Quote(format))
+			t, err := timefmt.Parse(s, codes)
+			if fits := err == nil && inTimeRange(t.UnixMicro()) && !overflowsMonth(s, codes, t); !fits && lenient {
+				return 0, errNull
+			} else if !fits {
+				return 0, fmt.Errorf("%s does not fit the format %s; TRY_STRPTIME gives NULL instead", text.Quote(s), text.Quote(format))
 			}
 			if name, offset := t.Zone(); offset == 0 && !slices.Contains([]string{"", "UTC", "GMT", "WET"}, name) {
 				return 0, fmt.Errorf("the zone %s in %s does not give an offset; read it as literal text, and use TO_UTC_TIMESTAMP", name, text.Quote(s))
 			}
 			return text.WallClock(t.UnixMicro(), zone), nil
 		}), nil
-	})(c)
+	})
 }
 
 // overflowsMonth reports whether s names a day that its month lacks. timefmt accepts 30 February, and returns 2 March.
@@ -248,8 +273,11 @@ func sinceEpoch(unit int64) kernel {
 
 func bindSinceEpoch(c *call) *expr.Expr {
 	precision := constant[int64](c, 1, "precision")
-	if precision < 0 || precision > column.MaxFractionDigits {
-		return c.fail("the precision of TO_TIMESTAMP_LTZ is %d; use 0 for seconds, 3 for milliseconds or 6 for microseconds", precision)
+	if precision == 9 {
+		c.result.Precision = column.MaxFractionDigits
+		return bindSinceEpochNanos(c)
+	} else if precision < 0 || precision > column.MaxFractionDigits {
+		return c.fail("the precision of TO_TIMESTAMP_LTZ is %d; use 0 for seconds, 3 for milliseconds, 6 for microseconds or 9 for nanoseconds", precision)
 	}
 	c.result.Precision = max(c.result.Precision, int(precision))
 	unit, digits := pow10(column.MaxFractionDigits-int(precision)), c.result.Precision
@@ -273,7 +301,7 @@ func epochRangeError(n float64, shown string, unit int64) error {
 	case n <= float64(lastTimestamp) && unit > 1:
 		remedy = "if it counts microseconds, use TO_TIMESTAMP_LTZ(n, 6)"
 	case n < math.MaxInt64:
-		remedy = "if it counts nanoseconds, use TO_TIMESTAMP_LTZ(n DIV 1000, 6)"
+		remedy = "if it counts nanoseconds, use TO_TIMESTAMP_LTZ(n, 9)"
 	}
 	return fmt.Errorf("%s gives a time %w; %s", shown, errTimeRange, remedy)
 }

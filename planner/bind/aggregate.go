@@ -74,12 +74,15 @@ func (b *Binder) bindAggregate(e *ast.Call, s *scope) pendingCall {
 	args := b.exprs(e.Args, s)
 	if own := b.catalog.Aggregate(e.Name); own != nil {
 		a.function = b.fold(e, own, args)
+	} else if f, _ := aggregate.Lookup(e.Name); e.WithinGroup && f.IsOrderedSet() {
+		a.function = b.orderedSet(e, f, a.order, args)
+		a.order = nil
 	} else {
 		a.function = b.builtinAggregate(e, e.Name, args...)
 	}
 	a.args, a.output = a.function.Args, b.ids.New(e.Text(), a.function.Type)
 	if !a.function.Ordered {
-		if e.WithinGroup {
+		if e.WithinGroup && a.order != nil {
 			fail(e, "%s does not take WITHIN GROUP; give it the value as an argument", upperName(e))
 		}
 		a.order = nil // any order gives the same result
@@ -95,6 +98,16 @@ func (b *Binder) bindAggregate(e *ast.Call, s *scope) pendingCall {
 		a.filter = expr.NewAnd(terms...)
 	}
 	return a
+}
+
+// orderedSet binds f(args) WITHIN GROUP (ORDER BY value) as f(value, args).
+func (b *Binder) orderedSet(e *ast.Call, f *aggregate.Function, order []sortTerm, args []*expr.Expr) *aggregate.Bound {
+	if len(order) > 1 {
+		fail(e, "%s takes one value in WITHIN GROUP, not %d", upperName(e), len(order))
+	}
+	bound, err := f.BindSorted(b.env, append([]*expr.Expr{order[0].value}, args...), order[0].descending)
+	check(e, err)
+	return bound
 }
 
 // aggregateCall adds an aggregate to the innermost SELECT whose columns it reads, and returns its placeholder.

@@ -7,6 +7,7 @@ import (
 	"github.com/streamsql/streamsql/engine/aggregate"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/function"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/parser/suggest"
 	"github.com/streamsql/streamsql/planner/plan"
@@ -96,12 +97,12 @@ func (b *Binder) failUnknownFunction(e *ast.Call) {
 		fail(e, "%s belongs in FROM, or by itself in GROUP BY", upperName(e))
 	}
 	_, names := b.catalog.Names()
-	names = append(names, windowFunctionNames()...)
+	entries := xslices.Map(append(names, windowFunctionNames()...), func(name string) suggest.Entry { return suggest.Entry{Name: name} })
 	for _, f := range function.All() {
-		names = append(names, f.Name)
+		entries = append(entries, suggest.Entry{Name: f.Name, Aliases: f.Aliases, Doc: f.Doc})
 	}
 	for _, f := range aggregate.All() {
-		names = append(names, f.Name)
+		entries = append(entries, suggest.Entry{Name: f.Name, Aliases: f.Aliases, Doc: f.Doc})
 	}
-	fail(e.NameSpan, "there is no function %q%s", e.Name, cmp.Or(suggest.Hint(e.Name, names), "; SHOW FUNCTIONS lists them"))
+	fail(e.NameSpan, "there is no function %q%s", e.Name, cmp.Or(suggest.HintAmong(e.Name, entries), "; SHOW FUNCTIONS lists them"))
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/streamsql/streamsql/engine/aggregate"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/xslices"
@@ -53,7 +54,7 @@ func (w *writer) withRowForEmptyInput(b selectBuilder, n *plan.Aggregate) select
 }
 
 // emptyInputValues gives the result over no rows of each aggregate for which that is not NULL.
-var emptyInputValues = map[string]string{"COUNT": "0", "COUNT_IF": "0", "APPROX_COUNT_DISTINCT": "0"}
+var emptyInputValues = map[string]string{"COUNT": "0", "COUNT_IF": "0", "APPROX_COUNT_DISTINCT": "0", "REGR_COUNT": "0"}
 
 // functionName returns a bound aggregate's name in upper case, without the constant arguments that follow it.
 func functionName(bound string) string { return strings.ToUpper(strings.Fields(bound)[0]) }
@@ -146,11 +147,12 @@ func (a aggregateCall) sortedByValue() (sql, bool) {
 
 // aggregates says how each aggregate is written.
 var aggregates = sync.OnceValue(func() map[string]func(aggregateCall) sql {
-	return map[string]func(aggregateCall) sql{
-		"count": count, "count_if": count,
+	table := map[string]func(aggregateCall) sql{
+		"count": count, "count_if": count, "regr_count": count,
 		"approx_count_distinct": func(a aggregateCall) sql { a.Distinct = true; return count(a) },
 
 		"sum": inResultType, "avg": inResultType,
+		"geomean": func(a aggregateCall) sql { return atomic("EXP(" + a.call("AVG", a.arg(0).text).text + ")") },
 		"var_pop": variance, "var_samp": variance, "stddev_pop": variance, "stddev_samp": variance,
 		"min": extreme("MIN"), "max": extreme("MAX"), "bool_and": extreme("MIN"), "bool_or": extreme("MAX"),
 		"median": percentile, "percentile": percentile, "approx_percentile": percentile,
@@ -166,11 +168,23 @@ var aggregates = sync.OnceValue(func() map[string]func(aggregateCall) sql {
 		"json_objectagg": func(a aggregateCall) sql {
 			return a.call(a.name, "KEY "+a.arg(0).text+" VALUE "+a.arg(1).text+onNull(a.constant()))
 		},
-		"collect": func(a aggregateCall) sql {
-			refuse(a.name, "Flink's gives a MULTISET, and not a MAP; group by the value and COUNT")
-			return sql{}
-		},
 	}
+	const fromSums = "Flink lacks it; compute it from SUM and COUNT"
+	for names, reason := range map[string]string{
+		"collect":                                            "Flink's gives a MULTISET, and not a MAP; group by the value and COUNT",
+		"mode, approx_top_k, histogram, entropy":             "Flink lacks it; group by the value and COUNT",
+		"percentile_disc":                                    "Flink's PERCENTILE always interpolates; use PERCENTILE_CONT",
+		"counter_increase, counter_rate":                     "Flink lacks it; compare each sample with its LAG, and SUM the steps",
+		"bit_and, bit_or, bit_xor, mad":                      "Flink lacks it",
+		"corr, covar_pop, covar_samp, weighted_avg":          fromSums,
+		"regr_slope, regr_intercept, regr_r2":                fromSums,
+		"regr_avgx, regr_avgy, regr_sxx, regr_syy, regr_sxy": fromSums,
+	} {
+		for name := range strings.SplitSeq(names, ", ") {
+			table[name] = func(a aggregateCall) sql { refuse(a.name, "%s", reason); return sql{} }
+		}
+	}
+	return table
 })
 
 func onNull(how string) string { return " " + strings.ToUpper(how) + " ON NULL" }
@@ -192,7 +206,9 @@ func count(a aggregateCall) sql {
 // inResultType widens integers first, since Flink's sum or mean has the type of its argument.
 func inResultType(a aggregateCall) sql {
 	arg, from := a.arg(0), a.Function.Args[0].Type
-	if from.Kind.IsInteger() && from.Kind != a.Output.Type.Kind {
+	if from.Kind.IsTimestamp() {
+		refuse(a.name, "Flink's does not take %s; take the mean of its EPOCH", from.Kind)
+	} else if from.Kind.IsInteger() && from.Kind != a.Output.Type.Kind {
 		arg = a.w.cast(arg, a.Output.Type)
 	}
 	return a.call(a.name, arg.text)
@@ -203,8 +219,16 @@ func variance(a aggregateCall) sql {
 	return a.call(a.name, a.arg(0).text)
 }
 
+// refuseList refuses the form of MAX and its kin that gives several values.
+func (a aggregateCall) refuseList() {
+	if a.constant() != "" {
+		refuse(a.name, "Flink's gives only one value; rank the rows with ROW_NUMBER")
+	}
+}
+
 func extreme(name string) func(aggregateCall) sql {
 	return func(a aggregateCall) sql {
+		a.refuseList()
 		if kind := a.Output.Type.Kind; kind >= column.Array || kind == column.Bytes {
 			refuse(a.name, "Flink's does not take %s", kind)
 		}
@@ -213,14 +237,24 @@ func extreme(name string) func(aggregateCall) sql {
 }
 
 func percentile(a aggregateCall) sql {
-	fraction := 0.5
-	if a.name != "MEDIAN" {
-		fraction, _ = strconv.ParseFloat(a.constant(), 64)
+	if kind := a.Function.Args[0].Type.Kind; kind != column.Double {
+		refuse(a.name, "Flink's PERCENTILE does not take %s", kind)
+	}
+	constant, descending := strings.CutSuffix(a.constant(), aggregate.Descending)
+	fractions := xslices.Join(strings.Split(strings.Trim(constant, "[]"), ", "), ", ", func(text string) string {
+		fraction, _ := strconv.ParseFloat(text, 64)
+		if descending {
+			fraction = 1 - fraction
+		}
+		return strconv.FormatFloat(fraction, 'f', -1, 64)
+	})
+	if a.Output.Type.Kind == column.Array {
+		fractions = "ARRAY[" + fractions + "]"
 	}
 	if a.name == "APPROX_PERCENTILE" {
 		a.w.note("APPROX_PERCENTILE becomes PERCENTILE, which is exact and keeps every distinct value.")
 	}
-	return a.call("PERCENTILE", a.arg(0).text+", "+strconv.FormatFloat(fraction, 'f', -1, 64))
+	return a.call("PERCENTILE", a.arg(0).text+", "+fractions)
 }
 
 // firstOrLast writes FIRST_VALUE or LAST_VALUE. Flink's versions take no dates or times, so those are cast to text and back.
@@ -237,7 +271,7 @@ func firstOrLast(a aggregateCall) sql {
 // argExtreme writes ARG_MIN or ARG_MAX, which Flink lacks: it collects the values, and takes the one at the extreme key's position.
 func argExtreme(extreme string) func(aggregateCall) sql {
 	return func(a aggregateCall) sql {
-		if a.rows.updating {
+		if a.refuseList(); a.rows.updating {
 			a.w.needBatch(a.name, "compute it from rows that change")
 		}
 		a.w.note("Flink has no " + a.name + ", so it keeps every row of a group to find the value.")

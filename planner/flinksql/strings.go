@@ -22,10 +22,12 @@ func printf(c call) sql {
 	for i := 1; i < len(c.Args); i++ {
 		_, rest, _ = strings.Cut(rest, "%")
 		arg := c.arg(i)
-		switch rest = strings.TrimLeft(rest, "-+,.0123456789"); {
+		switch rest = strings.TrimLeft(rest, "-+, .0123456789"); {
+		case strings.IndexAny(rest, "ilc") == 0:
+			return c.refuse("Flink's lacks %%i, %%l and %%c; use %%d, or CHR")
 		case strings.HasPrefix(rest, "s"):
 			arg = c.cast(arg, column.String.Type())
-		case strings.HasPrefix(rest, "f"), strings.HasPrefix(rest, "e"):
+		case strings.IndexAny(rest, "feEg") == 0:
 			arg = c.cast(arg, column.Double.Type())
 		}
 		args = append(args, arg.text)

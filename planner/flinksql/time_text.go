@@ -51,7 +51,13 @@ func (c call) formatTime(pattern sql) sql {
 
 func strftime(c call) sql { return c.formatTime(c.javaPattern(false)) }
 
-func strptime(c call) sql { return c.cast(c.fill("TO_TIMESTAMP($0, $a)", c.javaPattern(true)), c.Type) }
+func strptime(c call) sql {
+	s := c.arg(0)
+	if format := c.stringConstant(1, "format"); strings.Contains(format, " %d") && !strings.Contains(format, "  ") {
+		s = c.fill("REPLACE($0, '  ', ' ')") // the day may be padded with a space
+	}
+	return c.cast(c.fill("TO_TIMESTAMP($a, $b)", s, c.javaPattern(true)), c.Type)
+}
 
 // javaPattern restates a format of C's % codes.
 func (c call) javaPattern(reading bool) sql {

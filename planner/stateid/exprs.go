@@ -86,7 +86,7 @@ func readsZone(e *expr.Expr) bool {
 	switch e.Name {
 	case "=", "<>", "<", "<=", ">", ">=", "in", "is distinct from", "is not distinct from", "is null", "now":
 		return false
-	case "unix_timestamp", "from_unixtime", "strptime":
+	case "unix_timestamp", "from_unixtime", "strptime", "try_strptime":
 		return true
 	case "cast":
 		from := e.Args[0].Type.Kind
