@@ -16,6 +16,8 @@ func (g *generator) from(s scope) source {
 		switch n := g.IntN(10); {
 		case n == 0:
 			from = g.unnest(s, from)
+		case n == 2:
+			from = g.asOfJoin(from)
 		case n == 1 && s.depth > 0:
 			from = g.lateral(s, from)
 		default:

@@ -89,3 +89,48 @@ func (g *generator) latestRows(t *table, time *variable) relation {
 		},
 	})
 }
+
+// asOfJoin pairs each row with the nearest of a table, or of its groups, whose times are unique and which update.
+func (g *generator) asOfJoin(left source) source {
+	by := pick(g, timeColumn, timeColumn, slices.Index(tableFields, field{"v", integer, noRole}))
+	times := filtered(left.columns, func(c *variable) bool { return c.kind == tableFields[by].kind })
+	if len(times) == 0 {
+		return left
+	}
+	r := pick(g, g.tables...).relation()
+	keyed := g.chance(70)
+	if !r.ordered {
+		rows, name := r.rows, tableFields[by].name
+		r = relation{
+			sql:    fmt.Sprintf("SELECT k, %s, COUNT(*) AS n FROM %s GROUP BY k, %[1]s", name, r.sql),
+			fields: []field{tableFields[keyColumn], {name: name, kind: tableFields[by].kind}, {name: "n", kind: integer}},
+			rows: func(by int) func() []row {
+				return func() []row {
+					groups := partition(rows(), func(r row) row { return row{r[keyColumn], r[by]} })
+					return mapped(groups, func(rows []row) row { return row{rows[0][keyColumn], rows[0][by], int64(len(rows))} })
+				}
+			}(by),
+		}
+		by, keyed = 1, true
+	}
+	right, op := g.alias(r), pick(g, ">=", ">=", ">", "<=", "<")
+	on := comparison(pick(g, times...).scalar(), op, right.columns[by].scalar())
+	if keyed {
+		on = and(comparison(g.scalar(scope{columns: left.columns}, integer, 0), pick(g, "=", "=", notDistinct), right.columns[keyColumn].scalar()), on)
+	}
+	if g.chance(20) {
+		on = and(on, g.condition(scope{columns: pick(g, left.columns, right.columns)}, 0))
+	}
+	g.holdsBack = g.holdsBack || g.watermarked
+	candidates, nearestFirst := right.rows, order{{column: by, descending: op[0] == '>'}}
+	right.rows = func() []row {
+		matches := nearestFirst.sorted(filtered(candidates(), func(r row) bool {
+			g.visit(right.columns, r)
+			return on.eval() == true
+		}))
+		return matches[:min(len(matches), 1)]
+	}
+	joined := g.joined(left, pick(g, "JOIN", "LEFT JOIN"), right, on, true)
+	joined.sql = left.sql + " ASOF" + joined.sql[len(left.sql):]
+	return joined
+}
