@@ -68,7 +68,11 @@ func (c *converter) selectBody(node *mysql.SelectStmt) *ast.Select {
 		item.Expr = c.expr(field.Expr)
 		s.Items = append(s.Items, *item)
 	}
-	s.From = c.from(node.From.TableRefs)
+	if sample, ok := s.From.(*ast.Sample); !ok {
+		s.From = c.from(node.From.TableRefs)
+	} else if sample.Input = c.from(node.From.TableRefs); sample.Input == nil {
+		fail(sample, "USING SAMPLE needs a FROM")
+	}
 	s.Where = c.expr(node.Where)
 	if node.GroupBy != nil {
 		s.GroupBy = take[*ast.GroupBy](c)

@@ -3,6 +3,9 @@ package parser
 import "github.com/streamsql/streamsql/parser/ast"
 
 func (p *parser) objectKind() ast.ObjectKind {
+	if p.accept("macro") {
+		return ast.FunctionObject
+	}
 	return ast.ObjectKind(p.expect("table", "view", "materialized view", "function", "aggregate"))
 }
 
@@ -46,12 +49,15 @@ func (p *parser) createFunction(head ast.Create) ast.Statement {
 	if p.at("as") {
 		fail(p.here(), "a function is written in SQL, not loaded from a class: CREATE FUNCTION f(x INT) AS x + 1")
 	}
-	function := &ast.CreateFunction{Create: head, Params: p.params()}
+	function := &ast.CreateFunction{Create: head, Params: p.params((*parser).functionParam)}
 	var returns *ast.Type
 	if p.accept("returns") {
 		returns = p.dataType()
 	}
 	p.expect("as")
+	if p.at("table") && p.peek(1).kind != endToken {
+		fail(p.here(), "a function gives one value, not a table; use CREATE VIEW, and filter it with WHERE")
+	}
 	function.Body = p.expr()
 	if returns != nil {
 		function.Body = &ast.Cast{Span: function.Body.Pos(), X: function.Body, Type: returns}
@@ -60,7 +66,7 @@ func (p *parser) createFunction(head ast.Create) ast.Statement {
 }
 
 func (p *parser) createAggregate(head ast.Create) ast.Statement {
-	aggregate := &ast.CreateAggregate{Create: head, Params: p.params()}
+	aggregate := &ast.CreateAggregate{Create: head, Params: p.params((*parser).rowField)}
 	p.expect("state")
 	aggregate.State = p.rowField()
 	p.expect("as")
@@ -68,12 +74,20 @@ func (p *parser) createAggregate(head ast.Create) ast.Statement {
 	return aggregate
 }
 
-func (p *parser) params() []ast.Param {
+// functionParam reads a name, and its type if it has one.
+func (p *parser) functionParam() ast.Param {
+	if p.peek(1).is(",") || p.peek(1).kind == endToken {
+		return ast.Param{Name: p.ident()}
+	}
+	return p.rowField()
+}
+
+func (p *parser) params(read func(*parser) ast.Param) []ast.Param {
 	list := p.enter("(")
 	if list.atEnd() {
 		return nil
 	}
-	return readAll(list, commaList((*parser).rowField))
+	return readAll(list, commaList(read))
 }
 
 func (p *parser) drop() ast.Statement {

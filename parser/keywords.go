@@ -11,18 +11,18 @@ var reservedWords = []string{
 // clauses of other dialects, which must fail rather than pass for an alias.
 var clauseWords = []string{
 	"anti", "asof", "cross", "emit", "fetch", "for", "full", "group", "inner", "lateral", "left", "limit",
-	"match_recognize", "natural", "offset", "order", "outer", "pivot", "qualify", "right", "semi", "unpivot", "window", "with",
+	"match_recognize", "natural", "offset", "order", "outer", "pivot", "qualify", "right", "semi", "tablesample", "unpivot", "window", "with",
 }
 
 // foreignWords begin joins and operators of other dialects. If one were taken for an alias, the query would silently change meaning.
 var foreignWords = []string{
-	"positional", "straight_join", "minus", "into", "tablesample",
+	"positional", "straight_join", "minus", "into",
 }
 
 // statementWords begin statements.
 var statementWords = []string{
 	"select", "with", "values", "from", "table", "create", "drop", "insert", "update", "delete", "explain",
-	"execute", "begin", "copy", "set", "reset", "show", "describe", "stop", "pivot", "unpivot", "summarize",
+	"execute", "begin", "copy", "set", "reset", "show", "describe", "stop", "truncate", "pivot", "unpivot", "summarize",
 }
 
 // otherWords complete the list that Keywords returns.

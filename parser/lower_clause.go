@@ -19,6 +19,7 @@ func clauseRules() []clauseRule {
 		{"having", (*lowering).lowerCondition},
 		{"window", (*lowering).lowerWindows},
 		{"qualify", (*lowering).lowerQualify},
+		{"using sample", (*lowering).lowerSample},
 		{"union", (*lowering).lowerSetOp},
 		{"intersect", (*lowering).lowerSetOp},
 		{"except", (*lowering).lowerSetOp},
@@ -119,7 +120,7 @@ func (l *lowering) lowerLimit(keyword ast.Span) {
 			l.acceptAny("rows", "row")
 		case !counted && l.accept("limit"):
 			counted = true
-			if !l.accept("all") {
+			if l.acceptAny("all", "null") == "" {
 				note.count = new(rows())
 			}
 		case !counted && l.accept("fetch"):

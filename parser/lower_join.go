@@ -45,6 +45,8 @@ func (l *lowering) lowerFrom(keyword ast.Span) {
 		case l.accept("on"):
 			l.emitPlaceholder("ON", joinCondition{Span: start, on: true})
 			l.lowerExpr()
+		case l.accept("using sample"):
+			l.lowerSample(l.since(start))
 		case l.accept("using"):
 			using := l.idents()
 			l.emitPlaceholder("ON x", joinCondition{Span: l.since(start), using: using})

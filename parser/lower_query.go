@@ -82,6 +82,7 @@ func (l *lowering) lowerWith() {
 			note.Columns = l.idents()
 		}
 		l.expect("as")
+		l.acceptAny("materialized", "not materialized") // it changes no answer
 		note.Query = l.subquery()
 		l.emitPlaceholder(keyword+" t AS (TABLE t)", note)
 		keyword = ","

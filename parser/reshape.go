@@ -171,7 +171,7 @@ func (p *parser) bareOrBracketedIdents() []ast.Ident {
 	return commaList((*parser).ident)(p)
 }
 
-// reshaped returns a table with the PIVOT or UNPIVOT clause that comes next, or nil if none does.
+// reshaped returns a table with the PIVOT, UNPIVOT or TABLESAMPLE clause that comes next, or nil if none does.
 func (p *parser) reshaped(table ast.From) ast.From {
 	switch {
 	case p.accept("pivot"):
@@ -182,6 +182,10 @@ func (p *parser) reshaped(table ast.From) ast.From {
 		unpivot := p.unpivotClause()
 		unpivot.Span, unpivot.Input = p.since(table.Pos()), table
 		return unpivot
+	case p.accept("tablesample"):
+		sample := p.sample(table.Pos())
+		sample.Input = table
+		return sample
 	}
 	return nil
 }

@@ -40,6 +40,13 @@ func (p *parser) statementBody() ast.Statement {
 		return p.update()
 	case p.accept("delete"):
 		return p.delete()
+	case p.accept("truncate"):
+		if p.peek(1).isName() {
+			p.accept("table")
+		}
+		return &ast.Delete{Table: p.objectName()}
+	case p.at("begin") && !p.peek(1).is("statement"):
+		fail(start, "there are no transactions: each statement takes effect by itself; to run INSERTs as one job, write BEGIN STATEMENT SET")
 	case p.peek(0).isAny("execute", "statement", "begin"):
 		return p.statementSet()
 	case p.accept("copy"):
@@ -66,13 +73,14 @@ func (p *parser) statementBody() ast.Statement {
 	return nil
 }
 
-// unsupportedStatements says what to do instead of a statement of Flink's, by its first word.
+// unsupportedStatements says what to do instead of a statement of another dialect, by its first word.
 var unsupportedStatements = map[string]string{
 	"alter":    "use CREATE OR REPLACE, or CREATE TABLE … LIKE",
 	"use":      "there are no catalogs or databases, so remove it",
 	"add":      "connectors and functions are built in, so remove it",
 	"load":     "connectors and functions are built in, so remove it",
-	"truncate": "use DELETE FROM",
+	"commit":   "each statement takes effect by itself, so remove it",
+	"rollback": "each statement takes effect by itself",
 }
 
 func (p *parser) explain() ast.Statement {
@@ -98,7 +106,7 @@ func (p *parser) explain() ast.Statement {
 func (p *parser) insert() *ast.Insert {
 	start := p.here()
 	p.expect("insert")
-	insert := &ast.Insert{Overwrite: p.expect("into", "overwrite") == "overwrite"}
+	insert := &ast.Insert{Overwrite: p.expect("into", "overwrite", "or replace into") == "overwrite"}
 	if p.at("table") && p.peek(1).isName() && !p.peek(1).is("values") {
 		p.next()
 	}
@@ -109,10 +117,13 @@ func (p *parser) insert() *ast.Insert {
 	if p.at("partition (") {
 		fail(p.here(), "INSERT … PARTITION is not supported; select the partition's values as columns")
 	}
-	if p.at("(") && !p.peek(0).subquery {
+	if insert.ByName = p.acceptAny("by name", "by position") == "by name"; !insert.ByName && p.at("(") && !p.peek(0).subquery {
 		insert.Columns = p.idents()
 	}
 	insert.Query = p.query()
+	if p.at("on conflict") {
+		fail(p.here(), "ON CONFLICT is not supported; in a table with a primary key, a row always replaces the last with its key")
+	}
 	insert.Span = p.since(start)
 	return insert
 }
@@ -181,7 +192,15 @@ func (p *parser) set() ast.Statement {
 	if p.atEnd() {
 		return &ast.Set{}
 	}
-	return &ast.Set{Option: new(p.option())}
+	start := p.here()
+	if p.accept("time zone") {
+		return &ast.Set{Option: new(p.optionValue("time-zone", p.since(start)))}
+	}
+	key, at := p.optionKey()
+	if !p.accept("to") {
+		p.expect("=")
+	}
+	return &ast.Set{Option: new(p.optionValue(key, at))}
 }
 
 func (p *parser) reset() ast.Statement {

@@ -6,7 +6,7 @@ import (
 	"github.com/streamsql/streamsql/parser/ast"
 )
 
-// table reads one item of FROM: a source, then FOR SYSTEM_TIME, MATCH_RECOGNIZE and an alias, and then any PIVOT or UNPIVOT.
+// table reads one item of FROM: a source, then FOR SYSTEM_TIME, MATCH_RECOGNIZE and an alias, and then any PIVOT, UNPIVOT or TABLESAMPLE.
 func (p *parser) table() ast.From {
 	start := p.here()
 	table := p.tableSource()
@@ -112,11 +112,11 @@ func (p *parser) tableArg(call *ast.TableFunc) ast.TableArg {
 		return oneOf(call.Name.Name, "tumble", "hop", "cumulate", "session") &&
 			((arg.Name.Name == "" && n == position) || strings.EqualFold(arg.Name.Name, name))
 	}
-	switch {
+	switch isSeries := oneOf(call.Name.Name, "range", "generate_series"); {
 	case p.at("descriptor ("):
 		p.next()
 		arg.Descriptor = p.idents()
-	case p.at("table") || p.peek(0).subquery || inWindow(0, "data"):
+	case p.at("table") || p.peek(0).subquery && !isSeries || inWindow(0, "data"):
 		if !p.at("table (") || p.peek(1).subquery {
 			p.accept("table")
 		}

@@ -8,21 +8,20 @@ import (
 	"github.com/streamsql/streamsql/planner/plan"
 )
 
-// asOfJoin emits each left row once if watermarks say when its version is settled. Otherwise it keeps both sides, and updates.
+// asOfJoin emits each left row once if the right side can be loaded first, or if watermarks say when
+// the row's version is settled. Otherwise it keeps both sides, and updates.
 func (b *builder) asOfJoin(n *plan.TemporalJoin) relation {
 	l, r, v := b.narrow(n.Left), b.narrow(n.Right), n.Versions
-	forward, horizon := v.Inequality[0] == '<', l.time(n.Time)
-	loaded := !l.finite && canLookUp(l, r) && r.endsWithInput()
-	if loaded {
-		l.waitFor(r)
-	} else {
-		horizon = horizon.heldBackBy(r.time(v.Time))
-	}
+	forward, horizon := v.Inequality[0] == '<', l.time(n.Time).heldBackBy(r.time(v.Time))
 	closes := horizon.frontier != nil && !forward
-	if closes {
-		if l = b.dropLateRows(l, n.Time); !loaded {
-			r = b.dropLateRows(r, v.Time)
-		}
+	loaded := !l.updating && canLookUp(l, r) && !(closes && l.finite) // closing keeps less than a whole side
+	switch {
+	case loaded:
+		l.waitFor(r)
+	case closes:
+		l, r = b.dropLateRows(l, n.Time), b.dropLateRows(r, v.Time)
+	case !l.finite:
+		l.waitFor(r)
 	}
 	p := splitJoin(n.Kind, l, r, n.Condition, func(c plan.Comparison) bool { return c.IsEquality() && slices.Contains(v.Key, c.Right.Index) })
 	spec := physical.TemporalJoin{TemporalJoin: timeline.TemporalJoin{
@@ -33,10 +32,13 @@ func (b *builder) asOfJoin(n *plan.TemporalJoin) relation {
 	}}
 	node := p.nodeSpec(b, "AsOfJoin by "+l.names(n.Time)+" "+v.Inequality+" "+r.names(v.Time)+",")
 	node.updating, node.keys, node.state = true, l.keys, b.keptUntilTTL("each row of both sides", node.facts)
-	if !loaded { // a right row may revise the result while the left side waits
-		node.drivers = combinedFacts(l, r).drivers
-	}
+	node.drivers = combinedFacts(l, r).drivers // a right row may revise the result while the left side waits
 	switch {
+	case loaded:
+		spec.Loaded, spec.TTL = true, 0
+		lookup := p.lookup(b)
+		node.facts, node.state, node.loaded = lookup.facts, lookup.state, lookup.loaded
+		node.keys, node.positionColumns, node.readsLookup = l.keys, l.positionColumns, node.readsLookup && !b.finite()
 	case closes:
 		horizon.anchor = node.times[spec.Left.Time].anchor
 		node.times[spec.Left.Time] = horizon

@@ -130,8 +130,13 @@ func SeriesOf(e *expr.Expr) (Series, bool) {
 
 // Element returns the element at an index from 0. The arithmetic may wrap around, since its result lies between the bounds.
 func (s Series) Element(index *expr.Expr) *expr.Expr {
-	at := fallible3(func(start, step, index int64) (int64, error) { return start + index*step, nil })
-	return expr.NewCall("series_element", s.Start.Type, &expr.Impl{New: func() expr.Kernel { return expr.Kernel(at) }, Total: true}, s.Start, s.Step, index)
+	at := func(_ *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
+		start, step, index, result := args[0].Ints, args[1].Ints, args[2].Ints, out.Ints
+		for _, row := range rows {
+			result[row] = start[row] + index[row]*step[row]
+		}
+	}
+	return expr.NewCall("series_element", s.Start.Type, &expr.Impl{New: func() expr.Kernel { return at }, Total: true}, s.Start, s.Step, index)
 }
 
 // IsLongSeries reports whether e is a series with constant bounds that is too long to be kept as a constant.

@@ -70,6 +70,15 @@ type AsOf struct {
 	Time  Expr
 }
 
+// Sample is a random choice of the rows of Input: Rows of them or, if that is nil, about a Share of them.
+type Sample struct {
+	Span
+	Input From
+	Rows  *int64
+	Share float64
+	Seed  Expr // or nil
+}
+
 // JoinKind says which rows a join keeps.
 type JoinKind uint8
 
@@ -102,5 +111,6 @@ func (*Unnest) from()    {}
 func (*Derived) from()   {}
 func (*Aliased) from()   {}
 func (*AsOf) from()      {}
+func (*Sample) from()    {}
 func (*Join) from()      {}
 func (*Match) from()     {}

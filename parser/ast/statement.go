@@ -94,7 +94,7 @@ type CreateView struct {
 	Query        *Query
 }
 
-// Param is a parameter of a user's function, or an aggregate's state.
+// Param is a parameter of a user's function, or an aggregate's state. That of a scalar function may have no Type.
 type Param = RowField
 
 // CreateFunction is CREATE FUNCTION name(Params) [RETURNS type] AS Body.
@@ -141,6 +141,7 @@ type Insert struct {
 	Overwrite bool
 	Table     Ident
 	Columns   []Ident
+	ByName    bool // the query names the columns, in place of Columns
 	Query     *Query
 }
 

@@ -44,6 +44,8 @@ func (b *Binder) from(item ast.From, outer, lateral *scope) relation {
 		return aliased(item, b.from(item.Input, outer, lateral))
 	case *ast.Join:
 		return b.join(item, outer, lateral)
+	case *ast.Sample:
+		return b.sample(item, b.from(item.Input, outer, lateral))
 	case *ast.Pivot:
 		return b.pivot(item, b.from(item.Input, outer, lateral), outer)
 	case *ast.Unpivot:

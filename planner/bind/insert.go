@@ -14,8 +14,19 @@ import (
 // Insert binds the query of an INSERT so that it yields exactly the target's columns.
 func (b *Binder) Insert(insert *ast.Insert, target []column.Field) (_ *plan.Query, err error) {
 	defer ast.Recover(&err)
-	given := insertedColumns(insert, target)
-	r := b.inserted(insert, xslices.Map(given, func(i int) column.Field { return target[i] }))
+	var (
+		given []int
+		r     relation
+	)
+	if insert.ByName {
+		named := *insert
+		r = b.query(insert.Query, nil)
+		named.Columns = xslices.Map(r.columns, func(c binding) ast.Ident { return ast.Ident{Span: insert.Query.Span, Name: c.name} })
+		given = insertedColumns(&named, target)
+	} else {
+		given = insertedColumns(insert, target)
+		r = b.inserted(insert, xslices.Map(given, func(i int) column.Field { return target[i] }))
+	}
 	var outputs []plan.Output
 	for i, f := range target {
 		value := expr.Null(f.Type)

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -29,6 +30,11 @@ var usualOptions = map[string][]string{
 	"union_by_name": nil, "sample_size": nil, "parallel": nil, "maximum_object_size": nil, "max_line_size": nil,
 }
 
+// TableFunctions lists the table functions that the binder provides, beside those of the Catalog.
+func TableFunctions() []string {
+	return []string{"generate_series", "range", "read_csv", "read_json", "read_parquet"}
+}
+
 // readFiles binds a table function, which may be one of DuckDB's for files, and may be given a list of paths.
 func (b *Binder) readFiles(f *ast.TableFunc, name string) relation {
 	call, own := *f, map[string]ast.TableArg{}
@@ -43,7 +49,7 @@ func (b *Binder) readFiles(f *ast.TableFunc, name string) relation {
 	} else {
 		r = b.tableFunction(&call, function)
 	}
-	if arg, ok := own["all_varchar"]; ok && b.option(arg).Value == "true" {
+	if arg, ok := own["all_varchar"]; ok && b.flag(arg) == "true" {
 		types := xslices.Join(visible(r.columns), ", ", func(c binding) string { return column.QuoteName(c.name) + " STRING" })
 		call.Span, call.Args = arg.Span, append(slices.Clip(call.Args), textArg(arg.Span, "types", types))
 		if pathList(f) != nil {
@@ -54,9 +60,9 @@ func (b *Binder) readFiles(f *ast.TableFunc, name string) relation {
 	if arg, ok := own["names"]; ok {
 		r = r.withNames(xslices.Map(b.texts(arg.Expr), func(name string) ast.Ident { return ast.Ident{Span: arg.Span, Name: name} }))
 	}
-	if arg, ok := own["filename"]; ok && b.option(arg).Value != "false" {
+	if arg, ok := own["filename"]; ok && b.flag(arg) != "false" {
 		shown := mustFind(r.columns, ast.Ident{Span: arg.Span, Name: "_file"}, name)
-		if shown.name, shown.hidden = b.option(arg).Value, false; shown.name == "true" {
+		if shown.name, shown.hidden = b.flag(arg), false; shown.name == "true" {
 			shown.name = "filename"
 		}
 		copied := b.ids.NewOutput(shown.name, shown.value)
@@ -83,11 +89,15 @@ func (b *Binder) readerArgs(f *ast.TableFunc, format string, own map[string]ast.
 			own[strings.TrimPrefix(key, "column_")] = arg
 			continue
 		case key == "ignore_errors":
-			fail(arg, "to pass over bad records, run SET 'on-error' = 'skip' first")
+			arg = textArg(arg.Span, format+".ignore-parse-errors", b.flag(arg))
+		case key == "header":
+			arg = textArg(arg.Span, key, b.flag(arg))
+		case key == "dateformat" || key == "timestampformat":
+			fail(arg, "times are recognised; settle day and month with date_order => 'DMY', or read the column as text and use STRPTIME")
 		case key == "auto_detect" && slices.ContainsFunc(f.Args, func(other ast.TableArg) bool { return strings.EqualFold(other.Name.Name, "columns") }):
 			continue
 		case isUsual:
-			if values != nil && !slices.Contains(values, strings.ToLower(b.option(arg).Value)) {
+			if values != nil && !slices.Contains(values, strings.ToLower(b.flag(arg))) {
 				fail(arg, "%s can only be %s here", key, strings.Join(values, " or "))
 			}
 			continue
@@ -101,6 +111,12 @@ func (b *Binder) readerArgs(f *ast.TableFunc, format string, own map[string]ast.
 		args = append(args, arg)
 	}
 	return append(args, textArg(f.Span, "format", format))
+}
+
+// flag evaluates an argument as text, with 1 and 0 spelled as the booleans that they stand for.
+func (b *Binder) flag(arg ast.TableArg) string {
+	value := b.option(arg).Value
+	return cmp.Or(map[string]string{"1": "true", "0": "false"}[value], value)
 }
 
 func textArg(at ast.Span, name, value string) ast.TableArg {

@@ -37,7 +37,7 @@ func statisticsOf(t column.Type) []statistic {
 	}
 	text, count := column.String.Type(), column.BigInt.Type()
 	return []statistic{
-		{"min", "min(x)", text}, {"max", "max(x)", text}, {"approx_unique", "approx_count_distinct(x)", count},
+		{"min", "min(x)", text}, {"max", "max(x)", text}, {"approx_unique", "least(approx_count_distinct(x), count(x))", count},
 		{"avg", mean, text}, {"std", deviation, text},
 		{"q25", quartile("0.25"), text}, {"q50", quartile("0.5"), text}, {"q75", quartile("0.75"), text},
 		{"count", "count(*)", count},
@@ -53,7 +53,7 @@ func (b *Binder) summarize(s *ast.Summarize, input relation) relation {
 		return []*expr.Expr{expr.Const(text, c.name), expr.Const(text, c.value.Type.String())}
 	})
 	if s.TypesOnly {
-		return b.rows([]column.Field{{Name: "name", Type: text}, {Name: "type", Type: text}}, rows)
+		return b.rows([]column.Field{{Name: "column_name", Type: text}, {Name: "column_type", Type: text}}, rows)
 	}
 	qb := newQueryBlock(&ast.Select{Span: s.Span}, input, nil)
 	for i, c := range columns {

@@ -12,8 +12,12 @@ import (
 )
 
 // CheckFunction binds a function that is about to be declared, and returns the type of its result.
+// One with a parameter of no type can be bound only where it is called.
 func (b *Binder) CheckFunction(f *ast.CreateFunction) (_ column.Type, err error) {
 	defer ast.Recover(&err)
+	if slices.ContainsFunc(f.Params, func(p ast.Param) bool { return p.Type == nil }) {
+		return column.Null.Type(), nil
+	}
 	return b.functionBody(f.Name, f.Name, f.Params, b.paramColumns(f.Params), f.Body).Type, nil
 }
 
@@ -59,7 +63,9 @@ func (b *Binder) arguments(e *ast.Call, params []ast.Param, args []*expr.Expr) [
 	checkArity(e, len(params), len(params))
 	converted := make([]*expr.Expr, len(args))
 	for i, p := range params {
-		converted[i] = b.assign(e.Args[i], args[i], b.fieldOf(p))
+		if converted[i] = args[i]; p.Type != nil {
+			converted[i] = b.assign(e.Args[i], args[i], b.fieldOf(p))
+		}
 	}
 	return converted
 }

@@ -120,7 +120,7 @@ func functions() map[string]translation {
 		{"array_except", template("ARRAY_EXCEPT(ARRAY_DISTINCT($0), $1)")},
 		{"array_join", arrayJoin},
 		{"array_range", refused("Flink can count from 0 to n only within UNNEST")},
-		{"range, generate_series", refused("Flink has no series, so only a short one with constant bounds can be written out")},
+		{"range, generate_series, series_element", refused("Flink has no series, so only a short one with constant bounds can be written out")},
 		{"map_from_arrays", mapOf},
 		{"str_to_map", textToMap},
 		{"row", func(c call) sql { return c.cast(atomic("ROW("+c.list(c.Args)+")"), c.Type) }},

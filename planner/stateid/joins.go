@@ -28,7 +28,8 @@ func (s Signer) lookupJoin(n *physical.Node, op physical.LookupJoin) signature {
 
 func (s Signer) temporalJoin(n *physical.Node, op physical.TemporalJoin) signature {
 	l, r := n.Parents[0], n.Parents[1]
-	tag := "as of" + when(op.Retractable, ", retractable") + when(op.Strict, ", strict") + when(op.Forward, ", forward")
+	tag := "as of" + when(op.Retractable, ", retractable") + when(op.Strict, ", strict") + when(op.Forward, ", forward") +
+		when(op.Loaded, ", loaded")
 	return s.join(n, op.Kind, [2][]int{op.Left.Keys, op.Right.Keys}, op.NullsMatch, op.Residual,
 		tag, l.Signature.Values[op.Left.Time], r.Signature.Values[op.Right.Time], order(r, op.Ties),
 		s.retention(physical.Retention{Frontier: op.Frontier, TTL: op.TTL}))

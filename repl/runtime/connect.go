@@ -130,6 +130,9 @@ func (x *Execution) call(call bind.SourceCall, schema connectors.Schema) (connec
 	if fault, ok := errors.AsType[*option.Error](err); ok && fault.Known != nil {
 		fault.Known = slices.Concat(fault.Known, bind.EngineOptions(), []string{"columns", "types"})
 	}
+	if unknown, ok := errors.AsType[*connectors.UnknownError](err); ok && unknown.Name == call.Name {
+		unknown.Known = slices.Sorted(slices.Values(slices.Concat(unknown.Known, bind.TableFunctions())))
+	}
 	x.noteUnused(t)
 	return t, WithSpan(err, call.Span, options...)
 }

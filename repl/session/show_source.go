@@ -24,12 +24,17 @@ import (
 // lastCall is a catalog that remembers the call of a source.
 type lastCall struct {
 	*runtime.Scope
-	call bind.SourceCall
+	call    bind.SourceCall
+	calls   int
+	columns []column.Field
 }
 
 func (c *lastCall) Source(call bind.SourceCall) (engine.Table, error) {
-	c.call = call
-	return c.Scope.Source(call)
+	table, err := c.Scope.Source(call)
+	if c.call, c.calls = call, c.calls+1; err == nil {
+		c.columns = table.Describe().Columns
+	}
+	return table, err
 }
 
 // showCreateSource prints the declaration of a table that reads what a path or a table function does.
@@ -42,7 +47,10 @@ func (s *Session) showCreateSource(x *runtime.Execution, source ast.From) error 
 	call := catalog.call
 	given := slices.DeleteFunc(slices.Concat(call.Args, call.Options), func(o ast.Option) bool { return o.Key == "columns" || o.Key == "types" })
 	options, ok := s.Runtime.Connectors.Declare(call.Name, runtime.AllGiven(given))
-	if !ok {
+	stored := func(f column.Field) bool {
+		return slices.ContainsFunc(catalog.columns, func(c column.Field) bool { return c.Name == f.Name })
+	}
+	if !ok || catalog.calls > 1 || !xslices.Every(fields, stored) { // as with a list of paths, or with columns that are renamed
 		return source.Pos().Errorf("no table can be declared for this source; DESCRIBE shows its columns, and CREATE VIEW names it")
 	}
 	own, err := engineArguments(source)

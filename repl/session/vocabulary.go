@@ -50,7 +50,12 @@ func (s *Session) Functions() []Function {
 }
 
 func signature(name string, params []ast.Param) string {
-	return name + "(" + xslices.Join(params, ", ", func(p ast.Param) string { return p.Name.To(p.Type.Span).Text() }) + ")"
+	return name + "(" + xslices.Join(params, ", ", func(p ast.Param) string {
+		if p.Type == nil {
+			return p.Name.Text()
+		}
+		return p.Name.To(p.Type.Span).Text()
+	}) + ")"
 }
 
 // Columns returns those of a table or view, as far as they are known without reading anything.

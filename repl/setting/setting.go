@@ -32,7 +32,7 @@ var (
 	Policies = xslices.Map(restart.Policies, func(p restart.Policy) string { return string(p) })
 )
 
-// The settings. Each is a flag and a key of SET; its aliases are Flink's names for it.
+// The settings. Each is a flag and a key of SET; its aliases are Flink's and DuckDB's names for it.
 var (
 	Format = option.Enum(option.Spec{Name: "format", Default: Formats[0],
 		Doc: "how results print: table, csv, jsonl, markdown, bars or line"}, Formats...)
@@ -42,11 +42,11 @@ var (
 		Doc: "the time between batches"}, "a length of time of 1ms or more, such as 250ms", parseInterval)
 	BatchRows = option.Int(option.Spec{Name: "batch-rows",
 		Doc: "the most rows that a batch takes from each source; unset, the engine decides"}, 1, 1<<40)
-	Parallelism = option.Int(option.Spec{Name: "parallelism", Aliases: []string{"parallelism.default"},
+	Parallelism = option.Int(option.Spec{Name: "parallelism", Aliases: []string{"parallelism.default", "threads"},
 		Doc: "the number of workers; unset, one for each core"}, 1, maxWorkers)
 	ConcurrentJobs = option.Int(option.Spec{Name: "concurrent-jobs", Default: "1",
 		Doc: "how many outputs of a statement set run side by side"}, 1, maxWorkers)
-	MemoryLimit = option.New(option.Spec{Name: "memory-limit",
+	MemoryLimit = option.New(option.Spec{Name: "memory-limit", Aliases: []string{"memory_limit"},
 		Doc: "the most memory for all jobs and tables; unset, 75% of RAM or of the cgroup's limit"},
 		"a size of 32MB or more, such as 4GB", parseMemoryLimit)
 	OnError = option.Enum(option.Spec{Name: "on-error", Default: Fail,
@@ -63,7 +63,7 @@ var (
 		Doc: "what to do if an edited query does not fit its checkpoint: refuse, replay or reset"}, Policies...)
 	Once = option.Bool(option.Spec{Name: "once", Default: "false",
 		Doc: "stop endless sources at what is there now, and leave windows open"})
-	TimeZone = option.New(option.Spec{Name: "time-zone", Aliases: []string{"table.local-time-zone"}, Default: "UTC",
+	TimeZone = option.New(option.Spec{Name: "time-zone", Aliases: []string{"table.local-time-zone", "timezone"}, Default: "UTC",
 		Doc: "the zone of local times and days"}, "a zone such as Europe/Paris or +08:00", parseZone)
 	StateTTL = option.Duration(option.Spec{Name: "state-ttl", Aliases: []string{"table.exec.state.ttl"},
 		Doc: "how long unused state is kept; unset or 0, for ever"})

@@ -47,11 +47,7 @@ func (w *timelineWorker[S]) applyLocally(b *engine.Batch, shard S, local localEv
 	if err := evaluate(after, false, emit); err != nil {
 		return err
 	}
-	for i := range w.inbox.ByKey {
-		if key := w.inbox.ByKey[i].Key; shard.base().rows.Total(key) == 0 {
-			shard.forget(key)
-		}
-	}
+	w.forgetEmpty(shard)
 	return w.differ.Flush(emit)
 }
 

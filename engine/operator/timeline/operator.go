@@ -42,9 +42,11 @@ type timelineOperator[S timelineState] struct {
 	deferUntil engine.Frontier
 	// forkable is set if it can take part in a preview, and windowed if it can start one.
 	forkable, windowed bool
-	remake             func() *timelineOperator[S]
-	inputs             []*exchange.Exchange
-	workers            engine.PerWorker[timelineWorker[S]]
+	// replaceApply, if set, takes a key group's changes in place of timelineWorker.apply.
+	replaceApply func(w *timelineWorker[S], b *engine.Batch, group int, shard S, emit engine.Emit) error
+	remake       func() *timelineOperator[S]
+	inputs       []*exchange.Exchange
+	workers      engine.PerWorker[timelineWorker[S]]
 }
 
 type timelineWorker[S timelineState] struct {
@@ -129,15 +131,11 @@ func (op *timelineOperator[S]) deferOutput(b *engine.Batch) engine.Delta {
 	}
 	return op.Delta(op.hasInput, func(S) bool { return emits }, func(t engine.Task, group int, shard S, emit engine.Emit) error {
 		w, base := op.workers.Of(t), shard.base()
-		w.receive(group, base)
+		w.receive(group, base, op.inputs...)
 		if err := w.inbox.Store(&base.rows, w.op.lifetime.ErrAbsentRow()); err != nil {
 			return err
 		}
-		for i := range w.inbox.ByKey {
-			if key := w.inbox.ByKey[i].Key; base.rows.Total(key) == 0 {
-				shard.forget(key)
-			}
-		}
+		w.forgetEmpty(shard)
 		if !emits {
 			return nil
 		}
@@ -151,8 +149,11 @@ func (op *timelineOperator[S]) hasInput(group int) bool {
 
 // apply stores a key group's changes, and emits the updates that they cause.
 func (w *timelineWorker[S]) apply(b *engine.Batch, group int, shard S, frontier int64, emit engine.Emit) error {
+	if w.op.replaceApply != nil {
+		return w.op.replaceApply(w, b, group, shard, emit)
+	}
 	base := shard.base()
-	w.receive(group, base)
+	w.receive(group, base, w.op.inputs...)
 	w.setTimers(b, base, frontier)
 	if !w.op.EmitsUpdates() || !w.op.lifetime.EmitsUpdates() {
 		return w.inbox.Store(&base.rows, w.op.lifetime.ErrAbsentRow())
@@ -188,9 +189,18 @@ func (w *timelineWorker[S]) apply(b *engine.Batch, group int, shard S, frontier 
 	return w.differ.Flush(emit)
 }
 
-func (w *timelineWorker[S]) receive(group int, base *timeline) {
-	w.inbox.Receive(group, &base.keys, w.op.inputs...)
+func (w *timelineWorker[S]) receive(group int, base *timeline, inputs ...*exchange.Exchange) {
+	w.inbox.Receive(group, &base.keys, inputs...)
 	base.progress = state.Grown(base.progress, base.keys.IDs())
+}
+
+// forgetEmpty forgets those of the keys last received that have no rows.
+func (w *timelineWorker[S]) forgetEmpty(shard S) {
+	for i := range w.inbox.ByKey {
+		if key := w.inbox.ByKey[i].Key; shard.base().rows.Total(key) == 0 {
+			shard.forget(key)
+		}
+	}
 }
 
 // setTimers sets the timers of the keys that have changes. A key whose first new row the frontier has passed goes to w.ready instead.

@@ -38,6 +38,8 @@ type TemporalJoin struct {
 	Residual *expr.Expr
 	// Frontier is the earlier of the two sides'. A version behind it holds for the rows still to come.
 	Frontier engine.Frontier
+	// Loaded, which needs Retractable and no Frontier, pairs each left row at once with the versions that are there, and does not keep it.
+	Loaded bool
 	// InputEnd is as in Over.
 	InputEnd engine.Frontier
 	// TTL forgets a key that has had no input for this long.
@@ -65,8 +67,40 @@ func NewTemporalJoin(spec TemporalJoin) engine.Operator {
 				lefts:   operator.NewRowWriter(spec.Left.Input),
 			}
 		})
-	op.deferUntil = spec.InputEnd
+	if op.deferUntil = spec.InputEnd; spec.Loaded {
+		op.replaceApply = probeVersions
+	}
 	return op
+}
+
+// probeVersions stores a key group's new versions, and pairs its left rows with them.
+func probeVersions(w *timelineWorker[*temporalState], b *engine.Batch, group int, shard *temporalState, emit engine.Emit) error {
+	r := w.evaluator.(*temporalEvaluator)
+	w.receive(group, &shard.timeline, w.op.inputs[join.Right])
+	if err := w.inbox.Store(&shard.rows, w.op.lifetime.ErrAbsentRow()); err != nil {
+		return err
+	}
+	w.forgetEmpty(shard)
+	w.receive(group, &shard.timeline, w.op.inputs[join.Left])
+	defer w.forgetEmpty(shard)
+	r.start(b, emit)
+	for i := range w.inbox.ByKey {
+		s := shard.rangeOf(w.inbox.ByKey[i].Key)
+		next, version := s.kept.from, []byte(nil) // the first version that sorts after the last row, and the one before that
+		var following timedRow
+		for row, weight := range w.inbox.Changes(&w.inbox.ByKey[i]) {
+			if next < s.kept.to && bytes.Compare(following, row) < 0 {
+				if next = s.before(next, row); next > s.kept.from {
+					version = s.at(next - 1).row()
+				}
+				if next < s.kept.to {
+					following = s.at(next)
+				}
+			}
+			r.addPair(weight, row, version)
+		}
+	}
+	return r.lefts.Flush()
 }
 
 // temporalState has both sides in one timeline, where a left row follows the version that it is paired with.
@@ -212,9 +246,9 @@ func (r *temporalEvaluator) evaluate(b *engine.Batch, shard *temporalState, rang
 			case roleOf(row) == isVersion:
 				version = entry
 			case version == state.None:
-				r.addPair(row, nil)
+				r.addPair(1, row, nil)
 			default:
-				r.addPair(row, timedRow(shard.rows.Value(version)).row())
+				r.addPair(1, row, timedRow(shard.rows.Value(version)).row())
 			}
 			shard.current[entry] = knownVersion{version, true}
 		}
@@ -234,7 +268,7 @@ func (r *temporalEvaluator) release(b *engine.Batch, _ *temporalState, due []row
 			case isVersion:
 				version, keep[i].earlier, keep[i].until = row.row(), ordinal, engine.EndOfTime
 			default:
-				r.addPair(row, version)
+				r.addPair(1, row, version)
 			}
 		}
 	}
@@ -250,12 +284,12 @@ func (r *temporalEvaluator) start(b *engine.Batch, emit engine.Emit) {
 }
 
 // addPair pairs a left row with the version that holds at its time, or with nil.
-func (r *temporalEvaluator) addPair(row timedRow, version []byte) {
+func (r *temporalEvaluator) addPair(weight int64, row timedRow, version []byte) {
 	if version != nil {
 		if last := len(r.versions) - 1; last < 0 || !bytes.Equal(r.versions[last], version) {
 			r.versions = append(r.versions, version)
 		}
 		r.hits = append(r.hits, state.Hit{Index: int32(r.lefts.Len()), ID: int32(len(r.versions) - 1)})
 	}
-	r.lefts.Write(1, row.row())
+	r.lefts.Write(weight, row.row())
 }

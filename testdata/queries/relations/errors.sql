@@ -1,0 +1,18 @@
+CREATE VIEW e AS FROM 'events.csv';
+FROM e a ASOF JOIN e b ON a.k = b.k;
+FROM e a ASOF JOIN e b ON a.ts >= b.ts AND a.v < b.v;
+FROM e a ASOF JOIN e b ON a.ts >= b.ts AND a.id <> b.id;
+SELECT 1 AS a, 2 AS a UNION BY NAME SELECT 1 AS a;
+PIVOT (SELECT n % 2 AS odd FROM generate(rate => 1)) ON odd;
+CREATE VIEW wide AS PIVOT e ON k;
+PIVOT range(20000) ON range;
+PIVOT e ON k IN ('a') USING v;
+UNPIVOT e ON v, b;
+FROM range(1, 3, 0);
+FROM read_csv('events.csv', dateformat = '%d/%m/%Y');
+FROM read_csv('events.csv', hive_partitioning = FALSE);
+FROM read_cvs('events.csv');
+SHOW CREATE TABLE read_csv(['events.csv', 'other.csv']);
+SELECT time_bucket_gapfill(INTERVAL '1' MINUTE, ts) FROM e GROUP BY ts;
+SELECT time_bucket_gapfill(INTERVAL '0.0001' SECOND, ts), count(*) FROM e GROUP BY 1;
+SELECT time_bucket_gapfill(INTERVAL '1' SECOND, ts, NOW() - INTERVAL '1' MINUTE, NOW()), count(*) FROM generate(rate => 1) GROUP BY 1;
