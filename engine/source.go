@@ -45,6 +45,7 @@ type Guess uint8
 const (
 	NoGuess     Guess = iota // the columns were declared, or their sample was all the input
 	Provisional              // a later value may need a wider type, with which the statement must start again
+	PlainText                // the sample was in no format, but may have been only a banner
 	Open                     // the types leave room for later values
 )
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -12,6 +13,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	st "github.com/streamsql/streamsql/connectors/sourcetest"
 )
 
 // driftingFields has, for each field, what it is at first and what it may be later, as JSON. An empty value is an absent field.
@@ -147,6 +150,24 @@ func TestLaterFieldsAndShapes(t *testing.T) {
 	} {
 		if got := piped(t, query, first, later); got != want {
 			t.Errorf("%s: got\n%swant\n%s", query, got, want)
+		}
+	}
+}
+
+func TestQueryWaitsPastABanner(t *testing.T) {
+	t.Parallel()
+	for _, banner := range []string{"Listening on 3000\n", "Starting, please wait\n", strings.Repeat("step done\n", 300)} {
+		cmd := command(t, "--format", "csv", "--emit", "final", "-e", "SELECT count(level) AS n, count(*) - count(level) AS strays FROM stdin")
+		var out strings.Builder
+		cmd.Stdout = &out
+		stdin, stderr := st.Must(cmd.StdinPipe()), st.Must(cmd.StderrPipe())
+		check(t, cmd.Start())
+		fmt.Fprint(stdin, banner)
+		transcript{t, bufio.NewReader(stderr)}.await("waiting for a record that has level")
+		fmt.Fprintln(stdin, `{"level":"info"}`)
+		check(t, cmp.Or(stdin.Close(), cmd.Wait()))
+		if want := fmt.Sprintf("n,strays\n1,%d\n", strings.Count(banner, "\n")); out.String() != want {
+			t.Errorf("after %.20q got %q, want %q", banner, &out, want)
 		}
 	}
 }

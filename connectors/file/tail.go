@@ -94,7 +94,7 @@ func (t *table) sampled() ([]*store.Input, error) {
 func (t *table) awaitedSample() records.Sample {
 	now := sampleOf(t.at, t.sampled)
 	sample := now
-	sample.Finite, sample.Scan = false, nil
+	sample.Finite, sample.Scan, sample.Grows = false, nil, t.mayWait()
 	sample.Excerpts = func(codec *records.Codec) (windows []format.Excerpt, err error) {
 		err = t.waitFor("a first line", func() (bool, error) {
 			windows, err = now.Excerpts(codec)
@@ -115,10 +115,12 @@ func (t *table) awaitedSample() records.Sample {
 	return sample
 }
 
+func (t *table) mayWait() bool { return !t.req.Once && t.req.ManualClock == nil }
+
 // waitFor tries until it finds something, unless the query may not wait.
 func (t *table) waitFor(what string, try func() (found bool, _ error)) error {
 	for waited := false; ; waited = true {
-		if found, err := try(); found || err != nil || t.req.Once || t.req.ManualClock != nil {
+		if found, err := try(); found || err != nil || !t.mayWait() {
 			return err
 		} else if !waited {
 			t.req.Notify("Waiting for " + what + " in " + t.at.Shown + ".")

@@ -18,6 +18,8 @@ type guess struct {
 	sample Sample
 	// complete is set if the sample was all the input that there will be.
 	complete bool
+	// plain is set if the sample was in no format.
+	plain bool
 	// recalled is set if a checkpoint gave the columns, whose types must then stay as they are.
 	recalled bool
 	// open is set if the types leave room for later values, since the statement cannot start again.
@@ -96,10 +98,12 @@ func (c *Codec) withFields(record column.Type, fields []*connectors.Asked, all b
 		return c.survey(record, nil)
 	}
 	for _, f := range fields {
-		if c.sample.Scan == nil {
+		switch _, found := infer.At(record, f.Path); {
+		case found:
+		case c.sample.Scan == nil:
 			record, c.asked = infer.WithField(record, f.Path, column.Variant.Type()), append(c.asked, f)
 			f.Pending = true
-		} else if _, found := infer.At(record, f.Path); !found {
+		default:
 			if record, err = c.survey(record, f.Path); err != nil {
 				return record, err
 			}
@@ -128,6 +132,8 @@ func (c *Codec) standing() engine.Guess {
 		return engine.Open
 	case c.isGuessed() && !c.complete:
 		return engine.Provisional
+	case c.plain:
+		return engine.PlainText
 	}
 	return engine.NoGuess
 }

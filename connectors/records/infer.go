@@ -22,7 +22,7 @@ func (c *Codec) Infer(sample Sample) (_ *Codec, err error) {
 		c.found, err = c.restoreInference(earlier)
 	} else if earlier, ok := c.req.InferenceCache.Kept(c.key); ok {
 		c.found, err = c.restoreInference(earlier)
-	} else if c.found, err = c.inferSample(sample); err == nil && c.conclusive && c.isGuessed() && !c.complete {
+	} else if c.found, err = c.inferSample(sample); err == nil && c.conclusive && c.isGuessed() && !c.complete && c.Format.Sparse {
 		c.req.InferenceCache.Keep(c.key, c.inference())
 	}
 	if err != nil {
@@ -69,6 +69,9 @@ func (c *Codec) inferText(sample Sample) ([]option.Given, error) {
 		sample.Excerpts = func(*Codec) ([]format.Excerpt, error) { return nil, nil }
 	}
 	text, err := c.readSample(sample)
+	if asked := c.req.InferenceCache.Needs[c.label].Fields; err == nil && c.sniffing && len(asked) > 0 {
+		text, err = c.pastBanner(text, asked[0])
+	}
 	c.conclusive = len(text) > 0 || !c.sniffing && c.Format.Columns != nil
 	if declared && !c.sniffing && (err != nil || len(text) == 0) {
 		return nil, nil //nolint:nilerr // its files may be written before it is read, and reading meets any error again
@@ -102,7 +105,7 @@ func (c *Codec) inferText(sample Sample) ([]option.Given, error) {
 
 func (c *Codec) detectFormat(text format.Sample) error {
 	f, err := c.recognize(text)
-	c.sniffing = false
+	c.sniffing, c.plain = false, f.Name == Raw
 	if err != nil {
 		return err
 	} else if f.Name == Raw && c.req.Columns != nil {
@@ -164,6 +167,8 @@ type Sample struct {
 	// Key tells apart inputs that may have one Label. It holds no password, and only a short hash of it is kept.
 	Key    string
 	Finite bool
+	// Grows is set if Excerpts may give more text later, and the statement may wait for that.
+	Grows bool
 	// Excerpts returns text, read through the codec's Text, in the order of the input. Files give
 	// about 2 MiB, spread over them by position. A stream waits for its first line, and gives
 	// what comes within a moment of it. There are none if the input is empty.

@@ -64,23 +64,24 @@ func (c *Codec) firstToFit(text format.Sample) (format.Definition, bool) {
 func telling(text format.Sample) []format.Sample {
 	const enough, fewest = 200, 12
 	lines := slices.Collect(text.Lines())
-	of := func(lines []string) format.Sample {
-		return format.Sample{{Data: column.AsBytes(strings.Join(lines, "\n")), Name: text[0].Name}}
-	}
 	parts := []format.Sample{text}
 	if len(lines) > enough {
 		spread := make([]string, enough)
 		for i := range spread {
 			spread[i] = lines[i*len(lines)/enough]
 		}
-		parts = slices.Insert(parts, 0, of(spread))
+		parts = slices.Insert(parts, 0, sampleOfLines(spread, text[0].Name))
 	}
 	for _, n := range []int{enough, fewest} {
 		if len(lines) > n {
-			parts = append(parts, of(lines[len(lines)-n:]))
+			parts = append(parts, sampleOfLines(lines[len(lines)-n:], text[0].Name))
 		}
 	}
 	return parts
+}
+
+func sampleOfLines(lines []string, name string) format.Sample {
+	return format.Sample{{Data: column.AsBytes(strings.Join(lines, "\n")), Name: name}}
 }
 
 // checkText refuses what is too full of zeros and stray bytes to be text.

@@ -40,7 +40,7 @@ func (s Stream) Table(ctx context.Context, codec *records.Codec, hidden ...recor
 		transport = format.Senders
 	}
 	codec, err := codec.Over(transport).Infer(records.Sample{
-		Label: s.Label, Key: s.Key,
+		Label: s.Label, Key: s.Key, Grows: true,
 		Excerpts: func(c *records.Codec) ([]format.Excerpt, error) { return s.sample(ctx, c) },
 	})
 	if err != nil {

@@ -13,12 +13,15 @@ func VariantOf(sample Type) Type {
 	return Type{Kind: Variant, Sample: &sample}
 }
 
-// Rest returns the nameless field that holds, as a JSON object, the members of a record or a ROW which have no field of their own.
+// restName is one that no query or schema gives a field.
+const restName = "\x00"
+
+// Rest returns the field that holds, as a JSON object, the members of a record or a ROW which have no field of their own.
 // It is NULL if there are none. JSON output writes them in its place. If the input had no object for a ROW, it holds what was there.
-func Rest() Field { return Field{Type: String.Type()} }
+func Rest() Field { return Field{Name: restName, Type: String.Type()} }
 
 // IsRest reports whether a column, or a field of a ROW, is a Rest.
-func (f Field) IsRest() bool { return f.Name == "" }
+func (f Field) IsRest() bool { return f.Name == restName }
 
 // IsLoose reports whether a value takes its type from each use: it is a VARIANT, or a STRING that was inferred.
 func (t Type) IsLoose() bool { return t.Kind == Variant || t.Kind == String && t.Sample != nil }

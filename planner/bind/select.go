@@ -131,7 +131,7 @@ func (b *Binder) result(qb *queryBlock, node plan.Node, orderBy []ast.OrderItem)
 	for _, c := range qb.rest {
 		if !qb.isGrouped() && !qb.Distinct && unused[c.value.Index] {
 			add(c.name, c.value)
-			r.rest = append(r.rest, binding{value: c.value, hidden: true})
+			r.rest = append(r.rest, binding{name: c.name, value: c.value, hidden: true})
 		}
 	}
 	for i, term := range qb.order {
