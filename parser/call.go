@@ -113,7 +113,7 @@ func (p *parser) modifier(call *ast.Call) bool {
 	case call.Filter == nil && p.at("filter ("):
 		p.next()
 		call.Filter = parenthesised(p, func(p *parser) ast.Expr {
-			p.expect("where")
+			p.accept("where")
 			return p.expr()
 		})
 	case call.Over == nil && p.accept("over"):

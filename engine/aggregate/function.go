@@ -63,16 +63,16 @@ func (f *Function) Bind(env function.Env, args []*expr.Expr) (*Bound, error) {
 
 // BindSorted is Bind, with the direction in which an ordered-set aggregate sorts its first argument.
 func (f *Function) BindSorted(env function.Env, args []*expr.Expr, descending bool) (bound *Bound, err error) {
-	switch {
-	case f.arity != 0 && len(args) != f.arity:
-	case f.IsOrderedSet():
-		bound, err = f.bindSorted(env, args, descending)
-	default:
-		bound, err = f.bind(env, args)
+	bind := f.bind
+	if f.IsOrderedSet() {
+		bind = func(env function.Env, args []*expr.Expr) (*Bound, error) { return f.bindSorted(env, args, descending) }
+	}
+	if f.arity == 0 || len(args) == f.arity {
+		bound, err = bind(env, args)
 		for reading := range env.Readings(args) {
 			if bound != nil && err == nil {
 				break
-			} else if other, refusal := f.bind(env, reading); other != nil && refusal == nil {
+			} else if other, refusal := bind(env, reading); other != nil && refusal == nil {
 				bound, err = other, nil
 			}
 		}

@@ -18,10 +18,14 @@ func percentileFunctions() []*Function {
 		Example: "median(n)", Want: "2.0", arity: 1,
 		bind: func(env function.Env, args []*expr.Expr) (*Bound, error) {
 			half := quantiles{fractions: []float64{0.5}}
-			if bound, err := half.continuous(env, args[0]); bound != nil || err != nil {
+			values := args[0]
+			if values.Type.Kind == column.Variant && values.Type.Usual().Kind != column.Boolean {
+				values = env.For(values, column.Double.Type())
+			}
+			if bound, err := half.continuous(env, values); bound != nil || err != nil {
 				return bound, err
 			}
-			return half.discrete(env, args[0])
+			return half.discrete(env, values)
 		},
 	}, {
 		Name: "percentile", Aliases: []string{"percentile_cont", "quantile_cont"}, Signature: "PERCENTILE(number, time or interval, " + fraction + ")",
@@ -105,6 +109,7 @@ func (q quantiles) interpolating(mode Mode) Accumulator {
 }
 
 func (q quantiles) discrete(_ function.Env, values *expr.Expr) (*Bound, error) {
+	values = function.Orderable(values)
 	if layout := values.Type.Kind.Layout(); layout == column.Ints || layout == column.Floats {
 		return q.bound(values, func(mode Mode) Accumulator { return &exactPercentile{quantiles: q, partial: mode.Partial} }), nil
 	}

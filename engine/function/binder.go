@@ -81,7 +81,11 @@ func byPattern(arg int, compile func(pattern string) (kernel, error)) bindFunc {
 			return perWorker(func() kernel { return varyingPattern(arg, compile) }).bind(c)
 		}
 		pattern := e.Value.Strings[0]
-		if _, err := compile(pattern); err != nil {
+		_, err := compile(pattern)
+		for c.convertFor(err) {
+			_, err = compile(pattern)
+		}
+		if err != nil {
 			return c.fail("%s: %w", c.function.upperName(), err)
 		}
 		return perWorker(func() kernel {

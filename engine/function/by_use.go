@@ -2,6 +2,7 @@ package function
 
 import (
 	"cmp"
+	"errors"
 	"iter"
 	"math"
 	"slices"
@@ -138,6 +139,23 @@ func (s *builder) callOverload(f *Function, o overload, args []*expr.Expr) *expr
 		return s.callOnNumbers(f.Name, args, numbers)
 	}
 	return s.callAsGiven(f, args)
+}
+
+// argumentTypeError says that a format needs one of the call's arguments in another type.
+type argumentTypeError struct {
+	error
+	arg   int
+	needs column.Kind
+}
+
+// convertFor converts a loose argument that a format has refused, and reports whether it did.
+func (c *call) convertFor(err error) bool {
+	refusal, ok := errors.AsType[argumentTypeError](err)
+	if !ok || !isLoose(c.args[refusal.arg]) {
+		return false
+	}
+	c.args[refusal.arg] = c.For(c.args[refusal.arg], refusal.needs.Type())
+	return !isLoose(c.args[refusal.arg])
 }
 
 // neededType returns the type that a loose value gets as a parameter of some class.

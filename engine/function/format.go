@@ -113,8 +113,10 @@ func (f *replacement) check(args []*expr.Expr, flags, verb string) error {
 		f.number = "%" + flags + "." + strconv.Itoa(f.precision) + "g"
 	case t.Kind.IsNumeric() && verb == "":
 		f.number = "%" + flags + "v"
-	case t.Kind.IsNumeric(), verb != "" && verb != "s", flags != "" || f.thousands:
-		return fmt.Errorf("cannot print %s; use {}", t)
+	case t.Kind.IsNumeric(), verb != "" && verb != "s", flags != "" || f.thousands,
+		verb == "" && t.Usual().Kind.IsNumeric() && (f.zeros || f.precision >= 0):
+		fraction = fraction || f.precision >= 0 || verb == "" && t.Usual().Kind == column.Double
+		return argumentTypeError{fmt.Errorf("cannot print %s; use {}", t), f.arg, printedKind(fraction)}
 	}
 	return nil
 }

@@ -66,9 +66,9 @@ func patternFunctions() []*Function {
 	}, {
 		Name:      "regexp_extract_all",
 		Signature: "s STRING, pattern STRING, group INT = 1 -> ARRAY<STRING> | s STRING, pattern STRING, group INT, flags STRING -> ARRAY<STRING>",
-		Doc:       "What a group takes in each match, or NULL if the pattern has no such group. Group 0 is the whole match.",
+		Doc:       "What a group takes in each match, or NULL if the pattern has no such group. Group 0 is the whole match, and the default if there is no other.",
 		Example:   `REGEXP_EXTRACT_ALL('a1 b22', '(\d+)')`, Want: "[1, 22]",
-		bind: byOverload{byRegex(regexpExtractAll), bindFunc(withoutFlags)},
+		bind: byOverload{bindFunc(bindExtractAll), bindFunc(withoutFlags)},
 	}, {
 		Name:      "regexp_replace",
 		Signature: "s STRING, pattern STRING, new STRING -> STRING | s STRING, pattern STRING, new STRING, flags STRING -> STRING",
@@ -123,6 +123,15 @@ func regexpExtract(m *regex.Matcher) kernel {
 		}
 		return "", errNull
 	})
+}
+
+func bindExtractAll(c *call) *expr.Expr {
+	if len(c.given) == 2 && isStringLiteral(c.args[1]) {
+		if m, err := regex.Compile(c.args[1].Value.Strings[0]); err == nil && m.Groups() == 0 {
+			c.args[2] = c.cast(intConst(0), c.args[2].Type)
+		}
+	}
+	return byRegex(regexpExtractAll)(c)
 }
 
 func regexpExtractAll(m *regex.Matcher) kernel {

@@ -111,9 +111,16 @@ func (d directive) check(args []*expr.Expr) error {
 	takesFraction := strings.ContainsRune("feEg", rune(d.verb))
 	fits := t.Kind == column.Null || t.Kind.IsInteger() || (takesFraction && t.Kind.IsNumeric())
 	if d.isNumeric() && !fits {
-		return fmt.Errorf("cannot print %s; use %%s", t)
+		return argumentTypeError{fmt.Errorf("cannot print %s; use %%s", t), d.arg, printedKind(takesFraction)}
 	}
 	return nil
+}
+
+func printedKind(fraction bool) column.Kind {
+	if fraction {
+		return column.Double
+	}
+	return column.BigInt
 }
 
 func (d directive) isNumeric() bool    { return d.verb != 's' && d.verb != 'b' }

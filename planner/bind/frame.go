@@ -36,13 +36,18 @@ func (b *Binder) distance(f *ast.Frame, bound ast.Bound, order []sortTerm) int64
 	return 0
 }
 
-// frameOffset returns an offset in rows, or in the unit in which the order's key is stored.
+// frameOffset returns an offset in rows, or in the unit in which the order's key is stored. It converts a loose key to suit.
 func (b *Binder) frameOffset(f *ast.Frame, offset ast.Expr, order []sortTerm) int64 {
 	if !f.Range {
 		return b.integer(offset, "an offset in ROWS", 0)
 	}
 	if len(order) != 1 {
 		fail(f, "RANGE with an offset needs exactly one key in ORDER BY")
+	}
+	if b.constant(offset).Type.Kind.IsNumeric() {
+		order[0].value = b.env.For(order[0].value, column.BigInt.Type())
+	} else {
+		order[0].value = b.env.For(order[0].value, column.TimestampOf(column.MaxFractionDigits))
 	}
 	key, unit := order[0].value.Type, int64(1)
 	switch key.Kind {
