@@ -233,7 +233,7 @@ func bindListSum(c *call) *expr.Expr {
 		t.Precision = column.MaxDecimalDigits
 	case t.Kind.IsNumeric():
 		t = column.Double.Type()
-	case !isInterval(t.Kind):
+	case t.Kind != column.Variant && !isInterval(t.Kind):
 		return c.fail("%s cannot be summed; CAST it to an array of numbers", c.result)
 	}
 	params := []*expr.Expr{ownParam(0, "sum", t), ownParam(1, "x", t)}
