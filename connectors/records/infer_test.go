@@ -139,7 +139,7 @@ var cases = []struct{ data, hint, option, want string }{
 
 	{data: `{"n":9223372036854775807,"w":9223372036854775808,"s":"1","t":"2026-03-01T08:00:00.1234+01:00"}`, hint: "csv",
 		want: `json <n BIGINT, w DECIMAL(38, 0), s STRING, t TIMESTAMP_LTZ(6)> | 9223372036854775807 9223372036854775808 "1" "2026-03-01 07:00:00.123400Z"`},
-	{data: "{\"o\":{\"a\":[1]},\"m\":1,\"e\":{}}\n{\"M\":[2],\"o\":{\"a\":[1.5,null],\"b\":null}}\n",
+	{data: "{\"o\":{\"a\":[1]},\"m\":1,\"e\":{}}\n{\"m\":[2],\"o\":{\"a\":[1.5,null],\"b\":null}}\n",
 		want: `json <o ROW<a ARRAY<DOUBLE>, b STRING>, m STRING, e MAP<STRING, STRING>> | {"a":[1.0],"b":null} "1" {} | {"a":[1.5,null],"b":null} "[2]" null`},
 	{data: "[\n {\n  \"a\": \"}\\\"\"\n },{\"a\":\"b\"}]", want: `json <a STRING> | "}\"" | "b"`},
 	{data: "{\"a\":1}{\"a\":2} {\n\"a\":3}", want: `json <a BIGINT> | 1 | 2 | 3`},

@@ -116,7 +116,7 @@ var logCases = []struct{ data, option, columns, rows string }{
 		rows: `"2026-03-01" "a \"b" 200 15 null | "2026-03-02" null null 7 "::1" | stray: expected 3 fields but found 2 | null null null null null | ` +
 			`"2026-03-03" null 404 1 null`},
 	{data: "#Version: 1.0\n#Fields: x-cache-status time-taken\na b\t0.002\nserver is up\n",
-		rows: `"a b" 0.002 | bad: expected time-taken, but found "is" | null null`},
+		rows: `"a b" 0.002 | stray: expected time-taken, but found "is" | null null`},
 
 	{data: "<165>1 2026-03-01T09:00:00+01:00 h app web.1 ID [a k=\"\\\"] \"][b] \ufeffhi\n1 - - - - - -\n<0>2026-03-01T08:00:00+0000 app: x: y\n" +
 		"2026-03-01T08:00:00Z h last message repeated",

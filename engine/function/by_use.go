@@ -194,7 +194,9 @@ func (s *builder) callOnNumbers(name string, args []*expr.Expr, numbers []int) *
 		return s.call(name, converted...)
 	}
 	whole, fraction := callOn(column.BigInt.Type()), callOn(column.Double.Type())
-	if t := whole.Type; t.Kind == column.Double && fraction.Type.Kind == column.Double { // nothing would stay exact
+	// DOUBLEs will do if nothing would stay exact, unless they would hide a division by zero.
+	hidesError := name == "/" && (args[1].Op != expr.Literal || slices.Contains(args[1].Value.Ints, 0))
+	if t := whole.Type; t.Kind == column.Double && fraction.Type.Kind == column.Double && !hidesError {
 		for _, i := range numbers {
 			args[i] = s.cast(args[i], t)
 		}

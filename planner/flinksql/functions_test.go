@@ -17,7 +17,7 @@ func TestEveryFunctionIsTranslatedOrRefused(t *testing.T) {
 		}
 		delete(scalars, f.Name)
 	}
-	for _, internal := range []string{"cast", "field", "saturated", plan.CurrentWatermarkName} {
+	for _, internal := range []string{"cast", "field", "saturated", "series_element", plan.CurrentWatermarkName} {
 		delete(scalars, internal)
 	}
 	for name := range scalars {

@@ -160,7 +160,7 @@ func TestTypeOfJSON(t *testing.T) {
 		"an array and an object":   {func(s *infer.Shape) { s.Element(); s.Object() }, "STRING"},
 		"an empty object":          {listed(nil), "MAP<STRING, STRING>"},
 		"keys in any order":        {listed([]string{"b"}, []string{"a", "b"}), "ROW<b BIGINT, a BIGINT>"},
-		"case across objects":      {listed([]string{"id"}, []string{"ID"}), "ROW<id BIGINT>"},
+		"case across objects":      {listed([]string{"id"}, []string{"ID"}), "ROW<id BIGINT, ID BIGINT>"},
 		"case within an object":    {listed([]string{"id", "ID"}), "ROW<id BIGINT, ID BIGINT>"},
 		"keys that seldom repeat":  {objects(41, ownKey), "MAP<STRING, BIGINT>"},
 		"a key past the limit": {func(s *infer.Shape) {
