@@ -18,7 +18,7 @@ type Versioned interface {
 // TableHolder is a join that can drop its right table and keep the rest of its state.
 type TableHolder interface {
 	Operator
-	DropTable()
+	DropTable() error
 }
 
 // Suspend makes a stream emit nothing, and an input read nothing, until the graph has Recovered.
@@ -27,10 +27,7 @@ func (s *DStream) Suspend() { s.suspended = true }
 
 // DropTableOnRecovery is for a TableHolder whose right parent has been suspended.
 func (s *DStream) DropTableOnRecovery() {
-	s.onRecovery = func() error {
-		s.Operator.(TableHolder).DropTable()
-		return nil
-	}
+	s.onRecovery = func() error { return s.Operator.(TableHolder).DropTable() }
 }
 
 // ExtendOnRecovery makes an input whose source is Versioned read on, though it had ended.

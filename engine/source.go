@@ -153,10 +153,12 @@ type Pruner interface {
 }
 
 // Comparison holds for a row whose value is not NULL, and compares with one of Values in a way that is set.
+// With Null, it also holds for NULL.
 type Comparison struct {
 	// Column is an index of the source's columns. It is a number, a time or a string.
 	Column               int
 	Less, Equal, Greater bool
+	Null                 bool
 	// Values has no NULL, and is stored as the column is. It has one row if Less or Greater is set.
 	Values *column.Vector
 }

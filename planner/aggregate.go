@@ -74,7 +74,7 @@ func (b *builder) group(r relation, n *plan.Aggregate) relation {
 	case len(keys) == 0:
 		f.markUpdating()
 		f.drivers, state = nil, "keeps one group"
-		spec.InputEnd = b.deferUntil(r, &f)
+		spec.InputEnd, spec.Once = b.deferUntil(r, &f), b.onlyFinal(r)
 	default:
 		b.checkKeysClose(r, keys)
 		state = b.keepGroups(r, &spec, &f)
@@ -117,7 +117,7 @@ func (b *builder) keepGroups(r relation, spec *physical.Aggregate, f *facts) str
 		spec.TTL = b.StateTTL
 	}
 	if f.updating && spec.TTL == 0 {
-		spec.InputEnd = b.deferUntil(r, f)
+		spec.InputEnd, spec.Once = b.deferUntil(r, f), b.onlyFinal(r)
 	}
 	if spec.TTL < b.StateTTL {
 		b.outlivesTTL = true

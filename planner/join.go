@@ -30,17 +30,24 @@ func (b *builder) join(n *plan.Join) relation {
 		stream.waitFor(table)
 		return b.lookupJoin(p.kind, stream, table, n.Condition)
 	}
-	if l.finite != r.finite {
+	switch {
+	case l.finite != r.finite:
 		l.waitFor(r)
 		r.waitFor(l)
+	case n.Rows[left] == 0 || b.repeatable() || l.hasFrontier() || r.hasFrontier():
+	case n.Rows[left] < n.Rows[right]:
+		r.waitFor(l)
+	default:
+		l.waitFor(r)
 	}
-	return b.hashJoin(n.Kind, l, r, n.Condition)
+	return b.hashJoin(n.Kind, l, r, n.Condition, b.loadsLeftFirst(n, l, r))
 }
 
 var errVolatileJoin = errors.New("a join's condition draws a random number from columns of both sides, so no pair could be taken back; " +
 	"move that term to WHERE")
 
-func (b *builder) hashJoin(kind algebra.JoinKind, l, r relation, condition *expr.Expr) relation {
+// hashJoin stores both sides. If mustAppend is set, both end, and a row that has no match waits for that.
+func (b *builder) hashJoin(kind algebra.JoinKind, l, r relation, condition *expr.Expr, mustAppend bool) relation {
 	if condition.Volatility() != expr.Immutable && (l.updating || r.updating) {
 		b.fail(errVolatileJoin)
 	}
@@ -49,15 +56,23 @@ func (b *builder) hashJoin(kind algebra.JoinKind, l, r relation, condition *expr
 	node := p.nodeSpec(b, "Join")
 	keys, nullsMatch := p.hashed()
 	spec := physical.Join{
-		Spec:    join.Spec{Kind: kind, NullsMatch: nullsMatch, Residual: p.residual, TTL: b.StateTTL, PadAtExpiry: !node.updating, Finite: node.finite},
+		Spec:    join.Spec{Kind: kind, NullsMatch: nullsMatch, Residual: p.residual, TTL: b.StateTTL, PadAtExpiry: !node.updating},
 		AllKeys: p.keys, AllNullsMatch: p.nullsMatch,
 	}
 	var states []string
 	for side, in := range []*join.SideSpec{&spec.Left, &spec.Right} {
 		rows, x := p.sides[side], expiries[side]
 		*in = join.SideSpec{Input: rows.types(), Keys: keys[side], Updating: rows.updating}
-		what := "each " + sideName(side) + " row"
-		if x.horizon.frontier == nil {
+		what, other := "each "+sideName(side)+" row", p.sides[1-side]
+		if x.horizon.frontier == nil && !rows.updating && b.StateTTL == 0 && b.endOf(other) != nil {
+			spec.OtherEnd[side] = b.endOf(other)
+			if p.preserves(side) && !mustAppend {
+				spec.PadAtExpiry = spec.PadAtExpiry && b.onlyFinal(rows)
+				node.deferred = node.deferred || spec.PadAtExpiry
+			}
+			states = append(states, "keeps "+what+" until the "+sideName(1-side)+" side ends")
+			continue
+		} else if x.horizon.frontier == nil {
 			spec.PadAtExpiry = spec.PadAtExpiry && !p.preserves(side)
 			states = append(states, b.keptUntilTTL(what, rows.facts))
 			continue

@@ -24,6 +24,9 @@ func (b *builder) lookups(n *plan.Join, l, r relation) []joinParts {
 			return nil
 		}
 	}
+	if b.loadsLeftFirst(n, l, r) {
+		return nil
+	}
 	way := func(kind algebra.JoinKind, stream, table relation) joinParts {
 		return splitJoin(kind, stream, table, n.Condition, plan.Comparison.IsEquality)
 	}
@@ -39,6 +42,24 @@ func (b *builder) lookups(n *plan.Join, l, r relation) []joinParts {
 		return []joinParts{way(algebra.InnerJoin, l, r), way(algebra.InnerJoin, r, l)}
 	}
 	return []joinParts{way(n.Kind, l, r)}
+}
+
+// loadsLeftFirst reports whether a finite outer, semi or anti join should keep the side that it would otherwise stream, since that is the smaller.
+func (b *builder) loadsLeftFirst(n *plan.Join, l, r relation) bool {
+	streamed, table := n.Rows[left], n.Rows[right]
+	if n.Kind == algebra.RightJoin {
+		l, r, streamed, table = r, l, table, streamed
+	}
+	return n.Kind != algebra.InnerJoin && 2*table > 3*streamed && b.endOf(l) != nil && b.endOf(r) != nil && b.StateTTL == 0 &&
+		!l.updating && !r.updating && !l.hasFrontier() && canLookUp(r, l)
+}
+
+// endOf returns a frontier that ends with r's last change, or nil if there is none. Under a checkpoint, a later run may load a table again.
+func (b *builder) endOf(r relation) physical.Frontier {
+	if b.repeatable() || !r.endsWithInput() {
+		return nil
+	}
+	return inputsEnd(r)
 }
 
 // isBetterProbeSide prefers the side whose frontiers would otherwise be lost, and then the larger: by their estimated rows, if there are any.
@@ -136,11 +157,11 @@ func (b *builder) lookupJoin(kind algebra.JoinKind, l, r relation, condition *ex
 	if r.updating && (r.readsLookup || !r.finite) { // a left row's match depends on when it came
 		node.keys = xslices.Filter(node.keys, l.unique)
 	}
-	node.op = physical.LookupJoin{
+	node.op = physical.LookupJoin{RightEnd: b.endOf(r), LookupSpec: join.LookupSpec{
 		Kind: kind, Residual: p.residual, NullsMatch: p.nullsMatch,
 		Left:  join.LookupSide{Input: l.types(), Keys: p.keys[left], Updating: l.updating},
 		Right: join.LookupSide{Input: r.types(), Keys: p.keys[right], Updating: r.updating},
-	}
+	}}
 	return b.add(node, l, r)
 }
 

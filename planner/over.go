@@ -58,7 +58,7 @@ func (b *builder) overRows(r relation, n *plan.Over, unread []plan.Column) relat
 			b.checkWatermarkReaches(r, n.Order[0].Column, "a frame of OVER")
 		}
 		if f.markUpdating(); b.StateTTL == 0 {
-			spec.InputEnd = b.deferUntil(r, &f)
+			spec.InputEnd, spec.Once = b.deferUntil(r, &f), b.onlyFinal(r)
 		}
 	}
 	shown := slices.DeleteFunc(xslices.Range(0, len(columns)), func(i int) bool { return slices.Contains(spec.Unread, i) })

@@ -60,6 +60,8 @@ type Mode struct {
 	Partial bool
 	// Lasting is set if a group is never merged into another, nor cleared while it has rows.
 	Lasting bool
+	// ReadOnce is set if each group's Result is read once, and the state is never saved.
+	ReadOnce bool
 	// Distinct asks an Ordered function to use only the first row with each value.
 	Distinct bool
 }

@@ -2,6 +2,7 @@ package aggregate
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/state"
@@ -16,7 +17,7 @@ const first, last end = false, true
 // newBestEntry returns an accumulator whose result is the first argument of a group's first or last entry.
 func newBestEntry(mode Mode, which end, e entryEncoder) Accumulator {
 	if !mode.Updating {
-		return &bestEntry{entryEncoder: e, which: which, prefilters: mode.Partial && e.ordered}
+		return &bestEntry{entryEncoder: e, which: which, prefilters: mode.Partial}
 	}
 	a := &sortedValues{entryEncoder: e, LazyTrees: state.LazyTrees{Greatest: which == last}, read: 1}
 	a.finish = func(a *sortedValues, group int32, out *column.Vector, row int) error {
@@ -58,27 +59,28 @@ func (a *bestEntry) Reset() {
 
 // prefilter returns the rows that have their group's best score, so that only those are encoded.
 func (a *bestEntry) prefilter(in Input) []int32 {
-	if len(a.by) > 0 {
+	switch {
+	case !a.ordered:
+		a.scores = tuple.Heads(a.scores, in.Args, tuple.SortKey{NullsFirst: true}, int(in.Rows[len(in.Rows)-1])+1)
+	case len(a.by) > 0:
 		a.scores = tuple.Heads(a.scores, in.Args, a.by[0], len(in.Order))
-	} else {
+	default:
 		a.scores = column.Resized(a.scores, len(in.Order))
 		for _, row := range in.Rows {
 			a.scores[row] = tuple.Head(in.Order[row])
 		}
 	}
-	for _, row := range in.Rows {
-		if a.which == first {
-			a.scores[row] = ^a.scores[row]
-		}
-		a.best[in.Groups[row]] = max(a.best[in.Groups[row]], a.scores[row])
+	var flip uint64
+	if a.which == first {
+		flip = ^flip
 	}
 	a.rows = a.rows[:0]
 	for _, row := range in.Rows {
-		if a.scores[row] == a.best[in.Groups[row]] {
-			a.rows = append(a.rows, row)
+		if score, best := a.scores[row]^flip, &a.best[in.Groups[row]]; score >= *best {
+			*best, a.rows = score, append(a.rows, row)
 		}
 	}
-	return a.rows
+	return slices.DeleteFunc(a.rows, func(row int32) bool { return a.scores[row]^flip < a.best[in.Groups[row]] })
 }
 
 func (a *bestEntry) Declare(groups *state.Set) { groups.With("best", &a.Blobs) }
@@ -91,7 +93,7 @@ func (a *bestEntry) offer(group int32, entry []byte) {
 }
 
 func (a *bestEntry) Add(in Input) {
-	if a.prefilters {
+	if a.prefilters && len(in.Rows) > 0 {
 		in.Rows = a.prefilter(in)
 	}
 	for i, entry := range a.encode(in) {

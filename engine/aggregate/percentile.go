@@ -105,13 +105,19 @@ func interpolatedType(t column.Type) (column.Type, bool) {
 }
 
 func (q quantiles) interpolating(mode Mode) Accumulator {
-	return &exactPercentile{quantiles: q, interpolates: true, partial: mode.Partial}
+	a := q.exact(mode)
+	a.interpolates = true
+	return a
+}
+
+func (q quantiles) exact(mode Mode) *exactPercentile {
+	return &exactPercentile{quantiles: q, partial: mode.Partial, selects: mode.ReadOnce && !mode.Updating}
 }
 
 func (q quantiles) discrete(_ function.Env, values *expr.Expr) (*Bound, error) {
 	values = function.Orderable(values)
 	if layout := values.Type.Kind.Layout(); layout == column.Ints || layout == column.Floats {
-		return q.bound(values, func(mode Mode) Accumulator { return &exactPercentile{quantiles: q, partial: mode.Partial} }), nil
+		return q.bound(values, func(mode Mode) Accumulator { return q.exact(mode) }), nil
 	}
 	return q.bound(values, inOrder(func(a *sortedValues, group int32, out *column.Vector, row int) error {
 		q.each(out, row, func(fraction float64, out *column.Vector, row int) {

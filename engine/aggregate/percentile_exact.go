@@ -21,6 +21,10 @@ type exactPercentile struct {
 	partial  bool
 	unsorted []tuple.SortEntry
 	groupOf  []int32
+
+	// If selects is set, numbers go to loose while it has room. Finding one place among them is cheaper than sorting them.
+	selects bool
+	loose   runs // of sortBits, in no order
 }
 
 // A run this short is always merged, so that a small group has just one.
@@ -33,6 +37,7 @@ type percentileScratch struct {
 	fresh   cumulativeRun
 	merged  [2]cumulativeRun
 	ranges  []searchRange
+	words   []uint64
 }
 
 var percentileScratches = sync.Pool{New: func() any { return new(percentileScratch) }}
@@ -75,17 +80,23 @@ func (a *exactPercentile) seal() {
 	}
 	for _, group := range s.byGroup.IDs {
 		numbers := state.Group(&s.byGroup, s.sorted, group)
-		tuple.Sorter{}.SortFirst(numbers, len(numbers))
-		run, total := s.fresh[:0], int64(0)
-		for i, number := range numbers {
-			if total += int64(number.Ref); i+1 == len(numbers) || numbers[i+1].Head != number.Head {
-				run = run.with(number.Head, total)
-			}
+		if !a.selects || !a.addLoose(s, group, numbers) {
+			a.pushNumbers(s, group, numbers)
 		}
-		s.fresh = run
-		a.push(s, group, run)
 	}
 	a.unsorted, a.groupOf = a.unsorted[:0], a.groupOf[:0]
+}
+
+func (a *exactPercentile) pushNumbers(s *percentileScratch, group int32, numbers []tuple.SortEntry) {
+	tuple.Sorter{}.SortFirst(numbers, len(numbers))
+	run, total := s.fresh[:0], int64(0)
+	for i, number := range numbers {
+		if total += int64(number.Ref); i+1 == len(numbers) || numbers[i+1].Head != number.Head {
+			run = run.with(number.Head, total)
+		}
+	}
+	s.fresh = run
+	a.push(s, group, run)
 }
 
 func (a *exactPercentile) push(s *percentileScratch, group int32, run cumulativeRun) {
@@ -109,6 +120,12 @@ func (a *exactPercentile) Merge(into []int32, other Accumulator, from []int32) {
 		for _, run := range theirs.of(from[i]) {
 			a.push(s, group, run)
 		}
+		for _, words := range theirs.loose.of(from[i]) {
+			a.loose.add(group, words)
+		}
+		if a.loose.slab.Bytes() > maxLooseBytes {
+			a.sortLoose(s, group)
+		}
 	}
 }
 
@@ -116,6 +133,12 @@ func (a *exactPercentile) Result(groups []int32, out *column.Vector) error {
 	s := percentileScratches.Get().(*percentileScratch)
 	defer percentileScratches.Put(s)
 	for i, group := range groups {
+		if a.byGroup.Empty(group) && !a.loose.byGroup.Empty(group) {
+			words := selection{words: a.looseOf(s, group)}
+			a.set(out, i, int64(len(words.words)), words.at)
+			continue
+		}
+		a.sortLoose(s, group)
 		s.ranges = s.ranges[:0]
 		var total int64
 		for _, pairs := range a.of(group) {
@@ -126,22 +149,26 @@ func (a *exactPercentile) Result(groups []int32, out *column.Vector) error {
 			out.SetNull(i)
 			continue
 		}
-		a.each(out, i, func(fraction float64, out *column.Vector, row int) { a.set(out, row, s.ranges, total, fraction) })
+		a.set(out, i, total, func(place int64) uint64 { return bitsAt(s.ranges, place) })
 	}
 	return nil
 }
 
-// set sets a row of out to the number at a fraction of the total in some runs.
-func (a *exactPercentile) set(out *column.Vector, row int, ranges []searchRange, total int64, fraction float64) {
+// set sets a row of out to the result for so many numbers, given the sortBits at each place among them.
+func (a *exactPercentile) set(out *column.Vector, row int, total int64, at func(place int64) uint64) {
+	a.each(out, row, func(fraction float64, out *column.Vector, row int) { a.setOne(out, row, total, at, fraction) })
+}
+
+func (a *exactPercentile) setOne(out *column.Vector, row int, total int64, at func(place int64) uint64, fraction float64) {
 	place, part := reachedAt(fraction, total), 0.0
 	if a.interpolates {
 		exact := fraction * float64(total-1)
 		place, part = int64(exact), exact-math.Floor(exact)
 	}
-	from := bitsAt(ranges, a.ascending(place, total))
+	from := at(a.ascending(place, total))
 	to := from
 	if part > 0 {
-		to = bitsAt(ranges, a.ascending(place+1, total))
+		to = at(a.ascending(place+1, total))
 	}
 	if out.Type.Kind.Layout() == column.Ints {
 		out.Ints[row] = int64(from^intBias) + int64(math.Round(part*float64(int64(to-from))))
@@ -150,9 +177,19 @@ func (a *exactPercentile) set(out *column.Vector, row int, ranges []searchRange,
 	}
 }
 
+func (a *exactPercentile) Clear(groups []int32) {
+	a.runs.Clear(groups)
+	a.loose.Clear(groups)
+}
+
 func (a *exactPercentile) Reset() {
 	a.runs.Reset()
+	a.loose.Reset()
 	a.unsorted, a.groupOf = a.unsorted[:0], a.groupOf[:0]
 }
 
-func (a *exactPercentile) Declare(groups *state.Set) { groups.Slab("number runs", &a.slab, &a.byGroup) }
+func (a *exactPercentile) Declare(groups *state.Set) {
+	if groups.Slab("number runs", &a.slab, &a.byGroup); a.selects {
+		groups.Slab("loose numbers", &a.loose.slab, &a.loose.byGroup)
+	}
+}

@@ -149,6 +149,14 @@ func (a *integerSum) Add(in Input) {
 	v := in.Args[0]
 	a.prefetchFor(in)
 	switch {
+	case v.Type.Kind == column.Decimal && len(in.Weights) == 0:
+		for _, row := range in.Rows {
+			n := &a.of[in.Groups[row]]
+			x, small := v.Decimals[row].Int64()
+			if n.rows++; !small || !n.add(x) {
+				a.excessOf(in.Groups[row]).add(v.Decimals[row])
+			}
+		}
 	case v.Type.Kind == column.Decimal:
 		for _, row := range in.Rows {
 			a.addTimes(in.Groups[row], v.Decimals[row], in.weight(row))

@@ -38,7 +38,31 @@ func gather[T any](dst, src []T, rows []int32) {
 func (v *Vector) Append(src *Vector, rows []int32) {
 	had := v.Len
 	v.Resize(had + len(rows))
-	v.Scatter(AllRows(v.Len)[had:], src, rows)
+	switch plain := len(src.Nulls) == 0; {
+	case plain && v.Type.Kind.Layout() == Ints:
+		gather(v.Ints[had:], src.Ints, rows)
+	case plain && v.Type.Kind.Layout() == Floats:
+		gather(v.Floats[had:], src.Floats, rows)
+	default:
+		v.Scatter(AllRows(v.Len)[had:], src, rows)
+	}
+}
+
+// AppendOwned is Append, with the bytes of the new strings copied into an arena.
+func (v *Vector) AppendOwned(src *Vector, rows []int32, arena *Arena) {
+	if len(v.Children) > 0 {
+		copied := NewVector(v.Type, 0)
+		copied.Gather(src, rows)
+		copied.Own(arena)
+		v.Append(copied, AllRows(len(rows)))
+		return
+	}
+	v.Append(src, rows)
+	for row := v.Len - len(rows); row < len(v.Strings); row++ {
+		if !v.IsNull(row) {
+			v.Strings[row] = arena.Copy(v.Strings[row])
+		}
+	}
 }
 
 // Set copies row from of src to row to of v.

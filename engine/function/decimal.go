@@ -137,35 +137,53 @@ func decimalArithmetic(c *call, op operator) *expr.Expr {
 	return c.withArgs(c.cast(c.args[0], a), c.cast(c.args[1], b)).returning(d.result, k)
 }
 
-// multiplySmall and addSmall skip the overflow check when both sides fit in 64 bits. The result's type is
-// either wide enough for any result, or has 38 digits, which such operands cannot reach.
+// multiplySmall and addSmall skip the overflow check when both sides fit in 64 bits. The result's type is either wide enough for
+// any result, or has 38 digits, which such operands cannot reach. Their loops make no call, so that all stays in registers.
 func (d decimalOperation) multiplySmall(c *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
 	a, b, result := args[0].Decimals, args[1].Decimals, out.Decimals
+	var large int64
+	for _, row := range rows {
+		x, y := a[row], b[row]
+		result[row], large = product(int64(x.Lo), int64(y.Lo)), large|excess(x)|excess(y)
+	}
+	if large != 0 {
+		d.general(c, args, rows, out)
+	}
+}
+
+func (d decimalOperation) addSmall(c *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
+	unitA, unitB := pow10(d.result.Scale-d.left), pow10(d.result.Scale-d.right)
+	if d.op == subtract {
+		unitB = -unitB
+	}
+	if !addTiny(out.Decimals, args[0].Decimals, args[1].Decimals, unitA, unitB, rows) {
+		d.addWide(c, args, rows, out, unitA, unitB)
+	}
+}
+
+// addTiny works in 64 bits, and reports whether that was enough.
+func addTiny(result, a, b []column.Int128, unitA, unitB int64, rows []int32) bool {
+	var large, magnitudes int64
+	for _, row := range rows {
+		x, y := a[row], b[row]
+		result[row] = column.Int128Of(int64(x.Lo)*unitA + int64(y.Lo)*unitB)
+		large, magnitudes = large|excess(x)|excess(y), magnitudes|(int64(x.Lo)^x.Hi)|(int64(y.Lo)^y.Hi)
+	}
+	return large == 0 && bits.Len64(uint64(magnitudes))+bits.Len64(uint64(max(unitA, unitB, -unitB))) < 62
+}
+
+func (d decimalOperation) addWide(c *expr.Context, args []*column.Vector, rows []int32, out *column.Vector, unitA, unitB int64) {
+	a, b, result := args[0].Decimals, args[1].Decimals, out.Decimals
 	for i, row := range rows {
-		x, smallX := a[row].Int64()
-		y, smallY := b[row].Int64()
-		result[row] = product(x, y)
-		if !smallX || !smallY {
+		result[row], _ = product(int64(a[row].Lo), unitA).Add(product(int64(b[row].Lo), unitB))
+		if excess(a[row])|excess(b[row]) != 0 {
 			d.general(c, args, rows[i:i+1], out)
 		}
 	}
 }
 
-func (d decimalOperation) addSmall(c *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
-	a, b, result := args[0].Decimals, args[1].Decimals, out.Decimals
-	unitA, unitB := pow10(d.result.Scale-d.left), pow10(d.result.Scale-d.right)
-	if d.op == subtract {
-		unitB = -unitB
-	}
-	for i, row := range rows {
-		x, smallX := a[row].Int64()
-		y, smallY := b[row].Int64()
-		result[row], _ = product(x, unitA).Add(product(y, unitB))
-		if !smallX || !smallY {
-			d.general(c, args, rows[i:i+1], out)
-		}
-	}
-}
+// excess is zero if x fits in 64 bits.
+func excess(x column.Int128) int64 { return x.Hi ^ int64(x.Lo)>>63 }
 
 func (d decimalOperation) general(c *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
 	for _, row := range rows {

@@ -3,6 +3,7 @@ package state
 import (
 	"encoding/binary"
 
+	"github.com/streamsql/streamsql/engine/memlimit"
 	"github.com/streamsql/streamsql/engine/tuple"
 )
 
@@ -75,7 +76,7 @@ func (s *Blobs) store(c *cell, b []byte) {
 	last := len(s.blocks) - 1
 	if last < 0 || cap(s.blocks[last])-len(s.blocks[last]) < len(b) {
 		size := min(max(s.live/8, smallestBlock), largestBlock)
-		s.blocks = append(s.blocks, make([]byte, 0, max(size, len(b))))
+		s.blocks = append(s.blocks, memlimit.Make[byte](0, max(size, len(b))))
 		last++
 	}
 	c.set(tuple.Short{Lo: uint64(last)<<32 | uint64(len(s.blocks[last])), Hi: tuple.Long.Hi | uint64(len(b))})

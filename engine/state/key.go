@@ -97,6 +97,19 @@ func (k *Keys) Encode(columns []*column.Vector, rows []int32) {
 	}
 }
 
+// Groups appends each key's KeyGroup.
+func (k *Keys) Groups(groups []int32) []int32 {
+	var hashes [lookupBatch]uint64
+	for start := 0; start < k.Len(); start += lookupBatch {
+		shorts := k.short[start:min(start+lookupBatch, k.Len())]
+		hashAll(hashes[:], shorts, k.long[min(start, len(k.long)):])
+		for _, hash := range hashes[:len(shorts)] {
+			groups = append(groups, int32(groupOf(hash)))
+		}
+	}
+	return groups
+}
+
 // KeyGroups is the number of key groups, and so the most workers that state can keep busy.
 const KeyGroups = 64
 

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"unsafe"
 
+	"github.com/streamsql/streamsql/engine/memlimit"
 	"github.com/streamsql/streamsql/engine/tuple"
 )
 
@@ -138,7 +139,7 @@ func (p *nodePool) allocate(class uint8) (at int32) {
 		p.used += pageItems - p.used%pageItems
 	}
 	if int(p.used/pageItems) == len(p.pages) {
-		p.pages = append(p.pages, new([pageItems]item))
+		p.pages = append(p.pages, (*[pageItems]item)(memlimit.Make[item](pageItems, pageItems)))
 	}
 	at, p.used = p.used, p.used+1<<class
 	return at

@@ -18,10 +18,10 @@ type SortKey struct {
 // Its results are valid until its next call. Its zero value is ready to use.
 type Encoder struct {
 	memory []byte
-	room   []int
-	tuples [][]byte
-	picked []*column.Vector
-	starts []int
+	// Each row's room in memory begins at its start, and is filled up to its end. One more start follows the last.
+	starts, ends []int
+	tuples       [][]byte
+	plain        []SortKey
 
 	shorts, pieces []Short
 	value          []byte
@@ -32,30 +32,25 @@ const slack = 16
 
 // Encode returns a tuple of the columns for each of rows.
 func (e *Encoder) Encode(columns []*column.Vector, rows []int32) [][]byte {
-	e.reserve(columns, rows)
-	for _, v := range columns {
-		appendColumn(e.tuples, v, rows)
+	for len(e.plain) < len(columns) {
+		e.plain = append(e.plain, SortKey{Column: len(e.plain), NullsFirst: true})
 	}
-	return e.tuples
+	return e.EncodeOrder(columns, e.plain[:len(columns)], rows)
 }
 
 // EncodeOrder returns for each of rows a tuple that sorts as the keys say. Decode it with DecodeOrder.
 func (e *Encoder) EncodeOrder(columns []*column.Vector, keys []SortKey, rows []int32) [][]byte {
-	e.picked = e.picked[:0]
-	for _, key := range keys {
-		e.picked = append(e.picked, columns[key.Column])
+	e.reserve(columns, keys, rows)
+	for len(keys) > 0 && e.putColumn(columns[keys[0].Column], keys[0], rows) {
+		keys = keys[1:]
 	}
-	e.reserve(e.picked, rows)
-	e.starts = column.Resized(e.starts, len(rows))
-	for k, key := range keys {
+	e.tuples = column.Resized(e.tuples, len(rows))
+	for i, end := range e.ends {
+		e.tuples[i] = e.memory[e.starts[i]:end:e.starts[i+1]]
+	}
+	for _, key := range keys { // these may outgrow their room
 		for i, t := range e.tuples {
-			e.starts[i] = len(t)
-		}
-		appendColumn(e.tuples, e.picked[k], rows)
-		if key.Descending || !key.NullsFirst {
-			for i, t := range e.tuples {
-				e.tuples[i] = reorder(t, e.starts[i], key)
-			}
+			e.tuples[i] = reorder(AppendValue(t, columns[key.Column], int(rows[i])), len(t), key)
 		}
 	}
 	return e.tuples
@@ -64,9 +59,7 @@ func (e *Encoder) EncodeOrder(columns []*column.Vector, keys []SortKey, rows []i
 // reorder changes the value at t[start:] to sort as key says.
 func reorder(t []byte, start int, key SortKey) []byte {
 	if t[start] == tagNull {
-		if !key.NullsFirst {
-			t[start] = tagNullLast
-		}
+		t[start] = key.nullTag()
 		return t
 	}
 	if !key.Descending {
@@ -78,21 +71,19 @@ func reorder(t []byte, start int, key SortKey) []byte {
 	return append(t, tagValue) // sorts a string's end behind an inverted escape
 }
 
-// reserve gives each row an empty tuple with room for the usual encoding of its values.
-// A tuple that needs more grows by append.
-func (e *Encoder) reserve(columns []*column.Vector, rows []int32) {
+// reserve gives each row room for the usual encoding of its values.
+func (e *Encoder) reserve(columns []*column.Vector, keys []SortKey, rows []int32) {
 	const fixed, decimal, nested = 10, 19, 64
-	e.room = column.Resized(e.room, len(rows))
-	clear(e.room)
-	each, total := slack, 0
-	for _, v := range columns {
-		switch v.Type.Kind.Layout() {
+	e.starts, e.ends = column.Resized(e.starts, len(rows)+1), column.Resized(e.ends, len(rows))
+	texts, each := e.ends, slack
+	clear(texts)
+	for _, key := range keys {
+		switch v := columns[key.Column]; v.Type.Kind.Layout() {
 		case column.Strings:
 			each += 3
 			for i, row := range rows {
 				if !v.IsNull(int(row)) {
-					e.room[i] += len(v.Strings[row])
-					total += len(v.Strings[row])
+					texts[i] += len(v.Strings[row])
 				}
 			}
 		case column.Decimals:
@@ -103,55 +94,14 @@ func (e *Encoder) reserve(columns []*column.Vector, rows []int32) {
 			each += fixed
 		}
 	}
+	starts, start := e.starts, 0
+	for i, text := range texts {
+		starts[i], start = start, start+text+each
+	}
+	starts[len(rows)] = start
+	copy(e.ends, starts)
 	column.Poison(e.memory)
-	e.memory = column.Resized(e.memory[:0], total+each*len(rows))
-	e.tuples = column.Resized(e.tuples, len(rows))
-	start := 0
-	for i, room := range e.room {
-		end := start + room + each
-		e.tuples[i], start = e.memory[start:start:end], end
-	}
-}
-
-func appendColumn(tuples [][]byte, v *column.Vector, rows []int32) {
-	tuples = tuples[:len(rows)]
-	switch layout := v.Type.Kind.Layout(); {
-	case layout == column.Ints && len(v.Nulls) == 0:
-		for i, row := range rows {
-			tuples[i] = AppendInt(tuples[i], v.Ints[row])
-		}
-	case layout == column.Strings && len(v.Nulls) == 0:
-		for i, row := range rows {
-			tuples[i] = appendString(tuples[i], v.Strings[row])
-		}
-	default:
-		for i, row := range rows {
-			tuples[i] = AppendValue(tuples[i], v, int(row))
-		}
-	}
-}
-
-// Decode makes the columns hold the leading values of the tuples, a row for each, and
-// advances each tuple past them. Strings share their bytes with the tuples.
-func Decode(columns []*column.Vector, tuples [][]byte) {
-	for _, v := range columns {
-		v.Reset(len(tuples))
-		decodeColumn(v, tuples)
-	}
-}
-
-func decodeColumn(v *column.Vector, tuples [][]byte) {
-	layout := v.Type.Kind.Layout()
-	for i, t := range tuples {
-		switch {
-		case layout == column.Ints && t[0] != tagNull:
-			v.Ints[i], tuples[i] = ReadInt(t)
-		case layout == column.Strings && t[0] != tagNull:
-			v.Strings[i], tuples[i] = readString(t)
-		default:
-			tuples[i] = ReadValue(t, v, i)
-		}
-	}
+	e.memory = column.Resized(e.memory[:0], start)
 }
 
 // Nulls returns the tuple of n NULLs.

@@ -77,7 +77,6 @@ func shortInt(n int64) Short {
 }
 
 func shortStrings(dst []Short, values []string, rows []int32) {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	for i, row := range rows {
 		s := values[row]
 		if len(s) > ShortBytes-2 {
@@ -85,8 +84,7 @@ func shortStrings(dst []Short, values []string, rows []int32) {
 			continue
 		}
 		lo, hi := firstBytes(s)
-		mask := &byteMasks[len(s)]
-		if ((lo-ones)&^lo&mask.Lo|(hi-ones)&^hi&mask.Hi)&highs != 0 { // a zero byte needs its escape
+		if hasZero(lo, hi, len(s)) { // which needs its escape
 			dst[i] = ShortOf(appendString(nil, s))
 			continue
 		}
@@ -121,6 +119,17 @@ func (e *Encoder) shortValues(dst []Short, v *column.Vector, rows []int32) {
 		}
 	case column.Strings:
 		shortStrings(dst, v.Strings, rows)
+	case column.Bools:
+		for i, row := range rows {
+			if dst[i] = (Short{tagZero, 1 << 56}); v.Bools[row] {
+				dst[i].Lo++
+			}
+		}
+	case column.Decimals:
+		for i, row := range rows {
+			d := v.Decimals[row]
+			dst[i] = shortInt(d.Hi + int64(d.Lo>>63)).followedBy(shortInt(int64(d.Lo)))
+		}
 	default:
 		for i, row := range rows {
 			e.value = AppendValue(e.value[:0], v, int(row))

@@ -103,16 +103,14 @@ func AppendInt(dst []byte, n int64) []byte {
 
 // ReadInt decodes an integer that is not NULL, and returns the rest of src.
 func ReadInt(src []byte) (int64, []byte) {
-	sign := int64(int8(^src[0])) >> 7
-	size := int(src[0]^byte(sign)) - tagZero
-	var word [8]byte
-	if cap(src) > 8 {
-		word = [8]byte(src[1:9])
+	encoded := new([9]byte)
+	if cap(src) >= len(encoded) {
+		encoded = (*[9]byte)(src[:9])
 	} else {
-		copy(word[:], src[1:])
+		copy(encoded[:], src)
 	}
-	magnitude := (binary.BigEndian.Uint64(word[:]) ^ uint64(sign)) >> (64 - 8*size)
-	return int64(magnitude) ^ sign, src[1+size:]
+	n, size := intOf(encoded)
+	return n, src[size:]
 }
 
 // FloatBits returns a word that sorts as a float does in a tuple.

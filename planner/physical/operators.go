@@ -148,9 +148,14 @@ type (
 		// Expiry is each side's, and Offset is how far it lies from the frontier of the other side.
 		Expiry [2]Frontier
 		Offset [2]int64
+		// OtherEnd is each side's.
+		OtherEnd [2]Frontier
 	}
 	// LookupJoin joins each left row to the right side as it is when that row comes.
-	LookupJoin = join.LookupSpec
+	LookupJoin struct {
+		join.LookupSpec
+		RightEnd Frontier
+	}
 	// TemporalJoin joins each left row to the version of the right side that held at its event time.
 	TemporalJoin struct {
 		timeline.TemporalJoin
@@ -223,9 +228,11 @@ func (in *Instance) operator(op Op) engine.Operator {
 		return timeline.NewMatch(op.Match)
 	case Join:
 		op.Left.Expiry, op.Right.Expiry = in.frontier(op.Expiry[0]), in.frontier(op.Expiry[1])
+		op.Left.OtherEnd, op.Right.OtherEnd = in.frontier(op.OtherEnd[0]), in.frontier(op.OtherEnd[1])
 		return join.New(op.Spec)
 	case LookupJoin:
-		return join.NewLookup(op)
+		op.LookupSpec.RightEnd = in.frontier(op.RightEnd)
+		return join.NewLookup(op.LookupSpec)
 	case TemporalJoin:
 		op.TemporalJoin.Frontier, op.TemporalJoin.InputEnd = in.frontier(op.Frontier), in.frontier(op.InputEnd)
 		return timeline.NewTemporalJoin(op.TemporalJoin)

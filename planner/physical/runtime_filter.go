@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/xslices"
@@ -18,33 +19,39 @@ func (in *Instance) attachFilters() {
 		}
 	}
 	for _, n := range in.plan.Nodes() {
-		if calc, ok := n.Op.(Calc); ok && n.Parents[0].Input() != nil && consumers[n.Parents[0]] == 1 {
+		if calc, ok := n.Op.(Calc); ok {
 			for _, f := range termFilters(calc.Filter) {
-				in.inputs[n.Parents[0].Input()].AddFilter(f, f.Columns)
+				traceColumns(n.Parents[0], f.Columns, consumers, func(scan *Node, columns []int) { in.inputs[scan.Input()].AddFilter(f, columns) })
 			}
 		}
-		if producer, ok := in.streams[n].Operator.(engine.FilterProducer); ok {
-			for _, f := range producer.RuntimeFilters() {
-				in.pushFilter(f, n.Parents[f.Parent], f.Columns, consumers)
-			}
+		producer, ok := in.streams[n].Operator.(engine.FilterProducer)
+		if !ok {
+			continue
+		}
+		for _, f := range producer.RuntimeFilters() {
+			traceColumns(n.Parents[f.Parent], f.Columns, consumers, func(scan *Node, columns []int) {
+				if input := in.inputs[scan.Input()]; !input.AddFilter(f, columns) {
+					input.FilterOutput(f, columns)
+				}
+			})
 		}
 	}
 }
 
-// pushFilter takes a filter on some of a node's columns as far upstream as it hides no error, and no row from another consumer.
-func (in *Instance) pushFilter(f *engine.RuntimeFilter, n *Node, columns []int, consumers map[*Node]int) {
+// traceColumns follows some of a node's columns to the scans at which a filter on them hides no error, and no row from another consumer.
+func traceColumns(n *Node, columns []int, consumers map[*Node]int, found func(scan *Node, columns []int)) {
 	if consumers[n] > 1 {
 		return
 	}
-	if input := in.inputs[n.Input()]; input != nil {
-		if !n.Updating && !input.AddFilter(f, columns) { // a filter may drop an addition and pass its removal
-			input.FilterOutput(f, columns)
-		}
-		return
+	if n.Input() != nil && !n.Updating { // a filter may drop an addition and pass its removal
+		found(n, columns)
 	}
 	for i, parent := range n.Parents {
-		if copied := xslices.Map(columns, func(c int) int { return n.copiedFrom(i, c) }); !slices.Contains(copied, -1) && n.passesFilters(i) {
-			in.pushFilter(f, parent, copied, consumers)
+		if !n.passesFilters(i) {
+			continue
+		}
+		if copied := xslices.Map(columns, func(c int) int { return n.copiedFrom(i, c) }); !slices.Contains(copied, -1) {
+			traceColumns(parent, copied, consumers, found)
 		}
 	}
 }
@@ -58,6 +65,9 @@ func (n *Node) passesFilters(parent int) bool {
 		return true
 	case LookupJoin:
 		return parent == 0 && !op.Left.Updating && mayBeSkipped(op.Residual)
+	case Join: // under a checkpoint, a later run may have a use for the rows
+		padsOther := [...]bool{op.Kind.KeepsUnmatchedRight(), op.Kind.KeepsUnmatchedLeft()}[parent]
+		return n.Signature.State == "" && !padsOther && mayBeSkipped(op.Residual)
 	case Aggregate: // a checkpoint's groups must be whole, since a later run may have a use for them
 		return n.Signature.State == "" && op.Panes == nil && op.Sets == nil && len(op.Keys) > 0
 	}
@@ -75,12 +85,33 @@ func (n *Node) copiedFrom(parent, c int) int {
 		if c < len(op.Keys) {
 			return op.Keys[c]
 		}
+	case LookupJoin:
+		return n.joinedFrom(parent, c, op.Kind, [2][]int{op.Left.Keys, op.Right.Keys})
+	case Join:
+		return n.joinedFrom(parent, c, op.Kind, op.AllKeys)
 	default:
 		if c < len(n.Parents[parent].Columns) {
 			return c
 		}
 	}
 	return -1
+}
+
+// joinedFrom is copiedFrom for a join. Where every row of the output is a match, the other side's key is as good as a copy.
+func (n *Node) joinedFrom(parent, c int, kind algebra.JoinKind, keys [2][]int) int {
+	side := 0
+	if lefts := len(n.Parents[0].Columns); c >= lefts {
+		side, c = 1, c-lefts
+	}
+	if side == parent {
+		return c
+	}
+	t, k := n.Parents[side].Columns[c].Type, slices.Index(keys[side], c)
+	if k < 0 || kind != algebra.InnerJoin && kind != algebra.SemiJoin || !t.Equal(n.Parents[parent].Columns[keys[parent][k]].Type) ||
+		t.Kind.Layout() == column.Floats || len(t.Fields) > 0 { // 0.0 equals -0.0
+		return -1
+	}
+	return keys[parent][k]
 }
 
 // mayBeSkipped reports whether nothing shows if an expression, which may be nil, is computed for fewer rows.

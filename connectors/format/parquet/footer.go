@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"sync"
 
 	meta "github.com/parquet-go/parquet-go/format"
 
@@ -26,6 +27,8 @@ type footer struct {
 	meta.FileMetaData
 	roots  []*node
 	leaves []*node
+	// countedNulls says, for each leaf, whether every row group has a count of its NULLs.
+	countedNulls func() []bool
 }
 
 func readFooter(f format.File) (*footer, error) {
@@ -38,6 +41,7 @@ func readFooter(f format.File) (*footer, error) {
 		return nil, err
 	}
 	ft := new(footer)
+	ft.countedNulls = sync.OnceValue(func() []bool { return ft.findCountedNulls(data) })
 	if _, err := unmarshal(data, &ft.FileMetaData); err != nil {
 		return nil, damaged("its footer cannot be decoded")
 	}

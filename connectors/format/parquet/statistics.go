@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/parquet-go/parquet-go/encoding/thrift"
 	meta "github.com/parquet-go/parquet-go/format"
 
 	"github.com/streamsql/streamsql/connectors/format"
@@ -39,10 +40,35 @@ func (s *scan) excludedNow(group *meta.RowGroup) (engine.ScanFilter, bool) {
 func (ft *footer) excludes(group *meta.RowGroup, leaf *node, c engine.Comparison) bool {
 	stats := &group.Columns[leaf.index].MetaData.Statistics
 	if leaf.maxDefinition > 0 && stats.NullCount == group.NumRows {
-		return true
+		return !c.Null
 	}
 	bounds := ft.bounds(leaf, stats)
-	return bounds != nil && !format.MayMatch(bounds, c)
+	return bounds != nil && !format.MayMatch(bounds, c) && (!c.Null || leaf.maxDefinition == 0 || stats.NullCount == 0 && ft.countedNulls()[leaf.index])
+}
+
+// nullCounts is the part of a footer that tells a count of no NULLs from no count, which the library's types cannot.
+type nullCounts struct {
+	RowGroups []struct {
+		Columns []struct {
+			MetaData struct {
+				Statistics struct {
+					NullCount thrift.Null[int64] `thrift:"3,optional"`
+				} `thrift:"12,optional"`
+			} `thrift:"3,optional"`
+		} `thrift:"1,required"`
+	} `thrift:"4,required"`
+}
+
+func (ft *footer) findCountedNulls(data []byte) []bool {
+	var counts nullCounts
+	_, err := unmarshal(data, &counts)
+	counted := slices.Repeat([]bool{err == nil}, len(ft.leaves))
+	for _, group := range counts.RowGroups {
+		for i := range counted {
+			counted[i] = counted[i] && i < len(group.Columns) && group.Columns[i].MetaData.Statistics.NullCount.Valid
+		}
+	}
+	return counted
 }
 
 // minima returns a wanted column's minimum in each row group that has statistics for it, or nil if none has.

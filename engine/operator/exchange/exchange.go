@@ -7,15 +7,19 @@ import (
 
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/memlimit"
 	"github.com/streamsql/streamsql/engine/state"
 	"github.com/streamsql/streamsql/engine/tuple"
 )
 
 // Exchange carries a batch's rows, as tuples, from the workers that read them to the key
-// groups that own them. It keeps their order, and holds no more than one batch.
+// groups that own them. It keeps their order, and holds no more than one batch unless it is told to Hold them.
 type Exchange struct {
 	outboxes engine.PerWorker[Outbox]
 	filled   []*Outbox
+	// While it is holding, the parts of each batch are numbered from firstPart, after those of the batch before.
+	holding             bool
+	firstPart, lastPart int
 }
 
 // Change is a weighted row, addressed to the key group of its key.
@@ -31,9 +35,17 @@ type Outbox struct {
 	// pages are shared by all key groups, so that memory depends on the batch's size and not on its skew.
 	pages     [][]byte
 	pagesUsed int
+	sent      Sent
 
 	keys, Encoder tuple.Encoder
 	picked        []*column.Vector
+}
+
+// Sent measures the changes in an exchange.
+type Sent struct {
+	engine.StateSize
+	// Weighted is set if one has a weight other than 1, or a time.
+	Weighted bool
 }
 
 // partitionBuffer holds what one worker sends to one key group. The open run grows until its input part ends or a page is full.
@@ -59,7 +71,7 @@ func (o *Outbox) page(n int) []byte {
 	}
 	o.pagesUsed++
 	if o.pagesUsed > len(o.pages) {
-		o.pages = append(o.pages, make([]byte, 0, pageBytes))
+		o.pages = append(o.pages, memlimit.Make[byte](0, pageBytes))
 	}
 	return o.pages[o.pagesUsed-1]
 }
@@ -75,19 +87,25 @@ func (buffer *partitionBuffer) close() {
 // Fill reads all of a parent's change. route must send each chunk's rows to the outbox.
 func (x *Exchange) Fill(b *engine.Batch, in engine.Delta, route func(engine.Task, *Outbox, *column.Chunk) error) error {
 	x.Open(b)
+	x.lastPart = x.firstPart + in.Parts
 	defer x.Seal()
 	return b.Drain(in, func(t engine.Task, c *column.Chunk) error { return route(t, x.OutboxOf(t), c) })
 }
 
-// Open empties the exchange. Changes may then be sent, until Seal lets them be received.
+// Open empties the exchange, unless it was told to Hold. Changes may then be sent, until Seal lets them be received.
 func (x *Exchange) Open(b *engine.Batch) {
 	x.outboxes.New = func() *Outbox { return new(Outbox) }
 	x.outboxes.Prepare(b)
+	if x.holding {
+		x.holding, x.firstPart = false, x.lastPart
+		return
+	}
+	x.firstPart = 0
 	for _, o := range x.filled {
 		for _, page := range o.pages[:o.pagesUsed] {
 			column.Poison(page[:cap(page)])
 		}
-		o.pagesUsed = 0
+		o.pagesUsed, o.sent = 0, Sent{}
 		for i := range o.groups {
 			o.groups[i] = partitionBuffer{runs: o.groups[i].runs[:0]}
 		}
@@ -96,7 +114,7 @@ func (x *Exchange) Open(b *engine.Batch) {
 
 func (x *Exchange) OutboxOf(t engine.Task) *Outbox {
 	o := x.outboxes.Of(t)
-	o.part = t.Part
+	o.part = x.firstPart + t.Part
 	return o
 }
 
@@ -135,8 +153,10 @@ func (o *Outbox) Reserve(key []byte, rowBytes int, weight, time int64) (row []by
 	buffer := &o.groups[state.KeyGroup(key)]
 	header, sizes := shortHeader, uint64(len(key))<<32|uint64(rowBytes)
 	if weight != 1 || time != 0 {
-		header, sizes = longHeader, sizes|isLongHeader
+		header, sizes, o.sent.Weighted = longHeader, sizes|isLongHeader, true
 	}
+	o.sent.Rows++
+	o.sent.Bytes += int64(header + len(key) + rowBytes)
 	r, headBytes := &buffer.open, header+len(key)
 	headsFull, rowsFull := cap(r.headers)-len(r.headers) < headBytes, cap(r.rows)-len(r.rows) < rowBytes
 	if r.part != o.part || headsFull || rowsFull {

@@ -16,6 +16,9 @@ type groupTable struct {
 // entries counts the groups and their distinct values.
 func (g *groupTable) entries() int { return g.keys.Len() + g.groups.DistinctValues() }
 
+// size also counts the values that are kept whether or not they are distinct.
+func (g *groupTable) size() int { return g.entries() + g.groups.BufferedValues() }
+
 // pane splits a key of an aggregate over panes into the pane's start and the other columns.
 func (g *groupTable) pane(id int32) (start int64, rest []byte) { return tuple.ReadInt(g.keys.Key(id)) }
 

@@ -36,6 +36,8 @@ type Spec struct {
 	// batches that have DeferOutput. The first other batch adds every group.
 	// It must be nil under a checkpoint, since loaded groups count as emitted.
 	InputEnd engine.Frontier
+	// Once is set, with InputEnd, if no input follows the batch that adds every group. The groups are then freed.
+	Once bool
 }
 
 type aggregator struct {
@@ -56,6 +58,11 @@ type aggregateWorker struct {
 	results  resultWriter
 	window   *groupTable // the panes of one window, merged
 	starts   []int64     // of panes, by id
+
+	buffer       rowBuffer
+	bufferedKeys state.Keys
+	bypassing    int // how many more rows go to the buffer
+	maxBuffered  int
 }
 
 // New returns the operator that spec describes.
@@ -73,7 +80,7 @@ func New(spec Spec) engine.Operator {
 	}
 	mode := aggregate.Mode{
 		Updating: spec.Updating, InOrder: spec.InOrder && spec.Panes == nil,
-		Lasting: spec.Frontier == nil && spec.TTL == 0,
+		Lasting: spec.Frontier == nil && spec.TTL == 0, ReadOnce: spec.Once,
 	}
 	op.ExpireBy(spec.Retention, func(shard *groupShard) *state.Timers { return &shard.timers })
 	newShard := func() *groupShard {
@@ -82,8 +89,8 @@ func New(spec Spec) engine.Operator {
 	op.Init("aggregate", 1, newShard)
 	op.workers.New = func() *aggregateWorker {
 		w := &aggregateWorker{results: newResultWriter(op.output, keyColumns, spec.Panes), window: &newShard().groupTable}
-		w.maxEntries = minPartialEntries
-		w.groups = aggregate.NewGroups(spec.Calls, aggregate.Mode{Updating: spec.Updating, Partial: true})
+		w.maxEntries, w.buffer = minPartialEntries, newRowBuffer(&spec)
+		w.groups = aggregate.NewGroups(spec.Calls, aggregate.Mode{Updating: spec.Updating, Partial: true, ReadOnce: spec.Once})
 		return w
 	}
 	return op
@@ -105,18 +112,30 @@ func (op *aggregator) Compute(b *engine.Batch, parents []engine.Delta) (engine.D
 		return engine.Delta{}, err
 	}
 	horizon := op.Horizon(b)
-	hasInput := func(group int) bool {
-		return slices.ContainsFunc(partials, func(p *partial) bool { return len(p.byKeyGroup[group]) > 0 })
-	}
 	op.deferring = op.deferring && b.DeferOutput && op.InputEnd(b, engine.BatchEnd) != engine.EndOfTime
 	emitsAll := op.wasDeferring && !op.deferring
+	var buffers []*rowBuffer
+	if !op.deferring {
+		buffers = op.takeBuffers()
+	}
+	hasInput := func(group int) bool {
+		return slices.ContainsFunc(partials, func(p *partial) bool { return len(p.byKeyGroup[group]) > 0 }) ||
+			slices.ContainsFunc(buffers, func(r *rowBuffer) bool { return len(r.byKeyGroup[group]) > 0 })
+	}
 	due := func(shard *groupShard) bool {
 		return emitsAll || len(shard.touched.IDs) > 0 || shard.timers.MayBeDue(horizon)
 	}
 	return op.Delta(hasInput, due, func(t engine.Task, group int, shard *groupShard, emit engine.Emit) error {
 		w := op.workers.Of(t)
+		if err := op.absorbAll(b, w, shard, buffers, group); err != nil {
+			return err
+		}
 		if err := op.apply(b, w, shard, partials, group, emit); err != nil {
 			return err
+		}
+		if emitsAll && op.Once && len(op.Keys) > 0 {
+			op.Drop(group)
+			return nil
 		}
 		return op.expire(b, w, &shard.groupTable, horizon, emit)
 	}), nil

@@ -15,6 +15,7 @@ type partial struct {
 	byKeyGroup [state.KeyGroups][]int32
 	expander   setExpander
 	maxEntries int // at which it is merged early
+	rows       int // that it has taken
 
 	keyBatch     state.Keys
 	columns      []*column.Vector
@@ -35,6 +36,9 @@ func (op *aggregator) preAggregate(b *engine.Batch, in engine.Delta) ([]*partial
 	}
 	err := b.Drain(in, func(t engine.Task, c *column.Chunk) error {
 		w := op.workers.Of(t)
+		if w.bypassing > 0 {
+			return op.bypass(b, t, w, c)
+		}
 		if err := w.add(b, &op.Spec, c); err != nil || (w.entries() < w.maxEntries && w.groups.BufferedValues() < 2*w.maxEntries) {
 			return err
 		}
@@ -58,6 +62,7 @@ func (op *aggregator) preAggregate(b *engine.Batch, in engine.Delta) ([]*partial
 func (p *partial) restart() {
 	p.reset()
 	p.byCodes.Forget()
+	p.rows = 0
 }
 
 func (p *partial) addGlobalGroup() {
@@ -89,6 +94,7 @@ func (p *partial) add(b *engine.Batch, spec *Spec, c *column.Chunk) error {
 		p.groups.Grow(p.keys.IDs())
 	}
 	p.groups.Add(c, rows, p.groupOf)
+	p.rows += c.Len
 	return nil
 }
 
@@ -108,9 +114,7 @@ func (p *partial) findGroups(rows []int32, varying []*column.Vector) {
 		p.byCodes.Learn(row, p.groupOf[i])
 	}
 	p.groupOf = column.Resized(p.groupOf, len(rows))
-	for _, row := range rows {
-		p.groupOf[row] = p.byCodes.Recall(row)
-	}
+	p.byCodes.RecallAll(p.groupOf)
 }
 
 func (p *partial) paneStarts(windows *window.Spec, times *column.Vector, n int) *column.Vector {

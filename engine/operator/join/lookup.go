@@ -2,13 +2,13 @@ package join
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/operator"
-	"github.com/streamsql/streamsql/engine/operator/exchange"
 	"github.com/streamsql/streamsql/engine/operator/materialize"
 	"github.com/streamsql/streamsql/engine/state"
 	"github.com/streamsql/streamsql/engine/tuple"
@@ -23,6 +23,8 @@ type LookupSpec struct {
 	NullsMatch  []bool // as in Spec
 	// Residual is the rest of the condition, over the left columns and then the right, or nil.
 	Residual *expr.Expr
+	// RightEnd, if set, reaches the end of time once the right side has no more changes.
+	RightEnd engine.Frontier
 }
 
 // LookupSide is one input of a LookupSpec. Keys, if any, have the same types on both sides.
@@ -35,10 +37,9 @@ type LookupSide struct {
 // NewLookup returns the operator that spec describes.
 func NewLookup(spec LookupSpec) engine.Operator {
 	op := &lookupJoiner{LookupSpec: spec}
-	op.Init("lookup join", 1, func() *lookupRows { return new(lookupRows) })
-	op.workers.New = func() *lookupWorker {
-		return &lookupWorker{op: op, pairs: op.newPairer(), found: column.NewVector(column.Bytes.Type(), 0)}
-	}
+	op.makeTable(spec.Right.Updating)
+	op.loaded.Init("lookup join", 1, func() *savedLookup { return new(savedLookup) })
+	op.workers.New = op.newWorker
 	if !spec.Left.Updating {
 		return op
 	}
@@ -52,148 +53,167 @@ type updatingLookup struct {
 	table *lookupJoiner
 }
 
-func (op *updatingLookup) DropTable() { op.table.DropTable() }
+func (op *updatingLookup) DropTable() error { return op.table.DropTable() }
 
 // DropTable implements engine.TableHolder.
-func (op *lookupJoiner) DropTable() { op.Clear() }
+func (op *lookupJoiner) DropTable() error {
+	err := op.begin(&engine.Batch{Workers: max(op.tables.workers, 1)})
+	op.table.remove(op.table.liveRows(0)...)
+	return err
+}
 
 type lookupJoiner struct {
 	LookupSpec
-	operator.KeyedState[*lookupRows]
-	exchange.Exchange
+	tables[*savedLookup]
+	table   *table
+	filter  keyFilter
 	workers engine.PerWorker[lookupWorker]
 }
 
-// lookupRows holds one key group's right rows.
-type lookupRows struct {
-	keys state.Table
-	rows state.Trees
+func (op *lookupJoiner) types() [2][]column.Type {
+	return [2][]column.Type{op.Left.Input, op.Right.Input}
 }
 
-func (s *lookupRows) DeclareState(schema *state.Schema) {
-	schema.Keys(&s.keys).Trees("rows", &s.rows).CountsAsRows()
+// makeTable takes whether equal rows are to be counted together.
+func (op *lookupJoiner) makeTable(counts bool) {
+	residual, isSet := op.Residual, !op.Kind.EmitsPairs() && !op.Right.Updating
+	if op.Left.Updating { // the unpacker applies it
+		residual = nil
+	}
+	spec := tableSpec{updating: counts && !isSet, isSet: isSet, errAbsent: operator.Retention{}.ErrAbsentRow()}
+	op.table = newTable(spec, newCondition(op.types(), [2][]int{op.Left.Keys, op.Right.Keys}, op.NullsMatch, residual), Right)
+	op.all = []*table{op.table}
 }
 
-type lookupWorker struct {
-	op    *lookupJoiner
-	inbox exchange.SortedInbox
-
-	sent recentRows
-	keyFinder
-	pairs  *Pairer
-	found  *column.Vector
-	memory column.Arena
-	packed column.Chunk
+func (op *lookupJoiner) Track() (parts int) {
+	op.makeTable(true)
+	op.table.journal = &journal{set: keySet + 1, codeRow: codeLookupRow}
+	return op.loaded.Track()
 }
 
 // Lookup marks it as an engine.Lookup.
 func (*lookupJoiner) Lookup() {}
 
-func (op *lookupJoiner) newPairer() *Pairer {
-	return NewPairer(op.Kind, [2][]column.Type{op.Left.Input, op.Right.Input}, Left, op.Residual)
-}
-
 func (op *lookupJoiner) Compute(b *engine.Batch, parents []engine.Delta) (engine.Delta, error) {
 	op.workers.Prepare(b)
-	err := op.Fill(b, parents[Right], func(t engine.Task, o *exchange.Outbox, c *column.Chunk) error {
-		rows := column.AllRows(c.Len)
-		if !op.Kind.EmitsPairs() && !op.Right.Updating { // one copy of a row is as good as many
-			rows = op.workers.Of(t).sent.fresh(c)
-		}
-		keys := EncodeKeys(o, c, rows, op.Right.Keys, op.NullsMatch, Right)
-		for i, row := range o.Encoder.Encode(c.Columns, rows) {
-			if !IsUnmatchable(keys[i]) {
-				o.Send(exchange.Change{Key: keys[i], Row: row, Weight: c.Weight(int(rows[i]))})
-			}
-		}
-		return nil
-	})
-	if err != nil {
+	t := op.table
+	if err := op.begin(b); err != nil {
 		return engine.Delta{}, err
 	}
-	stores := op.Delta(op.HasChanges, nil, func(t engine.Task, group int, shard *lookupRows, _ engine.Emit) error {
-		return op.workers.Of(t).store(group, shard)
-	})
-	err = b.Drain(stores, nil)
-	// From here on the workers only read the state, so any of them may probe any key group.
-	tables := op.Tables(func(shard *lookupRows) *state.Table { return &shard.keys })
-	return operator.MapChunks(parents[Left], func(t engine.Task, c *column.Chunk, emit engine.Emit) error {
-		w := op.workers.Of(t)
-		hits := w.find(c, column.AllRows(c.Len), op.Left.Keys, tables)
-		if op.Left.Updating {
-			return emit(w.pack(c, hits))
+	if err := t.apply(b, parents[Right]); err != nil {
+		return engine.Delta{}, err
+	}
+	if err := t.endBatch(b); err != nil {
+		return engine.Delta{}, err
+	}
+	if op.RightEnd != nil && op.RightEnd(b, engine.BatchEnd) == engine.EndOfTime {
+		if err := op.filter.set(b, t); err != nil {
+			return engine.Delta{}, err
 		}
-		return w.pairs.Join(b, c, hits, op.eachRow, emit)
-	}), err
+	}
+	index := sync.OnceValue(func() error { return t.index.update(b, t, t.end) })
+	return operator.MapChunks(parents[Left], func(task engine.Task, c *column.Chunk, emit engine.Emit) error {
+		if err := index(); err != nil {
+			return err
+		}
+		return op.workers.Of(task).join(b, c, emit)
+	}), nil
 }
 
-func (w *lookupWorker) store(group int, shard *lookupRows) error {
-	w.inbox.Receive(group, &shard.keys, &w.op.Exchange)
-	if err := w.inbox.Store(&shard.rows, operator.Retention{}.ErrAbsentRow()); err != nil {
+// RuntimeFilters implements engine.FilterProducer.
+func (op *lookupJoiner) RuntimeFilters() []*engine.RuntimeFilter {
+	if op.RightEnd == nil || op.Left.Updating || op.Kind.KeepsUnmatchedLeft() {
+		return nil
+	}
+	return op.filter.offer(Left, op.Left.Keys)
+}
+
+type lookupWorker struct {
+	op     *lookupJoiner
+	prober *prober
+	rows   []int32
+	out    *column.Chunk // of a semi or anti join
+
+	// These serve a left side that is Updating.
+	found   *column.Chunk // some right rows
+	encoder tuple.Encoder
+	memory  []byte
+	ends    []int // by left row, where its right rows end in memory, or 0 if it has none
+	packed  column.Chunk
+	column  *column.Vector
+}
+
+func (op *lookupJoiner) newWorker() *lookupWorker {
+	emitsPairs := op.Kind.EmitsPairs() && !op.Left.Updating
+	w := &lookupWorker{op: op, prober: newProber(op.table.index.condition, Left, emitsPairs, emitsPairs && op.Kind == algebra.LeftJoin)}
+	w.prober.stopsAtMatch, w.prober.keepsOrder = !op.Kind.EmitsPairs(), true
+	if w.out = column.NewChunk(op.Left.Input); op.Left.Updating {
+		w.found, w.column, w.prober.onMatches = column.NewChunk(op.Right.Input), column.NewVector(column.Bytes.Type(), 0), w.packMatches
+	}
+	return w
+}
+
+func (w *lookupWorker) join(b *engine.Batch, c *column.Chunk, emit engine.Emit) error {
+	t, p := w.op.table, w.prober
+	if p.sortsMatches = t.counts != nil && !p.stopsAtMatch; w.op.Left.Updating {
+		w.memory, w.ends = w.memory[:0], state.Grown(w.ends[:0], c.Len)
+		if err := p.probe(b, c, t, t.index, discard); err != nil {
+			return err
+		}
+		return emit(w.pack(c))
+	}
+	if err := p.probe(b, c, t, t.index, emit); err != nil || p.emitsPairs {
 		return err
 	}
-	for i := range w.inbox.ByKey {
-		if key := w.inbox.ByKey[i].Key; shard.rows.Total(key) == 0 {
-			shard.keys.Remove(key)
-		}
+	if w.rows = column.Where(w.rows, column.AllRows(c.Len), p.matched, w.op.Kind == algebra.SemiJoin); len(w.rows) == c.Len {
+		return emit(c)
 	}
-	return nil
+	w.out.Gather(c, w.rows)
+	return emit(w.out)
 }
 
-// eachRow yields the right rows that have a key, each once for every copy if pairs are emitted.
-func (op *lookupJoiner) eachRow(hit state.Hit, yield func([]byte, int64) bool) {
-	rows := &op.At(hit.Group).rows
-	if rows.Total(hit.ID) == 1 {
-		yield(rows.Value(rows.First(hit.ID)), 1)
-		return
-	}
-	for entry := range rows.Ascend(hit.ID, nil) {
-		copies := int64(1)
-		if op.Kind.EmitsPairs() {
-			copies = rows.Count(entry)
-		}
-		for range copies {
-			if !yield(rows.Value(entry), 1) {
-				return
-			}
-		}
+// packMatches notes the right rows that some left ones have found.
+func (w *lookupWorker) packMatches(rows, ids []int32) {
+	for i, found := range w.encoder.Encode(w.op.table.read(w.found, ids).Columns, column.AllRows(len(ids))) {
+		w.memory = tuple.AppendSized(w.memory, found)
+		w.ends[rows[i]] = len(w.memory)
 	}
 }
 
-// pack returns a chunk with one more column, of the right rows that each row finds.
-func (w *lookupWorker) pack(c *column.Chunk, hits []state.Hit) *column.Chunk {
-	w.memory.Reset()
-	w.found.Reset(c.Len)
-	clear(w.found.Strings)
-	for _, hit := range hits {
-		packed := w.memory.Tail()
-		w.op.eachRow(hit, func(row []byte, _ int64) bool {
-			packed = tuple.AppendSized(packed, row)
-			return true
-		})
-		w.found.Strings[hit.Index] = w.memory.Keep(packed)
+// pack returns a chunk with one more column, of the right rows that each row has found.
+func (w *lookupWorker) pack(c *column.Chunk) *column.Chunk {
+	w.column.Reset(c.Len)
+	start := 0
+	for row, end := range w.ends {
+		end = max(start, end)
+		w.column.Strings[row], start = column.AsString(w.memory[start:end]), end
 	}
-	w.packed = column.Chunk{Len: c.Len, Weights: c.Weights, Columns: append(append(w.packed.Columns[:0], c.Columns...), w.found)}
+	w.packed = column.Chunk{Len: c.Len, Weights: c.Weights, Columns: append(append(w.packed.Columns[:0], c.Columns...), w.column)}
 	return &w.packed
 }
 
 func (op *lookupJoiner) newUnpacker() operator.Step {
 	var hits []state.Hit
-	pairs := op.newPairer()
+	pairs := NewPairer(op.Kind, op.types(), op.Residual)
 	return func(b *engine.Batch, _ engine.Task, in *column.Chunk, emit engine.Emit) error {
 		hits = hits[:0]
 		for _, row := range column.AllRows(in.Len) {
-			hits = append(hits, state.Hit{Index: row, ID: row})
+			hits = append(hits, state.Hit{Index: row})
 		}
-		return pairs.Join(b, in, hits, func(hit state.Hit, yield func([]byte, int64) bool) {
-			for packed, more := column.AsBytes(in.Columns[len(op.Left.Input)].Strings[hit.Index]), true; more && len(packed) > 0; {
+		return pairs.Join(b, in, hits, func(rows [][]byte, hit state.Hit) [][]byte {
+			for packed := column.AsBytes(in.Columns[len(op.Left.Input)].Strings[hit.Index]); len(packed) > 0; {
 				row, rest := tuple.CutSized(packed)
-				more, packed = yield(row, 1), rest
+				rows, packed = append(rows, row), rest
 			}
+			return rows
 		}, emit)
 	}
 }
 
-func (op *lookupJoiner) EnablePreview(downstream bool) bool { return op.TrackIf(downstream) }
+func (op *lookupJoiner) EnablePreview(downstream bool) bool { return downstream }
 
-func (op *lookupJoiner) Fork() (engine.Operator, error) { return op.ForkInto(NewLookup(op.LookupSpec)) }
+func (op *lookupJoiner) Fork() (engine.Operator, error) {
+	fork := NewLookup(op.LookupSpec).(*lookupJoiner)
+	op.copyTo(&fork.tables)
+	return fork, nil
+}

@@ -4,233 +4,255 @@ import (
 	"slices"
 
 	"github.com/streamsql/streamsql/engine"
-	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/column"
-	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/operator"
 	"github.com/streamsql/streamsql/engine/state"
 	"github.com/streamsql/streamsql/engine/tuple"
 )
 
-// Pairer evaluates the pairs of every kind of join, for one worker: it lists the stored tuples of each row's key,
-// decodes them, applies the residual condition and emits. It keeps the order of a chunk's rows, and never encodes them.
-type Pairer struct {
-	kind     algebra.JoinKind
+// pairer evaluates the pairs of every kind of join, for one worker. It is given candidates, each a row of one chunk and a row of
+// the other side. A round of them at a time, it applies the condition and emits. It gathers each column as late as it can.
+type pairer struct {
+	*condition
+	side     Side // that of the chunk
 	residual *residual
-	nulls    []byte
-	// stopsAtMatch is set if a row needs no more tuples once one has matched.
-	stopsAtMatch bool
-	// onMatches, if set, is told which pairs of each round pass. A semi join then emits nothing itself.
-	onMatches func(candidates *pairs, passed []int32)
+	// pads is set for a left join whose candidates come in the order of their rows. Those without a match are then emitted in their places.
+	emitsPairs, pads bool
 
 	b    *engine.Batch
 	in   *column.Chunk
 	emit engine.Emit
 	err  error
+	// sources gather each side's columns, given the rows of the chunk or the ids of the others.
+	sources [2]columnSource
+	// mayDiffer is set if a candidate's keys may be unequal, and hasBranches if its path may not be the one to find it.
+	mayDiffer, hasBranches bool
+	// weigh, if set, gives the weight of a row of the other side, which is otherwise 1. A pair whose weight is 0 is dropped.
+	weigh func(id int32) int64
+	// onMatches, if set, is told of each round's pairs that pass.
+	onMatches func(rows, ids []int32)
 
-	row              int32 // the row that addCandidate pairs
-	candidates, kept pairs
-	matched          []bool // by row
-	padded           int32  // the rows before this one have been padded, if they had to be
+	candidates, spare pairs
+	matched           []bool // by row. It is kept only if no pairs are emitted
+	padded            int32  // the rows before this one have been padded, if they had to be
 
-	// A round is about a chunk of pairs, evaluated together. The tuples of a key are listed and decoded once in a round.
-	round   int
-	recent  [1 << recentBits]listedKey
-	tuples  [][]byte
-	weights []int64
-	decoded *column.Chunk
-
-	out                column.Chunk
-	gathered           *column.Chunk
-	outRows, outTuples []*column.Vector // the two halves of out.Columns
+	out       column.Chunk
+	own       []*column.Vector // out.Columns, where those are not borrowed
+	isCurrent []bool           // by column of out, whether it holds the candidates' values
+	isWhole   bool             // whether the candidates have each row of the chunk once
+	equalKey  []int            // by column of out, one of the chunk's that has the same values, or -1
+	places    []int32
+	pickedAt  []int32
 }
 
-// firstCandidates is how many pairs are worth evaluating as a chunk of their own.
-const firstCandidates = 64
-
-// storedRows yields the tuples that have a key, each with its weight.
-type storedRows func(key state.Hit, yield func(row []byte, weight int64) bool)
-
-// listedKey caches the range of Pairer.tuples that holds a key's tuples in one round.
-type listedKey struct {
-	key      uint64
-	round    int
-	from, to int32
+// columnSource has rows that can be gathered a column at a time.
+type columnSource interface {
+	gather(i int, v *column.Vector, rows []int32)
 }
 
-// pairs are rows of the chunk, each with an index into the tuples.
-type pairs struct{ rows, tuples []int32 }
+type chunkSource struct{ *column.Chunk }
 
-func (p *pairs) add(row, tuple int32) {
-	p.rows, p.tuples = append(p.rows, row), append(p.tuples, tuple)
+func (c chunkSource) gather(i int, v *column.Vector, rows []int32) { v.Gather(c.Columns[i], rows) }
+
+// pairs are rows of the chunk, each with the id of a row of the other side.
+type pairs struct {
+	rows, ids []int32
+	paths     []int32 // only if hasBranches
 }
 
-func (p *pairs) reset() { p.rows, p.tuples = p.rows[:0], p.tuples[:0] }
+func (p *pairs) add(row, id int32) { p.rows, p.ids = append(p.rows, row), append(p.ids, id) }
 
-// NewPairer takes the column types of both sides, and the side whose chunks probe. For a left join, that must be Left.
-func NewPairer(kind algebra.JoinKind, types [2][]column.Type, chunks Side, condition *expr.Expr) *Pairer {
-	stored := types[chunks.other()]
-	p := &Pairer{
-		kind: kind, stopsAtMatch: !kind.EmitsPairs(), residual: newResidual(condition), nulls: tuple.Nulls(len(stored)),
-		decoded: column.NewChunk(stored), gathered: column.NewChunk(types[chunks]),
-		out: *column.NewChunk(slices.Concat(types[Left], types[Right])),
+func (p *pairs) reset() { p.rows, p.ids, p.paths = p.rows[:0], p.ids[:0], p.paths[:0] }
+
+func newPairer(c *condition, s Side, emitsPairs, pads bool) *pairer {
+	p := &pairer{condition: c, side: s, residual: newResidual(c), emitsPairs: emitsPairs, pads: pads}
+	p.out = *column.NewChunk(slices.Concat(c.types[Left], c.types[Right]))
+	p.own, p.isCurrent = slices.Clone(p.out.Columns), make([]bool, len(p.out.Columns))
+	p.equalKey = slices.Repeat([]int{-1}, len(p.own))
+	for k, key := range c.keys[s] {
+		own, other := p.outputOf(s, key), p.outputOf(s.other(), c.keys[s.other()][k])
+		if t := p.own[own].Type; t.Equal(p.own[other].Type) && t.Kind.Layout() != column.Floats && len(t.Fields) == 0 {
+			p.equalKey[other] = own
+		}
 	}
-	halves := [2][]*column.Vector{p.out.Columns[:len(types[Left])], p.out.Columns[len(types[Left]):]}
-	p.outRows, p.outTuples = halves[chunks], halves[chunks.other()]
 	return p
 }
 
-// Join emits the output for a chunk, and ignores any columns after those of its side. hits lists the rows whose keys
-// were found, in order. In a semi or anti join without a residual, each hit counts as a match.
-func (p *Pairer) Join(b *engine.Batch, in *column.Chunk, hits []state.Hit, rowsOf storedRows, emit engine.Emit) error {
-	p.start(b, in, emit)
-	if !p.kind.EmitsPairs() && p.residual == nil && p.onMatches == nil {
-		for _, hit := range hits {
-			p.matched[hit.Index] = true
-		}
-		return p.finish()
+// outputOf returns the index in the output of a side's column.
+func (p *pairer) outputOf(s Side, i int) int { return int(s)*len(p.types[Left]) + i }
+
+// start begins a chunk, of which any columns after those of its side are ignored.
+func (p *pairer) start(b *engine.Batch, in *column.Chunk, others columnSource, emit engine.Emit) {
+	p.b, p.in, p.emit, p.err, p.padded = b, in, emit, nil, 0
+	p.sources[p.side], p.sources[p.side.other()] = chunkSource{in}, others
+	if p.candidates.reset(); !p.emitsPairs {
+		p.matched = state.Grown(p.matched[:0], in.Len)
 	}
-	addCandidate := p.addCandidate
-	for _, hit := range hits {
-		key := uint64(hit.Group)<<32 | uint64(hit.ID)
-		if listed := &p.recent[recentSlot(key)]; listed.key == key && listed.round == p.round {
-			for t := listed.from; t < listed.to; t++ {
-				p.candidates.add(hit.Index, t)
-			}
-		} else { // if the round ends meanwhile, the entry is out of date
-			p.row, listed.key, listed.round, listed.from = hit.Index, key, p.round, int32(len(p.tuples))
-			rowsOf(hit, addCandidate)
-			listed.to = int32(len(p.tuples))
-		}
-		if len(p.candidates.rows) >= column.ChunkRows {
-			p.flush(hit.Index + 1)
-		}
-		if p.err != nil {
-			break
-		}
-	}
-	return p.finish()
 }
 
-// joinAll is join for an inner join in which every row finds one key. It takes a tuple at a time, and so does not keep the order.
-func (p *Pairer) joinAll(b *engine.Batch, in *column.Chunk, key state.Hit, rowsOf storedRows, emit engine.Emit) error {
-	p.start(b, in, emit)
-	rowsOf(key, func(t []byte, weight int64) bool {
-		p.candidates = pairs{append(p.candidates.rows, column.AllRows(in.Len)...), state.Grown(p.candidates.tuples, in.Len)}
-		p.tuples, p.weights = append(p.tuples, t), append(p.weights, weight)
-		p.flush(0)
-		return p.err == nil
-	})
-	return p.err
-}
-
-func (p *Pairer) start(b *engine.Batch, in *column.Chunk, emit engine.Emit) {
-	p.b, p.in, p.emit, p.err, p.padded, p.round = b, in, emit, nil, 0, p.round+1
-	p.matched = state.Grown(p.matched[:0], in.Len)
-}
-
-// addCandidate pairs p.row with a tuple, and reports whether that row needs more.
-func (p *Pairer) addCandidate(t []byte, weight int64) (more bool) {
-	p.candidates.add(p.row, int32(len(p.tuples)))
-	p.tuples, p.weights = append(p.tuples, t), append(p.weights, weight)
-	n := len(p.candidates.rows)
-	if n <= column.ChunkRows && (!p.stopsAtMatch || n < firstCandidates || p.candidates.rows[n-firstCandidates] != p.row) {
-		return true
-	}
-	p.flush(p.row)
-	return p.err == nil && (!p.stopsAtMatch || !p.matched[p.row])
-}
-
-// finish emits what is left of the chunk's output.
-func (p *Pairer) finish() error {
-	if p.flush(int32(p.in.Len)); p.err != nil || p.kind.EmitsPairs() || p.onMatches != nil {
-		return p.err
-	}
-	p.kept.reset()
-	for row, matched := range p.matched {
-		if matched == (p.kind == algebra.SemiJoin) {
-			p.kept.rows = append(p.kept.rows, int32(row))
-		}
-	}
-	p.gathered.Gather(p.in, p.kept.rows)
-	return p.emit(p.gathered)
-}
+func (p *pairer) isFull() bool { return len(p.candidates.rows) >= column.ChunkRows }
 
 // flush evaluates the candidates so far, and starts a new round. The rows before end will get no more candidates.
-func (p *Pairer) flush(end int32) {
-	if p.err == nil {
+func (p *pairer) flush(end int32) {
+	if p.err == nil && (len(p.candidates.rows) > 0 || p.pads) {
 		p.err = p.evaluate(end)
 	}
 	p.candidates.reset()
-	p.tuples, p.weights, p.round = p.tuples[:0], p.weights[:0], p.round+1
 }
 
-func (p *Pairer) evaluate(end int32) (err error) {
-	pads, padding := p.kind == algebra.LeftJoin, int32(len(p.tuples))
-	if pads {
-		p.tuples, p.weights = append(p.tuples, p.nulls), append(p.weights, 1)
-	} else if len(p.tuples) == 0 {
-		return nil
+func (p *pairer) evaluate(end int32) error {
+	c := &p.candidates
+	if p.invalidate(); p.weigh != nil {
+		p.keepIf(func(i int) bool { return p.weigh(c.ids[i]) != 0 })
 	}
-	tuple.Decode(p.decoded.Columns, p.tuples)
-	passed := column.AllRows(len(p.candidates.rows))
-	if p.residual != nil || !pads {
-		if passed, err = p.residual.filter(p.b, p.chunkOf(&p.candidates)); err != nil {
+	for k := 0; p.mayDiffer && k < len(p.keys[p.side]); k++ {
+		p.keepEqualKey(k)
+	}
+	if p.residual != nil && len(c.rows) > 0 {
+		if err := p.residual.apply(p); err != nil {
 			return err
 		}
 	}
 	if p.onMatches != nil {
-		p.onMatches(&p.candidates, passed)
+		p.onMatches(c.rows, c.ids)
 	}
-	p.kept.reset()
-	switch {
-	case !p.kind.EmitsPairs():
-		for _, i := range passed {
-			p.matched[p.candidates.rows[i]] = true
+	if !p.emitsPairs {
+		for _, row := range c.rows {
+			p.matched[row] = true
 		}
 		return p.emit(&column.Chunk{}) // lets an aborted query stop
-	case !pads && len(passed) == len(p.candidates.rows):
-		return p.emit(&p.out)
 	}
-	for _, i := range passed {
-		row := p.candidates.rows[i]
-		if pads {
-			p.pad(row, padding)
-			p.padded = row + 1
-		}
-		p.kept.add(row, p.candidates.tuples[i])
+	if p.pads {
+		return p.emitPadded(end)
 	}
-	if pads {
-		p.pad(end, padding)
-	}
-	return p.emit(p.chunkOf(&p.kept))
+	p.gatherAll()
+	return p.emit(p.weighed())
 }
 
-// pad pairs the rows from the last match up to end with the tuple of NULLs.
-func (p *Pairer) pad(end, padding int32) {
-	for ; p.padded < end; p.padded++ {
-		p.kept.add(p.padded, padding)
+// invalidate notes that the candidates have changed.
+func (p *pairer) invalidate() {
+	clear(p.isCurrent)
+	_, isChunk := p.sources[p.side].(chunkSource)
+	p.isWhole = isChunk && slices.Equal(p.candidates.rows, column.AllRows(p.in.Len))
+	p.out.Len = len(p.candidates.rows)
+}
+
+// keep narrows the candidates to those at some places, which rise.
+func (p *pairer) keep(places []int32) {
+	c := &p.candidates
+	if len(places) == len(c.rows) {
+		return
+	}
+	c.rows, c.ids = pick(c.rows, c.rows, places), pick(c.ids, c.ids, places)
+	if p.hasBranches {
+		c.paths = pick(c.paths, c.paths, places)
+	}
+	p.invalidate()
+}
+
+func (p *pairer) keepIf(test func(place int) bool) {
+	p.places = p.places[:0]
+	for i := range p.candidates.rows {
+		if test(i) {
+			p.places = append(p.places, int32(i))
+		}
+	}
+	p.keep(p.places)
+}
+
+// pick returns the values at some places, in the memory of dst. If the places rise, that may be values.
+func pick[T any](dst, values []T, places []int32) []T {
+	dst = column.Resized(dst, len(places))
+	for i, place := range places {
+		dst[i] = values[place]
+	}
+	return dst
+}
+
+func (p *pairer) keepEqualKey(k int) {
+	c, other := &p.candidates, p.side.other()
+	stored := p.own[p.outputOf(other, p.keys[other][k])]
+	p.sources[other].gather(p.keys[other][k], stored, c.ids)
+	p.pickedAt, p.places = append(p.pickedAt[:0], c.rows...), append(p.places[:0], column.AllRows(len(c.rows))...)
+	_, places := tuple.KeepEqual(p.in.Columns[p.keys[p.side][k]], p.pickedAt, stored, p.places)
+	p.keep(places)
+}
+
+// gather makes a column of p.out hold the values of the candidates, whose keys are equal.
+// If each row of the chunk occurs exactly once, as in a foreign-key join, its columns are not copied.
+func (p *pairer) gather(i int) {
+	if p.isCurrent[i] {
+		return
+	}
+	s, at := Left, i
+	if i >= len(p.types[Left]) {
+		s, at = Right, i-len(p.types[Left])
+	}
+	switch p.out.Columns[i], p.isCurrent[i] = p.own[i], true; {
+	case s == p.side && p.isWhole:
+		p.out.Columns[i] = p.in.Columns[at]
+	case s == p.side:
+		p.sources[s].gather(at, p.own[i], p.candidates.rows)
+	case p.equalKey[i] >= 0:
+		p.gather(p.equalKey[i])
+		p.out.Columns[i] = p.out.Columns[p.equalKey[i]]
+	default:
+		p.sources[s].gather(at, p.own[i], p.candidates.ids)
 	}
 }
 
-// chunkOf fills p.out with some pairs. If each row occurs exactly once, as in a foreign-key join, its columns are not copied.
-func (p *Pairer) chunkOf(of *pairs) *column.Chunk {
-	whole := slices.Equal(of.rows, column.AllRows(p.in.Len))
-	for i, v := range p.in.Columns[:len(p.outRows)] {
-		if p.outRows[i] = v; !whole {
-			p.outRows[i] = p.gathered.Columns[i]
-			p.outRows[i].Gather(v, of.rows)
+func (p *pairer) gatherAll() {
+	for i := range p.own {
+		p.gather(i)
+	}
+	p.out.Follow(p.in, p.candidates.rows)
+}
+
+// weighed returns p.out with the weights of both sides.
+func (p *pairer) weighed() *column.Chunk {
+	if c := &p.candidates; p.weigh != nil {
+		p.out.Weights = column.Resized(p.out.Weights, len(c.rows))
+		for i, row := range c.rows {
+			p.out.Weights[i] = p.weigh(c.ids[i]) * p.in.Weight(int(row))
 		}
-	}
-	for i, v := range p.decoded.Columns {
-		p.outTuples[i].Gather(v, of.tuples)
-	}
-	p.out.Follow(p.in, of.rows)
-	if operator.NeedsWeights(p.weights) {
-		p.out.Weights = column.Resized(p.out.Weights, len(of.rows))
-		for i, row := range of.rows {
-			p.out.Weights[i] = p.weights[of.tuples[i]] * p.in.Weight(int(row))
+		if !operator.NeedsWeights(p.out.Weights) {
+			p.out.Weights = p.out.Weights[:0]
 		}
 	}
 	return &p.out
+}
+
+// emitPadded emits the pairs and, among them, the rows before end that have none.
+func (p *pairer) emitPadded(end int32) error {
+	c, all := &p.candidates, &p.spare
+	all.reset()
+	p.places = p.places[:0]
+	padUpTo := func(row int32) {
+		for ; p.padded < row; p.padded++ {
+			p.places = append(p.places, int32(len(all.rows)))
+			all.add(p.padded, 0)
+		}
+	}
+	for i, row := range c.rows {
+		padUpTo(row)
+		all.add(row, c.ids[i])
+		p.padded = row + 1
+	}
+	if padUpTo(end); len(p.places) > 0 {
+		hasPairs := len(c.rows) > 0
+		*c, *all = *all, *c
+		p.invalidate()
+		for i := range p.types[Right] {
+			at := p.outputOf(Right, i)
+			if v := p.own[at]; hasPairs {
+				p.sources[Right].gather(i, v, c.ids)
+			} else {
+				v.Reset(len(c.rows))
+			}
+			p.own[at].SetNulls(p.places)
+			p.out.Columns[at], p.isCurrent[at] = p.own[at], true
+		}
+	}
+	p.gatherAll()
+	return p.emit(&p.out)
 }

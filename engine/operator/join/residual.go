@@ -3,7 +3,6 @@ package join
 import (
 	"github.com/zeebo/xxh3"
 
-	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/operator"
@@ -12,44 +11,66 @@ import (
 
 // residual is what is left of a join's condition once the keys match, for one worker.
 type residual struct {
-	program  *expr.Program
-	isRandom bool // random numbers
+	program  *expr.Program // the residual, and then the condition's branch if it has one
+	reads    []int
+	isRandom bool // whether it draws random numbers
 
 	encoder       tuple.Encoder
 	valid, passed []int32
 }
 
-// newResidual returns nil for no condition, which every pair passes.
-func newResidual(condition *expr.Expr) *residual {
-	if condition == nil {
+// newResidual returns nil if every pair passes.
+func newResidual(c *condition) *residual {
+	if c.residual == nil {
 		return nil
 	}
-	return &residual{program: expr.Compile(condition), isRandom: condition.Volatility() == expr.PerRow}
+	exprs := []*expr.Expr{c.residual}
+	if c.branch != nil {
+		exprs = append(exprs, c.branch)
+	}
+	return &residual{program: expr.Compile(exprs...), reads: c.residual.Columns(), isRandom: c.residual.Volatility() == expr.PerRow}
 }
 
-// filter returns the pairs that meet the condition. Random numbers are seeded
+// apply keeps the candidates that meet the condition. Random numbers are seeded
 // by each pair's values, because the order of pairs differs after a restart.
-func (r *residual) filter(b *engine.Batch, pairs *column.Chunk) ([]int32, error) {
-	all := column.AllRows(pairs.Len)
-	switch {
-	case r == nil:
-		return all, nil
-	case !r.isRandom:
-		return r.evaluate(b, pairs, all, 0)
+func (r *residual) apply(p *pairer) (err error) {
+	for _, i := range r.reads {
+		p.gather(i)
 	}
-	r.passed = r.passed[:0]
-	for i, pair := range r.encoder.Encode(pairs.Columns, all) {
-		passed, err := r.evaluate(b, pairs, all[i:i+1], xxh3.Hash(pair))
-		if err != nil {
-			return nil, err
+	all := column.AllRows(p.out.Len)
+	if r.passed = r.passed[:0]; r.isRandom {
+		p.gatherAll()
+		for i, pair := range r.encoder.Encode(p.out.Columns, all) {
+			if err := r.evaluate(p, all[i:i+1], xxh3.Hash(pair)); err != nil {
+				return err
+			}
 		}
-		r.passed = append(r.passed, passed...)
+	} else {
+		err = r.evaluate(p, all, 0)
 	}
-	return r.passed, nil
+	p.keep(r.passed)
+	return err
 }
 
-func (r *residual) evaluate(b *engine.Batch, pairs *column.Chunk, rows []int32, seed uint64) ([]int32, error) {
-	r.program.Seed(b.Time.UnixMicro(), b.Seed, seed)
-	r.program.Load(pairs)
-	return operator.RejectFaults(b, r.program, pairs, r.program.Select(0, rows), &r.valid)
+// evaluate appends to r.passed.
+func (r *residual) evaluate(p *pairer, places []int32, seed uint64) (err error) {
+	r.program.Seed(p.b.Time.UnixMicro(), p.b.Seed, seed)
+	r.program.Load(&p.out)
+	if places = r.program.Select(0, places); len(r.program.Faults()) > 0 {
+		p.gatherAll() // for the report
+		if places, err = operator.RejectFaults(p.b, r.program, &p.out, places, &r.valid); err != nil {
+			return err
+		}
+	}
+	if !p.hasBranches {
+		r.passed = append(r.passed, places...)
+		return nil
+	}
+	branches := r.program.Eval(1, places).Ints
+	for _, i := range places {
+		if branches[i] == int64(p.candidates.paths[i]) {
+			r.passed = append(r.passed, i)
+		}
+	}
+	return nil
 }

@@ -1,269 +1,129 @@
 package join
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/streamsql/streamsql/engine"
-	"github.com/streamsql/streamsql/engine/algebra"
 	"github.com/streamsql/streamsql/engine/column"
-	"github.com/streamsql/streamsql/engine/operator"
-	"github.com/streamsql/streamsql/engine/operator/exchange"
 	"github.com/streamsql/streamsql/engine/state"
-	"github.com/streamsql/streamsql/engine/tuple"
 )
 
-// joinWorker applies a batch to one key group after another.
+// joinWorker is one worker's part in a joiner.
 type joinWorker struct {
-	op    *joiner
-	shard *joinState
+	op      *joiner
+	probers [2]*prober // by the side that probes
 
-	inboxes  [2]exchange.Inbox
-	expired  exchange.Inbox // see takeExpired
-	updates  [2][]joinUpdate
-	touched  [2]state.Touched // entries whose unpaired rows may have changed, or that may be freed
-	idleKeys state.Touched    // keys that may have lost their last row
-	updateOf []int32          // by entry, its index in updates
-	due      []int32
-	out      *operator.RowWriter // of unpaired rows
-	nulls    [2][]byte
-
-	keyFinder
-	pairers  [2]*Pairer // by the side that probes
-	decoders [2]*operator.RowWriter
-	applied  []joinUpdate
-	probing  []joinUpdate // by row of the chunk that probes
-	stored   []int32      // the entry of each tuple that the Pairer has listed
+	// These describe the rows that are probing.
+	matches  []int32 // by row, only if their side emitsUnpaired
+	weights  []int64
+	changed  []int32 // their ids, if they are changes that have been stored
 	chunk    column.Chunk
-	rows     []int32
-}
+	ofChange bool // whether the rows that they find are changes
 
-// joinUpdate is a batch's net change to one entry.
-type joinUpdate struct {
-	entry, key int32
-	weight     int64
-	row        []byte // as it lies in the exchange
-	presence   int32  // 1 if the update creates the entry, and -1 if it removes its last copy
+	unpaired  [2]*unpairedWriter
+	ids, kept []int32
 }
 
 func (op *joiner) newWorker() *joinWorker {
-	types, kind := [2][]column.Type{op.Left.Input, op.Right.Input}, algebra.SemiJoin
-	w := &joinWorker{op: op, out: operator.NewRowWriter(op.Left.Input)}
-	if op.Kind.EmitsPairs() { // padded rows come from emitAndExpire, and not from the Pairer
-		kind, w.out = algebra.InnerJoin, operator.NewRowWriter(types[:]...)
-	}
+	w := &joinWorker{op: op}
 	for _, s := range [...]Side{Left, Right} {
-		w.nulls[s], w.decoders[s] = tuple.Nulls(len(types[s])), operator.NewRowWriter(types[s])
-		w.pairers[s] = NewPairer(kind, types, s, op.Residual)
-		w.pairers[s].stopsAtMatch = op.needsOneMatch(s)
-		if op.Kind != algebra.InnerJoin {
-			w.pairers[s].onMatches = func(candidates *pairs, passed []int32) { w.countMatches(s, candidates, passed) }
+		w.probers[s] = newProber(op.condition, s, op.Kind.EmitsPairs(), false)
+		if w.probers[s].stopsAtMatch = op.sides[s].needsOneMatch; op.sides[s].emitsUnpaired {
+			w.unpaired[s] = newUnpairedWriter(op.condition, s, op.Kind.EmitsPairs())
+		}
+		if op.sides[Left].emitsUnpaired || op.sides[Right].emitsUnpaired {
+			w.probers[s].onMatches = func(rows, ids []int32) { w.countMatches(s, rows, ids) }
 		}
 	}
 	return w
 }
 
-// needsOneMatch reports whether a side's rows can ignore all matches after their first, since none is ever lost.
-func (spec *Spec) needsOneMatch(s Side) bool {
-	return s == Left && !spec.Kind.EmitsPairs() && !spec.Right.Updating
+// prepare returns the prober of so many rows of a side, which are to see the other's by some count.
+func (w *joinWorker) prepare(s Side, rows int, count func(id int32) int64) *prober {
+	p := w.probers[s]
+	if p.weigh, w.changed, w.ofChange = nil, nil, false; w.op.sides[s.other()].counts != nil {
+		p.weigh = count
+	}
+	if w.op.sides[s].emitsUnpaired {
+		w.matches = state.Grown(w.matches[:0], rows)
+	}
+	return p
 }
 
-func (w *joinWorker) apply(b *engine.Batch, group int, shard *joinState, horizons [2]int64, emit engine.Emit) error {
-	w.shard = shard
-	larger := Left
-	if len(w.op.sides[Left].Receive(group, &w.inboxes[Left])) < len(w.op.sides[Right].Receive(group, &w.inboxes[Right])) {
-		larger = Right
+// countMatches notes pairs that have passed, in the counts of matches of both their rows.
+func (w *joinWorker) countMatches(s Side, rows, ids []int32) {
+	own, others := w.op.sides[s].table, w.op.sides[s.other()].table
+	for i, row := range rows {
+		presence := int32(1)
+		if w.changed != nil {
+			presence = own.presence(w.changed[row])
+		} else if w.ofChange {
+			presence = others.presence(ids[i])
+		}
+		if own.emitsUnpaired {
+			w.matches[row] += presence
+		}
+		if others.emitsUnpaired {
+			others.addMatches(ids[i], presence, own.updating)
+		}
 	}
-	w.takeExpired(larger, horizons[larger])
-	w.store(Left)
-	w.store(Right)
-	for _, removing := range [...]bool{true, false} {
-		if err := cmp.Or(w.probe(b, Left, removing, emit), w.probe(b, Right, removing, emit)); err != nil {
+}
+
+// pairChanges pairs stored changes of a side with the other's index.
+func (w *joinWorker) pairChanges(b *engine.Batch, s Side, changes probing, part share, emit engine.Emit) error {
+	for ids := range slices.Chunk(changes.ids, pageRows) {
+		p := w.prepare(s, len(ids), changes.count)
+		w.changed = ids
+		if err := w.pairStored(b, p, ids, w.op.sides[s].change, w.op.sides[s.other()].index, part, emit); err != nil {
 			return err
 		}
 	}
-	w.applied = w.applied[:0]
-	for i, key := range w.expired.Find(&shard.keys) {
-		if c := &w.expired.Changes[i]; key != state.None {
-			w.applied = append(w.applied, joinUpdate{key: key, weight: c.Weight, row: c.Row, presence: 1})
+	return nil
+}
+
+// scan pairs older rows of a side with the other's changes.
+func (w *joinWorker) scan(b *engine.Batch, s Side, rows []int32, emit engine.Emit) error {
+	other := &w.op.sides[s.other()]
+	for ids := range slices.Chunk(rows, pageRows) {
+		p := w.prepare(s, len(ids), other.change)
+		w.ofChange = true
+		if err := w.pairStored(b, p, ids, w.op.sides[s].count, other.ofChanges, share{}, emit); err != nil {
+			return err
 		}
 	}
-	if err := w.pair(b, shard, larger, w.applied, emit); err != nil {
+	return nil
+}
+
+func (w *joinWorker) pairStored(b *engine.Batch, p *prober, ids []int32, weight func(id int32) int64, x *index, part share, emit engine.Emit) error {
+	own, others := w.op.sides[p.side].table, w.op.sides[p.side.other()].table
+	w.weights = w.weights[:0]
+	for i := 0; own.counts != nil && i < len(ids); i++ {
+		w.weights = append(w.weights, weight(ids[i]))
+	}
+	err := p.probeStored(b, &own.store, ids, w.weights, others, x, part, emit)
+	for row := 0; own.emitsUnpaired && row < len(ids); row++ {
+		own.addMatches(ids[row], w.matches[row], others.updating)
+	}
+	return err
+}
+
+// stream pairs a chunk of a side that only appends with all of the other, and stages the rows that later batches need.
+func (w *joinWorker) stream(b *engine.Batch, task engine.Task, s Side, c *column.Chunk, horizon int64, emit engine.Emit) error {
+	own, others := w.op.sides[s].table, w.op.sides[s.other()].table
+	w.chunk = column.Chunk{Len: c.Len, Columns: c.Columns, Weights: c.Weights} // a pair has no position
+	if err := w.prepare(s, c.Len, others.count).probe(b, &w.chunk, others, others.index, emit); err != nil {
 		return err
 	}
-	return w.finish(horizons, emit)
-}
-
-// takeExpired moves to w.expired the changes that expire in this very batch, so that they are paired
-// without being stored. Only one side can do that, because the other's rows must be stored to be found.
-func (w *joinWorker) takeExpired(s Side, horizon int64) {
-	w.expired.Changes = w.expired.Changes[:0]
-	if in := &w.op.sides[s]; in.Expiry != nil && !in.indexed && !in.emitsUnpaired {
-		w.inboxes[s].Changes = slices.DeleteFunc(w.inboxes[s].Changes, func(c exchange.Change) bool {
-			if c.Time < horizon {
-				w.expired.Changes = append(w.expired.Changes, c)
-			}
-			return c.Time < horizon
-		})
+	if own.emitsUnpaired {
+		return w.streamUnpaired(task, s, horizon, emit)
 	}
-}
-
-// store gives each of a side's changes an entry, and nets those that share one.
-func (w *joinWorker) store(s Side) {
-	in, rows := &w.op.sides[s], &w.shard.sides[s]
-	changes, keys, updates := w.inboxes[s].Changes, w.inboxes[s].Intern(&w.shard.keys), w.updates[s][:0]
-	expires := in.Expiry != nil || w.op.TTL > 0
-	for i := range changes {
-		c := &changes[i]
-		var entry int32
-		if in.indexed {
-			entry, _ = rows.index.Intern(c.Row)
-			w.updateOf = state.Grown(w.updateOf, int(entry)+1)
-			if !w.touched[s].Add(entry) {
-				updates[w.updateOf[entry]].weight += c.Weight
-				continue
-			}
-			w.updateOf[entry] = int32(len(updates))
-		} else {
-			entry = rows.plain.Add(c.Row)
-		}
-		rows.entries = state.Grown(rows.entries, int(entry)+1)
-		rows.entries[entry].key = keys[i]
-		updates = append(updates, joinUpdate{entry: entry, key: keys[i], weight: c.Weight, row: c.Row})
-		if expires {
-			rows.timers.Set(entry, c.Time)
-		}
+	kept := column.AllRows(c.Len)
+	if horizon == engine.EndOfTime {
+		return nil
+	} else if own.hasTime {
+		w.kept = slices.DeleteFunc(append(w.kept[:0], kept...), func(row int32) bool { return own.isExpired(c, int(row), horizon) })
+		kept = w.kept
 	}
-	w.updates[s] = updates
-	if in.emitsUnpaired {
-		rows.matchCounts = state.Grown(rows.matchCounts, len(rows.entries))
-	}
-}
-
-// probe applies a side's removals, or its additions, and pairs them with the other side.
-func (w *joinWorker) probe(b *engine.Batch, s Side, removing bool, emit engine.Emit) error {
-	w.applied = w.applied[:0]
-	for i := range w.updates[s] {
-		u := &w.updates[s][i]
-		if u.weight == 0 || (u.weight < 0) != removing {
-			continue
-		}
-		if err := w.count(s, u); err != nil {
-			return err
-		}
-		if u.presence != 0 || (u.weight != 0 && w.op.Kind.EmitsPairs()) {
-			w.applied = append(w.applied, *u)
-		}
-	}
-	return w.pair(b, w.shard, s, w.applied, emit)
-}
-
-// count applies an update to its entry. A removal of more copies than there are is reduced to that number.
-func (w *joinWorker) count(s Side, u *joinUpdate) error {
-	in, rows := &w.op.sides[s], &w.shard.sides[s]
-	e := &rows.entries[u.entry]
-	if e.count+u.weight < 0 {
-		if err := w.op.retention(s).ErrAbsentRow(); err != nil && in.Expiry == nil {
-			return err
-		}
-		u.weight = -e.count
-	}
-	before := e.count
-	if e.count += u.weight; in.emitsUnpaired {
-		w.touched[s].Add(u.entry)
-	}
-	switch {
-	case before == 0 && e.count > 0:
-		rows.byKey.Add(u.key, u.entry)
-		u.presence = 1
-	case before > 0 && e.count == 0:
-		rows.byKey.Remove(u.key, u.entry)
-		u.presence = -1
-	}
+	own.stage(task, c, kept, nil)
 	return nil
-}
-
-// keep applies a side's changes to a key group, and pairs them with nothing.
-func (w *joinWorker) keep(group int, shard *joinState, s Side) error {
-	w.shard = shard
-	w.op.sides[s].Receive(group, &w.inboxes[s])
-	w.store(s)
-	for i := range w.updates[s] {
-		if err := w.count(s, &w.updates[s][i]); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// finish ends a key group's batch: it emits the changes of unpaired rows, and frees entries that are gone or expired.
-func (w *joinWorker) finish(horizons [2]int64, emit engine.Emit) error {
-	w.out.Start(emit)
-	for s, horizon := range horizons {
-		w.emitAndExpire(Side(s), horizon)
-	}
-	defer w.cleanUp()
-	return w.out.Flush()
-}
-
-// emitAndExpire brings a side's unpaired rows in the output up to date, and marks its expired entries for freeing.
-func (w *joinWorker) emitAndExpire(s Side, horizon int64) {
-	rows, emitsUnpaired := &w.shard.sides[s], w.op.sides[s].emitsUnpaired
-	atExpiry := w.op.PadAtExpiry && w.op.Kind != algebra.SemiJoin && w.op.sides[s].Expiry != nil
-	if emitsUnpaired && !atExpiry {
-		for _, entry := range w.touched[s].IDs {
-			w.emitUnpaired(s, entry)
-		}
-	}
-	w.due = rows.timers.Expire(w.due[:0], horizon)
-	for _, entry := range w.due {
-		if emitsUnpaired && atExpiry {
-			w.emitUnpaired(s, entry)
-		}
-		if e := &rows.entries[entry]; e.count > 0 {
-			rows.byKey.Remove(e.key, entry)
-			e.count = 0
-		}
-		w.touched[s].Add(entry)
-	}
-}
-
-func (w *joinWorker) emitUnpaired(s Side, entry int32) {
-	rows := &w.shard.sides[s]
-	a, want := &rows.matchCounts[entry], int64(0)
-	if (a.matches > 0) == (w.op.Kind == algebra.SemiJoin) {
-		want = rows.entries[entry].count
-	}
-	if want == a.emitted {
-		return
-	}
-	var tuples [2][]byte
-	tuples[s], tuples[s.other()] = rows.row(entry), w.nulls[s.other()]
-	if w.op.Kind.EmitsPairs() {
-		w.out.Write(want-a.emitted, tuples[:]...)
-	} else {
-		w.out.Write(want-a.emitted, tuples[Left])
-	}
-	a.emitted = want
-}
-
-// cleanUp frees entries and keys. It must follow the last Flush, because pending output points into them.
-func (w *joinWorker) cleanUp() {
-	for s := range w.touched {
-		for _, entry := range w.touched[s].IDs {
-			if e := w.shard.sides[s].entries[entry]; e.count == 0 {
-				w.idleKeys.Add(e.key)
-				w.shard.free(Side(s), entry)
-			} else {
-				w.shard.sides[s].byKey.Touch(entry)
-			}
-		}
-		w.touched[s].Reset()
-	}
-	for _, key := range w.idleKeys.IDs {
-		if w.shard.unused(key) {
-			w.shard.keys.Remove(key)
-		}
-	}
-	w.idleKeys.Reset()
 }

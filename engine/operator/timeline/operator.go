@@ -40,6 +40,9 @@ type timelineOperator[S timelineState] struct {
 	lifetime operator.Retention
 	// deferUntil is as groupby.Spec.InputEnd, and is nil once anything has been emitted.
 	deferUntil engine.Frontier
+	// once is set if no input follows the batch that ends the deferral. held measures what waits in the exchange until then.
+	once bool
+	held engine.StateSize
 	// forkable is set if it can take part in a preview, and windowed if it can start one.
 	forkable, windowed bool
 	// replaceApply, if set, takes a key group's changes in place of timelineWorker.apply.
@@ -121,26 +124,6 @@ func (op *timelineOperator[S]) Compute(b *engine.Batch, parents []engine.Delta) 
 		}
 		return w.expire(b, shard, stale, emit)
 	}), nil
-}
-
-// deferOutput stores a batch without output. In the first batch that cannot be deferred, it emits every row.
-func (op *timelineOperator[S]) deferOutput(b *engine.Batch) engine.Delta {
-	emits := !b.DeferOutput || op.deferUntil(b, engine.BatchEnd) == engine.EndOfTime
-	if emits {
-		op.deferUntil = nil
-	}
-	return op.Delta(op.hasInput, func(S) bool { return emits }, func(t engine.Task, group int, shard S, emit engine.Emit) error {
-		w, base := op.workers.Of(t), shard.base()
-		w.receive(group, base, op.inputs...)
-		if err := w.inbox.Store(&base.rows, w.op.lifetime.ErrAbsentRow()); err != nil {
-			return err
-		}
-		w.forgetEmpty(shard)
-		if !emits {
-			return nil
-		}
-		return w.emitWhole(b, shard, column.AllRows(base.keys.IDs()), emit)
-	})
 }
 
 func (op *timelineOperator[S]) hasInput(group int) bool {

@@ -30,6 +30,8 @@ type Over struct {
 	Retention operator.Retention
 	// InputEnd is as in groupby.Spec. It must be nil unless the result updates and nothing frees a partition.
 	InputEnd engine.Frontier
+	// Once is as in groupby.Spec.
+	Once bool
 }
 
 // OverCall is one function of an Over. Unless it is an Aggregated, its Call has only Args.
@@ -66,7 +68,7 @@ func NewOver(spec Over) engine.Operator {
 	}
 	p := newOverPlan(spec)
 	op := newTimelineOperator("over", 1, xslices.Pick(p.output, p.emittedColumns), operator.Retention{Frontier: spec.Release}, spec.Retention, p.newState, p.newEvaluator)
-	op.forkable, op.windowed, op.deferUntil = true, spec.Retention.Frontier != nil, spec.InputEnd
+	op.forkable, op.windowed, op.deferUntil, op.once = true, spec.Retention.Frontier != nil, spec.InputEnd, spec.Once
 	return op
 }
 

@@ -11,8 +11,12 @@ func number(shard *overState, call OverCall, p piece, out *column.Vector) {
 	var peers span
 	rows := p.s.kept.to
 	for ordinal, row := p.from, p.row; ordinal < p.to; ordinal, row = ordinal+1, row+1 {
-		if !peers.holds(ordinal) && call.Kind != algebra.RowNumber && call.Kind != algebra.Ntile {
+		switch {
+		case peers.holds(ordinal) || call.Kind == algebra.RowNumber || call.Kind == algebra.Ntile:
+		case ordinal == p.from:
 			peers = p.s.peers(ordinal)
+		default:
+			peers = span{ordinal, p.s.peersEnd(ordinal)}
 		}
 		switch call.Kind {
 		case algebra.RowNumber:

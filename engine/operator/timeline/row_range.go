@@ -95,8 +95,16 @@ func (s *rowRange) after(guess int64, row timedRow) int64 {
 // peers returns the ordinals of the rows whose order equals that of the row at an ordinal.
 func (s *rowRange) peers(ordinal int64) span {
 	order := s.at(ordinal).order()
-	return span{
-		s.seek(ordinal, func(r timedRow) bool { return bytes.Compare(r.order(), order) >= 0 }),
-		s.seek(ordinal+1, func(r timedRow) bool { return bytes.Compare(r.order(), order) > 0 }),
+	return span{s.seek(ordinal, func(r timedRow) bool { return bytes.Compare(r.order(), order) >= 0 }), s.peersEnd(ordinal)}
+}
+
+func (s *rowRange) peersEnd(ordinal int64) int64 {
+	const few = 8 // which are cheaper to step through than to search
+	order, end := s.at(ordinal).order(), ordinal+1
+	for ; end < ordinal+few; end++ {
+		if end == s.kept.to || !bytes.Equal(s.at(end).order(), order) {
+			return end
+		}
 	}
+	return s.seek(end, func(r timedRow) bool { return bytes.Compare(r.order(), order) > 0 })
 }

@@ -62,7 +62,7 @@ func NewTemporalJoin(spec TemporalJoin) engine.Operator {
 		operator.Retention{TTL: spec.TTL}, func() *temporalState { return new(temporalState) },
 		func() evaluator[*temporalState] {
 			return &temporalEvaluator{
-				TemporalJoin: spec, pairs: join.NewPairer(spec.Kind, [2][]column.Type{spec.Left.Input, spec.Right.Input}, join.Left, spec.Residual),
+				TemporalJoin: spec, pairs: join.NewPairer(spec.Kind, [2][]column.Type{spec.Left.Input, spec.Right.Input}, spec.Residual),
 				routers: [2]timelineRouter{router(spec.Left), router(spec.Right)},
 				lefts:   operator.NewRowWriter(spec.Left.Input),
 			}
@@ -279,7 +279,7 @@ func (r *temporalEvaluator) start(b *engine.Batch, emit engine.Emit) {
 	r.lefts.Start(func(c *column.Chunk) error {
 		hits, versions := r.hits, r.versions
 		r.hits, r.versions = r.hits[:0], r.versions[:0]
-		return r.pairs.Join(b, c, hits, func(hit state.Hit, yield func([]byte, int64) bool) { yield(versions[hit.ID], 1) }, emit)
+		return r.pairs.Join(b, c, hits, func(rows [][]byte, hit state.Hit) [][]byte { return append(rows, versions[hit.ID]) }, emit)
 	})
 }
 

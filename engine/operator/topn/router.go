@@ -27,6 +27,7 @@ type rankRouter struct {
 	heads      []uint64          // by row
 	headBuffer []uint64          // backs every bestHeads
 	rows       []int32
+	best       bestKeys
 	// skipChunks is how many more chunks skip the prefilter, because it last dropped too few rows.
 	skipChunks int
 }
@@ -54,22 +55,36 @@ func (r *rankRouter) route(o *exchange.Outbox, c *column.Chunk, neverRemoved boo
 		rows = r.prefilter(c)
 	}
 	r.skipChunks = max(r.skipChunks-1, 0)
-	keys, orders := o.EncodeKeys(c, op.Partition, rows), r.order.EncodeOrder(c.Columns, op.Order, rows)
-	sent := 0
-	for i, others := range o.EncodeRows(c, op.unordered, rows) {
-		if prefilters && r.cutoffs[r.ids[rows[i]]].excludes(orders[i]) {
-			continue
+	orders := r.order.EncodeOrder(c.Columns, op.Order, rows)
+	if prefilters {
+		rows, orders = r.withinBoundaries(rows, orders)
+		if len(rows) > column.ChunkRows*7/8 {
+			r.skipChunks = backoffChunks
 		}
+	}
+	keys := o.EncodeKeys(c, op.Partition, rows)
+	for i, others := range o.EncodeRows(c, op.unordered, rows) {
 		if op.isLocal {
 			keys[i] = tuple.AppendInt(keys[i], int64((state.KeyGroup(orders[i])+state.KeyGroup(others))%state.KeyGroups))
 		}
 		keyed := o.Reserve(keys[i], tuple.KeyedBytes(orders[i], others), c.Weight(int(rows[i])), 0)
 		tuple.AppendKeyed(keyed[:0], orders[i], others)
-		sent++
 	}
-	if prefilters && sent > column.ChunkRows*7/8 {
-		r.skipChunks = backoffChunks
+	if neverRemoved && op.hasBound() {
+		r.best.add(op, orders)
 	}
+}
+
+// withinBoundaries narrows the rows that prefilter returned, in place, by their whole sort keys.
+func (r *rankRouter) withinBoundaries(rows []int32, orders [][]byte) ([]int32, [][]byte) {
+	kept := 0
+	for i, row := range rows {
+		if !r.cutoffs[r.ids[row]].excludes(orders[i]) {
+			rows[kept], orders[kept] = row, orders[i]
+			kept++
+		}
+	}
+	return rows[:kept], orders[:kept]
 }
 
 // canPrefilter reports whether a row is out of the top once op.last() other rows sort before it.
@@ -100,6 +115,13 @@ func (r *rankRouter) prefilter(c *column.Chunk) []int32 {
 }
 
 func (r *rankRouter) initCutoffs(c *column.Chunk) {
+	r.headBuffer = column.Resized(r.headBuffer, c.Len)
+	if len(r.op.Partition) == 0 {
+		r.ids = state.Grown(r.ids, c.Len)
+		r.cutoffs = append(r.cutoffs[:0], partitionCutoff{rows: c.Len, maxHead: math.MaxUint64, bestHeads: r.headBuffer[:0]})
+		r.cutoffs[0].setBoundary(r.op.bound.load())
+		return
+	}
 	r.columns = c.Pick(r.columns[:0], r.op.Partition)
 	r.keys.Encode(r.columns, column.AllRows(c.Len))
 	r.partitions.Reset()
@@ -108,17 +130,19 @@ func (r *rankRouter) initCutoffs(c *column.Chunk) {
 	for _, id := range r.ids {
 		r.cutoffs[id].rows++
 	}
-	r.headBuffer = column.Resized(r.headBuffer, c.Len)
 	room := r.headBuffer
 	for id := range r.cutoffs {
 		in := &r.cutoffs[id]
 		in.maxHead, in.bestHeads, room = math.MaxUint64, room[:0], room[in.rows:]
-		if in.rows < hotRows {
-			continue
+		if in.rows >= hotRows {
+			in.setBoundary(r.op.boundary(r.partitions.Key(int32(id))))
 		}
-		if in.boundary = r.op.boundary(r.partitions.Key(int32(id))); in.boundary != nil {
-			in.maxHead = tuple.Head(in.boundary)
-		}
+	}
+}
+
+func (in *partitionCutoff) setBoundary(order []byte) {
+	if in.boundary = order; order != nil {
+		in.maxHead = tuple.Head(order)
 	}
 }
 

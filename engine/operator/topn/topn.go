@@ -36,6 +36,8 @@ type ranker struct {
 	isLocal bool
 	// unordered lists the columns that a stored row has behind its sort key.
 	unordered []int
+	// bound is that of the one partition, if there is only one.
+	bound sharedBound
 	operator.KeyedState[*rankState]
 	exchange.Exchange
 	routers engine.PerWorker[rankRouter]
@@ -106,7 +108,8 @@ func (op *ranker) Compute(b *engine.Batch, parents []engine.Delta) (engine.Delta
 		return engine.Delta{}, err
 	}
 	horizon := op.Horizon(b)
-	return op.Delta(op.HasChanges, op.TimersDue(horizon), func(t engine.Task, group int, shard *rankState, emit engine.Emit) error {
+	due := func(shard *rankState) bool { return horizon == engine.EndOfTime || shard.timers.MayBeDue(horizon) }
+	return op.Delta(op.HasChanges, due, func(t engine.Task, group int, shard *rankState, emit engine.Emit) error {
 		return op.workers.Of(t).apply(b, group, shard, horizon, emit)
 	}), nil
 }

@@ -19,9 +19,10 @@ type rankWorker struct {
 	inbox exchange.Inbox
 	out   *rankWriter
 
-	touched state.Touched
-	byKey   state.Lists // of indexes into the inbox
-	changes []state.Counted
+	byKey   state.CountingSort
+	grouped []state.Counted // the inbox, by key
+	changes []state.Counted // one key's share of that
+	firsts  firstChanges
 	sorter  state.Sorter
 	due     []int32
 
@@ -48,37 +49,66 @@ func (w *rankWorker) apply(b *engine.Batch, group int, shard *rankState, horizon
 	op := w.op
 	w.out.Start(emit)
 	changes := op.Receive(group, &w.inbox)
-	w.touched.Reset()
-	for i, key := range w.inbox.Intern(&shard.keys) {
-		w.touched.Add(key)
-		w.byKey.Add(key, int32(i))
+	if ids := w.inbox.Intern(&shard.keys); op.deduplicates() {
+		w.keepFirst(b, shard, ids, changes)
+	} else if err := w.updateAll(b, shard, ids, changes); err != nil {
+		return err
 	}
-	for keys := range slices.Chunk(w.touched.IDs, fetchedAtOnce) {
+	due := column.AllRows(shard.keys.IDs())
+	if horizon != engine.EndOfTime {
+		w.due = shard.timers.Expire(w.due[:0], horizon)
+		due = w.due
+	}
+	if !op.EmitsUpdates() {
+		w.emitClosed(shard, due)
+	}
+	err := w.out.Flush()
+	if horizon == engine.EndOfTime {
+		op.Drop(group)
+		return err
+	}
+	for _, key := range due {
+		shard.remove(key)
+	}
+	return err
+}
+
+// setTimer is for a partition that has had input. One whose time is NULL needs none, since the end of time closes all.
+func (op *ranker) setTimer(b *engine.Batch, shard *rankState, key int32) {
+	if op.HasTTL() || op.Frontier != nil && !tuple.IsNull(shard.keys.Key(key)) {
+		op.SetTimer(b, &shard.timers, key, shard.keys.Key(key))
+	}
+}
+
+func (w *rankWorker) emitClosed(shard *rankState, keys []int32) {
+	for _, key := range keys {
+		if !w.op.deduplicates() {
+			w.findTop(shard, key)
+			w.emitDifference(nil, w.after)
+		} else if entry := shard.rows.First(key); entry != state.None {
+			w.out.writeRanked(1, shard.rows.Value(entry), w.op.outputRank(1))
+		}
+	}
+}
+
+// updateAll applies changes, which have the partitions in ids.
+func (w *rankWorker) updateAll(b *engine.Batch, shard *rankState, ids []int32, changes []exchange.Change) error {
+	w.byKey.Sort(ids)
+	w.grouped = state.Extended(w.grouped[:0], len(changes))
+	for i, target := range w.byKey.Targets {
+		w.grouped[target] = state.Counted{Value: changes[i].Row, Count: changes[i].Weight}
+	}
+	for keys := range slices.Chunk(w.byKey.IDs, fetchedAtOnce) {
 		w.due = shard.rows.PrefetchLast(keys, w.due)
 		for _, key := range keys {
-			w.changes = w.changes[:0]
-			for i := range w.byKey.Members(key) {
-				w.changes = append(w.changes, state.Counted{Value: changes[i].Row, Count: changes[i].Weight})
-			}
-			w.byKey.Forget(key)
-			op.SetTimer(b, &shard.timers, key, shard.keys.Key(key))
+			w.changes = state.Group(&w.byKey, w.grouped, key)
+			w.op.setTimer(b, shard, key)
 			if err := w.update(shard, key); err != nil {
 				return err
 			}
 		}
 	}
-	w.due = shard.timers.Expire(w.due[:0], horizon)
-	if !op.EmitsUpdates() {
-		for _, key := range w.due {
-			w.findTop(shard, key)
-			w.emitDifference(nil, w.after)
-		}
-	}
-	err := w.out.Flush()
-	for _, key := range w.due {
-		shard.remove(key)
-	}
-	return err
+	return nil
 }
 
 // update applies w.changes to a partition.

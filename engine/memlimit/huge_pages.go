@@ -1,0 +1,21 @@
+package memlimit
+
+import (
+	"sync/atomic"
+	"unsafe"
+)
+
+// A process uses ordinary pages until Make has given it smallHeap bytes, in slices of countedBytes or more.
+const smallHeap, countedBytes = 16 << 20, 4 << 10
+
+var made atomic.Uint64
+
+// Make is make for the bulk of a query's memory. Where the heap grows for it, it asks for huge
+// pages, since page faults and misses of the TLB would otherwise take much of a large query's time.
+func Make[T any](length, capacity int) []T {
+	s := make([]T, length, capacity)
+	if size := uintptr(capacity) * unsafe.Sizeof(s[0]); size >= countedBytes && made.Add(uint64(size)) > smallHeap {
+		adviseHugePages(uintptr(unsafe.Pointer(unsafe.SliceData(s))), size)
+	}
+	return s
+}

@@ -1,0 +1,106 @@
+package groupby
+
+import (
+	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/column"
+)
+
+// Where pre-aggregation does not reduce the rows, a worker bypasses its partial, and buffers them as they are. They
+// reach the groups when those are to be emitted, or earlier if the groups would take less memory than the rows do.
+
+// minBufferedRows is where a worker first asks that. It is shared among many workers, down to a page for each key group.
+const minBufferedRows, leastShare = 1 << 19, 1 << 16
+
+func (op *aggregator) canBypass() bool { return op.Sets == nil && op.Panes == nil }
+
+func (op *aggregator) bypass(b *engine.Batch, t engine.Task, w *aggregateWorker, c *column.Chunk) error {
+	w.columns = c.Pick(w.columns[:0], op.Keys)
+	w.keyBatch.Encode(w.columns, column.AllRows(c.Len))
+	w.buffer.add(c, &w.keyBatch)
+	if w.bypassing -= c.Len; w.buffer.rows < max(w.maxBuffered, minBufferedRows/b.Workers, leastShare) {
+		return nil
+	}
+	return op.absorbEarly(b, t, w)
+}
+
+// absorbEarly takes a few key groups as a sample. If most of their rows become new entries, it leaves the others buffered.
+func (op *aggregator) absorbEarly(b *engine.Batch, t engine.Task, w *aggregateWorker) error {
+	const sampledRows = column.ChunkRows
+	var rows, added, size int
+	sampling := true
+	for group := range keyGroupsFor(b, t) {
+		pages := w.buffer.byKeyGroup[group]
+		if len(pages) == 0 {
+			continue
+		}
+		more, err := op.underLock(group, func(shard *groupShard) error {
+			size += shard.size()
+			return op.absorb(b, w, shard, pages)
+		})
+		if err != nil {
+			return err
+		}
+		w.buffer.byKeyGroup[group], w.buffer.spare = pages[:0], append(w.buffer.spare, pages...)
+		rows, added = rows+(len(pages)-1)*column.ChunkRows+pages[len(pages)-1].Len, added+more
+		if sampling && rows >= sampledRows && 2*added > rows {
+			w.maxBuffered = 2 * w.buffer.rows
+			return nil
+		}
+		sampling = rows < sampledRows
+	}
+	w.buffer.rows, w.maxBuffered = 0, (size+added)/b.Workers // which pays for bringing the groups into the cache
+	return nil
+}
+
+// absorb adds buffered rows to their groups.
+func (op *aggregator) absorb(b *engine.Batch, w *aggregateWorker, shard *groupShard, pages []*page) error {
+	for _, p := range pages {
+		before := shard.counts()
+		p.keys.Load(&w.bufferedKeys)
+		w.ids = shard.keys.InternKeys(w.ids[:0], &w.bufferedKeys)
+		op.touch(b, shard, w.ids)
+		old, err := op.saveOld(w, shard, before)
+		if err != nil {
+			return err
+		}
+		shard.keepOld(old)
+		shard.groups.Add(&p.Chunk, column.AllRows(p.Len), w.ids)
+	}
+	return nil
+}
+
+// absorbAll adds the rows that some workers have buffered for a key group. Their pages are reused if more input may follow.
+func (op *aggregator) absorbAll(b *engine.Batch, w *aggregateWorker, shard *groupShard, buffers []*rowBuffer, group int) error {
+	for _, buffer := range buffers {
+		pages := buffer.byKeyGroup[group]
+		if err := op.absorb(b, w, shard, pages); err != nil {
+			return err
+		}
+		if buffer.byKeyGroup[group] = nil; !b.Exhausted {
+			w.buffer.spare = append(w.buffer.spare, pages...)
+		}
+	}
+	return nil
+}
+
+// takeBuffers returns the buffers that have rows, which count as empty from now on.
+func (op *aggregator) takeBuffers() (buffers []*rowBuffer) {
+	for _, w := range op.workers.All() {
+		if w.buffer.rows > 0 {
+			buffers = append(buffers, &w.buffer)
+		} else {
+			w.buffer.spare = nil
+		}
+		w.buffer.rows, w.bypassing = 0, 0
+	}
+	return buffers
+}
+
+// StateSize includes the rows that are buffered.
+func (op *aggregator) StateSize() engine.StateSize {
+	size := op.KeyedState.StateSize()
+	for _, w := range op.workers.All() {
+		size.Bytes += w.buffer.bytes()
+	}
+	return size
+}

@@ -1,0 +1,112 @@
+package tuple
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math/bits"
+
+	"github.com/streamsql/streamsql/engine/column"
+)
+
+// Decode makes the columns hold the leading values of the tuples, a row for each, and
+// advances each tuple past them. Strings share their bytes with the tuples.
+func Decode(columns []*column.Vector, tuples [][]byte) {
+	decode(len(columns), func(i int) (*column.Vector, bool) { return columns[i], false }, tuples, nil)
+}
+
+// DecodeOrder undoes EncodeOrder as Decode undoes Encode. It fills the columns that the keys name.
+// The strings of those that descend lie in arena.
+func DecodeOrder(columns []*column.Vector, keys []SortKey, tuples [][]byte, arena *column.Arena) {
+	decode(len(keys), func(i int) (*column.Vector, bool) { return columns[keys[i].Column], keys[i].Descending }, tuples, arena)
+}
+
+// decodedAtOnce is few enough tuples to stay in the cache from one column to the next.
+const decodedAtOnce = 256
+
+func decode(width int, columnAt func(int) (v *column.Vector, descending bool), tuples [][]byte, arena *column.Arena) {
+	if width == 0 {
+		return
+	}
+	for i := range width {
+		v, _ := columnAt(i)
+		v.Reset(len(tuples))
+	}
+	for first := 0; first < len(tuples); first += decodedAtOnce {
+		var offsets [decodedAtOnce]int
+		block := tuples[first:min(first+decodedAtOnce, len(tuples))]
+		for i := range width {
+			v, descending := columnAt(i)
+			decodeColumn(v, first, descending, block, offsets[:len(block)], arena)
+		}
+		for i, t := range block {
+			block[i] = t[offsets[i]:]
+		}
+	}
+}
+
+// decodeColumn sets the rows of v from first on to the values at some offsets, and advances those.
+func decodeColumn(v *column.Vector, first int, descending bool, tuples [][]byte, offsets []int, arena *column.Arena) {
+	layout, flip := v.Type.Kind.Layout(), SortKey{Descending: descending}.flip()
+	for i, at := range offsets {
+		t, row := tuples[i], first+i
+		switch tag := t[at]; {
+		case tag == tagNull || tag == tagNullLast:
+			v.SetNull(row)
+			offsets[i]++
+		case layout == column.Ints && cap(t)-at > 8:
+			n, size := intOf((*[9]byte)(t[at : at+9]))
+			v.Ints[row], offsets[i] = n^flip, at+size-int(flip)
+		case descending:
+			offsets[i] = len(t) - len(readInverted(t[at:], v, row, arena))
+		case layout == column.Floats:
+			v.Floats[row], offsets[i] = FloatOfBits(binary.BigEndian.Uint64(t[at+1:])), at+9
+		case layout == column.Strings:
+			if end := shortStringEnd(t, at); end > 0 {
+				v.Strings[row], offsets[i] = column.AsString(t[at+1:end]), end+1
+				continue
+			}
+			fallthrough
+		default:
+			offsets[i] = len(t) - len(ReadValue(t[at:], v, row))
+		}
+	}
+}
+
+// intOf returns the integer that some bytes begin with, and the length of its encoding.
+func intOf(encoded *[9]byte) (n int64, size int) {
+	sign := int64(int8(^encoded[0])) >> 7
+	size = int(encoded[0]^byte(sign)) - tagZero
+	return int64((binary.BigEndian.Uint64(encoded[1:])^uint64(sign))>>uint(64-8*size)) ^ sign, size + 1
+}
+
+// shortStringEnd returns the index of the byte that ends the string at an offset, if that is within a word, and else zero.
+func shortStringEnd(t []byte, at int) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	if cap(t)-at <= 8 {
+		return 0
+	}
+	word := binary.LittleEndian.Uint64(t[at+1 : at+9])
+	zeros := (word - ones) &^ word & highs
+	end := at + 1 + bits.TrailingZeros64(zeros)/8
+	if zeros == 0 || end+1 < len(t) && t[end+1] == escape {
+		return 0
+	}
+	return end
+}
+
+func readInverted(t []byte, v *column.Vector, row int, arena *column.Arena) []byte {
+	const longestScalar = 18
+	size := len(t)
+	switch v.Type.Kind.Layout() {
+	case column.Strings:
+		size = bytes.Index(t, []byte{0xFF, tagValue}) + 1
+	case column.Ints, column.Floats, column.Decimals, column.Bools:
+		size = min(size, longestScalar)
+	}
+	plain := append(arena.Tail(), t[:size]...)
+	for i := range plain {
+		plain[i] = ^plain[i]
+	}
+	rest := ReadValue(column.AsBytes(arena.Keep(plain)), v, row)
+	return t[size-len(rest)+1:]
+}
