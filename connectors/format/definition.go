@@ -34,6 +34,8 @@ type Definition struct {
 	Infer func(Sample, Schema, option.Values) (Inference, error)
 	// InfersOptions is set if Infer is useful even with declared columns, and Sparse if a record may lack any column.
 	InfersOptions, Sparse bool
+	// AllText is set if a number is written as any other text is, so that only a sample can show which a column holds.
+	AllText bool
 	// Rewrite, if set, peeks at the start of a file or stream. It returns nil if decoders can read the text as it
 	// is. Otherwise it returns a normalized text, in which each record keeps its line number.
 	Rewrite func(*bufio.Reader, Schema, option.Values) io.Reader

@@ -22,10 +22,11 @@ type VariantParsers struct {
 
 // NewVariantParsers returns one decoder's parsers for the VARIANT of type t that some keys lead to.
 func (s Schema) NewVariantParsers(path []string, t column.Type, arena *column.Arena) VariantParsers {
-	encode := s.newVariantEncoder(t)
-	quoted := variant.AppendText
-	if t.Usual().Kind.IsNumeric() || t.Usual().Kind == column.Boolean { // "502" among numbers is one of them
-		quoted = encode
+	encode, quoted := s.newVariantEncoder(t), text.EncodeText
+	if t.Usual().Kind.IsNumeric() { // "502" among numbers is one of them
+		quoted = text.EncodeVerbatim
+	} else if t.Usual().Kind == column.Boolean {
+		quoted = encodeAmongBooleans
 	}
 	seen := func() {}
 	if s.Sighting != nil {
@@ -45,22 +46,40 @@ func (s Schema) NewVariantParsers(path []string, t column.Type, arena *column.Ar
 	return VariantParsers{parser(encode), parser(quoted), parser(text.EncodeJSON)}
 }
 
-// newVariantEncoder returns a function that encodes text as the value that inference would take it for.
+// newVariantEncoder returns a function that encodes unquoted text. Unless the sample had numbers, text that a
+// number would print differently stays as it is written, since 1.10 may be a version and 1234e5 a hash.
 func (s Schema) newVariantEncoder(t column.Type) func([]byte, string) []byte {
 	var encoded []byte
 	number := numberParser(func(_ *column.Vector, _ int, numeral string) (err error) {
 		encoded, err = text.EncodeNumeral(encoded[:0], numeral)
 		return err
 	}, t, s.Locale)
+	kind, points := t.Usual().Kind, s.Locale.PlainPoints()
+	if kind == column.Boolean {
+		return encodeAmongBooleans
+	}
+	// A query reads text in the plain syntax, so a number in the table's own must be converted here.
+	isLocal := func(word string) bool {
+		var shape infer.Shape
+		if s.Locale.Decimal == 0 && points || isPlain(word, points) {
+			return false
+		}
+		shape.Text(word)
+		return shape.Typed()
+	}
 	return func(dst []byte, value string) []byte {
-		switch word := strings.TrimSpace(value); {
-		case strings.EqualFold(word, "true") || strings.EqualFold(word, "false"):
-			return variant.AppendBool(dst, len(word) == len("true"))
-		case infer.MayBeNumber(word) && number(nil, 0, word) == nil:
+		if word := strings.TrimSpace(value); infer.MayBeNumber(word) && (kind.IsNumeric() || isLocal(word)) && number(nil, 0, word) == nil {
 			return append(dst, encoded...)
 		}
-		return variant.AppendText(dst, value)
+		return text.EncodeVerbatim(dst, value)
 	}
+}
+
+func encodeAmongBooleans(dst []byte, value string) []byte {
+	if word := strings.TrimSpace(value); strings.EqualFold(word, "true") || strings.EqualFold(word, "false") {
+		return variant.AppendBool(dst, len(word) == len("true"))
+	}
+	return text.EncodeVerbatim(dst, value)
 }
 
 // readVariants is ReadNumbers for a VARIANT.

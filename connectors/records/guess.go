@@ -76,6 +76,9 @@ func (c *Codec) meetNeeds() error {
 			record.Fields[i].Type = infer.Extend(wider.Type, record.Fields[i].Type)
 		}
 	}
+	if c.Format.AllText && !c.recalled {
+		record = infer.Untyped(record, column.RowOf(c.req.Columns...), cache.Open)
+	}
 	switch {
 	case c.recalled:
 	case cache.Strict || c.Format.Updating:
@@ -151,7 +154,8 @@ func (c *Codec) sighting(path []string) func() {
 // canWiden reports whether the statement would start again with a wider type for a column.
 func (c *Codec) canWiden(name string) bool {
 	restarter := c.req.InferenceCache.Restarter
-	return !c.open && restarter != nil && restarter.CanWiden(c.label, name)
+	staysUntyped := c.Format.AllText && infer.Find(c.req.InferenceCache.Needs[c.label].Widened, name) >= 0
+	return !c.open && !staysUntyped && restarter != nil && restarter.CanWiden(c.label, name)
 }
 
 // startsAgain reports whether the statement starts again, now that a field has been found which is not among the columns.

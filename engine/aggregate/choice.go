@@ -51,7 +51,7 @@ func bindByKey(descending bool) binder {
 		if len(args) != 2 && len(args) != 3 {
 			return nil, nil
 		}
-		b := &Bound{Args: args[:2], Type: args[0].Type, Ordered: true, nullable: 1}
+		b := &Bound{Args: []*expr.Expr{args[0], function.Orderable(args[1])}, Type: args[0].Type, Ordered: true, nullable: 1}
 		if len(args) == 3 {
 			return listing(b, args[2], first, e), nil
 		}

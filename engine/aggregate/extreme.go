@@ -38,10 +38,7 @@ func bindExtreme(which end) binder {
 		if len(args) != 1 && len(args) != 2 {
 			return nil, nil
 		}
-		value := function.Orderable(args[0])
-		if usual := args[0].Type.Usual(); usual.Kind == column.Double {
-			value = env.For(args[0], usual)
-		}
+		value := env.OrderableAsWritten(args[0])
 		if len(args) == 2 {
 			return listing(&Bound{Args: []*expr.Expr{value}, Type: value.Type}, args[1], which, entryEncoder{}), nil
 		}

@@ -19,7 +19,7 @@ func percentileFunctions() []*Function {
 		bind: func(env function.Env, args []*expr.Expr) (*Bound, error) {
 			half := quantiles{fractions: []float64{0.5}}
 			values := args[0]
-			if values.Type.Kind == column.Variant && values.Type.Usual().Kind != column.Boolean {
+			if t := function.Orderable(values).Type; t.Kind == column.Variant && t.Usual().Kind != column.Boolean {
 				values = env.For(values, column.Double.Type())
 			}
 			if bound, err := half.continuous(env, values); bound != nil || err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/text"
 	"github.com/streamsql/streamsql/engine/variant"
 	"github.com/streamsql/streamsql/engine/xslices"
 )
@@ -38,12 +39,28 @@ func (env Env) For(e *expr.Expr, needed column.Type) *expr.Expr {
 	return e
 }
 
-// Orderable returns a value as MIN, MAX and ORDER BY compare it: as a number, if it is loose and its sample had only numbers.
+// isUntyped reports whether a value is a VARIANT of which no sample has shown anything.
+func isUntyped(e *expr.Expr) bool { return isVariant(e) && e.Type.Sample == nil }
+
+// Orderable returns a value as a sort key: as a number, if it is loose and its sample had only numbers.
 func Orderable(e *expr.Expr) *expr.Expr {
 	if sampledAs(e).IsNumeric() {
 		return numberOf(e, orText)
 	}
 	return e
+}
+
+// OrderableAsWritten is Orderable for MIN and MAX, which return the value too, so that "1.10" must not become 1.1.
+func (env Env) OrderableAsWritten(e *expr.Expr) *expr.Expr {
+	switch {
+	case e.Type.Usual().Kind == column.Double:
+		return env.For(e, column.Double.Type())
+	case !isUntyped(e) && !sampledAs(e).IsNumeric():
+		return e
+	case isVariant(e):
+		return mapText("as written", e, e.Type, text.EncodeText)
+	}
+	return mapText("as written", e, column.Variant.Type(), text.EncodeVerbatim)
 }
 
 // Number returns a loose value as a VARIANT that is a number, or as a DOUBLE if its sample was.
@@ -84,6 +101,11 @@ func (env Env) Readings(args []*expr.Expr) iter.Seq[[]*expr.Expr] {
 
 // callLoosely binds a call with loose arguments in the first way that its function takes.
 func (s *builder) callLoosely(f *Function, args []*expr.Expr) *expr.Expr {
+	if len(args) == 1 && takesNumberOrTime(f) {
+		if e := s.callOnNumberOrTime(f, args[0]); e != nil {
+			return e
+		}
+	}
 	asGiven, byUse := &builder{Env: s.Env}, &builder{Env: s.Env}
 	if e := asGiven.callAsGiven(f, args); asGiven.err == nil {
 		return e
@@ -97,6 +119,32 @@ func (s *builder) callLoosely(f *Function, args []*expr.Expr) *expr.Expr {
 		}
 	}
 	return s.fail("%w", cmp.Or(byUse.err, asGiven.err))
+}
+
+// takesNumberOrTime reports whether a function of one argument takes both, as those do that read an epoch.
+func takesNumberOrTime(f *Function) bool {
+	takes := func(t column.Type) bool {
+		return slices.ContainsFunc(f.overloads(), func(o overload) bool { return o.accepts([]*expr.Expr{expr.NewColumn(0, "", t)}) })
+	}
+	return takes(column.BigInt.Type()) && takes(column.TimestampOf(3)) && !takes(column.Boolean.Type())
+}
+
+// callOnNumberOrTime binds such a function to the form that each value suits, or returns nil if the argument's type shows which that is.
+func (s *builder) callOnNumberOrTime(f *Function, arg *expr.Expr) *expr.Expr {
+	if !isUntyped(arg) && (isVariant(arg) || !sampledAs(arg).IsNumeric()) {
+		return nil
+	}
+	onNumber := s.call(f.Name, numberOf(arg, onlyNumbers))
+	if !isUntyped(arg) {
+		return onNumber
+	}
+	onTime := s.callByUse(f, []*expr.Expr{arg})
+	if _, ok := commonType(onNumber.Type, onTime.Type); !ok {
+		onNumber, onTime = s.cast(s.cast(onNumber, column.String.Type()), arg.Type), s.cast(onTime, arg.Type)
+	}
+	isNumber := expr.NewCall("is number", column.Boolean.Type(), unary(func(v string) bool { return variant.Value(v).IsNumber() }).impl(), numberOf(arg, orAnyText))
+	results := s.unify(onNumber, onTime)
+	return expr.NewCase(isNumber, results[0], results[1])
 }
 
 // callByUse binds a call with a loose argument that its function does not take as it is, or returns nil.
@@ -264,6 +312,7 @@ func commonLoose(loose, other column.Type) (column.Type, bool) {
 // compareLoose converts the loose ones among values that are to be compared.
 func (s *builder) compareLoose(exprs []*expr.Expr) []*expr.Expr {
 	isText := func(e *expr.Expr) bool { return e.Type.Kind == column.String }
+	mayBeText := func(e *expr.Expr) bool { return isText(e) || isUntyped(e) }
 	likelyNumber := func(e *expr.Expr) bool { return isVariant(e) && e.Type.Usual().Kind.IsNumeric() }
 	convert := func(e *expr.Expr) *expr.Expr { return e }
 	switch {
@@ -272,15 +321,33 @@ func (s *builder) compareLoose(exprs []*expr.Expr) []*expr.Expr {
 		convert = func(e *expr.Expr) *expr.Expr { return s.For(e, column.Double.Type()) }
 	case slices.ContainsFunc(exprs, isNumber):
 		convert = looseAsNumber
-	case slices.ContainsFunc(exprs, likelyNumber): // so that 200 equals '200'
+	case slices.ContainsFunc(exprs, likelyNumber) && slices.ContainsFunc(exprs, mayBeText): // so that 200 equals '200'
 		convert = func(e *expr.Expr) *expr.Expr {
-			if isText(e) {
+			if isText(e) || isVariant(e) {
 				return numberOf(e, orAnyText)
 			}
 			return e
 		}
+	case isUntyped(exprs[0]) && xslices.Every(exprs[1:], spellsTime), len(exprs) == 2 && isUntyped(exprs[1]) && spellsTime(exprs[0]):
+		convert = s.meaningOf
 	}
 	return xslices.Map(exprs, convert)
+}
+
+func spellsTime(e *expr.Expr) bool {
+	if !isStringLiteral(e) {
+		return false
+	}
+	_, ok := text.ParseMoment(e.Value.Strings[0])
+	return ok
+}
+
+// orderKeys returns the two sides of < or the like. If both are loose and one is a VARIANT, they compare by what they spell.
+func (env Env) orderKeys(a, b *expr.Expr) (*expr.Expr, *expr.Expr) {
+	if isLoose(a) && isLoose(b) && (isVariant(a) || isVariant(b)) {
+		return env.meaningOf(a), env.meaningOf(b)
+	}
+	return a, b
 }
 
 func isNumber(e *expr.Expr) bool { return e.Type.Kind.IsNumeric() }

@@ -91,6 +91,8 @@ func comparison(want orderings) bindFunc {
 	return func(c *call) *expr.Expr {
 		if want == equal {
 			c.withArgs(integerKeys(c.args[0], c.args[1]))
+		} else if want != less|greater {
+			c.withArgs(c.orderKeys(c.args[0], c.args[1]))
 		}
 		c.withArgs(c.comparable(c.args...)...)
 		switch c.kind(0).Layout() {

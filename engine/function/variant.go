@@ -38,7 +38,7 @@ func toVariant(from column.Type, json text.JSON) kernel {
 			return variant.AppendFloat(dst, DecimalToFloat(x, from.Scale))
 		})
 	case kind == column.String:
-		return encoding(variant.AppendText)
+		return encoding(text.EncodeText)
 	case isNested(kind):
 		return buildStringRow(func(dst []byte, args []*column.Vector, row int) ([]byte, error) {
 			return json.Append(variant.AppendDocument(dst, ""), args[0], row), nil
@@ -131,7 +131,10 @@ func (r *variantReader) read(v variant.Value, out *column.Vector, row int) error
 		out.Strings[row] = string(v)
 		return nil
 	}
-	s := v.Text()
+	var s string
+	if class >= variant.Text {
+		s = v.Text()
+	}
 	switch {
 	case class == variant.Boolean && kind.IsNumeric():
 		s = fmt.Sprint(bit(v.Bool()))
@@ -189,7 +192,7 @@ func (r *variantReader) readMember(member gjson.Result, out *column.Vector, row 
 		out.SetNull(row)
 		return nil
 	case gjson.String:
-		return r.read(variant.Value(r.arena.Keep(variant.AppendText(r.arena.Tail(), member.Str))), out, row)
+		return r.read(variant.Value(r.arena.Keep(text.EncodeText(r.arena.Tail(), member.Str))), out, row)
 	}
 	return r.read(variant.Value(r.arena.Keep(text.EncodeJSON(r.arena.Tail(), member.Raw))), out, row)
 }
@@ -252,7 +255,7 @@ func numberOf(e *expr.Expr, takes leniency) *expr.Expr {
 			if err != nil && takes != orAnyText && text.IsNoNumber(s) {
 				err = errNull
 			} else if lenient && (err != nil || text.IsCode(s)) {
-				number, err = variant.AppendText(c.Arena.Tail(), s), nil
+				number, err = text.EncodeText(c.Arena.Tail(), s), nil
 			} else if err != nil {
 				err = fmt.Errorf("%s is not a number, and the query uses it as one; TRY_CAST gives NULL instead", text.Quote(s))
 			}
@@ -266,6 +269,46 @@ func numberOf(e *expr.Expr, takes leniency) *expr.Expr {
 	number := expr.NewCall(string(takes), t, parse.impl(), e)
 	number.Impl.Total = lenient
 	return fold(number)
+}
+
+// mapText returns a STRING or VARIANT as a VARIANT of type t, in which "-" and "" are NULL and other text has been encoded anew.
+func mapText(name string, e *expr.Expr, t column.Type, encode func([]byte, string) []byte) *expr.Expr {
+	isText := !isVariant(e)
+	impl := kernel(func(c *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
+		values := args[0].Strings
+		for _, row := range rows {
+			s := values[row]
+			if v := variant.Value(s); !isText && (v.IsNumber() || v.Class() != variant.Text) {
+				out.Strings[row] = s
+				continue
+			} else if !isText {
+				s = v.Text()
+			}
+			if text.IsNoNumber(s) {
+				out.SetNull(int(row))
+			} else {
+				out.Strings[row] = c.Arena.Keep(encode(c.Arena.Tail(), s))
+			}
+		}
+	}).impl()
+	impl.Total = true
+	return expr.NewCall(name, t, impl, e)
+}
+
+// meaningOf returns a STRING or VARIANT as a VARIANT that is only for comparing, in which all spellings of a number or a time are equal.
+func (env Env) meaningOf(e *expr.Expr) *expr.Expr {
+	zone := env.Location()
+	meaning := mapText("meaning", e, column.Variant.Type(), func(dst []byte, s string) []byte {
+		key, ok := text.EncodeMeaning(dst, s, zone)
+		if !ok {
+			return variant.AppendText(dst, s)
+		} else if text.IsISO(s) {
+			return variant.AppendSpelling(key, len(dst), "")
+		}
+		return key
+	})
+	meaning.Zone = zone
+	return fold(meaning)
 }
 
 // withoutNoNumber returns inferred text with NULL where it says that there is no number.

@@ -4,6 +4,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/variant"
@@ -38,6 +39,41 @@ func EncodeNumeral(dst []byte, s string) ([]byte, error) {
 	return variant.AppendWide(dst, x), err
 }
 
+// EncodeText appends a string as a VARIANT, which keeps it as it is written.
+func EncodeText(dst []byte, s string) []byte {
+	if key, ok := EncodeMeaning(dst, s, time.UTC); ok {
+		return variant.AppendSpelling(key, len(dst), s)
+	}
+	return variant.AppendText(dst, s)
+}
+
+// EncodeMeaning appends the number or the instant that s spells, if any. A time with no offset is in the zone.
+func EncodeMeaning(dst []byte, s string, zone *time.Location) (_ []byte, ok bool) {
+	if IsISO(s) {
+		m, ok := ParseMoment(s)
+		return variant.AppendInstant(dst, m.Instant(zone)), ok
+	} else if s == "" || strings.Trim(s, "0123456789+-.eE") != "" || IsCode(s) {
+		return dst, false
+	}
+	number, err := EncodeNumeral(dst, s)
+	return number, err == nil
+}
+
+// EncodeVerbatim appends s as the boolean or number that prints as s, or else as text.
+func EncodeVerbatim(dst []byte, s string) []byte {
+	if s == "true" || s == "false" {
+		return variant.AppendBool(dst, s == "true")
+	}
+	key, ok := EncodeMeaning(dst, s, time.UTC)
+	if !ok {
+		return variant.AppendText(dst, s)
+	}
+	if v := variant.Value(column.AsString(key[len(dst):])); v.IsNumber() && string(AppendVariant(key, v, nil)[len(key):]) == s {
+		return key
+	}
+	return variant.AppendSpelling(key, len(dst), s)
+}
+
 // EncodeJSON appends, as a VARIANT, a valid JSON value that is neither a string nor null.
 func EncodeJSON(dst []byte, json string) []byte {
 	switch json[0] {
@@ -49,7 +85,7 @@ func EncodeJSON(dst []byte, json string) []byte {
 	if number, err := EncodeNumeral(dst, json); err == nil {
 		return number
 	}
-	return variant.AppendText(dst, json) // no number type holds it
+	return EncodeText(dst, json) // no number type holds it
 }
 
 func lineBreakToSpace(r rune) rune {

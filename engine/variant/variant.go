@@ -1,6 +1,7 @@
 // Package variant encodes the values of the type VARIANT, each of which has a type of its own.
 //
-// A value is a string whose bytes compare as the values do: booleans, then numbers, then text, then arrays and objects.
+// A value is a string whose bytes compare as the values do: booleans, then numbers, then times, then text, then arrays and objects.
+// Text that spells a number or a time sorts beside that, and is otherwise like any text: "1.10" is not "1.1".
 // Equal numbers have equal bytes, so 20 and 20.0 are one value. Operators therefore group, sort and join it as they do any string.
 // Checkpoints hold these bytes, so the encoding must not change.
 package variant
@@ -29,11 +30,15 @@ const (
 const (
 	tagFalse, tagTrue            = 1, 2
 	tagBelow, tagSmall, tagAbove = 0x17, 0x18, 0x19
+	tagInstant                   = 0x28
 	tagText, tagDocument         = 0x30, 0x31
 )
 
 // A number begins with its floor, clamped to 64 bits. One that is no Integer goes on with the nearest float, and a Wide one then with its 128 bits.
 const smallBytes, largeBytes, floatBytes, wideBytes = 8, 1 + 8, 8, 16
+
+// Text that spells a number or a time begins with that as its sort key, padded to be longer than any number.
+const keyBytes, keyPadding = largeBytes + floatBytes + wideBytes + 1, 1
 
 // A small floor is one word: zero, plus 256 times the floor. So it has few zero bytes, which a tuple would have to escape, and
 // its first seven bytes, by which a top-N judges rows, tell it from any other.
@@ -114,8 +119,21 @@ func AppendWide(dst []byte, x column.Int128) []byte {
 	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(dst, uint64(x.Hi)^1<<63), x.Lo)
 }
 
-// AppendText appends a string.
+// AppendText appends a string that spells no number or time. text.EncodeText takes any.
 func AppendText(dst []byte, s string) []byte { return append(append(dst, tagText), s...) }
+
+// AppendInstant appends the sort key of a time, which is no value until AppendSpelling has followed.
+func AppendInstant(dst []byte, micros int64) []byte {
+	return binary.BigEndian.AppendUint64(append(dst, tagInstant), uint64(micros)^1<<63)
+}
+
+// AppendSpelling turns the number or instant at dst[start:] into the Text that spells it.
+func AppendSpelling(dst []byte, start int, s string) []byte {
+	for len(dst) < start+keyBytes {
+		dst = append(dst, keyPadding)
+	}
+	return append(dst, s...)
+}
 
 // AppendDocument appends an array or object, given as JSON on one line.
 func AppendDocument(dst []byte, json string) []byte { return append(append(dst, tagDocument), json...) }
@@ -130,10 +148,10 @@ func (v Value) Class() Class {
 		return Integer
 	case v[0] <= tagTrue:
 		return Boolean
-	case v[0] == tagText:
-		return Text
 	case v[0] == tagDocument:
 		return Document
+	case !v.IsNumber():
+		return Text
 	case len(v) > largeBytes+floatBytes:
 		return Wide
 	case v.storedFloat() == math.MinInt64:
@@ -143,7 +161,7 @@ func (v Value) Class() Class {
 }
 
 // IsNumber reports whether the class is Integer, Wide or Float.
-func (v Value) IsNumber() bool { return v[0]-tagBelow <= tagAbove-tagBelow }
+func (v Value) IsNumber() bool { return len(v) < keyBytes && v[0]-tagBelow <= tagAbove-tagBelow }
 
 // IsPlainInteger is a quick test for an Integer, which fails only for the least one.
 func (v Value) IsPlainInteger() bool { return len(v) <= largeBytes && v.IsNumber() }
@@ -180,7 +198,12 @@ func (v Value) Wide() column.Int128 {
 }
 
 // Text returns a Text, or the JSON of a Document.
-func (v Value) Text() string { return string(v[1:]) }
+func (v Value) Text() string {
+	if v[0] < tagText {
+		return string(v[keyBytes:])
+	}
+	return string(v[1:])
+}
 
 // AllIntegers reports whether some rows of values are all plain integers.
 func AllIntegers(values []string, rows []int32) bool {

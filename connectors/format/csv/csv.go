@@ -27,7 +27,7 @@ func Definition() format.Definition {
 			headerChanges.Spec, skipLines.Spec, skipTitle.Spec, skipEmptyRows.Spec, skipInitialSpace.Spec,
 			format.Charset.Spec, format.DateOrder.Spec, format.DecimalSeparator.Spec,
 		},
-		Open: open, Recognize: recognize, Infer: inferTable, InfersOptions: true, Rewrite: rewrite,
+		Open: open, Recognize: recognize, Infer: inferTable, InfersOptions: true, AllText: true, Rewrite: rewrite,
 		Encode: encode,
 	}
 }

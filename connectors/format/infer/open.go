@@ -54,6 +54,18 @@ func Open(t column.Type) column.Type {
 	return Provisional(t)
 }
 
+// Untyped returns a record of text in which a field that had no value in the sample is a VARIANT, if a number's type could rewrite
+// its values. The few that were found do not show whether 1.10 is a version. An integer's type refuses such a value, unless it is open.
+func Untyped(record, sampled column.Type, open bool) column.Type {
+	record.Fields = slices.Clone(record.Fields)
+	for i, f := range record.Fields {
+		if !HasValueAt(sampled, []string{f.Name}) && (f.Type.Kind == column.Double || open && f.Type.Kind.IsNumeric()) {
+			record.Fields[i].Type = column.Variant.Type()
+		}
+	}
+	return record
+}
+
 // Extend returns t with the fields that only more has, and with its types for those that have had no value.
 func Extend(t, more column.Type) column.Type {
 	switch {

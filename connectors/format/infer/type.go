@@ -51,7 +51,7 @@ func (l Locale) textType(s *Shape) column.Type {
 	switch {
 	case !l.PlainPoints() && s.seen&(hasPoint|hasComma) != 0: // a query would not read these as the table means them
 		return column.String.Type()
-	case !onlyNumbers && !hasNumbers && s.seen&object == 0:
+	case !onlyNumbers && !hasNumbers && s.seen&(object|boolean|quotedBoolean) == 0:
 		return textOf(column.String)
 	case !onlyNumbers || s.seen&hasComma != 0:
 		return textOf(column.Variant)

@@ -36,6 +36,7 @@ const (
 	numeral
 	fractionalNumeral
 	otherWord
+	quotedBoolean
 
 	// Traits of dates and times.
 	zoned
@@ -57,7 +58,7 @@ func (s *Shape) Text(value string) {
 	switch {
 	case s.plainNumber(value) || s.localNumber(value):
 		s.numbers++
-	case len(value) <= len("false") && (strings.EqualFold(value, "true") || strings.EqualFold(value, "false")):
+	case isBoolean(value):
 		s.seen |= boolean
 	case s.temporal(value):
 	case text.IsNoNumber(value):
@@ -75,6 +76,8 @@ func (s *Shape) Quoted(value string) {
 	var spelled Shape
 	switch {
 	case s.seen.all(otherWord | numeral), s.seen&word == 0 && s.temporal(value):
+	case isBoolean(value):
+		s.seen |= word | otherWord | quotedBoolean
 	case !spelled.plainNumber(value) && !text.IsNoNumber(value):
 		s.seen |= word | otherWord
 	case spelled.seen&(fractionWithPoint|scientific) != 0:
@@ -84,6 +87,10 @@ func (s *Shape) Quoted(value string) {
 	default:
 		s.seen |= word
 	}
+}
+
+func isBoolean(value string) bool {
+	return len(value) <= len("false") && (strings.EqualFold(value, "true") || strings.EqualFold(value, "false"))
 }
 
 // MayBeNumber reports whether text begins as a number does, and is no code such as 007.

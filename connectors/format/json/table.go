@@ -34,7 +34,18 @@ func (p plainTable) NewParsers(path []string, t column.Type, arena *column.Arena
 		return p.inPlaceOfObject(path, arena, text.AppendJSONString), p.inPlaceOfObject(path, arena, func(dst []byte, json string) []byte { return append(dst, json...) })
 	}
 	parse := p.schema.NewParser(index, t, arena)
+	if t.Kind == column.String && t.Sample != nil && t.Sample.Kind.IsNumeric() { // some numbers are in quotes
+		return parse, func(v *column.Vector, row int, json string) error { return parse(v, row, withoutTrailingZeros(json)) }
+	}
 	return parse, parse
+}
+
+// withoutTrailingZeros gives the numbers 20.0 and 20 one text. It leaves other JSON as it is.
+func withoutTrailingZeros(json string) string {
+	if _, fraction, found := strings.Cut(json, "."); !found || strings.Trim(fraction, "0123456789") != "" {
+		return json
+	}
+	return strings.TrimSuffix(strings.TrimRight(json, "0"), ".")
 }
 
 // inPlaceOfObject returns the parser of a value where the sample had only objects. The ROW's fields are NULL, and its column.Rest holds the value.

@@ -2,7 +2,6 @@
 package logfmt
 
 import (
-	"encoding/json"
 	"errors"
 	"slices"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/streamsql/streamsql/connectors/option"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/text"
+	"github.com/streamsql/streamsql/engine/variant"
 )
 
 // Definition declares the format.
@@ -24,7 +24,7 @@ func Definition() format.Definition {
 		Open:          open,
 		Recognize:     recognize,
 		Infer:         inferTable,
-		InfersOptions: true, Sparse: true,
+		InfersOptions: true, AllText: true, Sparse: true,
 	}
 }
 
@@ -74,11 +74,10 @@ func (s *splitter) split(record string, cells []format.Cell) error {
 // appendMember appends a pair as JSON, in which a number or a boolean is itself.
 func appendMember(dst []byte, p pair) []byte {
 	dst = append(text.AppendJSONString(dst, p.key), ':')
-	switch value := p.value.Text; {
-	case !p.value.Present:
+	if !p.value.Present {
 		return append(dst, "null"...)
-	case value == "true" || value == "false" || infer.MayBeNumber(value) && json.Valid([]byte(value)):
-		return append(dst, value...)
+	} else if encoded := text.EncodeVerbatim(dst, p.value.Text)[len(dst):]; variant.Value(column.AsString(encoded)).Class() != variant.Text {
+		return append(dst, p.value.Text...)
 	}
 	return text.AppendJSONString(dst, p.value.Text)
 }
