@@ -92,7 +92,7 @@ func (e *cellEncoder) encode(dst []byte, c *column.Chunk) ([]byte, error) {
 	for row := range c.Len {
 		for range c.Weight(row) {
 			for _, v := range c.Columns {
-				e.value = text.Append(e.value[:0], v, row, e.zone)
+				e.value = text.Readable{Zone: e.zone}.Append(e.value[:0], v, row)
 				dst = append(e.escape(dst, e.value), cellEnd...)
 			}
 			dst = append(dst[:len(dst)-len(cellEnd)], rowEnd...)
