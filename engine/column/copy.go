@@ -26,6 +26,27 @@ func (v *Vector) Gather(src *Vector, rows []int32) {
 	}
 }
 
+// Borrow is Gather, except that v shares the elements of src's lists, so a list that many rows
+// have is not copied for each. From then on, only Borrow may change v.
+func (v *Vector) Borrow(src *Vector, rows []int32) {
+	switch v.Type.Kind.Layout() {
+	case Lists:
+		v.Children, v.Spans = src.Children, Resized(v.Spans, len(rows))
+		gather(v.Spans, src.Spans, rows)
+	case Structs:
+		for i, child := range v.Children {
+			child.Borrow(src.Children[i], rows)
+		}
+	default:
+		v.Gather(src, rows)
+		return
+	}
+	if v.Len, v.Nulls = len(rows), v.Nulls[:0]; len(src.Nulls) > 0 {
+		v.Nulls = Resized(v.Nulls, len(rows))
+		gather(v.Nulls, src.Nulls, rows)
+	}
+}
+
 //go:noinline
 func gather[T any](dst, src []T, rows []int32) {
 	dst = dst[:len(rows)]

@@ -2,32 +2,32 @@ package expr
 
 import "github.com/streamsql/streamsql/engine/column"
 
-// node is an expression with the scratch space that evaluating it needs.
+// node is an expression as one Program evaluates it.
 type node struct {
 	*Expr
+	*scratch
 	args   []*node
 	kernel Kernel
-	out    *column.Vector
 	fresh  bool // nothing is computed yet for this chunk
 
-	shared bool   // a common subexpression, whose parents may each ask for different rows
-	done   []bool // for a shared node, which rows of out are computed
+	root      bool // its value leaves the program
+	shared    bool // a common subexpression, whose parents may each ask for different rows
+	transient bool // other nodes use its scratch too, so its value lasts for one term of a long chain
+
+	soleColumn int
+	cache      *dictionaryCache // made when soleColumn first has a dictionary
+	indexes    []*termIndex     // of a long chain, in the order of its terms
+}
+
+// scratch is the memory that evaluating a node needs.
+type scratch struct {
+	out  *column.Vector
+	done []bool // for a shared node, which rows of out are computed
 
 	values                      []*column.Vector
 	missing, unmatched, matched []int32
 	selected                    []int32
 	flags                       []bool
-
-	soleColumn int
-	cache      *dictionaryCache // made when soleColumn first has a dictionary
-}
-
-func newNode(e *Expr) *node {
-	n := &node{Expr: e, out: column.NewVector(e.Type, 0)}
-	if e.Op == Call {
-		n.kernel = e.Impl.New()
-	}
-	return n
 }
 
 func (p *Program) eval(n *node, rows []int32) *column.Vector {
@@ -35,7 +35,7 @@ func (p *Program) eval(n *node, rows []int32) *column.Vector {
 	case Column:
 		return p.in.Columns[n.Index]
 	case Literal:
-		return n.broadcast(p.in.Len)
+		return p.broadcast(n, rows)
 	}
 	if rows = n.uncomputed(rows, p.in.Len); len(rows) > 0 && !p.computeByDictionary(n, rows) {
 		p.compute(n, rows)
@@ -62,16 +62,27 @@ func (p *Program) compute(n *node, rows []int32) {
 
 // broadcast returns a literal as a vector, so that kernels need no case for constants.
 // It may be longer than the chunk.
-func (n *node) broadcast(length int) *column.Vector {
-	if n.out.Len < length {
-		n.out.Gather(n.Value, make([]int32, length))
+func (p *Program) broadcast(n *node, rows []int32) *column.Vector {
+	length := p.in.Len
+	if len(p.zeros) < length {
+		p.zeros = make([]int32, length)
+	}
+	switch {
+	case n.transient:
+		n.out.Reset(length)
+		n.out.Scatter(rows, n.Value, p.zeros[:len(rows)])
+	case n.out.Len >= length:
+	case n.root:
+		n.out.Gather(n.Value, p.zeros[:length])
+	default:
+		n.out.Borrow(n.Value, p.zeros[:length])
 	}
 	return n.out
 }
 
 // uncomputed returns those of rows that are still to be computed.
 func (n *node) uncomputed(rows []int32, length int) []int32 {
-	if n.fresh {
+	if n.fresh || n.transient {
 		n.fresh = false
 		n.out.Reset(length)
 		if n.shared {
@@ -99,6 +110,7 @@ func (p *Program) call(n *node, rows []int32) {
 	}
 	c := &p.context
 	before := len(c.faults)
+	c.args = n.Args
 	n.kernel(c, n.values, rows, n.out)
 	for _, fault := range c.faults[before:] {
 		n.out.SetNull(int(fault.Row))
@@ -126,8 +138,8 @@ func (p *Program) andOr(n *node, rows []int32) {
 	for _, row := range rows {
 		out.Bools[row] = !deciding
 	}
-	for _, arg := range n.args {
-		flags, nulls := n.boolsOr(p.eval(arg, rows), rows, !deciding)
+	p.eachTerm(n, rows, func(term int, rows []int32) []int32 {
+		flags, nulls := n.boolsOr(p.eval(n.args[term], rows), rows, !deciding)
 		out.SetNulls(nulls)
 		rows = n.partition(rows, flags, deciding)
 		for _, row := range n.matched {
@@ -138,17 +150,19 @@ func (p *Program) andOr(n *node, rows []int32) {
 				out.Nulls[row] = false
 			}
 		}
-	}
+		return rows
+	})
 }
 
 func (p *Program) caseWhen(n *node, rows []int32) {
-	last := len(n.args) - 1
-	for i := 0; i < last; i += 2 {
-		condition, _ := n.boolsOr(p.eval(n.args[i], rows), rows, false)
-		rows = n.partition(rows, condition, true)
-		n.out.Scatter(n.matched, p.eval(n.args[i+1], n.matched), n.matched)
-	}
-	n.out.Scatter(rows, p.eval(n.args[last], rows), rows)
+	rows = p.eachTerm(n, rows, func(term int, rows []int32) []int32 {
+		condition, _ := n.boolsOr(p.eval(n.args[2*term], rows), rows, false)
+		if rows = n.partition(rows, condition, true); len(n.matched) > 0 {
+			n.out.Scatter(n.matched, p.eval(n.args[2*term+1], n.matched), n.matched)
+		}
+		return rows
+	})
+	n.out.Scatter(rows, p.eval(n.args[len(n.args)-1], rows), rows)
 }
 
 func (p *Program) coalesce(n *node, rows []int32) {
@@ -185,8 +199,10 @@ func (n *node) partition(rows []int32, flags []bool, value bool) []int32 {
 
 func (p *Program) selectTrue(n *node, rows []int32) []int32 {
 	if n.Op == And { // NULL rules a row out as FALSE does, so each term sees fewer rows
-		for _, arg := range n.args {
-			rows = p.selectTrue(arg, rows)
+		rows = p.eachTerm(n, rows, func(term int, rows []int32) []int32 { return p.selectTrue(n.args[term], rows) })
+		if n.indexes != nil { // rows may be in an index's memory, which evaluating n would overwrite
+			n.selected = append(n.selected[:0], rows...)
+			return n.selected
 		}
 		return rows
 	}

@@ -53,6 +53,8 @@ type Impl struct {
 	New func() Kernel
 	// SeesNulls gives the kernel rows with NULL arguments too. Otherwise the result of such a row is NULL.
 	SeesNulls bool
+	// BoundArgs counts the last arguments, which are constants that the kernel already holds. It is not given them.
+	BoundArgs int
 	// Total promises that the kernel never fails, which lets the planner move the call. It is always safe to leave it unset.
 	Total      bool
 	Volatility Volatility

@@ -19,8 +19,12 @@ type Context struct {
 	Now   int64        // the batch's time, in microseconds since 1970
 	Rand  *rand.Rand   // is seeded from the batch, so that a replay draws the same
 
+	args   []*Expr
 	faults []Fault
 }
+
+// IsConstant reports whether an argument of the call is the same for all rows of all chunks.
+func (c *Context) IsConstant(arg int) bool { return c.args[arg].Op == Literal }
 
 // Fault is the error of one row, such as a division by zero.
 type Fault struct {

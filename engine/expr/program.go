@@ -15,8 +15,9 @@ type Program struct {
 	context Context
 	random  *rand.PCG
 	roots   []*node
-	nodes   []*node
+	nodes   []*node // those that are not transient
 	in      *column.Chunk
+	zeros   []int32 // selects a literal's one row, again and again
 	// fillingCache is set while a dictionaryCache is being filled.
 	fillingCache bool
 }
@@ -33,14 +34,22 @@ func Compile(exprs ...*Expr) *Program {
 			n.shared = true
 			return n
 		}
-		n := newNode(e)
-		n.args = xslices.Map(e.Args, compile)
+		n, args := &node{Expr: e}, e.Args
+		if e.Op == Call {
+			n.kernel, args = e.Impl.New(), args[:len(args)-e.Impl.BoundArgs]
+		}
+		n.args = xslices.Map(args, compile)
 		n.findSoleColumn()
+		n.indexTerms()
 		compiled[ids.Of(e)] = n
 		p.nodes = append(p.nodes, n)
 		return n
 	}
 	p.roots = xslices.Map(exprs, compile)
+	for _, n := range p.roots {
+		n.root = true
+	}
+	p.nodes = allotScratch(p.nodes)
 	return p
 }
 

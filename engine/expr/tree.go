@@ -51,16 +51,21 @@ func (e *Expr) CanFail() bool {
 
 // Rewrite returns e with f applied to each node, from the leaves up. f must keep a node's type.
 func (e *Expr) Rewrite(f func(*Expr) *Expr) *Expr {
-	return e.transform(func(*Expr) *Expr { return nil }, f)
+	return transformer(func(*Expr) *Expr { return nil }, f)(e)
+}
+
+// RewriteAll is Rewrite for several expressions, which visits what they share only once.
+func RewriteAll(exprs []*Expr, f func(*Expr) *Expr) []*Expr {
+	return xslices.Map(exprs, transformer(func(*Expr) *Expr { return nil }, f))
 }
 
 // Replace returns e with by(part) in place of each outermost part for which that is not nil.
 func (e *Expr) Replace(by func(*Expr) *Expr) *Expr {
-	return e.transform(by, func(e *Expr) *Expr { return e })
+	return transformer(by, func(e *Expr) *Expr { return e })(e)
 }
 
-// transform visits each node once. If down returns nil for a node, its arguments are transformed and the result goes through up.
-func (e *Expr) transform(down, up func(*Expr) *Expr) *Expr {
+// transformer returns a function that visits each node once. If down returns nil for a node, its arguments are transformed and the result goes through up.
+func transformer(down, up func(*Expr) *Expr) func(*Expr) *Expr {
 	done := map[*Expr]*Expr{nil: nil}
 	var visit func(*Expr) *Expr
 	visit = func(e *Expr) *Expr {
@@ -73,7 +78,7 @@ func (e *Expr) transform(down, up func(*Expr) *Expr) *Expr {
 		}
 		return result
 	}
-	return visit(e)
+	return visit
 }
 
 // WithArgs returns e over other arguments of the same types.
@@ -135,10 +140,7 @@ func (ids *Identities) shapeOf(e *Expr) shape {
 	var content []byte
 	switch e.Op {
 	case Literal:
-		content = tuple.AppendValue(nil, e.Value, 0)
-		if e.Type.Kind.Layout() == column.Floats && !e.IsNull() && math.Signbit(e.Value.Floats[0]) {
-			s.variant = "negative" // a tuple does not tell -0.0 from 0.0
-		}
+		content = appendLiteral(nil, e)
 	case Call:
 		s.name, s.zone = e.Name, e.Zone.String()
 		if e.Impl.Volatility == PerRow { // two calls of RAND differ
@@ -149,8 +151,20 @@ func (ids *Identities) shapeOf(e *Expr) shape {
 		}
 	}
 	for _, arg := range e.Args {
-		content = tuple.AppendInt(content, int64(ids.Of(arg)))
+		if arg.Op == Literal { // spelled out, so that a long list does not take a number for each
+			content = appendLiteral(append(append(tuple.AppendInt(content, -1), arg.Type.Key()...), 0), arg)
+		} else {
+			content = tuple.AppendInt(content, int64(ids.Of(arg)))
+		}
 	}
 	s.content = column.AsString(content)
 	return s
+}
+
+func appendLiteral(dst []byte, e *Expr) []byte {
+	sign := byte('+')
+	if e.Type.Kind.Layout() == column.Floats && !e.IsNull() && math.Signbit(e.Value.Floats[0]) {
+		sign = '-' // a tuple does not tell -0.0 from 0.0
+	}
+	return append(tuple.AppendValue(dst, e.Value, 0), sign)
 }

@@ -25,7 +25,7 @@ type applier struct {
 func (a *applier) apply(c *expr.Context, args []*column.Vector) *column.Vector {
 	captured := a.in.Columns[a.params:]
 	for i, v := range args[len(args)-len(captured):] {
-		borrow(captured[i], v, a.owners)
+		captured[i].Borrow(v, a.owners)
 	}
 	a.in.Len = len(a.owners)
 	result, faults := a.program.EvalWithin(c, a.in, column.AllRows(a.in.Len))
@@ -37,35 +37,13 @@ func (a *applier) apply(c *expr.Context, args []*column.Vector) *column.Vector {
 
 // setElements sets the parameter at an index to the elements, and the next, if the lambda has it, to their positions.
 func (a *applier) setElements(index int, list *column.Vector) {
-	borrow(a.in.Columns[index], list.Children[0], a.elements)
+	a.in.Columns[index].Borrow(list.Children[0], a.elements)
 	if index+1 < a.params {
 		positions := a.in.Columns[index+1]
 		positions.Reset(len(a.elements))
 		for i, element := range a.elements {
 			positions.Ints[i] = int64(element-list.Spans[a.owners[i]].Start) + 1
 		}
-	}
-}
-
-// borrow is Gather, except that v shares the elements of src's lists. A list that is captured is then not copied for each element.
-func borrow(v, src *column.Vector, rows []int32) {
-	switch v.Type.Kind.Layout() {
-	case column.Lists:
-		v.Children, v.Spans = src.Children, v.Spans[:0]
-		for _, row := range rows {
-			v.Spans = append(v.Spans, src.Spans[row])
-		}
-	case column.Structs:
-		for i, child := range v.Children {
-			borrow(child, src.Children[i], rows)
-		}
-	default:
-		v.Gather(src, rows)
-		return
-	}
-	v.Len, v.Nulls = len(rows), v.Nulls[:0]
-	for _, row := range rows {
-		v.Nulls = append(v.Nulls, src.IsNull(int(row)))
 	}
 }
 

@@ -165,18 +165,18 @@ func bindArray(c *call) *expr.Expr {
 }
 
 // selector returns the index of one element of the ARRAY or MAP in args[0] at a row, or errNull.
-type selector func(order *comparer, args []*column.Vector, row int) (int32, error)
+type selector func(finder *elementFinder, args []*column.Vector, row int) (int32, error)
 
 // selectElement binds a function that returns the element that find picks. child is 0 for elements or keys, and 1 for a MAP's values.
 func selectElement(child int, find selector) bindFunc {
 	return func(c *call) *expr.Expr {
 		return c.returning(c.args[0].Type.Fields[child].Type, perWorker(func() kernel {
-			var order comparer
+			var finder elementFinder
 			var to, from []int32
 			return func(c *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
-				to, from = to[:0], from[:0]
+				to, from, finder.constant = to[:0], from[:0], c.IsConstant(0)
 				for _, row := range rows {
-					if i, err := find(&order, args, int(row)); err != nil {
+					if i, err := find(&finder, args, int(row)); err != nil {
 						failOrNull(c, out, row, err)
 					} else {
 						to, from = append(to, row), append(from, i)
@@ -195,7 +195,7 @@ func bindIndex(c *call) *expr.Expr {
 		}
 		return c.call("[]", c.call("array_reverse", c.args[0]), c.call("-", c.cast(i, column.BigInt.Type())))
 	}
-	return selectElement(0, func(_ *comparer, args []*column.Vector, row int) (int32, error) {
+	return selectElement(0, func(_ *elementFinder, args []*column.Vector, row int) (int32, error) {
 		span, position := args[0].Spans[row], args[1].Ints[row]
 		return orNull(span.Start+int32(position)-1, 1 <= position && position <= int64(span.Len()))
 	})(c)
@@ -208,7 +208,7 @@ func bindTextIndex(c *call) *expr.Expr {
 	return c.call("list_slice", c.args[0], c.args[1], c.args[1])
 }
 
-func onlyElement(_ *comparer, args []*column.Vector, row int) (int32, error) {
+func onlyElement(_ *elementFinder, args []*column.Vector, row int) (int32, error) {
 	span := args[0].Spans[row]
 	if span.Len() > 1 {
 		return 0, fmt.Errorf("ELEMENT was given %d elements, not one; [1] takes the first", span.Len())
@@ -217,7 +217,7 @@ func onlyElement(_ *comparer, args []*column.Vector, row int) (int32, error) {
 }
 
 func extremeElement(want orderings) selector {
-	return func(order *comparer, args []*column.Vector, row int) (int32, error) {
+	return func(order *elementFinder, args []*column.Vector, row int) (int32, error) {
 		child, best := args[0].Children[0], -1
 		span := args[0].Spans[row]
 		for i := int(span.Start); i < int(span.End); i++ {
@@ -238,29 +238,21 @@ func (c *call) matchElement() *call {
 	return c.withArgs(c.cast(c.args[0], t), pair[1])
 }
 
-// findElement is a selector of the first element or key that equals the second argument.
-func findElement(order *comparer, args []*column.Vector, row int) (int32, error) {
-	span := args[0].Spans[row]
-	for i := span.Start; i < span.End; i++ {
-		if order.compare(args[0].Children[0], int(i), args[1], row) == 0 {
-			return i, nil
-		}
-	}
-	return 0, errNull
-}
-
 func searchArray(report func(position int, out *column.Vector, row int)) bindFunc {
 	return func(c *call) *expr.Expr {
 		return perWorker(func() kernel {
-			var order comparer
-			return eachRow(func(args []*column.Vector, row int, out *column.Vector) error {
-				if args[0].IsNull(row) {
-					return errNull
+			var finder elementFinder
+			return func(c *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
+				finder.constant = c.IsConstant(0)
+				for _, row := range rows {
+					if args[0].IsNull(int(row)) {
+						out.SetNull(int(row))
+						continue
+					}
+					i, err := finder.find(args, int(row))
+					report(int(i-args[0].Spans[row].Start+1)*bit(err == nil), out, int(row))
 				}
-				i, err := findElement(&order, args, row)
-				report(int(i-args[0].Spans[row].Start+1)*bit(err == nil), out, row)
-				return nil
-			})
+			}
 		}).bind(c.matchElement())
 	}
 }

@@ -138,7 +138,7 @@ func fold(e *expr.Expr) *expr.Expr {
 	return folded
 }
 
-// maxFoldedElements bounds a constant collection, which is copied for each row of a chunk.
+// maxFoldedElements bounds a constant collection, so that binding does not build ever larger ones out of others.
 const maxFoldedElements = 1 << 14
 
 func elementCount(v *column.Vector) int {

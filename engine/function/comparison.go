@@ -235,7 +235,9 @@ func memberOf(kind column.Kind, list []*expr.Expr) bindFunc {
 		search = searchEncoded(values)
 	}
 	return func(c *call) *expr.Expr {
-		found := fold(total(search)(c.withArgs(append([]*expr.Expr{c.args[0]}, values...)...)))
+		found := total(search)(c.withArgs(append([]*expr.Expr{c.args[0]}, values...)...))
+		found.Impl.BoundArgs = len(values)
+		found = fold(found)
 		if len(values) < len(list) {
 			return expr.NewOr(found, expr.Null(c.result))
 		}
@@ -244,7 +246,6 @@ func memberOf(kind column.Kind, list []*expr.Expr) bindFunc {
 }
 
 func searchFlat[T int64 | string](list []*expr.Expr) perWorker {
-	const fasterThanHashing = 8
 	values, set := make([]T, len(list)), make(map[T]bool, len(list))
 	for i, e := range list {
 		values[i] = column.Values[T](e.Value)[0]

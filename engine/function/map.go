@@ -76,7 +76,7 @@ func bindMapLookup(c *call) *expr.Expr {
 	if c.err != nil {
 		return c.mismatch()
 	}
-	return selectElement(1, findElement)(c)
+	return selectElement(1, (*elementFinder).find)(c)
 }
 
 // zipMap makes a map of an array of keys and one of values.
