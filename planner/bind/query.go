@@ -63,7 +63,9 @@ func (b *Binder) fromClause(sel *ast.Select, outer *scope) relation {
 func (s *scope) findCTE(name string) (*cte, []string) {
 	var all []*cte
 	for ; s != nil; s = s.outer {
-		if s.cte != nil {
+		if s.cte != nil && s.cte.name == name {
+			return s.cte, nil
+		} else if s.cte != nil {
 			all = append(all, s.cte)
 		}
 	}

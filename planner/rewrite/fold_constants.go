@@ -22,8 +22,7 @@ func foldConstants(f forest) forest {
 // join needs its key, and the bound on a rank that makes a view one of versions.
 func simplifyCondition(e *expr.Expr) *expr.Expr {
 	var never, rest []*expr.Expr
-	for _, term := range e.Terms(expr.And) {
-		term = simplify(term)
+	for _, term := range expr.RewriteAll(e.Terms(expr.And), simplifyNode) {
 		if term.IsBool(false) {
 			never = []*expr.Expr{term}
 		} else {
@@ -33,21 +32,21 @@ func simplifyCondition(e *expr.Expr) *expr.Expr {
 	return expr.NewAnd(append(never, connect(expr.And, rest))...)
 }
 
-func simplify(e *expr.Expr) *expr.Expr {
-	return e.Rewrite(func(e *expr.Expr) *expr.Expr {
-		e = expr.Fold(e)
-		switch {
-		case e.Op == expr.And:
-			return connect(expr.And, e.Args)
-		case e.Op == expr.Or:
-			return factor(connect(expr.Or, e.Args))
-		case e.Op == expr.Case:
-			return dropDecidedCases(e)
-		case e.IsCall("not") && e.Args[0].IsCall("not"):
-			return e.Args[0].Args[0]
-		}
-		return e
-	})
+func simplify(e *expr.Expr) *expr.Expr { return e.Rewrite(simplifyNode) }
+
+func simplifyNode(e *expr.Expr) *expr.Expr {
+	e = expr.Fold(e)
+	switch {
+	case e.Op == expr.And:
+		return connect(expr.And, e.Args)
+	case e.Op == expr.Or:
+		return factor(connect(expr.Or, e.Args))
+	case e.Op == expr.Case:
+		return dropDecidedCases(e)
+	case e.IsCall("not") && e.Args[0].IsCall("not"):
+		return e.Args[0].Args[0]
+	}
+	return e
 }
 
 // connect joins terms by AND or OR, each once.

@@ -116,8 +116,42 @@ func (p pusher) intoProject(n *plan.Project, terms []*expr.Expr) plan.Node {
 		deterministic[o.ID] = o.Expr.Volatility() == expr.Immutable
 	}
 	upstream, downstream := split(terms, pushPath{columns: deterministic})
-	input := p.push(n.Input, translate(upstream, plan.Definitions(n.Outputs)))
-	return plan.NewFilter(plan.WithInputs(n, input), downstream...)
+	// Terms cross a whole stack of projections at once. Translating each at every level would take cubic time.
+	stack := p.stackUnder(n)
+	last := stack[len(stack)-1].(*plan.Project)
+	by, crossing := plan.Definitions(last.Outputs), []*expr.Expr(nil)
+	for _, step := range slices.Backward(stack[:len(stack)-1]) {
+		step = plan.MapExprs(step, func(e *expr.Expr) *expr.Expr { return plan.Substitute(e, by) })
+		if filter, ok := step.(*plan.Filter); ok {
+			crossing = append(crossing, filter.Condition)
+		} else {
+			by = plan.Definitions(step.(*plan.Project).Outputs)
+		}
+	}
+	crossing = append(crossing, plan.Substitute(expr.NewAnd(upstream...), by))
+	result := p.push(last.Input, simplifyCondition(expr.NewAnd(crossing...)).Terms(expr.And))
+	for _, step := range slices.Backward(stack) {
+		if _, ok := step.(*plan.Project); ok {
+			result = plan.WithInputs(step, result)
+		}
+	}
+	return plan.NewFilter(result, downstream...)
+}
+
+// stackUnder returns n, and the filters and projections upstream of it that hold no term back. The last is a projection.
+func (p pusher) stackUnder(n *plan.Project) []plan.Node {
+	stack, length := []plan.Node{n}, 1
+	for next := n.Input; !p.shared(next); next = next.Inputs()[0] {
+		_, filters := next.(*plan.Filter)
+		_, projects := next.(*plan.Project)
+		if !filters && !projects || plan.DependsOnTiming(next) {
+			break
+		}
+		if stack = append(stack, next); projects {
+			length = len(stack)
+		}
+	}
+	return stack[:length]
 }
 
 func (p pusher) intoUnion(n *plan.Union, terms []*expr.Expr) plan.Node {

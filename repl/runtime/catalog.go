@@ -31,6 +31,7 @@ type Object struct {
 
 	create     ast.Create     // the part of Declaration that says what to do if the name is taken
 	viewFields []column.Field // the columns that a view had when it was declared
+	viewEpoch  int64          // that of the catalog then
 	// streamed is set once a job has begun to write rows to it that come from a stream.
 	streamed atomic.Bool
 	// editing is held by an UPDATE or DELETE, so that two do not both remove the same row.
@@ -57,6 +58,7 @@ type Catalog struct{ Relations, Functions Namespace }
 type Namespace struct {
 	mu      sync.Mutex
 	objects map[string]*Object
+	removed atomic.Int64 // counts the objects that were dropped or replaced
 }
 
 // Find returns the object that has a name, or nil.
@@ -92,8 +94,14 @@ func (n *Namespace) compareAndSwap(name string, old, next *Object) bool {
 	default:
 		n.objects[key] = next
 	}
+	if old != nil {
+		n.removed.Add(1)
+	}
 	return true
 }
+
+// epoch changes whenever a name stops meaning what it did.
+func (c *Catalog) epoch() int64 { return c.Relations.removed.Load() + c.Functions.removed.Load() }
 
 func (c *Catalog) namespace(kind ast.ObjectKind) *Namespace {
 	if kind == ast.FunctionObject || kind == ast.AggregateObject {

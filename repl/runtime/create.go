@@ -26,10 +26,18 @@ func (x *Execution) create(kind ast.ObjectKind, st ast.Statement, create ast.Cre
 
 func (x *Execution) createView(st *ast.CreateView) error {
 	return x.create(ast.ViewObject, st, st.Create, func(o *Object) error {
-		return x.Retry(func(sc *Scope) (err error) {
+		o.viewEpoch = x.rt.Catalog.epoch()
+		check := func(sc *Scope) (err error) {
 			o.viewFields, err = sc.binder().CheckRelation(&bind.Relation{Name: o.Name, View: st})
 			return err
-		})
+		}
+		// Writing out the views that it reads would make a stack of them quadratic. Their known columns
+		// do, unless it needs more of them, such as a field that a sample lacked, or might read itself.
+		sc := x.NewScope()
+		if sc.viewsAsDeclared = true; x.rt.Catalog.Relations.Find(o.Name) == nil && check(sc) == nil {
+			return nil
+		}
+		return x.Retry(check)
 	})
 }
 

@@ -34,6 +34,8 @@ type Scope struct {
 	inferred []ast.Span
 	// inspecting is set for a test's own SELECT, which looks at what a mocked sink or file holds now.
 	inspecting bool
+	// viewsAsDeclared makes each view an empty table of the columns that it was declared with, if those still hold.
+	viewsAsDeclared bool
 	// bound is its latest binder.
 	bound *bind.Binder
 	// planned is set once the statement has a plan, so that a later error is one of running it.
@@ -68,6 +70,8 @@ func (sc *Scope) Relation(name string) (*bind.Relation, error) {
 		return nil, nil
 	case sc.Substitutes[o] != nil:
 		return sc.Substitutes[o], nil
+	case o.Kind == ast.ViewObject && sc.viewsAsDeclared && o.viewEpoch == sc.rt.Catalog.epoch():
+		return &bind.Relation{Name: o.Name, Table: memory.New(o.Name, o.viewFields, nil).Snapshot()}, nil
 	case o.Kind == ast.ViewObject:
 		return &bind.Relation{Name: o.Name, View: o.Declaration.(*ast.CreateView)}, nil
 	case o.Rows != nil:
