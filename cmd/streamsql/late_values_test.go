@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -63,5 +64,26 @@ func TestRareTextInALargeFileStaysAsWritten(t *testing.T) {
 				t.Errorf("%s%s: got %q and %v, want %q", format, ending, out, err, want)
 			}
 		}
+	}
+}
+
+func TestLateFieldNamedLine(t *testing.T) {
+	t.Parallel()
+	const plain, rare = `{"n":0}` + "\n", `{"n":1,"line":42}` + "\n"
+	path := filepath.Join(t.TempDir(), "large.jsonl")
+	check(t, os.WriteFile(path, []byte(strings.Repeat(plain, 70_000)+rare+strings.Repeat(plain, 100_000)), 0o600))
+	if out, err := command(t, "--format", "csv", "-e", "SELECT max(line) FROM '"+path+"'").Output(); err != nil || lastLine(string(out)) != "42" {
+		t.Errorf("a file gave %q and %v, want 42", out, err)
+	}
+
+	p := start(t, "--format", "csv", "-e", "SELECT line FROM stdin")
+	fmt.Fprint(p.stdin, plain)
+	_, _ = p.ReadString('\n')
+	check(t, cmp.Or(p.stdin.Close(), p.Wait()))
+	if said := p.stderr.String(); !strings.Contains(said, "line is each whole line") {
+		t.Errorf("a pipe was read as lines, and the user was told only %q", said)
+	}
+	if got := lastLine(piped(t, "SELECT line FROM stdin(format => 'json')", plain, rare)); got != `{"line":42}` {
+		t.Errorf("with a format, a pipe gave %s", got)
 	}
 }

@@ -31,6 +31,8 @@ type Schema struct {
 	Label string
 	// Inferred is nil if the columns were declared. Otherwise it says for each column whether its type was guessed from a sample.
 	Inferred []bool
+	// Asked has the columns that the statement names, and that an earlier inference lacked.
+	Asked []string
 	// Open is set if those types leave room for later values, since the statement cannot start again.
 	Open bool
 	// These three may be nil, and are safe for concurrent use. CanWiden reports whether the statement would start again with a wider

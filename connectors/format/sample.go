@@ -31,6 +31,8 @@ type Inference struct {
 	Columns []column.Field
 	// Certain is set if the format fixes their types, which are then never widened.
 	Certain bool
+	// Plain is set if the text was in no format, so that a query which names other columns needs the sample read again.
+	Plain bool
 	// Options add to those that were given.
 	Options  []option.Given
 	Warnings []infer.Warning

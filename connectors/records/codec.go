@@ -208,6 +208,7 @@ func (c *Codec) schema(wanted []int) format.Schema {
 		Columns: c.req.Columns, Wanted: wanted, Keyed: c.req.Keyed || len(c.req.PrimaryKey) > 0, Zone: c.req.Zone,
 		Transport: c.transport, Label: c.label, Inferred: c.inferred, Notify: c.notify,
 		Open: c.open, CanWiden: c.canWiden, StartsAgain: c.startsAgain, Sighting: c.sighting,
+		Asked: xslices.Map(c.req.InferenceCache.Needs[c.label].Fields, func(a *connectors.Asked) string { return a.Path[0] }),
 	}
 }
 

@@ -22,7 +22,7 @@ func (c *Codec) Infer(sample Sample) (_ *Codec, err error) {
 		c.found, err = c.restoreInference(earlier)
 	} else if earlier, ok := c.req.InferenceCache.Kept(c.key); ok {
 		c.found, err = c.restoreInference(earlier)
-	} else if c.found, err = c.inferSample(sample); err == nil && c.conclusive && c.isGuessed() && !c.complete && c.Format.Sparse {
+	} else if c.found, err = c.inferSample(sample); err == nil && c.conclusive && c.isGuessed() && !c.complete && !c.plain && c.Format.Sparse {
 		c.req.InferenceCache.Keep(c.key, c.inference())
 	}
 	if err != nil {
@@ -92,7 +92,7 @@ func (c *Codec) inferText(sample Sample) ([]option.Given, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if !declared {
+	if c.plain = c.plain || found.Plain; !declared {
 		c.req.Columns, c.inferred = found.Columns, slices.Repeat([]bool{!found.Certain}, len(found.Columns))
 		for _, warning := range found.Warnings {
 			if infer.Find(c.req.Types, warning.Column) < 0 {

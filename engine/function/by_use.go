@@ -58,9 +58,9 @@ func (env Env) OrderableAsWritten(e *expr.Expr) *expr.Expr {
 	case !isUntyped(e) && !sampledAs(e).IsNumeric():
 		return e
 	case isVariant(e):
-		return mapText("as written", e, e.Type, text.EncodeText)
+		return mapText("as_written", e, e.Type, text.EncodeText)
 	}
-	return mapText("as written", e, column.Variant.Type(), text.EncodeVerbatim)
+	return mapText("as_written", e, column.Variant.Type(), text.EncodeVerbatim)
 }
 
 // Number returns a loose value as a VARIANT that is a number, or as a DOUBLE if its sample was.

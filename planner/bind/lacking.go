@@ -49,6 +49,8 @@ type Lack struct {
 	Path  []string
 	// Hint ends a message with what was probably meant, or is empty.
 	Hint string
+	// Finite is set if the table can be searched for the field, and Sparse if its records may differ in their fields.
+	Finite, Sparse bool
 }
 
 // Lacking returns the fields that would mend one of the binder's errors.
@@ -62,8 +64,9 @@ func (b *Binder) Lacking(err error) (lacks []Lack) {
 		if unknown.row != nil {
 			paths = pathsTo(*unknown.row, column.RowOf(t.Info.Columns...), nil)
 		}
+		sparse := slices.ContainsFunc(t.Info.Columns, column.Field.IsRest)
 		for _, path := range paths {
-			lacks = append(lacks, Lack{t.Info.Label, append(slices.Clip(path), unknown.name), unknown.hint})
+			lacks = append(lacks, Lack{t.Info.Label, append(slices.Clip(path), unknown.name), unknown.hint, t.Info.Finite, sparse})
 		}
 	}
 	return lacks

@@ -2,6 +2,7 @@ package bind
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -23,8 +24,8 @@ func (b *Binder) name(n *ast.Name, s *scope) binding {
 		use := *c.value
 		c.value, b.spans[&use] = &use, n.Span
 	}
-	for _, name := range fields {
-		c = field(c.value, name)
+	for i, name := range fields {
+		c = field(c.value, name, fields[i+1:]...)
 	}
 	return c
 }
@@ -115,7 +116,7 @@ func (s *scope) failUnknown(parts []ast.Ident) {
 	var names, tables []string
 	for level := s; level != nil; level = level.outer {
 		if columns := ofTable(level.columns, first.Name); len(columns) > 0 && len(parts) > 1 {
-			mustFind(columns, parts[1], columns[0].table)
+			failUnknownIn(columns, parts)
 		}
 		for _, c := range level.columns {
 			names = append(names, c.name)
@@ -125,8 +126,8 @@ func (s *scope) failUnknown(parts []ast.Ident) {
 		}
 	}
 	if len(parts) > 1 {
-		unknown.hint = suggest.Hint(first.Name, append(tables, names...))
-		fail(first, "there is no table or %w %q here%s", unknown.called("column"), first.Name, suggestName(first.Name, append(tables, names...)))
+		unknown.hint = cmp.Or(dottedHint(parts, names), suggest.Hint(first.Name, append(tables, names...)))
+		fail(first, "there is no table or %w %q here%s", unknown.called("column"), first.Name, cmp.Or(unknown.hint, choices(append(tables, names...))))
 	}
 	for _, it := range s.aliases {
 		if it.alias != "" {
@@ -142,6 +143,24 @@ func (s *scope) failUnknown(parts []ast.Ident) {
 		fail(first, "%s has %w %q%s", tables[0], unknown, first.Name, advice)
 	}
 	fail(first, "there is %w %q in %s%s", unknown, first.Name, s.clause, advice)
+}
+
+// failUnknownIn reports a name whose first part is the table of some columns.
+func failUnknownIn(columns []binding, parts []ast.Ident) {
+	unknown, names := unknownAmong(columns, parts[1]), namesOf(columns)
+	unknown.hint = cmp.Or(dottedHint(parts[1:], names), dottedHint(parts, names), unknown.hint)
+	fail(parts[1], "%s has %w %q%s", columns[0].table, unknown, parts[1].Name, cmp.Or(unknown.hint, choices(names)))
+}
+
+// dottedHint ends a message with how to write a name that has dots in it, if the first of some parts spell one.
+func dottedHint(parts []ast.Ident, names []string) string {
+	for n := len(parts); n > 1; n-- {
+		dotted := xslices.Join(parts[:n], ".", func(part ast.Ident) string { return part.Name })
+		if i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, dotted) }); i >= 0 {
+			return fmt.Sprintf("; did you mean %q, with the quotes?", names[i])
+		}
+	}
+	return ""
 }
 
 // suggestName ends a message with the name that was probably meant, or else with those that exist.
@@ -171,8 +190,8 @@ func rowFields(row *expr.Expr) []binding {
 	return fields
 }
 
-// field selects a ROW's field by name.
-func field(row *expr.Expr, name ast.Ident) binding {
+// field selects a ROW's field by name. The names that follow it serve only for a suggestion.
+func field(row *expr.Expr, name ast.Ident, following ...ast.Ident) binding {
 	switch row.Type.Kind {
 	case column.Row:
 	case column.Variant:
@@ -198,7 +217,8 @@ func field(row *expr.Expr, name ast.Ident) binding {
 	if !ok {
 		unknown := unknownAmong(fields, name).called("no field")
 		unknown.among, unknown.row = nil, &row.Type
-		fail(name, "the ROW has %w %q%s", unknown, name.Name, suggestName(name.Name, namesOf(fields)))
+		unknown.hint = cmp.Or(dottedHint(append([]ast.Ident{name}, following...), namesOf(fields)), unknown.hint)
+		fail(name, "the ROW has %w %q%s", unknown, name.Name, cmp.Or(unknown.hint, choices(namesOf(fields))))
 	}
 	return c
 }

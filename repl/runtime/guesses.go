@@ -120,3 +120,10 @@ func (x *Execution) noteUnseen(st ast.Statement) {
 		}
 	}
 }
+
+// noteRawLines says so if a stream is read as lines of text, although a later record might have had a field named line.
+func (x *Execution) noteRawLines() {
+	if lacks := x.learnt.lineLacks; x.learnt.rawSource.Source != nil && len(lacks) == 1 && lacks[0].Sparse && !lacks[0].Finite {
+		x.Notef("%s: no record so far has a field named line, so line is each whole line; to wait for the field, give format => 'json' or 'logfmt'", x.redact(lacks[0].Table))
+	}
+}

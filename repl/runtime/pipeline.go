@@ -200,6 +200,7 @@ func (x *Execution) launch(p *pipeline) (err error) {
 	if !x.learnt.warned {
 		x.warn(p)
 		x.noteUnseen(p.statement)
+		x.noteRawLines()
 	}
 	x.learnt.warned = false
 	switch {

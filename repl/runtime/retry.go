@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/streamsql/streamsql/connectors/format"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/planner/bind"
 	"github.com/streamsql/streamsql/planner/compat"
@@ -118,6 +119,9 @@ func (l *lessons) learnColumns(sc *Scope, err *error) bool {
 	}
 	// A query of the column `line` must not depend on whether some text happens to look like CSV or a known log.
 	if noColumn && l.lineErr == nil && wantsLine(*err) {
+		if l.ask(xslices.Filter(lacks, func(lack bind.Lack) bool { return lack.Finite && lack.Sparse })) { // a real field wins, however rare
+			return true
+		}
 		l.lineErr, l.lineLacks, l.candidates = *err, lacks, sc.inferred
 	}
 	if noColumn && len(l.candidates) > 0 {

@@ -4,9 +4,11 @@ package containerlog
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/streamsql/streamsql/connectors/format"
 	"github.com/streamsql/streamsql/connectors/format/accesslog"
+	"github.com/streamsql/streamsql/connectors/format/infer"
 	"github.com/streamsql/streamsql/connectors/format/json"
 	"github.com/streamsql/streamsql/connectors/format/logfmt"
 	"github.com/streamsql/streamsql/connectors/format/raw"
@@ -40,6 +42,7 @@ func (r *runtime) definition(name, doc string) format.Definition {
 		Name: name, Doc: doc + " The columns are `time`, `stream`, and the payload's own. Split lines are joined.",
 		ReadOptions: []option.Spec{
 			payloadFormat.Spec, accesslog.LogFormat.Spec, pattern, format.Charset.Spec, format.DateOrder.Spec, format.DecimalSeparator.Spec,
+			logfmt.LeadingText.Spec,
 		},
 		Recognize: r.recognize, Infer: r.inferTable, InfersOptions: true, Sparse: true, Open: r.open, Hidden: r.hiddenColumns,
 	}
@@ -87,18 +90,25 @@ func (r *runtime) inferTable(sample format.Sample, s format.Schema, v option.Val
 	if i := slices.IndexFunc(payloads(), func(f format.Definition) bool { return f.Recognize != nil && f.Recognize(sample) }); name == "" && i >= 0 {
 		name = payloads()[i].Name
 	}
+	plain := name == ""
+	if plain {
+		name, sample = payloadWith(sample, s, v)
+	}
 	inner, _ := r.payloadSchema(s)
 	if found.Columns = raw.Definition().Columns; name != "" && payloadNamed(name).Infer != nil {
 		if found, err = payloadNamed(name).Infer(sample, inner, v); err != nil {
 			return found, err
 		}
-		if chosenPayload(v) == "" {
+		if plain && name == "json" { // which is read beside line if no option says otherwise
+			found.Columns = slices.Concat(raw.Definition().Columns, slices.DeleteFunc(found.Columns, func(c column.Field) bool { return strings.EqualFold(c.Name, "line") }))
+		} else if chosenPayload(v) == "" {
 			found.AddOption(v, payloadFormat.Spec, name)
 		}
 	}
 	for i, c := range found.Columns {
 		found.Columns[i].Name = r.columnName(c.Name)
 	}
+	found.Plain = name == ""
 	own := []column.Field{
 		{Name: r.fields[timeField], Type: column.Type{Kind: column.TimestampLTZ, Precision: column.MaxFractionDigits}},
 		{Name: r.fields[streamField], Type: column.String.Type()},
@@ -107,6 +117,28 @@ func (r *runtime) inferTable(sample format.Sample, s format.Schema, v option.Val
 		found.Columns = append(found.Columns, column.Field{Name: r.fields[attrsField], Type: column.String.Type()})
 	}
 	return found, nil
+}
+
+// payloadWith is for payloads that are mostly plain text, such as stack traces. It returns the format of any that have a field
+// which the query names, and the lines that are in it.
+func payloadWith(sample format.Sample, s format.Schema, v option.Values) (name string, _ format.Sample) {
+	for _, f := range payloads() {
+		if f.Recognize == nil || len(s.Asked) == 0 {
+			continue
+		}
+		var lines []byte
+		for line := range sample.Lines() {
+			if f.Recognize(format.Sample{{Data: column.AsBytes(line)}}) {
+				lines = append(append(lines, line...), '\n')
+			}
+		}
+		records := format.Sample{{Data: lines}}
+		found, _ := f.Infer(records, format.Schema{}, v) // which fails only for want of records
+		if len(lines) > 0 && slices.ContainsFunc(s.Asked, func(name string) bool { return infer.Find(found.Columns, name) >= 0 }) {
+			return f.Name, records
+		}
+	}
+	return "", sample
 }
 
 // unwrapSample returns the sample of the payloads, and whether an envelope has attributes.

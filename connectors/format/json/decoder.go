@@ -149,7 +149,7 @@ var errNotObject = errors.New("the record is not a JSON object, as the json form
 func isStray(line string) bool {
 	line = strings.TrimSpace(strings.TrimPrefix(line, format.ByteOrderMark))
 	lostStart := strings.HasSuffix(line, "}") && strings.Contains(line, `"`) && strings.Count(line, "}") > strings.Count(line, "{")
-	return !lostStart && !strings.HasPrefix(line, "{") && !opensObject(strings.TrimLeft(line, "["+whiteSpace))
+	return !lostStart && line != "{" && !opensObject(strings.TrimLeft(line, "["+whiteSpace))
 }
 
 func (d *decoder) readRecord(p int) (int, error) {

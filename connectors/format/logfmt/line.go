@@ -18,6 +18,8 @@ type line struct {
 	pairs []pair
 	// valued counts the pairs that have an =.
 	valued int
+	// leadingText is set if a record may begin with any words.
+	leadingText bool
 }
 
 type pair struct {
@@ -26,7 +28,10 @@ type pair struct {
 	alone bool
 }
 
-var errNoPair = errors.New("the line has no key=value pair")
+var (
+	errNoPair = errors.New("the line has no key=value pair")
+	errProse  = errors.New("the line begins with other text than key=value pairs; leading_text => true reads its pairs")
+)
 
 func (l *line) read(s string) (err error) {
 	l.pairs, l.valued = l.pairs[:0], 0
@@ -53,8 +58,16 @@ func (l *line) read(s string) (err error) {
 	}
 	if l.valued == 0 {
 		return errNoPair
+	} else if !l.leadingText && l.isProse() {
+		return errProse
 	}
 	return nil
+}
+
+// isProse tells a message such as "panic: bad index i=1" from a record that begins with a key alone.
+func (l *line) isProse() bool {
+	first := l.pairs[0]
+	return first.alone && (len(l.pairs) >= 2*l.valued || strings.ContainsAny(first.key, ":/["))
 }
 
 var errUnclosed = errors.New(`its quote does not close at the end of the value; inside quotes, write a quote as \"`)

@@ -13,6 +13,12 @@ import (
 	"github.com/streamsql/streamsql/engine/variant"
 )
 
+// LeadingText is for a log whose pairs follow a prefix.
+var LeadingText = option.Bool(option.Spec{
+	Name: "leading_text",
+	Doc:  "Whether a line of logfmt may begin with other text, such as a time or a message. If not, such a line is a stray line. Inferred unless given.",
+})
+
 // Definition declares the format.
 func Definition() format.Definition {
 	return format.Definition{
@@ -20,7 +26,7 @@ func Definition() format.Definition {
 		Doc: "Each line is `key=value` pairs between spaces, in any order. A value may be in double quotes, with escapes. " +
 			"A missing key and `key=` are NULL, and a key alone is `true`.",
 		Extensions:    []string{".logfmt"},
-		ReadOptions:   []option.Spec{format.Charset.Spec, format.DateOrder.Spec, format.DecimalSeparator.Spec},
+		ReadOptions:   []option.Spec{format.Charset.Spec, format.DateOrder.Spec, format.DecimalSeparator.Spec, LeadingText.Spec},
 		Open:          open,
 		Recognize:     recognize,
 		Infer:         inferTable,
@@ -30,12 +36,13 @@ func Definition() format.Definition {
 
 func open(s format.Schema, v option.Values) (format.Format, error) {
 	s.Locale = format.LocaleOf(v)
+	leadingText := LeadingText.Of(v) || !LeadingText.In(v) && s.Inferred == nil // declared columns may have had no sample
 	newSplitter := func(arena *column.Arena) format.Splitter {
 		rest := slices.IndexFunc(s.Columns, column.Field.IsRest)
 		if !slices.Contains(s.Wanted, rest) {
 			rest = -1
 		}
-		return (&splitter{schema: s, line: line{arena: arena}, known: map[string]int{}, rest: rest}).split
+		return (&splitter{schema: s, line: line{arena: arena, leadingText: leadingText}, known: map[string]int{}, rest: rest}).split
 	}
 	return format.FieldFormat{Framing: format.Lines{}, Schema: s, NewSplitter: newSplitter}, s.CheckFlat("logfmt")
 }
@@ -104,9 +111,27 @@ func recognize(sample format.Sample) bool {
 	})
 }
 
+// mostlyProse reports whether most of the lines that have pairs begin with other text.
+func mostlyProse(sample format.Sample) bool {
+	l, lead := line{arena: &column.Arena{}}, 0
+	for record := range sample.Lines() {
+		l.arena.Reset()
+		if err := l.read(record); err == nil {
+			lead--
+		} else if errors.Is(err, errProse) {
+			lead++
+		}
+	}
+	return lead > 0
+}
+
 func inferTable(sample format.Sample, s format.Schema, v option.Values) (found format.Inference, _ error) {
 	var records infer.Shape
-	l := line{arena: &column.Arena{}}
+	l := line{arena: &column.Arena{}, leadingText: LeadingText.Of(v)}
+	if !LeadingText.In(v) && mostlyProse(sample) {
+		l.leadingText = true
+		found.AddOption(v, LeadingText.Spec, "true")
+	}
 	for record := range sample.Lines() {
 		l.arena.Reset()
 		if l.read(s.ToValidUTF8(record)) != nil {
