@@ -1,0 +1,5 @@
+//go:build !amd64
+
+package compression
+
+func decodeSnappyQuickly(_, _ []byte) bool { return false }
