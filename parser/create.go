@@ -6,7 +6,7 @@ func (p *parser) objectKind() ast.ObjectKind {
 	if p.accept("macro") {
 		return ast.FunctionObject
 	}
-	return ast.ObjectKind(p.expect("table", "view", "materialized view", "function", "aggregate"))
+	return ast.ObjectKind(p.expect("table", "view", "materialized view", "function", "aggregate", "alert"))
 }
 
 func (p *parser) skipTemporary() { p.acceptAny("temporary system", "temporary", "temp") }
@@ -27,6 +27,8 @@ func (p *parser) create(start ast.Span) ast.Statement {
 		return p.createFunction(head)
 	case ast.AggregateObject:
 		return p.createAggregate(head)
+	case ast.AlertObject:
+		return p.createAlert(head)
 	}
 	view := &ast.CreateView{Create: head, Materialized: kind == ast.MaterializedViewObject}
 	if p.at("(") {

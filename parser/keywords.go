@@ -26,7 +26,7 @@ var statementWords = []string{
 }
 
 // otherWords complete the list that Keywords returns.
-const otherWords = `after aggregate analyze any asc both by cast changes comment constraint cube cumulate current
+const otherWords = `after aggregate alert alerts analyze any asc both by cast changes comment constraint cube cumulate current
 	current_date current_time current_timestamp day define desc descriptor div end enforced escape exclude
 	excluding exists extract false filter first following function functions grouping hop hour if ignore ilike
 	including job jobs key last leading local localtime localtimestamp match materialized measures metadata

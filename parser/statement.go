@@ -214,10 +214,12 @@ func (p *parser) reset() ast.Statement {
 	return &ast.Reset{Key: key, KeySpan: at}
 }
 
-var showKinds = map[string]ast.ShowKind{"tables": ast.ShowTables, "views": ast.ShowViews, "functions": ast.ShowFunctions, "jobs": ast.ShowJobs}
+var showKinds = map[string]ast.ShowKind{
+	"tables": ast.ShowTables, "views": ast.ShowViews, "functions": ast.ShowFunctions, "jobs": ast.ShowJobs, "alerts": ast.ShowAlerts,
+}
 
 func (p *parser) show() ast.Statement {
-	if kind, ok := showKinds[p.expect("tables", "views", "functions", "jobs", "create")]; ok {
+	if kind, ok := showKinds[p.expect("tables", "views", "functions", "jobs", "alerts", "create")]; ok {
 		return &ast.Show{Kind: kind}
 	}
 	object := p.objectKind()

@@ -1,5 +1,7 @@
 package ast
 
+import "time"
+
 // Statement is one statement of a script. Its span leaves out the closing semicolon.
 type Statement interface {
 	Node
@@ -94,6 +96,15 @@ type CreateView struct {
 	Query        *Query
 }
 
+// CreateAlert is CREATE ALERT name [FOR interval] [WITH (Options)] AS Query.
+type CreateAlert struct {
+	Span
+	Create
+	For     time.Duration
+	Options []Option
+	Query   *Query
+}
+
 // Param is a parameter of a user's function, or an aggregate's state. That of a scalar function may have no Type.
 type Param = RowField
 
@@ -125,6 +136,7 @@ const (
 	MaterializedViewObject ObjectKind = "materialized view"
 	FunctionObject         ObjectKind = "function"
 	AggregateObject        ObjectKind = "aggregate"
+	AlertObject            ObjectKind = "alert"
 )
 
 // Drop removes an object.
@@ -204,6 +216,7 @@ const (
 	ShowViews
 	ShowFunctions
 	ShowJobs
+	ShowAlerts
 )
 
 // Show lists objects or jobs.
@@ -246,6 +259,7 @@ func (*CreateTable) statement()     {}
 func (*CreateView) statement()      {}
 func (*CreateFunction) statement()  {}
 func (*CreateAggregate) statement() {}
+func (*CreateAlert) statement()     {}
 func (*Drop) statement()            {}
 func (*Insert) statement()          {}
 func (*Update) statement()          {}

@@ -80,6 +80,8 @@ func (x *exporter) take(e *runtime.Execution, statement ast.Statement) error {
 		}
 	case *ast.CreateView: // Flink keeps a view up to date within each job that reads it
 		st.Materialized = false
+	case *ast.CreateAlert:
+		return st.Name.Errorf("cannot export an alert to Flink, which has none; run it with streamsql, or INSERT its query into a table with a connector")
 	case *ast.Drop:
 		if st.Kind == ast.MaterializedViewObject {
 			st.Kind = ast.ViewObject
