@@ -104,6 +104,8 @@ type Writer struct {
 	TakesRemovals bool
 	// TakesVariants is set if a column's values need not be of one type. TakesRest is set if it writes a column.Rest too.
 	TakesVariants, TakesRest bool
+	// Mirrors is set if its sink stands for the result as it is now, by key, and begins each run empty. It is then given all of an updating result.
+	Mirrors bool
 	// Remedy, if set, says how the table can be made to take removals.
 	Remedy string
 	// Open may touch the outside world, and the sink that it returns must be closed.
@@ -125,6 +127,9 @@ type Write struct {
 	// Checkpointed is set if an engine.RecoverableSink will be asked to Recover. Resumed is
 	// set too if an earlier run has opened it, so that what is there may be its own work.
 	Checkpointed, Resumed bool
+	// Key indexes the fewest columns in which no two rows agree, if Keyed is set. With none, there is at most one row.
+	Key   []int
+	Keyed bool
 	// Ordinal tells the outputs of one statement apart.
 	Ordinal int
 }

@@ -169,7 +169,7 @@ func (g *Graph) Cut(b *Batch, allow func(*InputStream) (Limit, bool)) error {
 			return err
 		}
 		in.alignment.adjust(ahead, in.backlog)
-		final = final && in.partitions.ended
+		final, b.Backlog = final && in.partitions.ended, b.Backlog || in.backlog
 	}
 	b.Final = final
 	return nil

@@ -80,11 +80,22 @@ type Recovery struct {
 	Staged []byte
 	// Held is what a TransactionalSink's Held returned then. It is nil if the sink has yet to be asked.
 	Held *int64
+	// Documents are the sink's own.
+	Documents Documents
+}
+
+// Documents are small files that a sink keeps in a checkpoint's folder. They change when the sink says, and not
+// with the checkpoint, so they can follow what another system has been told. They are safe for concurrent use under different names.
+type Documents interface {
+	// Load returns nil if nothing has been stored under a name.
+	Load(name string) ([]byte, error)
+	// Store returns once data would survive a crash. After an error, either version may be there.
+	Store(name string, data []byte) error
 }
 
 // RecoverableSink is a Sink that holds each batch exactly once. Any other may get the last batch again.
 //
-// It is either a TransactionalSink or a StagingSink.
+// It is either a TransactionalSink or a StagingSink, or it keeps Documents.
 type RecoverableSink interface {
 	Sink
 	// Recover is called first, if the query has a checkpoint. It returns the

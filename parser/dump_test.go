@@ -65,7 +65,7 @@ var enums = map[string]string{
 	"JoinKind":    "inner left right full cross semi anti",
 	"SkipKind":    "next-row past-last-row to-first to-last",
 	"PatternKind": "variable sequence alternation",
-	"ShowKind":    "tables views functions jobs",
+	"ShowKind":    "tables views functions jobs alerts",
 	"TypeKind":    "boolean tinyint smallint int bigint float double decimal string bytes date time timestamp timestamp_ltz year-month day-time array map row json",
 }
 

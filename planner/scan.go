@@ -53,6 +53,11 @@ func (b *builder) scan(n *plan.Scan) relation {
 func (b *builder) read(in *input, columns []plan.Column) relation {
 	info := in.Table.Info
 	f := facts{updating: info.Updating, finite: info.Finite, drivers: []*input{in}, inputs: []*input{in}}
+	for _, key := range in.Table.Unique {
+		if subset(key, in.Fields) {
+			f.addKey(xslices.Map(key, func(field int) int { return slices.Index(in.Fields, field) }))
+		}
+	}
 	names := xslices.Join(in.Fields, ", ", func(field int) string { return info.Columns[field].Name })
 	label := "Scan " + in.Name + when(in.Name != info.Label, " ("+info.Label+")") + ": " + cmp.Or(names, "no columns")
 	node := nodeSpec{facts: f, label: label, op: physical.Scan{Input: in.Input}, columns: columns}

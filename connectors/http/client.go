@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/streamsql/streamsql/connectors/outage"
@@ -36,6 +37,31 @@ func newClient(url string, headers http.Header, timeout time.Duration) *client {
 	}}
 }
 
+// deliver posts through any outage, and calls throttled whenever the server asks for a pause.
+// A conflict that outlasts two attempts' timeouts is the server's last word.
+func (c *client) deliver(ctx context.Context, policy outage.Policy, key string, body []byte, throttled func()) error {
+	var conflictSince time.Time
+	err := policy.Do(ctx, func() error {
+		err := c.post(ctx, key, body)
+		if transient, ok := errors.AsType[*outage.Transient](err); ok && transient.Pause > 0 {
+			throttled()
+		}
+		switch refused, ok := errors.AsType[*rowRefusal](err); {
+		case !ok:
+			conflictSince = time.Time{}
+		case conflictSince.IsZero():
+			conflictSince = time.Now()
+		case time.Since(conflictSince) >= 2*c.Timeout:
+			return refused
+		}
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("%s: %w", policy.Label, err)
+	}
+	return nil
+}
+
 // post makes one attempt.
 func (c *client) post(ctx context.Context, key string, body []byte) error {
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url, bytes.NewReader(body))
@@ -53,29 +79,47 @@ func (c *client) post(ctx context.Context, key string, body []byte) error {
 		return &outage.Transient{Cause: fmt.Errorf("cannot post: %s", outage.Cause(err))}
 	}
 	defer answer.Body.Close()
-	_, _ = io.CopyN(io.Discard, answer.Body, drainBytes) // the status has said all
-	return errorOf(answer)
+	text, _ := io.ReadAll(io.LimitReader(answer.Body, drainBytes)) // the status says enough without it
+	return errorOf(answer, c.errorCode(string(text)))
+}
+
+// errorCode returns an answer's body if it is words joined by underscores, as Slack's channel_is_archived is, and echoes no credential.
+func (c *client) errorCode(body string) string {
+	code := strings.TrimSpace(body)
+	if len(code) > 64 || !strings.Contains(code, "_") || strings.Trim(code, "abcdefghijklmnopqrstuvwxyz_") != "" || strings.Contains(fmt.Sprint(c.url, c.headers), code) {
+		return ""
+	}
+	return code
 }
 
 // rowRefusal is an answer that is about the row which was posted, and not about the url or the credentials.
-type rowRefusal struct{ status int }
+type rowRefusal struct{ said string }
 
 func (r *rowRefusal) Error() string {
-	return fmt.Sprintf("the server answered %d %s; check the row against what it expects", r.status, http.StatusText(r.status))
+	return r.said + "; check the row against what it expects"
 }
 
-func errorOf(answer *http.Response) error {
+// IsRefusal reports whether a post failed because of its body, so that another may succeed.
+func IsRefusal(err error) bool {
+	_, refused := errors.AsType[*rowRefusal](err)
+	return refused
+}
+
+func errorOf(answer *http.Response, code string) error {
 	status, pause := answer.StatusCode, min(parseRetryAfter(answer.Header.Get("Retry-After")), longestPause)
 	said := fmt.Sprintf("the server answered %d %s", status, http.StatusText(status))
+	if code != "" {
+		said += " (" + code + ")"
+	}
 	switch {
 	case status/100 == 2:
 		return nil
 	case status/100 == 3:
 		return fmt.Errorf("%s; redirects are not followed, so give the final address as the url", said)
 	case status == http.StatusBadRequest, status == http.StatusRequestEntityTooLarge, status == http.StatusUnprocessableEntity:
-		return &rowRefusal{status}
+		return &rowRefusal{said}
 	case status == http.StatusConflict: // as when an earlier attempt with this key is still being worked on
-		return &outage.Transient{Cause: &rowRefusal{status}, Pause: pause}
+		return &outage.Transient{Cause: &rowRefusal{said}, Pause: pause}
 	case status/100 == 5, status == http.StatusRequestTimeout, status == http.StatusTooEarly, status == http.StatusTooManyRequests:
 		return &outage.Transient{Cause: errors.New(said), Pause: pause}
 	}

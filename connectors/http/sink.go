@@ -2,11 +2,8 @@ package http
 
 import (
 	"bytes"
-	"context"
-	"errors"
 	"fmt"
 	"strconv"
-	"time"
 
 	"github.com/google/uuid"
 
@@ -48,34 +45,13 @@ func (s *sink) Commit(b *engine.Batch) error {
 		body := s.body(row)
 		id := posted.Add(body, 1)
 		key := uuid.NewSHA1(batch, strconv.AppendInt(bytes.Clone(body), posted.Weights[id], 10)).String()
-		err := s.post(b.Context, key, body)
-		if _, refused := errors.AsType[*rowRefusal](err); refused {
+		err := s.client.deliver(b.Context, s.policy, key, body, func() {})
+		if IsRefusal(err) {
 			err = b.Rejects.Bad(row.Record(), err)
 		}
 		if err != nil {
 			return err
 		}
-	}
-	return nil
-}
-
-// post sends one row, through any outage. A conflict that outlasts two attempts' timeouts is the server's last word.
-func (s *sink) post(ctx context.Context, key string, body []byte) error {
-	var conflictSince time.Time
-	err := s.policy.Do(ctx, func() error {
-		err := s.client.post(ctx, key, body)
-		switch refused, ok := errors.AsType[*rowRefusal](err); {
-		case !ok:
-			conflictSince = time.Time{}
-		case conflictSince.IsZero():
-			conflictSince = time.Now()
-		case time.Since(conflictSince) >= 2*s.client.Timeout:
-			return refused
-		}
-		return err
-	})
-	if err != nil {
-		return fmt.Errorf("%s: %w", s.policy.Label, err)
 	}
 	return nil
 }

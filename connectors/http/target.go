@@ -38,10 +38,8 @@ func newTarget(req connectors.Request) (connectors.Table, error) {
 	v, err := option.Bind(req.Owner, specs, req.Options)
 	if err != nil {
 		return connectors.Table{}, err
-	} else if timeout.Of(v) <= 0 {
-		return connectors.Table{}, timeout.Errorf(v, "must be longer than zero")
 	}
-	headers, err := headersOf(v)
+	client, err := clientOf(v)
 	policy := outage.Policy{Label: "http " + req.Table, Notify: req.Notify, Attempts: outage.Attempts(maxRetries, v)}
 	open := func(how connectors.Write) (engine.Sink, error) {
 		if err := checkWrite(req, how); err != nil {
@@ -49,7 +47,7 @@ func newTarget(req connectors.Request) (connectors.Table, error) {
 		}
 		return &sink{
 			how: how, writer: spelling.NewWriter(format.Schema{Columns: req.Columns, Zone: req.Zone}, v),
-			client: newClient(endpoint.Of(v).String(), headers, timeout.Of(v)), policy: policy,
+			client: client, policy: policy,
 			pending: pending.Batch{Updating: how.Updating, ByPayload: true},
 		}, nil
 	}
@@ -68,6 +66,14 @@ func checkWrite(req connectors.Request, how connectors.Write) error {
 		return fmt.Errorf("each change of an updating result has its sign in %s; give that column another name", signKey)
 	}
 	return nil
+}
+
+func clientOf(v option.Values) (*client, error) {
+	if timeout.Of(v) <= 0 {
+		return nil, timeout.Errorf(v, "must be longer than zero")
+	}
+	headers, err := headersOf(v)
+	return newClient(endpoint.Of(v).String(), headers, timeout.Of(v)), err
 }
 
 func headersOf(v option.Values) (http.Header, error) {

@@ -45,6 +45,7 @@ type Relation struct {
 	Watermark  *ast.Watermark
 	PrimaryKey []ast.Ident
 	Refresh    time.Duration // as in plan.Table
+	Unique     [][]int       // likewise
 }
 
 // SourceCall is a table function with its constant arguments as text. An INTERVAL is written as a

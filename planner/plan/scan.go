@@ -18,6 +18,8 @@ type Table struct {
 	Time, Watermark *expr.Expr
 	// PrimaryKey, if not empty, means that a row replaces the last one with its key.
 	PrimaryKey []int
+	// Unique has sets of columns in which no two rows are known to agree.
+	Unique [][]int
 	// Refresh, if not zero, makes this a lookup table that is reloaded so often.
 	Refresh time.Duration
 	// LookedUp is set if a join reads the table as of processing time, in the way that Info.Lookup says.

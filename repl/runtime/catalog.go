@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/streamsql/streamsql/connectors/alert"
 	"github.com/streamsql/streamsql/connectors/memory"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/xslices"
@@ -14,7 +15,7 @@ import (
 	"github.com/streamsql/streamsql/parser/suggest"
 )
 
-// Object is a table, view, function or aggregate that a user has declared. Once it is
+// Object is a table, view, function, aggregate or alert that a user has declared. Once it is
 // in the catalog its plain fields do not change, unless a test mocks it.
 type Object struct {
 	Kind ast.ObjectKind
@@ -28,10 +29,13 @@ type Object struct {
 	AppendOnly bool
 	// Mock is set if Rows stands in for the real table.
 	Mock *Mock
+	// Alert is set for an alert.
+	Alert *alert.Alert
 
 	create     ast.Create     // the part of Declaration that says what to do if the name is taken
 	viewFields []column.Field // the columns that a view had when it was declared
 	viewEpoch  int64          // that of the catalog then
+	viewKeys   [][]int        // those of a materialized view's rows
 	// streamed is set once a job has begun to write rows to it that come from a stream.
 	streamed atomic.Bool
 	// editing is held by an UPDATE or DELETE, so that two do not both remove the same row.
@@ -51,8 +55,8 @@ func declarationOf[T ast.Statement](o *Object) (declaration T) {
 	return declaration
 }
 
-// Catalog has one namespace for what FROM reads, and one for what expressions call. Names ignore case.
-type Catalog struct{ Relations, Functions Namespace }
+// Catalog has one namespace for what FROM reads, one for what expressions call, and one for alerts. Names ignore case.
+type Catalog struct{ Relations, Functions, Alerts Namespace }
 
 // Namespace holds objects by name. It is safe for concurrent use.
 type Namespace struct {
@@ -104,8 +108,11 @@ func (n *Namespace) compareAndSwap(name string, old, next *Object) bool {
 func (c *Catalog) epoch() int64 { return c.Relations.removed.Load() + c.Functions.removed.Load() }
 
 func (c *Catalog) namespace(kind ast.ObjectKind) *Namespace {
-	if kind == ast.FunctionObject || kind == ast.AggregateObject {
+	switch kind {
+	case ast.FunctionObject, ast.AggregateObject:
 		return &c.Functions
+	case ast.AlertObject:
+		return &c.Alerts
 	}
 	return &c.Relations
 }

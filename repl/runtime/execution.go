@@ -68,7 +68,7 @@ func (rt *Runtime) Begin(ctx context.Context, request Request) *Execution {
 // Run runs a statement that changes the catalog, a table or the jobs, or that reads a table.
 func (x *Execution) Run(statement ast.Statement) error {
 	switch statement.(type) {
-	case *ast.QueryStatement, *ast.Insert, *ast.StatementSet, *ast.Copy, *ast.CreateTable, *ast.CreateView:
+	case *ast.QueryStatement, *ast.Insert, *ast.StatementSet, *ast.Copy, *ast.CreateTable, *ast.CreateView, *ast.CreateAlert:
 		if err := x.openCheckpoints(); err != nil {
 			return err
 		}

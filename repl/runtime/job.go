@@ -32,7 +32,7 @@ type Job struct {
 	// streaming and readsStream are as in Scope.
 	streaming, readsStream bool
 	tables                 []*Object // that it writes to
-	view                   *Object   // that it keeps up to date, or nil
+	view                   *Object   // the materialized view or alert that it keeps up to date, or nil
 	widening               *widening // as in pipeline
 
 	// checkpoint is nil if it keeps none, and savedAs is its name in the folder.

@@ -31,8 +31,11 @@ type Output struct {
 	isResult  bool // its rows go to Results
 	creates   bool // the statement declares Table
 	takesRest bool // its sink writes a column.Rest
+	mirrors   bool // as in connectors.Writer
 	open      opener
-	check     engine.Operator // is just upstream of the sink, or nil
+	// vet, if set, refuses a plan that its sink cannot take.
+	vet   func(physical.Output) error
+	check engine.Operator // is just upstream of the sink, or nil
 
 	place connectors.Place
 	// key is what a checkpoint knows it by, and resumed is set if an earlier run had it.
@@ -81,6 +84,8 @@ func (sc *Scope) BindOutputs(statement ast.Statement) ([]Output, error) {
 		return sc.bindCreateAs(b, st)
 	case *ast.CreateView:
 		return sc.bindMaterialized(b, st)
+	case *ast.CreateAlert:
+		return sc.bindAlert(b, st)
 	}
 	return nil, statement.Pos().Errorf("this statement is not supported here")
 }
@@ -208,12 +213,16 @@ func outputTo(w connectors.Writer, place connectors.Place, q *plan.Query, at ast
 	q.Final = w.TakesRemovals && len(q.Order) > 0
 	open := func(o physical.Output, mode openMode) (engine.Sink, error) {
 		endless := !mode.ends || mode.checkpointed && !o.Finite // a later run goes on with it
-		return w.Open(connectors.Write{
+		how := connectors.Write{
 			Endless: endless, Overwrite: overwrite, Updating: o.Updating, AtEnd: o.AtEnd,
 			Checkpointed: mode.checkpointed, Resumed: mode.resumed, Ordinal: mode.ordinal,
-		})
+		}
+		if how.Keyed = len(o.Keys) > 0; how.Keyed {
+			how.Key = o.Keys[0]
+		}
+		return w.Open(how)
 	}
-	return Output{at: at, query: q, Label: w.Label, place: place, TakesRemovals: w.TakesRemovals, Remedy: w.Remedy, open: open}
+	return Output{at: at, query: q, Label: w.Label, place: place, TakesRemovals: w.TakesRemovals, Remedy: w.Remedy, mirrors: w.Mirrors, open: open}
 }
 
 // CopyTarget returns the file that a COPY writes to, as the call of a table function.
@@ -312,7 +321,7 @@ func (sc *Scope) bindMaterialized(b *bind.Binder, st *ast.CreateView) ([]Output,
 	write := out.open
 	out.Table, out.creates = o, true
 	out.open = func(planned physical.Output, mode openMode) (engine.Sink, error) {
-		o.AppendOnly = !planned.Updating
+		o.AppendOnly, o.viewKeys = !planned.Updating, planned.Keys
 		return write(planned, mode)
 	}
 	return []Output{out}, nil

@@ -97,7 +97,7 @@ func (sc *Scope) continuous(st ast.Statement) bool {
 	switch st := st.(type) {
 	case *ast.QueryStatement:
 		return st.EmitChanges || sc.readsStream()
-	case *ast.CreateView:
+	case *ast.CreateView, *ast.CreateAlert:
 		return true
 	case *ast.Copy:
 		return sc.readsStream()
@@ -154,6 +154,8 @@ func (sc *Scope) checkWritable(o Output, planned physical.Output, warnings []str
 	case planned.Order == physical.SortedWhole && !o.isResult:
 		return o.at.Errorf("this input has no end, so %s can get its rows in no order but that of time; "+
 			"begin ORDER BY with a rising time that has a watermark, or leave it out", o.Label)
+	case o.vet != nil:
+		return o.vet(planned)
 	}
 	return nil
 }
@@ -203,6 +205,9 @@ func (x *Execution) launch(p *pipeline) (err error) {
 		x.noteRawLines()
 	}
 	x.learnt.warned = false
+	if st, ok := p.statement.(*ast.CreateAlert); ok { // two must not announce at once
+		x.rt.stopView(x.rt.Catalog.Alerts.Find(st.Name.Name))
+	}
 	switch {
 	case p.checkpointed && (!x.rt.config.WarmRestarts || !p.ends()):
 		err = x.launchCheckpointed(p)
@@ -231,7 +236,7 @@ func (x *Execution) warn(p *pipeline) {
 	if !p.checkpointed {
 		x.warnOfRules(p)
 	}
-	x.notifyAll(p.plan.Warnings)
+	x.notifyAll(slices.Concat(p.plan.Warnings, p.alertWarnings()))
 }
 
 func (x *Execution) newJob(p *pipeline) *Job {
@@ -249,7 +254,8 @@ func (x *Execution) newJob(p *pipeline) *Job {
 		}
 	}
 	j.Name = strings.Join(names, ", ")
-	if _, isView := p.statement.(*ast.CreateView); isView {
+	switch p.statement.(type) {
+	case *ast.CreateView, *ast.CreateAlert:
 		j.view = j.tables[0]
 	}
 	return j

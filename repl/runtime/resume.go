@@ -182,6 +182,9 @@ func (x *Execution) redactLabels(p *pipeline) {
 // needsWhole reports whether a checkpoint keeps an output's whole result, and whether this run's sink begins with it.
 // The first must not depend on --once or on a terminal.
 func (x *Execution) needsWhole(o Output, planned physical.Output, ends bool) (keeps, shows bool) {
+	if o.mirrors {
+		return planned.Updating, true
+	}
 	if warm := x.rt.config.WarmRestarts; warm || !o.isResult {
 		return o.inMemory() && !warm, true
 	}
@@ -254,13 +257,14 @@ func gapIn(failure error) string {
 // of a keyed sink, or the rows of a changelog. It returns nil for any other sink, and for a job that cannot replay.
 func (p *pipeline) reconcileSpec(i int) *materialize.Reconcile {
 	o, planned := p.outputs[i], p.plan.Outputs[i]
+	if _, nonReplayable := restart.NonReplayable(p.plan); nonReplayable || o.kind() == connectors.Volatile {
+		return nil
+	}
 	spec, recorded := &materialize.Reconcile{Input: planned.Types}, planned.Columns
 	if o.Table != nil {
 		recorded = p.scope.WrittenFields(o.Table)
 	}
-	switch _, nonReplayable := restart.NonReplayable(p.plan); {
-	case nonReplayable, o.kind() == connectors.Volatile:
-		return nil
+	switch {
 	case o.kind() == connectors.Keyed:
 		spec.Key, recorded = o.query.Key, xslices.Pick(recorded, o.query.Key)
 	case !planned.Updating:

@@ -82,7 +82,7 @@ func New(config Config) *Runtime {
 func (rt *Runtime) Drain() {
 	rt.draining.Store(true)
 	for _, j := range rt.Jobs() {
-		if j.view == nil || !rt.hasOutput.Load() {
+		if j.view == nil || j.view.Alert != nil || !rt.hasOutput.Load() {
 			<-j.done
 		}
 	}

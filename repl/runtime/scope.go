@@ -36,6 +36,9 @@ type Scope struct {
 	inspecting bool
 	// viewsAsDeclared makes each view an empty table of the columns that it was declared with, if those still hold.
 	viewsAsDeclared bool
+	// wantsKeys is set if the statement's sink goes by the result's key. Only then are materialized views read with
+	// theirs, which could change the plans that checkpoints have.
+	wantsKeys bool
 	// bound is its latest binder.
 	bound *bind.Binder
 	// planned is set once the statement has a plan, so that a later error is one of running it.
@@ -76,7 +79,11 @@ func (sc *Scope) Relation(name string) (*bind.Relation, error) {
 		return &bind.Relation{Name: o.Name, View: o.Declaration.(*ast.CreateView)}, nil
 	case o.Rows != nil:
 		sc.inMemory = append(sc.inMemory, o)
-		return o.relation(sc.withPlace(sc.read(o), memoryPlace(o))), nil
+		r := o.relation(sc.withPlace(sc.read(o), memoryPlace(o)))
+		if sc.wantsKeys {
+			r.Unique = o.viewKeys
+		}
+		return r, nil
 	}
 	table, err := sc.open(o.Declaration.Pos(), func() (connectors.Table, error) { return sc.Connect(sc.redeclared(o)) })
 	return o.relation(table), err

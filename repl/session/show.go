@@ -17,6 +17,8 @@ func (s *Session) show(x *runtime.Execution, st *ast.Show) error {
 	switch st.Kind {
 	case ast.ShowJobs:
 		return s.showJobs(x)
+	case ast.ShowAlerts:
+		return s.showAlerts(x)
 	case ast.ShowFunctions:
 		for _, f := range s.Functions() {
 			rows = append(rows, []string{f.Name, f.Kind, f.Signature})

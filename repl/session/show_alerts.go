@@ -1,0 +1,38 @@
+package session
+
+import (
+	"time"
+
+	"github.com/streamsql/streamsql/connectors/alert"
+	"github.com/streamsql/streamsql/engine/text"
+	"github.com/streamsql/streamsql/repl/runtime"
+	"github.com/streamsql/streamsql/repl/setting"
+)
+
+// showAlerts gives a row for each key that is pending or firing, and one for each alert that has none or no longer runs.
+func (s *Session) showAlerts(x *runtime.Execution) error {
+	var rows [][]string
+	zone := setting.TimeZone.Of(x.Settings.Values)
+	for _, o := range s.Runtime.Catalog.Alerts.All() {
+		instances, unsent := o.Alert.Instances()
+		if unsent > 0 {
+			defer x.Notef("The alert %s has %s to post.", o.Name, text.Count(int64(unsent), "message"))
+		}
+		switch j := s.Runtime.JobOf(o); {
+		case j == nil:
+			instances = []alert.Instance{{State: "finished"}}
+		case !j.Running():
+			instances = []alert.Instance{{State: j.State()}}
+		case len(instances) == 0:
+			instances = []alert.Instance{{State: "ok"}}
+		}
+		for _, in := range instances {
+			since := ""
+			if !in.Since.IsZero() {
+				since = in.Since.In(zone).Format(time.DateTime)
+			}
+			rows = append(rows, []string{o.Name, in.State, since, s.Runtime.Secrets.Redact(in.Text)})
+		}
+	}
+	return printList(x, []string{"name", "state", "since", "text"}, rows)
+}
