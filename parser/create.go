@@ -93,6 +93,9 @@ func (p *parser) params(read func(*parser) ast.Param) []ast.Param {
 }
 
 func (p *parser) drop() ast.Statement {
+	if p.accept("job") {
+		return &ast.StopJob{Job: p.scalarToken("a job's name or number").value, Drop: true}
+	}
 	p.skipTemporary()
 	return &ast.Drop{Kind: p.objectKind(), IfExists: p.accept("if exists"), Name: p.objectName()}
 }

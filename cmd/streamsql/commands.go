@@ -17,6 +17,7 @@ import (
 	"github.com/streamsql/streamsql/repl/runtime"
 	"github.com/streamsql/streamsql/repl/runtime/restart"
 	"github.com/streamsql/streamsql/repl/session"
+	"github.com/streamsql/streamsql/repl/setting"
 	"github.com/streamsql/streamsql/repl/shell"
 )
 
@@ -28,6 +29,8 @@ type app struct {
 	adHoc bool
 	// ui is the address of the status page, or empty.
 	ui string
+	// workspace is its folder, or empty.
+	workspace string
 	// started is set once the command line is known to be sound.
 	started bool
 }
@@ -97,12 +100,16 @@ func advising(check cobra.PositionalArgs, advice string) cobra.PositionalArgs {
 }
 
 func (a *app) run(ctx context.Context) error {
+	if a.workspace != "" && setting.Checkpoint.In(a.Settings.Values) {
+		return errors.New("a workspace has the checkpoints of its jobs; leave out --checkpoint")
+	}
 	a.started = true
 	process, stop, err := a.startMonitoring()
 	if err != nil {
 		return err
 	}
 	defer stop()
+	process.Workspace = a.workspace
 	switch {
 	case a.scripts != nil:
 		a.Stdin = os.Stdin

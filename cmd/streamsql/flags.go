@@ -33,6 +33,7 @@ func (a *app) addFlags(root *cobra.Command) {
 	own, shared := root.Flags(), root.PersistentFlags()
 	own.SortFlags, shared.SortFlags = false, false
 	a.addScriptFlags(root, "run these statements", "run the statements in a file")
+	own.Var(action{argument: "DIR", set: a.setWorkspace}, "workspace", "keep tables, views, alerts and running jobs in a folder, and bring them back")
 	own.Var(action{argument: "ADDR", set: a.setUI}, "ui", "serve a status page, /metrics and /healthz; a port alone is on loopback")
 
 	a.Variables = parser.Variables{Values: map[string]string{}, Env: os.LookupEnv}
@@ -86,6 +87,13 @@ func (a *app) addText(sql string) error {
 
 func (a *app) addFile(path string) error {
 	a.scripts = append(a.scripts, func() (*ast.Source, error) { return session.ReadFile(path, path) })
+	return nil
+}
+
+func (a *app) setWorkspace(dir string) error {
+	if a.workspace = dir; dir == "" {
+		return errors.New("name a folder")
+	}
 	return nil
 }
 

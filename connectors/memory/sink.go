@@ -14,14 +14,22 @@ import (
 // Sink returns a sink that applies each batch as a whole, when it is committed.
 func (t *Table) Sink() engine.Sink { return &Sink{table: t} }
 
-// Transaction returns a sink that applies all its batches as a whole, when it is
-// closed with no failure. UPDATE and DELETE send their changes to one.
-func (t *Table) Transaction() engine.Sink { return &Sink{table: t, untilClose: true} }
+// Transaction returns a sink that applies all its batches as a whole, when it is closed with no
+// failure. UPDATE and DELETE send their changes to one. If a writer is named, the table's journal gets its Marker.
+func (t *Table) Transaction(writer string) engine.Sink {
+	return &Sink{table: t, untilClose: true, writer: writer, batch: 1}
+}
 
-// Writer describes the table as the target of INSERT, which is a transaction if its input is finite.
-func (t *Table) Writer() connectors.Writer {
+// Writer describes the table as the target of INSERT, which is a Transaction if its input is finite.
+func (t *Table) Writer(writer string) connectors.Writer {
 	return connectors.Writer{Label: t.name, TakesRemovals: true, Open: func(w connectors.Write) (engine.Sink, error) {
-		return &Sink{table: t, untilClose: !w.Endless, overwrite: w.Overwrite}, nil
+		s := &Sink{table: t, overwrite: w.Overwrite}
+		if t.journal != nil && w.Checkpointed {
+			return markingSink{s}, nil
+		} else if !w.Endless {
+			s.untilClose, s.writer, s.batch = true, writer, 1
+		}
+		return s, nil
 	}}
 }
 
@@ -32,6 +40,9 @@ type Sink struct {
 	overwrite  bool // until the first changes are applied
 	pending    []change
 	bytes      int64 // of pending
+	// writer, if it is set, is the name under which a journal records the batch.
+	writer string
+	batch  int64
 }
 
 // NewWriter implements engine.Sink. Each row is a string of its own, so that one which stays keeps no others alive.
@@ -91,7 +102,11 @@ func (s *Sink) Close(failure error) error {
 }
 
 func (s *Sink) apply() error {
-	if err := s.table.apply(s.pending, s.overwrite); err != nil {
+	var markers map[string]int64
+	if s.writer != "" {
+		markers = map[string]int64{s.writer: s.batch}
+	}
+	if err := s.table.apply(s.pending, s.overwrite, markers); err != nil {
 		return err
 	}
 	s.pending, s.bytes, s.overwrite = nil, 0, false

@@ -43,10 +43,12 @@ func (v view) Describe() engine.TableInfo {
 	return engine.TableInfo{Label: v.table.name, Columns: v.table.columns, Finite: v.mode == snapshot, Updating: v.mode == Updating}
 }
 
-func (v view) Open(columns []int) (engine.Source, error) {
+func (v view) Open(columns []int) (engine.Source, error) { return v.newSource(columns), nil }
+
+func (v view) newSource(columns []int) *source {
 	s := &source{view: v, columns: columns}
 	s.decoders.New = func() *decoder { return &decoder{whole: column.NewChunk(column.TypesOf(v.table.columns))} }
-	return s, nil
+	return s
 }
 
 type source struct {
@@ -55,6 +57,7 @@ type source struct {
 	decoders engine.PerWorker[decoder]
 	taken    int64
 	unread   backlog // guarded by the table's lock
+	version  int64   // of the table's journal, that a journalSource has read; likewise guarded
 
 	tracked, rebuilding bool
 	read                digest      // if it is tracked by a checkpoint

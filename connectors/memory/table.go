@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/streamsql/streamsql/engine/checkpoint"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/memlimit"
 	"github.com/streamsql/streamsql/engine/text"
@@ -20,9 +21,13 @@ type Table struct {
 	key     []int
 	id      uint64 // tells a checkpoint this table from one that another process filled
 
+	// held keeps writers out, but not readers: see Hold.
+	held sync.RWMutex
+
 	mu      sync.Mutex
 	rows    multiset
-	readers []*source // those that follow changes
+	journal *checkpoint.Journal // or nil
+	readers []*source           // those that follow changes
 }
 
 // change adds or removes one row.
@@ -37,8 +42,16 @@ func New(name string, columns []column.Field, key []int) *Table {
 	return &Table{name: name, columns: columns, key: key, id: rand.Uint64()}
 }
 
-// apply makes all of the changes or, after an error, none. Removals go first, wherever they stand.
-func (t *Table) apply(changes []change, overwrite bool) error {
+// Hold keeps the rows as they are until release is called.
+func (t *Table) Hold() (release func()) {
+	t.held.Lock()
+	return t.held.Unlock
+}
+
+// apply makes all of the changes or, after an error, none. Removals go first, wherever they stand. A journal gets the markers with them.
+func (t *Table) apply(changes []change, overwrite bool, markers map[string]int64) error {
+	t.held.RLock()
+	defer t.held.RUnlock()
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if err := memlimit.Reserve(t.bytesToApply(changes, overwrite)); err != nil {
@@ -54,6 +67,9 @@ func (t *Table) apply(changes []change, overwrite bool) error {
 	if slices.ContainsFunc(t.readers, func(s *source) bool { return s.mode == AppendOnly }) &&
 		(len(removals) > 0 || t.replaces(additions)) {
 		return fmt.Errorf("cannot remove or replace a row of %s while a query that expects it only to grow is running; stop that query first", t.name)
+	}
+	if err := t.writeAhead(removals, additions, markers); err != nil {
+		return err
 	}
 	for _, c := range removals {
 		t.rows.remove(c.key)

@@ -105,14 +105,14 @@ func TestTransaction(t *testing.T) {
 	table := newTable()
 	st.WantError(t, write(table.Sink(), "+1a"), "")
 	for _, failure := range []error{errors.New("failed"), nil} {
-		sink := table.Transaction()
+		sink := table.Transaction("")
 		st.WantError(t, errors.Join(write(sink, "-1a"), write(sink, "+1b")), "")
 		st.WantRows(t, []string{held(t, table)}, "1a")
 		st.WantError(t, sink.Close(failure), "")
 	}
 	st.WantRows(t, []string{held(t, table)}, "1b")
 
-	sink := st.Must(table.Writer().Open(connectors.Write{Overwrite: true, Endless: true}))
+	sink := st.Must(table.Writer("").Open(connectors.Write{Overwrite: true, Endless: true}))
 	st.WantError(t, errors.Join(write(sink, "+2a"), write(sink, "+3a")), "")
 	st.WantRows(t, []string{held(t, table)}, "2a 3a")
 }

@@ -33,7 +33,15 @@ type Folder struct {
 
 // Open makes a folder of checkpoints if there is none, and locks it until Close.
 func Open(d disk.FS, path string) (*Folder, error) {
-	marked, err := recognize(path)
+	if _, err := os.Stat(filepath.Join(path, DefinitionsName)); err == nil {
+		return nil, fmt.Errorf("%s is a workspace; open it with --workspace, or choose another folder", path)
+	}
+	return open(d, path, checkpointDocument.kind)
+}
+
+// open is told the kind of folder, for its messages.
+func open(d disk.FS, path, kind string) (*Folder, error) {
+	marked, err := recognize(path, kind)
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +52,7 @@ func Open(d disk.FS, path string) (*Folder, error) {
 	if locked, err := f.lock.TryLock(); err != nil {
 		return nil, failed(err)
 	} else if !locked {
-		return nil, fmt.Errorf("the checkpoint %s is in use by another streamsql; stop that one, or choose another folder", path)
+		return nil, fmt.Errorf("the %s %s is in use by another streamsql; stop that one, or choose another folder", kind, path)
 	}
 	if !marked {
 		if err := writeDocument(d, filepath.Join(path, markerName), nil); err != nil {
@@ -56,7 +64,7 @@ func Open(d disk.FS, path string) (*Folder, error) {
 
 // Inspect opens a folder of checkpoints for reading, even while it is in use.
 func Inspect(path string) (*Folder, error) {
-	marked, err := recognize(path)
+	marked, err := recognize(path, checkpointDocument.kind)
 	if err != nil {
 		return nil, err
 	} else if !marked {
@@ -66,7 +74,7 @@ func Inspect(path string) (*Folder, error) {
 }
 
 // recognize reports whether a folder holds checkpoints, and fails if it holds anything else.
-func recognize(path string) (marked bool, err error) {
+func recognize(path, kind string) (marked bool, err error) {
 	entries, err := os.ReadDir(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil
@@ -79,8 +87,8 @@ func recognize(path string) (marked bool, err error) {
 	}
 	for _, e := range entries {
 		if !slices.Contains([]string{lockName, markerName + draftSuffix, "lost+found"}, e.Name()) {
-			return false, fmt.Errorf("%s is not a streamsql checkpoint: it holds %q and no %s; choose a new or empty folder",
-				path, e.Name(), markerName)
+			return false, fmt.Errorf("%s is not a streamsql %s: it holds %q and no %s; choose a new or empty folder",
+				path, kind, e.Name(), markerName)
 		}
 	}
 	return false, nil

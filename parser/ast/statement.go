@@ -30,6 +30,28 @@ type Create struct {
 	IfNotExists bool
 }
 
+// Creation is a CREATE statement.
+type Creation interface {
+	Statement
+	Head() *Create
+	Kind() ObjectKind
+}
+
+// Head returns the part that all CREATE statements share.
+func (c *Create) Head() *Create { return c }
+
+func (*CreateTable) Kind() ObjectKind     { return TableObject }
+func (*CreateAlert) Kind() ObjectKind     { return AlertObject }
+func (*CreateFunction) Kind() ObjectKind  { return FunctionObject }
+func (*CreateAggregate) Kind() ObjectKind { return AggregateObject }
+
+func (v *CreateView) Kind() ObjectKind {
+	if v.Materialized {
+		return MaterializedViewObject
+	}
+	return ViewObject
+}
+
 // CreateTable is CREATE TABLE.
 type CreateTable struct {
 	Span
@@ -129,8 +151,9 @@ type CreateAggregate struct {
 // ObjectKind is a kind of thing in the catalog, in lower case as messages name it.
 type ObjectKind string
 
-// The kinds of object.
+// The kinds of object. A job is in no catalog, but a workspace keeps it beside the others.
 const (
+	JobObject              ObjectKind = "job"
 	TableObject            ObjectKind = "table"
 	ViewObject             ObjectKind = "view"
 	MaterializedViewObject ObjectKind = "materialized view"
@@ -244,6 +267,8 @@ type Describe struct {
 type StopJob struct {
 	Span
 	Job string
+	// Drop is set for DROP JOB, which also forgets it.
+	Drop bool
 }
 
 // Command is a line such as .read pipeline.sql. Spaces part its arguments, except within quotes.

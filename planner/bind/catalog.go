@@ -5,6 +5,7 @@ import (
 
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/function"
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/planner/plan"
 )
@@ -37,6 +38,8 @@ type Relation struct {
 	// Name is the declared spelling, which tells relations apart.
 	Name string
 	View *ast.CreateView
+	// Env, if set, is what functions mean in the view's query or the table's computed columns.
+	Env *function.Env
 
 	Table engine.Table
 	// Columns are those declared, in order. Table must have each one that is not computed, under exactly that name. If no

@@ -132,7 +132,15 @@ func (b *Binder) failUnknownTable(name ast.Ident, ctes []string) {
 
 func (b *Binder) view(at ast.Node, r *Relation) relation {
 	defer b.expand(at, "view "+r.Name)()
+	defer b.useEnvOf(r)()
 	return b.query(r.View.Query, nil).withNames(r.View.Columns).named(r.Name)
+}
+
+// useEnvOf binds under a relation's own Env, if it has one, until restore is called.
+func (b *Binder) useEnvOf(r *Relation) (restore func()) {
+	outer := b.env
+	b.env = *cmp.Or(r.Env, &outer)
+	return func() { b.env = outer }
 }
 
 // unnest binds UNNEST over a single row, which a join then replaces by the rows to its left.

@@ -18,6 +18,7 @@ type table struct {
 
 // declare binds a table's definition.
 func (b *Binder) declare(r *Relation) *table {
+	defer b.useEnvOf(r)()
 	t := &table{Table: &plan.Table{Name: r.Name, Source: r.Table, Info: r.Table.Describe(), Refresh: r.Refresh, Unique: r.Unique}}
 	if len(r.Columns) > 0 {
 		checkWidth(r.Columns[len(r.Columns)-1], len(r.Columns))

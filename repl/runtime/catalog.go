@@ -13,6 +13,7 @@ import (
 	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/parser/suggest"
+	"github.com/streamsql/streamsql/repl/runtime/workspace"
 )
 
 // Object is a table, view, function, aggregate or alert that a user has declared. Once it is
@@ -40,6 +41,14 @@ type Object struct {
 	streamed atomic.Bool
 	// editing is held by an UPDATE or DELETE, so that two do not both remove the same row.
 	editing sync.Mutex
+
+	// The rest are set only in a workspace.
+	definition *workspace.Definition
+	origin     *origin
+	// journaled is Rows or, for a table with a connector, an empty table whose journal has only markers.
+	journaled *memory.Table
+	// unusable says why it could not be brought back. It can then only be shown, replaced or dropped.
+	unusable error
 }
 
 // Mock describes the real table that rows in memory stand in for.

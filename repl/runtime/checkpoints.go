@@ -45,6 +45,9 @@ type checkpoints struct {
 // checkpointDir returns the folder for jobs that start now, or "" if they keep no checkpoints.
 func (x *Execution) checkpointDir() string {
 	switch config, dir := x.rt.config, setting.Checkpoint.Of(x.Settings.Values); {
+	case x.keeping != nil:
+		return config.Workspace
+	case config.Workspace != "":
 	case config.Preview != nil:
 		return config.Preview.Path()
 	case config.CheckpointDir != nil:
@@ -66,7 +69,7 @@ func (x *Execution) openCheckpoints() (err error) {
 	case rt.checkpoints != nil:
 		return fmt.Errorf("this session keeps its checkpoints in %s, and can have no second folder; each job has a log of its own there", rt.checkpoints.dir)
 	}
-	c := &checkpoints{Folder: rt.config.Preview, dir: dir, recalled: connectors.Inferences{}, sizes: planner.Sizes{}, choices: planner.Choices{}, claimed: map[string]*Client{}}
+	c := newCheckpoints(rt.config.Preview, dir)
 	if c.Folder == nil {
 		if c.Folder, err = checkpoint.Open(cmp.Or[disk.FS](rt.config.Disk, disk.OS{}), dir); err != nil {
 			return err
@@ -79,16 +82,25 @@ func (x *Execution) openCheckpoints() (err error) {
 	return nil
 }
 
+func newCheckpoints(folder *checkpoint.Folder, dir string) *checkpoints {
+	return &checkpoints{Folder: folder, dir: dir, recalled: connectors.Inferences{}, sizes: planner.Sizes{}, choices: planner.Choices{}, claimed: map[string]*Client{}}
+}
+
 func (c *checkpoints) load() (err error) {
 	if c.earlier, err = restart.Load(c.Folder); err != nil {
 		return err
 	}
-	for _, job := range c.earlier {
+	return c.recall(c.earlier)
+}
+
+// recall takes in what some jobs' plans went by.
+func (c *checkpoints) recall(jobs []*restart.Saved) error {
+	for _, job := range jobs {
 		maps.Copy(c.sizes, job.Notes.Sizes)
 		maps.Copy(c.choices, job.Notes.Choices)
 	}
 	for _, finished := range []bool{true, false} { // a job that goes on has the last word
-		for _, job := range c.earlier {
+		for _, job := range jobs {
 			if job.Finished() != finished || job.Notes.Inferred == nil {
 				continue
 			}
@@ -178,9 +190,9 @@ func (x *Execution) releaseIdle() error {
 }
 
 // Digest is what a checkpoint knows a statement's text by.
-func Digest(statement ast.Statement) string {
-	return stateid.Digest(strings.Fields(secret.Mask(statement.Pos().Text()))...)
-}
+func Digest(statement ast.Statement) string { return digestOfText(statement.Pos().Text()) }
+
+func digestOfText(sql string) string { return stateid.Digest(strings.Fields(secret.Mask(sql))...) }
 
 // placeDigest is all that a checkpoint may hold of a place.
 func placeDigest(p connectors.Place) string {
@@ -190,6 +202,9 @@ func placeDigest(p connectors.Place) string {
 var resultPlace = connectors.Place{Connector: "stdout", Sink: connectors.Volatile}
 
 func memoryPlace(o *Object) connectors.Place {
+	if journal := o.Rows.JournalName(); journal != "" {
+		return connectors.Place{Connector: "journal", Where: []string{journal}, Sink: connectors.Appending}
+	}
 	return connectors.Place{Connector: "memory", Where: []string{strings.ToLower(o.Name)}, Sink: connectors.Volatile}
 }
 
@@ -197,9 +212,9 @@ func memoryPlace(o *Object) connectors.Place {
 func (x *Execution) deadLetterPath(j *Job) string {
 	switch path := setting.DeadLetter.Of(x.Settings.Values); {
 	case path != "":
-		return x.rt.Path(path)
+		return x.path(path)
 	case j.checkpoint != nil && !x.rt.config.WarmRestarts:
-		return filepath.Join(x.checkpoints.dir, deadLetterName)
+		return filepath.Join(x.checkpoints.Path(), deadLetterName)
 	}
 	return ""
 }

@@ -21,12 +21,14 @@ import (
 )
 
 // ConnectorEnv returns what connectors may know of this statement and its process.
-func (x *Execution) ConnectorEnv() connectors.Env {
-	config, v := x.rt.config, x.Settings.Values
+func (x *Execution) ConnectorEnv() connectors.Env { return x.connectorEnv(origin{x.dir, x.Settings}) }
+
+func (x *Execution) connectorEnv(from origin) connectors.Env {
+	config, v := x.rt.config, from.settings.Values
 	env := connectors.Env{
 		Context: x.Context, Notify: x.notify, InferenceCache: x.Inference, Stdin: x.Stdin, Stdout: x.Stdout,
 		Once: x.once(), Zone: setting.TimeZone.Of(v), SkipsBad: setting.OnError.Of(v) == setting.Skip,
-		Dir: config.Dir, Offline: config.Offline, Disk: config.Disk,
+		Dir: from.dir, Offline: config.Offline, Disk: config.Disk,
 	}
 	if config.Clock != nil {
 		env.ManualClock = config.Clock.Now
@@ -57,8 +59,9 @@ func (x *Execution) Connect(o *Object) (connectors.Table, error) {
 	if _, err := refreshOf(st); err != nil {
 		return connectors.Table{}, err
 	}
-	t, err := x.rt.Connectors.Define(x.ConnectorEnv(), o.Name, schema, AllGiven(slices.DeleteFunc(slices.Clone(st.Options), IsRefresh)))
+	t, err := x.rt.Connectors.Define(x.connectorEnv(x.originAt(st.Span)), o.Name, schema, AllGiven(slices.DeleteFunc(slices.Clone(st.Options), IsRefresh)))
 	x.noteUnused(t)
+	x.noteFile(t.Place.Path, st.Span)
 	return t, WithSpan(err, st.Name.Span, st.Options...)
 }
 
@@ -126,7 +129,7 @@ func (x *Execution) call(call bind.SourceCall, schema connectors.Schema) (connec
 			return connectors.Table{}, err
 		}
 	}
-	t, err := x.rt.Connectors.Call(x.ConnectorEnv(), call.Name, schema, AllGiven(slices.Concat(call.Args, options)))
+	t, err := x.rt.Connectors.Call(x.connectorEnv(x.originAt(call.Span)), call.Name, schema, AllGiven(slices.Concat(call.Args, options)))
 	if fault, ok := errors.AsType[*option.Error](err); ok && fault.Known != nil {
 		fault.Known = slices.Concat(fault.Known, bind.EngineOptions(), []string{"columns", "types"})
 	}
@@ -134,6 +137,7 @@ func (x *Execution) call(call bind.SourceCall, schema connectors.Schema) (connec
 		unknown.Known = slices.Sorted(slices.Values(slices.Concat(unknown.Known, bind.TableFunctions())))
 	}
 	x.noteUnused(t)
+	x.noteFile(t.Place.Path, call.Span)
 	return t, WithSpan(err, call.Span, options...)
 }
 

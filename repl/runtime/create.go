@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -21,7 +22,7 @@ func (x *Execution) create(kind ast.ObjectKind, st ast.Statement, create ast.Cre
 	if err := check(o); err != nil {
 		return err
 	}
-	return x.rt.Declare(o)
+	return x.declare(o)
 }
 
 func (x *Execution) createView(st *ast.CreateView) error {
@@ -83,6 +84,14 @@ func (x *Execution) initTable(o *Object) error {
 		}
 		o.Rows, o.AppendOnly = memory.New(o.Name, o.Fields, key), hasTime(st) && key == nil
 	} else if _, err := x.Connect(o); err != nil {
+		return err
+	}
+	if k := x.keeping; k != nil && k.resuming { // the job of CREATE TABLE AS goes on filling the same table
+		if old := k.previous.object; old.unusable != nil || !o.hasColumnsOf(old) {
+			return cmp.Or(old.unusable, st.Name.Errorf("the query of %s now has other columns than the table; CREATE OR REPLACE makes it afresh", o.Name))
+		}
+		o.inherit(k.previous.object)
+	} else if err := x.startJournal(o); err != nil {
 		return err
 	}
 	if mocks := x.rt.config.Mocks; mocks != nil {

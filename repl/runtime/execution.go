@@ -8,6 +8,7 @@ import (
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/scheduler"
+	"github.com/streamsql/streamsql/parser"
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/planner/bind"
 	"github.com/streamsql/streamsql/planner/compat"
@@ -31,6 +32,9 @@ type Client struct {
 
 	skipped reject.Recent // the rows of the shell's table "skipped"
 	unused  []string      // the options that the user has been told have no effect
+	setup   setupScript
+	// unattended is set for the client of the jobs that a workspace has started by itself. Their failures are only noted.
+	unattended bool
 }
 
 // Request says for whom, and how, a statement runs.
@@ -38,6 +42,8 @@ type Request struct {
 	*Client
 	Settings setting.Settings
 	Results  Results
+	// Variables are those that the statement was parsed with.
+	Variables parser.Variables
 	// Included is set if the statement comes from a file that another script reads.
 	Included bool
 }
@@ -53,6 +59,11 @@ type Execution struct {
 	rt          *Runtime
 	checkpoints *checkpoints // nil unless the folder is open
 	learnt      lessons
+	dir         string // where its relative paths start
+
+	// keeping is nil unless a workspace may have to keep the statement. markers has those of its writes, by their table's name.
+	keeping *keeping
+	markers map[ast.Span]marker
 }
 
 // Begin returns the execution of one statement.
@@ -61,12 +72,19 @@ func (rt *Runtime) Begin(ctx context.Context, request Request) *Execution {
 	defer rt.mu.Unlock()
 	return &Execution{
 		Request: request, Context: ctx, Inference: &connectors.InferenceCache{},
-		rt: rt, checkpoints: rt.checkpoints, learnt: lessons{rules: &compat.Rules{Version: compat.Current}},
+		rt: rt, dir: rt.config.Dir, checkpoints: rt.checkpoints, learnt: lessons{rules: &compat.Rules{Version: compat.Current}},
 	}
 }
 
 // Run runs a statement that changes the catalog, a table or the jobs, or that reads a table.
 func (x *Execution) Run(statement ast.Statement) error {
+	if w := x.rt.workspace; w != nil {
+		return w.run(x, statement)
+	}
+	return x.execute(statement)
+}
+
+func (x *Execution) execute(statement ast.Statement) error {
 	switch statement.(type) {
 	case *ast.QueryStatement, *ast.Insert, *ast.StatementSet, *ast.Copy, *ast.CreateTable, *ast.CreateView, *ast.CreateAlert:
 		if err := x.openCheckpoints(); err != nil {

@@ -11,12 +11,12 @@ import (
 // snapshot reads a table in memory as it stands. A materialized view of other such
 // tables catches up first, so that a statement sees the effect of those before it.
 func (rt *Runtime) snapshot(o *Object) engine.Table {
-	if slices.ContainsFunc(rt.jobs.writers(o), rt.catchesUp) {
-		for _, j := range rt.Jobs() {
-			if rt.catchesUp(j) {
-				j.Tick()
-			}
-		}
+	switch writers := rt.jobs.writers(o); {
+	case !slices.ContainsFunc(writers, rt.catchesUp):
+	case rt.realTime():
+		rt.catchUp(rt.jobs.upstreamOf(writers...))
+	default: // nothing else moves the other jobs
+		rt.catchUp(rt.Jobs())
 	}
 	return o.Rows.Snapshot()
 }
@@ -25,8 +25,8 @@ func (rt *Runtime) snapshot(o *Object) engine.Table {
 func (rt *Runtime) catchesUp(j *Job) bool { return !j.streaming || !j.readsStream && rt.realTime() }
 
 // follower returns how a continuous statement reads a table in memory: its rows and then its changes, until none can come.
-func (rt *Runtime) follower(st ast.Statement, assumeAppendOnly bool) func(*Object) engine.Table {
-	waits := rt.waitsFor(st)
+func (x *Execution) follower(st ast.Statement, assumeAppendOnly bool) func(*Object) engine.Table {
+	rt, waits := x.rt, x.rt.waitsFor(st)
 	return func(o *Object) engine.Table {
 		endsWithFeed := waits && rt.jobs.feeds(o)
 		if waits && !endsWithFeed && !st.(*ast.QueryStatement).EmitChanges {
@@ -35,6 +35,9 @@ func (rt *Runtime) follower(st ast.Statement, assumeAppendOnly bool) func(*Objec
 		changes := memory.Updating
 		if o.AppendOnly || assumeAppendOnly && o.removesOnlyByEdits() {
 			changes = memory.AppendOnly
+		}
+		if x.keeping != nil { // a later run may bring more
+			return o.Rows.Resumable(changes)
 		}
 		return o.Rows.LiveUntil(changes, func() bool {
 			return (endsWithFeed || rt.draining.Load()) && len(rt.jobs.writers(o)) == 0

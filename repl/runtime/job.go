@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/scheduler"
@@ -26,13 +27,14 @@ type Job struct {
 	Graph   *engine.Graph
 	Monitor *monitor.Monitor
 
-	client     *Client
-	at         ast.Span // its statement
+	client     atomic.Pointer[Client] // changes when a script repeats the statement of a workspace's job
+	at         ast.Span               // its statement
 	background bool
 	// streaming and readsStream are as in Scope.
 	streaming, readsStream bool
 	tables                 []*Object // that it writes to
 	view                   *Object   // the materialized view or alert that it keeps up to date, or nil
+	follows                []*Object // the tables in memory that it reads
 	widening               *widening // as in pipeline
 
 	// checkpoint is nil if it keeps none, and savedAs is its name in the folder.
@@ -54,6 +56,7 @@ type Job struct {
 	rejects   *reject.Handler
 	footprint *footprint.Footprint
 	stopping  atomic.Bool
+	lagging   atomic.Bool // a workspace has started it, and it has yet to recover
 	done      chan struct{}
 	err       error       // set before done is closed
 	reported  atomic.Bool // Failures has returned err
@@ -68,7 +71,8 @@ func (x *Execution) run(ctx context.Context, j *Job, connect func() (*engine.Gra
 	if j.Graph, err = connect(); err != nil {
 		return errors.Join(err, j.rejects.Close())
 	}
-	j.client, x.learnt.job, x.Inference.Restarter = x.Client, j, j.widening
+	j.client.Store(x.Client)
+	x.learnt.job, x.Inference.Restarter = j, j.widening
 	j.Monitor, j.footprint = monitor.New(j.Graph, j.rejects.Counts), footprint.New(j.Graph)
 	if x.Interactive || x.Display.IsTerminal() { // or nobody could see it
 		j.Monitor.Diagnosis = new(x.diagnosis(j))
@@ -92,10 +96,10 @@ func (x *Execution) run(ctx context.Context, j *Job, connect func() (*engine.Gra
 	x.rt.jobs.add(j)
 	x.rt.memory.limits <- setting.MemoryLimit.Of(x.Settings.Values)
 	defer context.AfterFunc(ctx, j.stop)()
-	failed := j.start(recovered)
+	failed := x.startQuery(j, recovered)
 	go x.finish(j, endObserving, failed == nil)
 	if j.background && failed == nil {
-		if x.Interactive {
+		if x.Interactive && !x.unattended {
 			x.Notef("Job %d (%s) runs in the background; SHOW JOBS lists it, and STOP JOB %[1]d ends it.", j.ID, j.Name)
 		}
 		return nil
@@ -150,15 +154,48 @@ func (j *Job) onRecovery(f func()) scheduler.Listener {
 	}
 }
 
+// startPatience is how long a workspace waits for one of its jobs, whose source or sink may be away, before it goes on to the rest.
+const startPatience = 2 * time.Second
+
+// errStoppedLagging is how a lagging job is stopped, since it may be waiting where no graceful stop can reach it.
+var errStoppedLagging = errors.New("stopped before it had recovered")
+
+func (x *Execution) startQuery(j *Job, recovered <-chan struct{}) error {
+	if !j.background {
+		return j.start(x.rt.holdStill(j.follows), recovered)
+	} else if !x.unattended || j.forgetsGaps {
+		return j.start(func() {}, recovered)
+	}
+	started := make(chan error, 1)
+	j.lagging.Store(true)
+	go func() {
+		err := j.start(func() {}, recovered)
+		j.lagging.Store(false)
+		started <- err
+	}()
+	select {
+	case err := <-started:
+		return err
+	case <-time.After(startPatience):
+		x.Notef("Job %d (%s) has not caught up yet, and goes on trying.", j.ID, j.Name)
+		return nil
+	}
+}
+
 // start starts the query, and waits for its recovery if the next statement or attempt depends on that.
-func (j *Job) start(recovered <-chan struct{}) error {
+// It calls opened once the sources have started.
+func (j *Job) start(opened func(), recovered <-chan struct{}) error {
 	err := j.query.Start(context.Background())
-	if err == nil && (j.forgetsGaps || j.restoresRows) {
+	opened()
+	if err == nil && (j.forgetsGaps || j.restoresRows || j.lagging.Load()) {
 		select {
 		case <-recovered:
 		case <-j.query.Done():
 			err = j.query.Wait()
 		}
+	}
+	if errors.Is(err, errStoppedLagging) {
+		return nil
 	}
 	if j.forgetsGaps {
 		j.gap = gapIn(err)
@@ -169,15 +206,30 @@ func (j *Job) start(recovered <-chan struct{}) error {
 // finish waits for a job's query to end, releases what it held, and then marks the job done.
 func (x *Execution) finish(j *Job, endObserving func(), started bool) {
 	err := j.rejects.Explain(x.rt.memory.release(j, j.query.Wait(), x.speller()))
-	if err != nil && started {
+	if errors.Is(err, errStoppedLagging) {
+		err = nil
+	} else if err != nil && started {
 		err = j.withPosition(err)
 	}
 	j.err = x.rt.Secrets.RedactError(errors.Join(err, j.rejects.Close()))
 	endObserving()
 	close(j.done)
-	if j.err != nil && j.background && j.gap == "" && x.JobFailed != nil {
-		x.JobFailed(j.err)
+	switch client := j.client.Load(); {
+	case j.err == nil || !j.background || j.gap != "":
+	case client.unattended && started:
+		x.Notef("Warning: job %d (%s) stays defined, but has failed: %v", j.ID, j.Name, j.err)
+	case client.JobFailed != nil:
+		client.JobFailed(j.err)
 	}
+}
+
+// endedJob stands in the list of jobs for one that is not running.
+func endedJob(name string, client *Client, failure error) *Job {
+	j := &Job{Name: name, background: true, Graph: engine.NewGraph(), done: make(chan struct{}), err: failure}
+	j.Monitor, j.query = monitor.New(j.Graph, nil), scheduler.NewQuery(j.Graph, scheduler.Config{})
+	j.client.Store(client)
+	close(j.done)
+	return j
 }
 
 // withPosition gives a failure that has no position of its own that of its statement, if that is in a script.
@@ -193,7 +245,9 @@ func (j *Job) withPosition(err error) error {
 
 func (j *Job) stop() {
 	j.stopping.Store(true)
-	j.query.Stop()
+	if j.query.Stop(); j.lagging.Load() {
+		j.query.Abort(errStoppedLagging)
+	}
 }
 
 func (j *Job) stopAndWait() {

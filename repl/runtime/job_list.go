@@ -57,7 +57,7 @@ func (l *jobList) where(test func(*Job) bool) []*Job {
 
 // writers returns the running jobs that write to an object.
 func (l *jobList) writers(o *Object) []*Job {
-	return l.where(func(j *Job) bool { return j.Running() && slices.Contains(j.tables, o) })
+	return l.where(func(j *Job) bool { return j.Running() && slices.ContainsFunc(j.tables, o.sharesRows) })
 }
 
 // feeds reports whether a running job writes rows from a stream to an object.
@@ -86,20 +86,30 @@ func (rt *Runtime) Abort() {
 func (rt *Runtime) Failures(of *Client) error {
 	var failures []error
 	for _, j := range rt.Jobs() {
-		if (of == nil || j.client == of) && !j.Running() && j.err != nil && !j.reported.Swap(true) {
+		if client := j.client.Load(); (of == nil || client == of) && !client.unattended && !j.Running() && j.err != nil && !j.reported.Swap(true) {
 			failures = append(failures, fmt.Errorf("job %d (%s) failed: %w", j.ID, j.Name, j.err))
 		}
 	}
 	return errors.Join(failures...)
 }
 
-func (rt *Runtime) stopJob(st *ast.StopJob) error {
+func (rt *Runtime) jobsNamed(st *ast.StopJob) ([]*Job, error) {
 	named := xslices.Filter(rt.Jobs(), func(j *Job) bool { return strconv.Itoa(j.ID) == st.Job || strings.EqualFold(j.Name, st.Job) })
 	if len(named) == 0 {
-		return st.Errorf("there is no job %q; SHOW JOBS lists their numbers and names", st.Job)
+		return nil, st.Errorf("there is no job %q; SHOW JOBS lists their numbers and names", st.Job)
 	}
-	for _, j := range xslices.Filter(named, (*Job).Running) {
-		j.stopAndWait()
+	return named, nil
+}
+
+func (rt *Runtime) stopJob(st *ast.StopJob) error {
+	named, err := rt.jobsNamed(st)
+	for _, j := range named {
+		if j.Running() {
+			j.stopAndWait()
+		}
+		if st.Drop {
+			rt.jobs.remove(j)
+		}
 	}
-	return nil
+	return err
 }

@@ -32,7 +32,14 @@ func (c *Catalog) resolveLike(st *ast.CreateTable) (*ast.CreateTable, error) {
 	}
 	if o.Kind != ast.TableObject {
 		return nil, st.Like.Table.Errorf("LIKE copies a table, and %s is a %s; use AS SELECT", o.Name, o.Kind)
+	} else if o.unusable != nil {
+		return nil, st.Like.Table.Errorf("%w", o.unusable)
 	}
+	return o.copiedBy(st)
+}
+
+// copiedBy is resolveLike, given the table that is copied.
+func (o *Object) copiedBy(st *ast.CreateTable) (_ *ast.CreateTable, err error) {
 	from, merged := o.Table(), *st
 	// inherits reports whether to copy an item, given the span of the new table's own, if it has one.
 	inherits := func(part string, own *ast.Span) bool {

@@ -147,6 +147,8 @@ func (x *Execution) Writable(name ast.Ident) (*Object, error) {
 		return nil, err
 	} else if o.Kind != ast.TableObject {
 		return nil, name.Errorf("%s is a %s, which cannot be written to; write to a table that it reads", o.Name, o.Kind)
+	} else if x.noteUse(o.Kind, o.Name); o.unusable != nil {
+		return nil, name.Errorf("%w", o.unusable)
 	}
 	if jobs := x.rt.jobs.where(func(j *Job) bool { return j.Running() && slices.Contains(j.pinned, o) }); len(jobs) > 0 {
 		return nil, name.Errorf("job %s has a checkpoint, so it reads %s as it was when the job started; fill the table before that statement",
@@ -185,7 +187,7 @@ func (sc *Scope) OutputOf(w Write) (_ Output, err error) {
 	var writer connectors.Writer
 	o, place := w.Table, memoryPlace(w.Table)
 	if o.Rows != nil {
-		writer = o.Rows.Writer()
+		writer = o.Rows.Writer(sc.markers[w.At].name)
 	} else if writer, place, err = sc.WriterOf(o, w.At); err != nil {
 		return Output{}, err
 	}
@@ -317,12 +319,15 @@ func (sc *Scope) bindMaterialized(b *bind.Binder, st *ast.CreateView) ([]Output,
 	}
 	o := &Object{Kind: ast.MaterializedViewObject, Name: st.Name.Name, Declaration: st, Fields: q.Fields(), create: st.Create}
 	o.Rows = memory.New(o.Name, o.Fields, nil)
-	out := outputTo(o.Rows.Writer(), memoryPlace(o), q, st.Name.Span, false)
+	// The sink's place has no journal in it, and its table is chosen when it opens, since the view may yet inherit another's.
+	writer, place := o.Rows.Writer(""), memoryPlace(o)
+	writer.Open = func(w connectors.Write) (engine.Sink, error) { return o.Rows.OpenView(w) }
+	out := outputTo(writer, place, q, st.Name.Span, false)
 	write := out.open
 	out.Table, out.creates = o, true
 	out.open = func(planned physical.Output, mode openMode) (engine.Sink, error) {
 		o.AppendOnly, o.viewKeys = !planned.Updating, planned.Keys
 		return write(planned, mode)
 	}
-	return []Output{out}, nil
+	return []Output{out}, sc.startJournal(o)
 }

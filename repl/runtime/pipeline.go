@@ -64,18 +64,18 @@ func (sc *Scope) plan(st ast.Statement) (*pipeline, error) {
 	sc.inspecting = isQuery && !sc.Included
 	mode := sc.learnt.reading
 	if mode != snapshots {
-		sc.read = sc.rt.follower(st, mode == followAppendOnly)
+		sc.read = sc.follower(st, mode == followAppendOnly)
 	}
 	outputs, err := sc.BindOutputs(st)
 	if err != nil || outputs == nil {
 		return nil, err
 	}
 	checkpointed := sc.needsCheckpoint(st, outputs)
-	if checkpointed && !sc.rt.config.WarmRestarts { // so that the plan is the same with --once, it never follows a table in memory
+	if checkpointed && !sc.rt.config.WarmRestarts && sc.keeping == nil { // so that the plan is the same with --once, it never follows a table in memory
 		if err := sc.checkNotStreamed(st); err != nil {
 			return nil, err
 		}
-	} else if mode == snapshots && len(sc.inMemory) > 0 && sc.continuous(st) {
+	} else if mode == snapshots && len(sc.inMemory) > 0 && (sc.continuous(st) || checkpointed) {
 		return nil, errContinuous
 	}
 	p := &pipeline{statement: st, scope: sc, outputs: outputs, streaming: sc.streaming(), checkpointed: checkpointed}
@@ -205,10 +205,16 @@ func (x *Execution) launch(p *pipeline) (err error) {
 		x.noteRawLines()
 	}
 	x.learnt.warned = false
-	if st, ok := p.statement.(*ast.CreateAlert); ok { // two must not announce at once
+	if st, ok := p.statement.(*ast.CreateAlert); ok && (x.keeping == nil || !p.checkpointed) { // two must not announce at once
 		x.rt.stopView(x.rt.Catalog.Alerts.Find(st.Name.Name))
 	}
-	switch {
+	switch w := x.rt.workspace; {
+	case x.keeping != nil && p.checkpointed:
+		err = w.launch(x, p)
+	case x.keeping != nil && !p.outputs[0].creates: // it defines nothing, so other sessions need not wait for it
+		w.mu.Unlock()
+		defer w.mu.Lock()
+		err = x.start(x.newJob(p), p)
 	case p.checkpointed && (!x.rt.config.WarmRestarts || !p.ends()):
 		err = x.launchCheckpointed(p)
 	case x.rt.config.Preview == nil:
@@ -219,7 +225,7 @@ func (x *Execution) launch(p *pipeline) (err error) {
 	}
 	streamed := p.streaming || slices.ContainsFunc(p.scope.inMemory, func(o *Object) bool { return o.streamed.Load() })
 	for _, o := range p.outputs {
-		if !o.inMemory() {
+		if !o.inMemory() && !x.unattended {
 			x.rt.hasOutput.Store(true)
 		}
 		if o.Table != nil && streamed {
@@ -227,7 +233,7 @@ func (x *Execution) launch(p *pipeline) (err error) {
 		}
 	}
 	if first := p.outputs[0]; first.creates {
-		return x.rt.Declare(first.Table)
+		return x.declare(first.Table)
 	}
 	return nil
 }
@@ -242,7 +248,7 @@ func (x *Execution) warn(p *pipeline) {
 func (x *Execution) newJob(p *pipeline) *Job {
 	j := &Job{
 		at: p.statement.Pos(), Finite: p.finite(), streaming: p.streaming, readsStream: p.scope.readsStream(),
-		widening: p.widening, predecessor: p.predecessor,
+		widening: p.widening, predecessor: p.predecessor, follows: p.scope.inMemory,
 	}
 	j.background = !p.ends() && !x.rt.waitsFor(p.statement)
 	var names []string

@@ -26,6 +26,8 @@ func (sc *Scope) needsCheckpoint(st ast.Statement, outputs []Output) bool {
 	switch {
 	case sc.checkpointDir() == "":
 		return false
+	case sc.keeping != nil:
+		return sc.outlivesStatement(st)
 	case sc.rt.config.WarmRestarts:
 		return sc.continuous(st)
 	case outputs[0].isResult:
@@ -93,7 +95,7 @@ func (x *Execution) planRestore(j *Job, p *pipeline) (restore restart.RestorePla
 	if err != nil {
 		return restore, err
 	}
-	choice := restart.Choice{Policy: restart.Policy(setting.OnChange.Of(x.Settings.Values)), Gaps: learnt.gaps, Spell: x.speller().Spell}
+	choice := restart.Choice{Policy: x.policy(), Gaps: learnt.gaps, Spell: x.speller().Spell}
 	rules := restart.RulesFor(planned, saved, choice.Policy)
 	if rules > learnt.rules.Needed() {
 		return restore, errCurrentRules
@@ -112,6 +114,9 @@ func (x *Execution) planRestore(j *Job, p *pipeline) (restore restart.RestorePla
 	edit := restart.Compare(planned, saved)
 	if x.rt.config.Preview != nil {
 		return restore, x.Results.Text(x.redact(edit.Preview(learnt.jobName, choice)))
+	}
+	if k := x.keeping; k != nil && saved != nil {
+		k.changesRows = edit.Changed() || x.policy() == restart.Replay
 	}
 	if saved == nil && x.recalls() {
 		return restore, errResample
@@ -138,6 +143,15 @@ func (x *Execution) planRestore(j *Job, p *pipeline) (restore restart.RestorePla
 	return restore, x.attachCheckpoint(j, p, restart.Compare(planned, saved), restore)
 }
 
+// policy returns what to do if the job does not fit its checkpoint.
+func (x *Execution) policy() restart.Policy {
+	chosen := restart.Policy(setting.OnChange.Of(x.Settings.Values))
+	if chosen == restart.Refuse && x.keeping.adapts() {
+		return restart.Adapt
+	}
+	return chosen
+}
+
 // recalls reports whether the statement has taken an input's columns from a checkpoint.
 func (x *Execution) recalls() bool {
 	for key := range x.Inference.Inferred() {
@@ -151,6 +165,9 @@ func (x *Execution) recalls() bool {
 // describeJob completes a plan for a checkpoint.
 func (x *Execution) describeJob(p *pipeline) restart.Job {
 	planned := restart.Job{Statement: Digest(p.statement), Binding: x.learnt.rules, Home: x.home(), Hide: x.redact}
+	if k := x.keeping; k != nil {
+		planned.Statement = x.rt.workspace.signature(k.Definition)
+	}
 	for i, o := range p.outputs {
 		keeps, shows := x.needsWhole(o, p.plan.Outputs[i], p.ends())
 		if keeps && shows {
@@ -186,7 +203,7 @@ func (x *Execution) needsWhole(o Output, planned physical.Output, ends bool) (ke
 		return planned.Updating, true
 	}
 	if warm := x.rt.config.WarmRestarts; warm || !o.isResult {
-		return o.inMemory() && !warm, true
+		return o.inMemory() && o.kind() == connectors.Volatile && !warm, true
 	}
 	shows = x.Results.ShowsWhole(x.result(planned, openMode{ends: ends, checkpointed: true}))
 	return shows || setting.Emit.Of(x.Settings.Values) == setting.Emit.Default && !showsAsItComes(planned), shows
@@ -228,7 +245,7 @@ func (x *Execution) attachCheckpoint(j *Job, p *pipeline, edit *restart.Edit, re
 	}
 	j.savedAs, j.checkpoint = x.learnt.jobName, c
 	j.restoresRows = edit.Resumes() && !x.rt.config.WarmRestarts && slices.ContainsFunc(p.outputs, Output.inMemory)
-	j.forgetsGaps = setting.OnChange.Of(x.Settings.Values) == string(restart.Reset) && c.Job.Saved() != nil
+	j.forgetsGaps = (x.policy() == restart.Reset || x.policy() == restart.Adapt) && c.Job.Saved() != nil
 	if j.forgetsGaps && !restore.Rebuild {
 		x.skipGaps(j.savedAs, streamed)
 	}

@@ -1,10 +1,12 @@
 package runtime
 
 import (
+	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
 
+	"github.com/streamsql/streamsql/connectors"
 	"github.com/streamsql/streamsql/connectors/format"
 	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/parser/ast"
@@ -174,8 +176,19 @@ func (x *Execution) prepareInference() {
 	cache.Recalled, cache.Needs, cache.Restarter = nil, x.learnt.needs(), nil
 	cache.Open, cache.Carries, cache.Resumable = x.learnt.open, x.learnt.rest == restCarried, x.checkpointDir() != ""
 	if x.checkpoints != nil && x.checkpointDir() != "" && !x.learnt.resample {
-		cache.Recalled = x.checkpoints.recalled
+		cache.Recalled = x.recalled()
 	}
+}
+
+// recalled returns the columns that earlier runs inferred. A workspace knows which job a CREATE goes on with, so that has only its own.
+func (x *Execution) recalled() (own connectors.Inferences) {
+	k := x.keeping
+	if k == nil || k.Kind == ast.JobObject && k.previous == nil {
+		return x.checkpoints.recalled
+	} else if k.saved != nil {
+		_ = json.Unmarshal(k.saved.Notes.Inferred, &own) // without them, the inputs are sampled again
+	}
+	return own
 }
 
 // ResolveCall returns the call of a source as this attempt makes it, and records whether its format is inferred.

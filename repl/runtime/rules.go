@@ -17,7 +17,9 @@ func (x *Execution) env() function.Env { return x.learnt.rules.Env(x.Settings.En
 // chooseRules has a statement bound as the first release did, if it may belong to a job of that release. Only a bound
 // statement shows which job it continues, so one that proves to be another's is bound again: see errCurrentRules.
 func (x *Execution) chooseRules(st ast.Statement) {
-	if c := x.checkpoints; c != nil {
+	if k := x.keeping; k != nil && k.saved != nil {
+		x.learnt.rules = &compat.Rules{Version: min(k.saved.Notes.Rules, compat.Current)}
+	} else if c := x.checkpoints; c != nil {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		x.learnt.rules = &compat.Rules{Version: restart.BindingRules(Digest(st), c.earlier, x.InScript)}

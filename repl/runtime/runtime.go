@@ -9,7 +9,6 @@ package runtime
 import (
 	"errors"
 	"log/slog"
-	"path/filepath"
 	"sync"
 	"sync/atomic"
 
@@ -35,6 +34,8 @@ type Config struct {
 
 	// CheckpointDir overrides the setting 'checkpoint'. An empty folder turns checkpoints off.
 	CheckpointDir *string
+	// Workspace is a folder that keeps the catalog and the jobs, in place of any for checkpoints. See OpenWorkspace.
+	Workspace string
 	// Preview keeps jobs from running: each says instead what it would keep of this folder.
 	Preview *checkpoint.Folder
 
@@ -60,6 +61,10 @@ type Runtime struct {
 	config Config
 	jobs   jobList
 	memory *memoryPool
+	// workspace is nil unless one has been opened, which is before any statement.
+	workspace *openWorkspace
+	// holding lets one statement at a time hold tables still.
+	holding sync.Mutex
 
 	// hasOutput is set once a statement has printed a result, or written one outside memory.
 	hasOutput atomic.Bool
@@ -82,8 +87,21 @@ func New(config Config) *Runtime {
 func (rt *Runtime) Drain() {
 	rt.draining.Store(true)
 	for _, j := range rt.Jobs() {
-		if j.view == nil || j.view.Alert != nil || !rt.hasOutput.Load() {
-			<-j.done
+		if j.view == nil || j.view.Kind == ast.AlertObject || !rt.hasOutput.Load() {
+			rt.await(j)
+		}
+	}
+}
+
+// await waits for a job to end. In a workspace, one that follows tables never does, so it waits for the streams behind them.
+func (rt *Runtime) await(j *Job) {
+	if rt.workspace == nil {
+		<-j.done
+	} else if !j.client.Load().unattended {
+		for _, upstream := range rt.jobs.upstreamOf(j) {
+			if upstream.readsStream {
+				<-upstream.done
+			}
 		}
 	}
 }
@@ -91,6 +109,10 @@ func (rt *Runtime) Drain() {
 // Close stops each background job gracefully, in the order in which they started, and returns
 // the failures that no client has been given. No statement may be running.
 func (rt *Runtime) Close() error {
+	if rt.workspace != nil {
+		rt.stopInLayers()
+		rt.workspace.close()
+	}
 	for _, j := range rt.Jobs() {
 		j.stopAndWait()
 	}
@@ -99,12 +121,7 @@ func (rt *Runtime) Close() error {
 }
 
 // Path resolves a path that a user wrote.
-func (rt *Runtime) Path(name string) string {
-	if filepath.IsAbs(name) {
-		return name
-	}
-	return filepath.Join(rt.config.Dir, name)
-}
+func (rt *Runtime) Path(name string) string { return resolve(rt.config.Dir, name) }
 
 // realTime reports whether batches follow the machine's clock.
 func (rt *Runtime) realTime() bool { return rt.config.Clock == nil }

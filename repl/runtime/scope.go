@@ -65,12 +65,28 @@ func (sc *Scope) binder() *bind.Binder {
 
 // Relation implements bind.Catalog.
 func (sc *Scope) Relation(name string) (*bind.Relation, error) {
-	o := sc.rt.Catalog.Relations.Find(name)
+	o := sc.lookUp(ast.TableObject, name)
+	r, err := sc.relation(o, name)
+	if r != nil && o != nil {
+		r.Env = sc.envOf(o)
+	}
+	return r, err
+}
+
+// lookUp returns the object that a name in the statement means, or nil.
+func (x *Execution) lookUp(kind ast.ObjectKind, name string) *Object {
+	x.noteUse(kind, name)
+	return x.rt.Catalog.namespace(kind).Find(name)
+}
+
+func (sc *Scope) relation(o *Object, name string) (*bind.Relation, error) {
 	switch {
 	case o == nil && sc.Interactive && strings.EqualFold(name, skippedTable):
 		return sc.skippedRelation()
 	case o == nil:
 		return nil, nil
+	case o.unusable != nil:
+		return nil, o.unusable
 	case sc.Substitutes[o] != nil:
 		return sc.Substitutes[o], nil
 	case o.Kind == ast.ViewObject && sc.viewsAsDeclared && o.viewEpoch == sc.rt.Catalog.epoch():
@@ -91,8 +107,8 @@ func (sc *Scope) Relation(name string) (*bind.Relation, error) {
 
 // Overridden implements bind.Catalog.
 func (sc *Scope) Overridden(name string, options []ast.Option) (*bind.Relation, error) {
-	o := sc.rt.Catalog.Relations.Find(name)
-	if o == nil || o.Mock != nil { // a mock has no use for options
+	o := sc.lookUp(ast.TableObject, name)
+	if o == nil || o.unusable != nil || o.Mock != nil { // a mock has no use for options
 		return sc.Relation(name)
 	}
 	if o.Table() == nil || o.Rows != nil {
@@ -102,9 +118,11 @@ func (sc *Scope) Overridden(name string, options []ast.Option) (*bind.Relation, 
 	st.Options = slices.Concat(slices.DeleteFunc(slices.Clone(st.Options), func(own ast.Option) bool {
 		return slices.ContainsFunc(options, func(other ast.Option) bool { return other.Key == own.Key })
 	}), options)
-	o = &Object{Name: o.Name, Declaration: &st, Fields: o.Fields}
+	o = &Object{Name: o.Name, Declaration: &st, Fields: o.Fields, origin: o.origin}
 	table, err := sc.open(options[0].KeySpan, func() (connectors.Table, error) { return sc.Connect(sc.redeclared(o)) })
-	return o.relation(table), err
+	r := o.relation(table)
+	r.Env = sc.envOf(o)
+	return r, err
 }
 
 // Source implements bind.Catalog.
@@ -115,12 +133,12 @@ func (sc *Scope) Source(call bind.SourceCall) (engine.Table, error) {
 
 // Function implements bind.Catalog.
 func (sc *Scope) Function(name string) *ast.CreateFunction {
-	return declarationOf[*ast.CreateFunction](sc.rt.Catalog.Functions.Find(name))
+	return declarationOf[*ast.CreateFunction](sc.lookUp(ast.FunctionObject, name))
 }
 
 // Aggregate implements bind.Catalog.
 func (sc *Scope) Aggregate(name string) *ast.CreateAggregate {
-	return declarationOf[*ast.CreateAggregate](sc.rt.Catalog.Functions.Find(name))
+	return declarationOf[*ast.CreateAggregate](sc.lookUp(ast.AggregateObject, name))
 }
 
 // Names implements bind.Catalog.
@@ -200,7 +218,11 @@ func (sc *Scope) streaming() bool {
 
 func (sc *Scope) readsKeyboard() bool {
 	in, ok := sc.Stdin.(*os.File)
-	return ok && term.IsTerminal(int(in.Fd())) && sc.readsAny(func(t engine.TableInfo) bool { return t.Label == "stdin" })
+	return ok && term.IsTerminal(int(in.Fd())) && sc.readsStdin()
+}
+
+func (sc *Scope) readsStdin() bool {
+	return sc.readsAny(func(t engine.TableInfo) bool { return t.Label == "stdin" })
 }
 
 // Columns returns those of a table or view, without reading anything.

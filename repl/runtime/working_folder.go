@@ -16,7 +16,7 @@ import (
 
 // absolute returns where a path leads from the working folder.
 func (x *Execution) absolute(path string) string {
-	path, _ = filepath.Abs(x.rt.Path(path)) // if the working folder is gone, no relative path opens
+	path, _ = filepath.Abs(x.path(path)) // if the working folder is gone, no relative path opens
 	return resolved(path)
 }
 
@@ -46,7 +46,7 @@ func (x *Execution) home() restart.Home {
 
 // checkHome refuses to go on from another working folder while the job's files are still in the old one.
 func (x *Execution) checkHome(saved *restart.Saved, p *pipeline) error {
-	if saved == nil || saved.Finished() || saved.Notes.Home.Path == "" || saved.Notes.Home.Site == x.site(".") {
+	if saved == nil || x.keeping != nil || saved.Finished() || saved.Notes.Home.Path == "" || saved.Notes.Home.Site == x.site(".") {
 		return nil
 	}
 	var paths []string

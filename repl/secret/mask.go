@@ -27,7 +27,17 @@ var credentials = sync.OnceValue(func() []*regexp.Regexp {
 // Mask overwrites with stars the passwords and the like that some SQL spells out.
 // Everything keeps its place, and a lone variable, which gives nothing away, is left as it is.
 func Mask(sql string) string {
-	masked, lower := []byte(sql), strings.ToLower(sql)
+	masked := []byte(sql)
+	for _, span := range credentialSpans(sql) {
+		if value := sql[span[0]:span[1]]; !strings.HasPrefix(value, "${") || strings.Index(value, "}") != len(value)-1 {
+			starOut(masked[span[0]:span[1]])
+		}
+	}
+	return string(masked)
+}
+
+func credentialSpans(sql string) [][2]int {
+	lower := strings.ToLower(sql)
 	named := slices.ContainsFunc(credentialWords, func(word string) bool { return strings.Contains(lower, word) })
 	spans := listedCredentials(sql)
 	for _, pattern := range credentials() {
@@ -38,12 +48,7 @@ func Mask(sql string) string {
 			spans = append(spans, [2]int{match[2], match[3]})
 		}
 	}
-	for _, span := range spans {
-		if value := sql[span[0]:span[1]]; !strings.HasPrefix(value, "${") || strings.Index(value, "}") != len(value)-1 {
-			starOut(masked[span[0]:span[1]])
-		}
-	}
-	return string(masked)
+	return spans
 }
 
 func starOut(text []byte) {

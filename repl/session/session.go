@@ -94,21 +94,31 @@ func prepare(source *ast.Source, variables parser.Variables) iter.Seq[Statement]
 // Execute runs a statement. parameters fill in ${NAME}, ahead of the session's variables.
 // When ctx ends, the statement stops gracefully. The error has no secret in it.
 func (s *Session) Execute(ctx context.Context, st Statement, parameters map[string]string, results runtime.Results) error {
+	request := s.request(results)
 	if len(parameters) > 0 {
 		variables := parser.Variables{Values: map[string]string{}, Env: s.config.Variables.Env}
 		maps.Copy(variables.Values, s.config.Variables.Values)
 		maps.Copy(variables.Values, parameters)
-		st = slices.Collect(prepare(st.source, variables))[st.index]
+		st, request.Variables = slices.Collect(prepare(st.source, variables))[st.index], variables
 	}
 	err := st.err
 	if err == nil {
-		err = engine.Guard(func() error { return s.timed(s.begin(ctx, results), st.parsed) })
+		err = engine.Guard(func() error { return s.timed(s.Runtime.Begin(ctx, request), st.parsed) })
 	}
 	return s.Runtime.Secrets.RedactError(err)
 }
 
 func (s *Session) begin(ctx context.Context, results runtime.Results) *runtime.Execution {
-	return s.Runtime.Begin(ctx, runtime.Request{Client: &s.client, Settings: s.settings, Results: results, Included: s.reading > 0})
+	return s.Runtime.Begin(ctx, s.request(results))
+}
+
+func (s *Session) request(results runtime.Results) runtime.Request {
+	return runtime.Request{Client: &s.client, Settings: s.settings, Variables: s.config.Variables, Results: results, Included: s.reading > 0}
+}
+
+// OpenWorkspace brings back what the runtime's workspace holds, if it has one. Its jobs print to this session's console.
+func (s *Session) OpenWorkspace(ctx context.Context) error {
+	return s.Runtime.Secrets.RedactError(s.Runtime.OpenWorkspace(ctx, s.request(s.Printer())))
 }
 
 func (s *Session) timed(x *runtime.Execution, statement ast.Statement) error {
@@ -151,6 +161,8 @@ func (s *Session) Run(ctx context.Context, source *ast.Source) error {
 func (s *Session) RunEach(ctx context.Context, source *ast.Source, results runtime.Results, failed func(error) error) error {
 	if !s.config.Interactive || s.reading > 0 {
 		s.unindexed = append(s.unindexed, source)
+	} else {
+		s.client.EndScript()
 	}
 	return engine.Guard(func() error {
 		for st := range s.Prepare(source) {
@@ -174,6 +186,9 @@ func (s *Session) RunScripts(ctx context.Context, scripts ...*ast.Source) error 
 	defer s.client.JobFailed(nil)
 	defer context.AfterFunc(ctx, s.Runtime.Stop)()
 	s.unindexed = slices.Clone(scripts)
+	if err := s.OpenWorkspace(ctx); err != nil {
+		return errors.Join(err, s.Runtime.Close())
+	}
 	for _, script := range scripts {
 		if err := s.Run(ctx, script); err != nil {
 			return errors.Join(err, s.Runtime.Close())

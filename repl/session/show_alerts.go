@@ -14,7 +14,11 @@ func (s *Session) showAlerts(x *runtime.Execution) error {
 	var rows [][]string
 	zone := setting.TimeZone.Of(x.Settings.Values)
 	for _, o := range s.Runtime.Catalog.Alerts.All() {
-		instances, unsent := o.Alert.Instances()
+		var instances []alert.Instance
+		var unsent int
+		if o.Alert != nil { // or a workspace has not started it
+			instances, unsent = o.Alert.Instances()
+		}
 		if unsent > 0 {
 			defer x.Notef("The alert %s has %s to post.", o.Name, text.Count(int64(unsent), "message"))
 		}

@@ -52,6 +52,9 @@ func Run(ctx context.Context, rt *runtime.Runtime, config session.Config, versio
 	sh.session = session.New(rt, config)
 	sh.session.Commands = append(sh.commands(), sh.session.Commands...)
 	sh.console.Notef(welcome, version)
+	if err := sh.openWorkspace(ctx); err != nil {
+		return errors.Join(err, rt.Close())
+	}
 	if sh.history, err = editor.OpenHistory(); err != nil {
 		sh.console.Notef("History will not be saved: %v", err)
 	}
@@ -66,6 +69,14 @@ func Run(ctx context.Context, rt *runtime.Runtime, config session.Config, versio
 
 	defer onSignals(rt.Abort, os.Interrupt, syscall.SIGTERM)()
 	return rt.Close()
+}
+
+// openWorkspace brings back what the workspace holds, if there is one. Ctrl-C leaves the remaining jobs until the next statement that defines something.
+func (sh *shell) openWorkspace(ctx context.Context) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	defer onInterrupt(stop, sh.session.Runtime.Abort)()
+	return sh.session.OpenWorkspace(ctx)
 }
 
 func (sh *shell) loop(ctx context.Context, prompt *editor.Editor) {

@@ -72,7 +72,7 @@ func (e *Edit) Notes(c RestorePlan, inferred json.RawMessage) (json.RawMessage, 
 }
 
 // Resumes reports whether an earlier run has begun a batch.
-func (e *Edit) Resumes() bool { return e.saved != nil && e.saved.lastBatch() > 0 }
+func (e *Edit) Resumes() bool { return e.saved != nil && e.saved.Began() }
 
 // Changed reports whether the job gives other rows than the earlier one, or gives them to other sinks.
 func (e *Edit) Changed() bool { return !e.now.sameAs(e.saved.Notes) }

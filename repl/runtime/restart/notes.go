@@ -187,5 +187,8 @@ func LoadJob(folder *checkpoint.Folder, name string) (*Saved, error) {
 // Finished reports whether the job has read all its input and published all its rows.
 func (s *Saved) Finished() bool { return s.Saved().Phase == checkpoint.Finished }
 
+// Began reports whether the job has begun a batch.
+func (s *Saved) Began() bool { return s.lastBatch() > 0 }
+
 // lastBatch is the last that has been logged.
 func (s *Saved) lastBatch() int64 { return s.Saved().Batch + int64(len(s.Logged())) }

@@ -60,7 +60,7 @@ func (e *Edit) Decide(choice Choice) (RestorePlan, error) {
 		return e.afterFinish(choice)
 	}
 	for _, in := range xslices.Filter(e.kept, func(p part) bool { return p.Input && p.node.Input().Pushed && e.saved.hasEnded(p) }) {
-		if choice.Policy != Reset {
+		if choice.Policy != Reset && choice.Policy != Adapt {
 			return RestorePlan{}, fmt.Errorf("%s closed in an earlier run of job %s, which then stopped waiting for its rows, so new ones may belong to closed windows; "+
 				"%s reads it again, or use --once in every run to leave windows open", in.Label, e.saved.Name, choice.way(Reset))
 		}
@@ -81,6 +81,8 @@ func (e *Edit) choose(choice Choice) (RestorePlan, error) {
 	switch fits := e.fits() && len(choice.Gaps) == 0; {
 	case fits && (e.replayWasCutShort() || choice.Policy == Replay && (e.replayWouldCorrect() || e.job.canUpgrade(e.saved) || len(e.spoiled()) > 0)):
 		return e.replay(choice)
+	case choice.Policy == Adapt:
+		return e.adapt(choice)
 	case fits:
 		return e.carryOn(), nil
 	case choice.Policy == Replay:

@@ -1,0 +1,78 @@
+package memory
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/streamsql/streamsql/connectors"
+	"github.com/streamsql/streamsql/engine"
+)
+
+// markingSink is the engine.TransactionalSink of a table that has a journal.
+type markingSink struct{ *Sink }
+
+func (s markingSink) Recover(_ context.Context, from engine.Recovery) (int64, error) {
+	s.writer = from.ID
+	held := s.Held()
+	if from.Held != nil && held < *from.Held {
+		return 0, fmt.Errorf("%s has lost rows that this job wrote, up to batch %d; restore the workspace from a copy, or DROP the table", s.table.name, *from.Held)
+	}
+	s.overwrite = s.overwrite && held == 0
+	return held, nil
+}
+
+func (s markingSink) Held() int64 { return s.table.Marker(s.writer) }
+
+func (s markingSink) Commit(b *engine.Batch) error {
+	if len(s.pending) == 0 && !s.overwrite {
+		return nil
+	}
+	s.batch = b.Number
+	return s.apply()
+}
+
+// OpenView returns the sink of a materialized view. A job with a checkpoint begins each run with its whole result. If the table has
+// a journal it has rows already, and takes only the difference, so that those who read it see no more than what has changed.
+func (t *Table) OpenView(w connectors.Write) (engine.Sink, error) {
+	if t.journal == nil || !w.Checkpointed {
+		return t.Writer("").Open(w)
+	}
+	return &viewSink{Sink: &Sink{table: t}}, nil
+}
+
+type viewSink struct {
+	*Sink
+	caughtUp bool
+}
+
+func (s *viewSink) Commit(b *engine.Batch) error {
+	if !s.caughtUp && (!b.Replayed || b.Final) {
+		s.pending, s.caughtUp = s.table.changesTo(s.pending), true
+	}
+	return s.Sink.Commit(b)
+}
+
+// changesTo returns the changes that make the table's rows the sum of a result's. The caller must be its only writer.
+func (t *Table) changesTo(result []change) (changes []change) {
+	t.mu.Lock()
+	all := append(t.rows.all(true), result...)
+	t.mu.Unlock()
+	gained := make(map[string]int, len(result))
+	for _, c := range all {
+		gained[c.row] += c.weight()
+	}
+	for _, c := range all {
+		if gained[c.row]*c.weight() > 0 {
+			changes = append(changes, c)
+			gained[c.row] -= c.weight()
+		}
+	}
+	return changes
+}
+
+func (c change) weight() int {
+	if c.removes {
+		return -1
+	}
+	return 1
+}
