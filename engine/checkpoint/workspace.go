@@ -43,12 +43,11 @@ func (f *Folder) becomeWorkspace() error {
 	if err != nil {
 		return failed(err)
 	}
-	for _, e := range entries {
-		if strings.HasPrefix(e.Name(), journalPrefix) {
-			return damaged(filepath.Join(f.path, DefinitionsName), "it is missing")
-		} else if e.IsDir() && e.Name() != "lost+found" {
-			return fmt.Errorf("%s has checkpoints and no %s, so it is not a workspace; give it to --checkpoint, or choose a new folder", f.path, DefinitionsName)
-		}
+	switch {
+	case slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return strings.HasPrefix(e.Name(), journalPrefix) }):
+		return damaged(filepath.Join(f.path, DefinitionsName), "it is missing")
+	case slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.IsDir() && e.Name() != "lost+found" }):
+		return fmt.Errorf("%s has checkpoints and no %s, so it is not a workspace; give it to --checkpoint, or choose a new folder", f.path, DefinitionsName)
 	}
 	return f.WriteDefinitions(nil)
 }

@@ -11,8 +11,11 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/streamsql/streamsql/engine/checkpoint"
 	"github.com/streamsql/streamsql/engine/disk"
+	"github.com/streamsql/streamsql/engine/text"
 	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/repl/runtime/restart"
@@ -78,7 +81,27 @@ func (rt *Runtime) OpenWorkspace(ctx context.Context, request Request) error {
 	if err := rt.checkpoints.recall(w.savedJobs(w.entries)); err != nil {
 		return err
 	}
-	return w.settle(ctx)
+	if err = w.settle(ctx); err == nil && x.Interactive {
+		x.Notef("The workspace %s %s.", dir, w.summary())
+	}
+	return err
+}
+
+// summary completes a sentence about the workspace.
+func (w *openWorkspace) summary() string {
+	var kinds []ast.ObjectKind
+	counts := map[ast.ObjectKind]int64{}
+	for _, e := range xslices.Filter(w.entries, func(e *entry) bool { return e.object != nil }) {
+		if counts[e.Kind]++; counts[e.Kind] == 1 {
+			kinds = append(kinds, e.Kind)
+		}
+	}
+	if len(w.entries) == 0 {
+		return "is empty, and will keep what you define"
+	}
+	held := xslices.Map(kinds, func(kind ast.ObjectKind) string { return text.Count(counts[kind], string(kind)) })
+	running := text.Count(int64(len(xslices.Filter(w.entries, (*entry).running))), "job") + " running"
+	return "has " + english.WordSeries(append(held, running), "and")
 }
 
 // savedJobs returns the checkpoints of some entries. One that is damaged is left for its job to report.

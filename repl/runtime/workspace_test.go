@@ -204,7 +204,7 @@ func TestWorkspaceOpensWhileABrokerIsAway(t *testing.T) {
 		CREATE TABLE t (w STRING); INSERT INTO t VALUES ('x');
 		CREATE MATERIALIZED VIEW m AS FROM t;
 		CREATE MATERIALIZED VIEW n AS SELECT count(*) AS n FROM words;`, broker.Addr), "")
-	broker.Close()
+	broker.Down()
 	s, results, notes := p.open()
 	err := s.RunScripts(t.Context(), &ast.Source{Text: "SET 'format' = 'csv'; INSERT INTO t VALUES ('y'); FROM m; FROM n"})
 	if results.String() != "w\nx\ny\nn\n0\n" || err != nil || notes.Len() == 0 {

@@ -71,13 +71,16 @@ func (d Definition) Text() string {
 	for _, word := range parser.Lexemes(d.SQL) {
 		words = append(words, word)
 	}
-	const longestHead = len("CREATE OR REPLACE TEMPORARY MATERIALIZED VIEW IF NOT EXISTS")
-	for _, phrase := range [][]string{{"or", "replace"}, {"if", "not", "exists"}} {
-		for i := 1; i+len(phrase) <= len(words) && len(strings.Join(words[:i], " ")) < longestHead; i++ {
-			if slices.EqualFunc(words[i:i+len(phrase)], phrase, strings.EqualFold) {
-				words = slices.Delete(words, i, i+len(phrase))
-				break
-			}
+	has := func(at int, phrase ...string) bool {
+		return at+len(phrase) <= len(words) && slices.EqualFunc(words[at:at+len(phrase)], phrase, strings.EqualFold)
+	}
+	if has(0, "create", "or", "replace") {
+		words = slices.Delete(words, 1, 3)
+	}
+	const longestHead = 5 // CREATE TEMPORARY SYSTEM MATERIALIZED VIEW
+	for at := range longestHead + 1 {
+		if has(0, "create") && has(at, "if", "not", "exists") {
+			words = slices.Delete(words, at, at+3)
 		}
 	}
 	return stateid.Digest(stateid.Digest(words...), digestOf(d.Variables))

@@ -1,0 +1,122 @@
+package checkpoint
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/streamsql/streamsql/engine/disk"
+	"github.com/streamsql/streamsql/engine/disk/disktest"
+)
+
+// A counter is a table of one row, which is so long that a few transactions call for compaction.
+func counterRow(n int64) string { return fmt.Sprint(n, strings.Repeat(".", slackBytes/4)) }
+
+func netByRow(changes []Change) (net []Change) {
+	for _, c := range changes {
+		if i := slices.Index(net, Change{Row: c.Row}); c.Removes && i >= 0 {
+			net = slices.Delete(net, i, i+1)
+		} else {
+			net = append(net, c)
+		}
+	}
+	return net
+}
+
+func countUp(j *Journal, kept ...int64) error {
+	n := j.Marker("counter")
+	changes := []Change{{Row: counterRow(n + 1)}}
+	if n > 0 {
+		changes = append(changes, Change{counterRow(n), true})
+	}
+	if err := j.Compact(kept, netByRow); err != nil {
+		return err
+	}
+	return j.Append(changes, map[string]int64{"counter": n + 1})
+}
+
+func rowsThrough(transactions []Transaction, version int64) (all []Change) {
+	for _, t := range transactions {
+		if t.Version <= version {
+			all = append(all, t.Changes...)
+		}
+	}
+	return netByRow(all)
+}
+
+func TestJournalKeepsWhatItAcknowledgedThroughAnyFault(t *testing.T) {
+	const writes, pinned = 9, 2
+	for _, fault := range []disktest.Fault{disktest.Once, disktest.Full, disktest.Halt} {
+		for n, struck := 1, true; struck; n++ {
+			d := disktest.New(uint64(n))
+			f := &Folder{path: t.TempDir(), disk: d}
+			j := f.NewJournal("j")
+			if err := countUp(j); err != nil {
+				t.Fatal(err)
+			}
+			d.Arm(fault, n)
+			for range writes {
+				_ = countUp(j, pinned) // a failed one leaves the marker, so the next tries it again
+			}
+			acknowledged := j.Marker("counter")
+			struck = d.Struck()
+			if d.Kill(); n%2 == 0 { // what a killed process left is seen, and must then outlive a loss of power
+				j, _, _ = f.OpenJournal("j")
+				acknowledged = max(acknowledged, j.Marker("counter"))
+			}
+			if err := d.Crash(); err != nil {
+				t.Fatal(err)
+			}
+			j, transactions, err := f.OpenJournal("j")
+			if err != nil {
+				t.Fatalf("%v at operation %d: %v", fault, n, err)
+			}
+			count := j.Marker("counter")
+			for _, version := range []int64{min(pinned, count), count} {
+				if count < acknowledged || !slices.Equal(rowsThrough(transactions, version), []Change{{Row: counterRow(version)}}) {
+					t.Fatalf("%v at operation %d: version %d is wrong, with %d of %d acknowledged writes", fault, n, version, count, acknowledged)
+				}
+			}
+			if !struck && len(transactions) >= writes {
+				t.Errorf("none of %d transactions were merged", len(transactions))
+			}
+		}
+	}
+}
+
+func smallJournal(t testing.TB) (*Journal, []byte) {
+	j := (&Folder{path: t.TempDir(), disk: disk.OS{}}).NewJournal("j")
+	defer j.Close()
+	err := errors.Join(j.Append([]Change{{Row: "a"}, {Row: "b"}}, nil), j.Append([]Change{{"a", true}}, map[string]int64{"w": 1}))
+	data, _ := os.ReadFile(j.writer.path)
+	if err != nil || len(data) == 0 {
+		t.Fatal(err)
+	}
+	return j, data
+}
+
+func TestJournalTellsDamageFromATear(t *testing.T) {
+	j, data := smallJournal(t)
+	for at := range len(data) - headerBytes {
+		changed := slices.Clone(data)
+		changed[at] ^= 1
+		if _, err := j.decode(changed); !errors.Is(err, ErrDamaged) {
+			t.Errorf("a wrong bit in byte %d gave %v", at, err)
+		}
+		if read, err := j.decode(data[:at]); err != nil || len(read.transactions) > 1 {
+			t.Errorf("the first %d bytes gave %v and %v", at, read.transactions, err)
+		}
+	}
+}
+
+func FuzzJournalChanges(f *testing.F) {
+	f.Add([]byte("\x02a\x05bc"))
+	f.Fuzz(func(t *testing.T, payload []byte) {
+		if changes, err := appendChanges(nil, payload); err == nil && len(changes) > len(payload) {
+			t.Errorf("%d bytes gave %d changes", len(payload), len(changes))
+		}
+	})
+}
