@@ -10,7 +10,7 @@ func TestShellFindsItsWorkspaceAfterAKill(t *testing.T) {
 	t.Parallel()
 	workspace := filepath.Join(t.TempDir(), "w")
 	open := func() *console { // each time from a new folder
-		sh := startConsole(t, command(t, "--batch-interval", "10ms", "--workspace", workspace), 120, 50)
+		sh := startConsole(t, command(t, "--batch-interval", "10ms", "--workspace", workspace), 300, 50)
 		sh.await(atPrompt)
 		return sh
 	}
@@ -42,7 +42,7 @@ func TestShellFindsItsWorkspaceAfterAKill(t *testing.T) {
 		t.Errorf("the shell began with:\n%s", sh.text())
 	}
 	sh.enter("FROM notes;\r", "see the pool")
-	sh.enter("SELECT bad(503) AS bad;\r", "true")
+	sh.enter("SELECT bad(503) AS bad;\r", "TRUE")
 	sh.enter("SHOW ALERTS;\r", "│ firing │")
 	until(sh, "FROM total;\r", "1002")
 	sh.enter("CREATE OR REPLACE ALERT failing WITH ('text' = '{path} fails') AS FROM errors WHERE n > 1;\r", "Job 3")
