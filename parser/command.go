@@ -7,7 +7,7 @@ import (
 	"github.com/streamsql/streamsql/parser/ast"
 )
 
-// command reads a dot command. A comment or a semicolon at its end is no part of it.
+// command reads a dot command, or one of psql's, whose name keeps its backslash. A comment or a semicolon at its end is no part of it.
 func (s *script) command(line statementRange) ast.Statement {
 	command := &ast.Command{Span: s.span(line.start, line.start+1)}
 	s.size = 0
@@ -25,7 +25,7 @@ func (s *script) command(line statementRange) ast.Statement {
 	if len(words) == 0 {
 		fail(command, "expected a command's name after the dot, such as .read")
 	}
-	command.Name, command.Args = words[0], words[1:]
+	command.Name, command.Args = strings.TrimPrefix(s.source.Text[line.start:line.start+1], ".")+words[0], words[1:]
 	return command
 }
 

@@ -23,7 +23,7 @@ func splitStatements(text string) iter.Seq[statementRange] {
 
 // statementRange scans the rest of the statement or command that begins with first.
 func (s *scanner) statementRange(first lexeme) statementRange {
-	if s.is(first, ".") {
+	if s.is(first, ".") || s.is(first, `\`) {
 		s.pos += lineLength(s.text[s.pos:])
 		return statementRange{start: first.start, end: s.pos, command: true, closed: true}
 	}

@@ -28,13 +28,13 @@ func paste(text string) string { return "\x1b[200~" + text + "\x1b[201~" }
 type console struct {
 	*exec.Cmd
 	screen
-	t      *testing.T
+	t      testing.TB
 	pty    *os.File
 	output *bufio.Reader
 	before *term.State
 }
 
-func startConsole(t *testing.T, cmd *exec.Cmd, columns, lines int) *console {
+func startConsole(t testing.TB, cmd *exec.Cmd, columns, lines int) *console {
 	master, tty, err := pty.Open()
 	check(t, err)
 	t.Cleanup(func() { master.Close() })

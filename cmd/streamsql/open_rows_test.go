@@ -114,7 +114,7 @@ func TestManyOpenRowsLeaveRoomForClosedOnes(t *testing.T) {
 	c := watchEvents(t, event(10, "a", 1)+event(190, "a", 1),
 		"SELECT window_end, sum(n) FROM CUMULATE(t, ts, INTERVAL '1' MINUTE, INTERVAL '1' DAY) GROUP BY window_end")
 	c.await(`12:03:00.* +│ +1 │\n│ .*12:04:00.* +│ +2 │ open(?s:.*)first \d+ of 720 rows · 717 open`)
-	c.press(down)
+	c.press(down + down)
 	c.await(`\n2–\d+ of 720 rows`)
 	c.press("q")
 	c.exits()

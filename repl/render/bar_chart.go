@@ -3,70 +3,73 @@ package render
 import (
 	"math"
 	"slices"
-	"strconv"
 	"strings"
+	"time"
 
 	"github.com/olekukonko/tablewriter/tw"
+
+	"github.com/streamsql/streamsql/engine/xslices"
 )
 
-// number reads a cell of a numeric column, and reports whether it can be drawn.
-func number(cell string) (float64, bool) {
-	x, err := strconv.ParseFloat(cell, 64)
-	return x, err == nil && !math.IsNaN(x) && !math.IsInf(x, 0)
-}
-
-// fraction returns where x lies from lo, which is 0, to hi, which is 1. Halving keeps the range finite.
-func fraction(x, lo, hi float64) float64 {
-	if hi/2 == lo/2 {
-		return 0
-	}
-	return (x/2 - lo/2) / (hi/2 - lo/2)
-}
-
-// drawBars gives each row a bar from zero to its last number. The other columns name it.
-func (v *viewport) drawBars(rows [][]string, open func(row int) bool, marked func(row, column int) bool, screen int) []string {
-	at := v.frame.numbers[len(v.frame.numbers)-1]
-	v.measure(rows)
-	lo, hi := 0.0, 0.0
-	for _, row := range rows {
-		if x, ok := number(row[at]); ok {
-			lo, hi = min(lo, x), max(hi, x)
+// drawBars gives each row a bar from zero to its value. The other columns name it.
+func (v *viewport) drawBars(rows rowValues, screen int) (d drawing) {
+	at, cells := v.frame.barValue(), v.cells(rows)
+	changed := v.findChanges(rows, cells)
+	v.measure(cells)
+	values, span := make([]float64, rows.len), bounds{}
+	for r := range values {
+		if x, ok := (scale{kind: numbers}).position(rows.columns[at], r); ok {
+			values[r], span = x, span.with(x)
 		}
 	}
-	rows = slices.Insert(rows, 0, v.frame.names)
-	labelWidth, valueWidth := min(width(v.barLabel(rows[0], at, screen)), screen/2), min(v.widths[at], screen/4)
+	others := slices.Delete(xslices.Range(0, len(v.frame.names)), at, at+1)
+	label := func(row []string) string {
+		return xslices.Join(others, "  ", func(i int) string { return padded(row[i], min(v.widths[i], screen/2), v.frame.aligns[i]) })
+	}
+	labelWidth, valueWidth := min(width(label(v.frame.names)), screen/2), min(v.widths[at], screen/4)
 	room := float64(max(screen-labelWidth-valueWidth-4, 0))
-	lines := make([]string, len(rows))
-	for r, row := range rows {
-		value, bar := padded(row[at], valueWidth, tw.AlignRight), ""
-		isOpen := r > 0 && open(r-1)
-		if r > 0 && !isOpen && marked(r-1, at) {
-			value = v.palette.changed(value)
+	d.head = []string{padded(label(v.frame.names), labelWidth, tw.AlignLeft) + "  " + padded(v.frame.names[at], valueWidth, tw.AlignRight)}
+	if v.compact {
+		d.head[0] = v.palette.heading(d.head[0])
+	}
+	gaps := v.frame.gapsBefore(rows)
+	for r, row := range cells {
+		line := v.styleCell(label(row), labelWidth, tw.AlignLeft, false) + "  " + v.styleCell(row[at], valueWidth, tw.AlignRight, changed(r, at))
+		if values[r] == 0 {
+			line = strings.TrimRight(line, " ")
 		}
-		if x, ok := number(row[at]); ok && r > 0 && x != 0 {
-			from, to := fraction(min(x, 0), lo, hi)*room, fraction(max(x, 0), lo, hi)*room
-			if bar = v.palette.series(0, barOf(to-from)); isOpen {
-				bar = strings.Repeat("░", width(barOf(to-from)))
+		if line = v.styleRow(line, rows, r); values[r] != 0 {
+			from, to := span.fraction(min(values[r], 0))*room, span.fraction(max(values[r], 0))*room
+			bar := v.palette.series(0, barOf(to-from))
+			if rows.open[r] {
+				bar = v.palette.open(strings.Repeat("░", width(barOf(to-from))))
 			}
-			bar = " " + strings.Repeat(" ", int(from)) + bar
+			line += " " + strings.Repeat(" ", int(from)) + bar
 		}
-		lines[r] = padded(v.barLabel(row, at, screen), labelWidth, tw.AlignLeft) + "  " + value + bar
-		if isOpen {
-			lines[r] = v.palette.open(lines[r])
+		if d.rows = append(d.rows, []string{line}); gaps[r] > 0 {
+			d.rows[r] = []string{v.palette.Faint(clip("┊ no rows for "+gaps[r].String(), screen)), line}
 		}
 	}
-	return lines
+	return d
 }
 
-// barLabel lines up a row's cells, but for its value.
-func (v *viewport) barLabel(row []string, value, screen int) string {
-	var cells []string
-	for i, cell := range row {
-		if i != value {
-			cells = append(cells, padded(cell, min(v.widths[i], screen/2), v.frame.aligns[i]))
+// gapsBefore returns the time that is missing before each row, if the rows are in order of time.
+func (f frame) gapsBefore(rows rowValues) []time.Duration {
+	gaps := make([]time.Duration, rows.len)
+	p, xs := f.positions(rows)
+	if len(xs) > 0 && xs[0] > xs[len(xs)-1] {
+		xs = xslices.Map(xs, func(x float64) float64 { return -x })
+	}
+	if !p.scale.isTime() || !slices.IsSorted(xs) {
+		return gaps
+	}
+	longest, shortest := longestStep(xs, f.roles.grouped), longestStep(xs, true)/stepSlack
+	for r := 1; r < len(xs); r++ {
+		if step := xs[r] - xs[r-1]; step > longest {
+			gaps[r] = time.Duration(min(step-shortest, math.MaxInt64/2000)) * time.Microsecond
 		}
 	}
-	return strings.Join(cells, "  ")
+	return gaps
 }
 
 // barOf draws a length to an eighth of a cell, and never as nothing.

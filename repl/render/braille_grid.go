@@ -13,6 +13,7 @@ type brailleGrid struct {
 
 type brailleCell struct {
 	raised rune
+	mark   rune // if set, it covers the dots
 	series int
 	open   bool
 }
@@ -37,11 +38,18 @@ func (d brailleGrid) line(from, to [2]float64, series int, open bool) {
 	}
 }
 
+func (d brailleGrid) mark(at [2]float64, mark rune) {
+	x, y := int(math.Round(at[0]*float64(2*d.columns-1))), int(math.Round(at[1]*float64(4*d.rows-1)))
+	d.cells[y/4*d.columns+x/2].mark = mark
+}
+
 func (d brailleGrid) row(row int, palette Palette) string {
 	const blankBraille = 0x2800
 	var text strings.Builder
 	for _, cell := range d.cells[row*d.columns:][:d.columns] {
 		switch raised := palette.series(cell.series, string(blankBraille+cell.raised)); {
+		case cell.mark != 0:
+			text.WriteRune(cell.mark)
 		case cell.raised == 0:
 			text.WriteByte(' ')
 		case cell.open:

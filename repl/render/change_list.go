@@ -36,6 +36,18 @@ func readChange(src []byte) (key []byte, count int64, rest []byte) {
 	return src[n+m:][:size], count, src[n+m+int(size):]
 }
 
+// changesIn yields those that appendChange has written.
+func changesIn(src []byte) iter.Seq2[[]byte, int64] {
+	return func(yield func([]byte, int64) bool) {
+		for rest := src; len(rest) > 0; {
+			key, count, after := readChange(rest)
+			if rest = after; !yield(key, count) {
+				return
+			}
+		}
+	}
+}
+
 func (l *changeList) add(key []byte, count int64) {
 	last, size := len(l.blocks)-1, len(key)+2*binary.MaxVarintLen64
 	if last < 0 || cap(l.blocks[last])-len(l.blocks[last]) < size {

@@ -3,7 +3,6 @@ package render
 import (
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 )
 
@@ -12,7 +11,6 @@ const highlightLife = 700 * time.Millisecond
 
 // highlights finds the cells that have changed lately, by comparing each screenful with the one before.
 type highlights struct {
-	key []int // the columns that tell a row; with none, its place does
 	// fresh is set when the result has been updated, so that a row not seen before is highlighted.
 	fresh bool
 	seen  map[string]seenRow
@@ -23,18 +21,22 @@ type seenRow struct {
 	changedAt []time.Time
 }
 
-// find takes the rows from a place on, and returns a test for their cells. Nil marks find nothing.
-func (m *highlights) find(rows [][]string, top int64) (marked func(row, column int) bool) {
+// findChanges takes the rows on the screen, and returns a test for their cells. A row is known by its key, or else by its place.
+func (v *viewport) findChanges(rows rowValues, cells [][]string) (changed func(row, column int) bool) {
+	m := v.highlights
 	if m == nil {
 		return func(int, int) bool { return false }
 	}
-	now, before, shown := time.Now(), m.seen, make([]seenRow, len(rows))
-	m.seen = make(map[string]seenRow, len(rows))
-	for r, cells := range rows {
-		name := m.name(cells, top+int64(r))
+	now, before, shown := time.Now(), m.seen, make([]seenRow, len(cells))
+	m.seen = make(map[string]seenRow, len(cells))
+	for r, row := range cells {
+		name := strconv.FormatInt(v.top+int64(r), 10)
+		if len(v.frame.key) > 0 {
+			name = string(rows.appendValues(nil, r, v.frame.key))
+		}
 		old, known := before[name]
-		shown[r] = seenRow{slices.Clone(cells), make([]time.Time, len(cells))}
-		for i, cell := range cells {
+		shown[r] = seenRow{slices.Clone(row), make([]time.Time, len(row))}
+		for i, cell := range row {
 			if known && i < len(old.cells) && cell == old.cells[i] {
 				shown[r].changedAt[i] = old.changedAt[i]
 			} else if known || m.fresh && len(before) > 0 {
@@ -44,16 +46,7 @@ func (m *highlights) find(rows [][]string, top int64) (marked func(row, column i
 		m.seen[name] = shown[r]
 	}
 	m.fresh = false
-	return func(row, column int) bool { return now.Sub(shown[row].changedAt[column]) < highlightLife }
-}
-
-func (m *highlights) name(cells []string, place int64) string {
-	if len(m.key) == 0 {
-		return strconv.FormatInt(place, 10)
+	return func(row, column int) bool {
+		return !rows.open[row] && now.Sub(shown[row].changedAt[column]) < highlightLife
 	}
-	var name strings.Builder
-	for _, i := range m.key {
-		name.WriteString(cells[i] + cellEnd)
-	}
-	return name.String()
 }

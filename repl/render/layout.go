@@ -2,7 +2,6 @@ package render
 
 import (
 	"slices"
-	"time"
 
 	"github.com/olekukonko/tablewriter/tw"
 
@@ -13,29 +12,29 @@ import (
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/text"
+	"github.com/streamsql/streamsql/engine/xslices"
 )
 
-// layout is how a result's rows become text, in one format.
+// layout is how a result's rows are encoded for their page: as text in its format, or as tuples.
 type layout struct {
 	format.Encoding
-	frame frame // of a table
-	shown int   // the chunk's columns that print
-	signs bool  // whether the column _op leads them
+	frame frame
+	shown int // the chunk's columns that print
 }
 
-func newLayout(columns []column.Field, o Options) (l layout, err error) {
-	if l.shown, l.signs = len(columns), o.Emit == Changes; l.signs {
-		columns = slices.Insert(slices.Clone(columns), 0, column.Field{Name: "_op", Type: column.String.Type()})
-	}
-	schema := format.Schema{Columns: columns, Zone: o.Zone}
-	switch o.Format {
-	case CSV:
+func newLayout(console *Console, r Result, o Options) (l layout, err error) {
+	l.shown, l.frame = len(r.Columns), newFrame(r, o)
+	schema := format.Schema{Columns: l.frame.fields, Zone: o.Zone}
+	switch {
+	case o.Format == CSV:
 		l.Encoding, err = csv.Definition().Encode(schema, option.Values{})
-	case JSONL:
+	case o.Format == JSONL:
 		l.Encoding, err = json.Definition().Encode(schema, option.Values{})
+	case o.printsCells(console, r):
+		spelling := text.Readable{Zone: o.Zone, Rounds: o.Format == Table && console.IsTerminal()}
+		l.NewEncoder = func() engine.Encoder { return (&cellEncoder{spelling: spelling, markdown: l.frame.markdown}).encode }
 	default:
-		l.frame = newFrame(columns, o.Format == Markdown)
-		l.NewEncoder = func() engine.Encoder { return (&cellEncoder{zone: o.Zone, markdown: o.Format == Markdown}).encode }
+		l.NewEncoder, err = l.frame.newTupleEncoder, l.frame.check(o.Format)
 	}
 	return l, err
 }
@@ -49,7 +48,7 @@ func (l layout) newEncoder() engine.Encoder {
 		for _, weight := range c.Weights {
 			shown.Weights = append(shown.Weights, max(weight, -weight))
 		}
-		if l.signs {
+		if l.frame.signs {
 			signs.Reset(c.Len)
 			for row := range c.Len {
 				if signs.Strings[row] = "+"; c.Weight(row) < 0 {
@@ -63,27 +62,30 @@ func (l layout) newEncoder() engine.Encoder {
 	}
 }
 
-func newFrame(columns []column.Field, markdown bool) frame {
-	f, cells := frame{markdown: markdown}, cellEncoder{markdown: markdown}
-	for i, c := range columns {
-		if c.IsRest() {
-			f.rests++
-			continue
-		}
+func newFrame(r Result, o Options) frame {
+	f := frame{fields: r.Columns, key: r.Key, zone: o.Zone, signs: o.Emit == Changes, markdown: o.Format == Markdown}
+	if f.signs {
+		f.fields, f.key = slices.Insert(slices.Clone(f.fields), 0, column.Field{Name: "_op", Type: column.String.Type()}), nil
+	}
+	cells := cellEncoder{markdown: f.markdown}
+	for _, c := range f.fields {
 		align := tw.AlignLeft
-		if kind := c.Type.Usual().Kind; kind.IsNumeric() {
-			align, f.numbers = tw.AlignRight, append(f.numbers, i)
-		} else if kind == column.String || kind == column.Boolean {
-			f.words = append(f.words, i)
+		if c.IsRest() {
+			break
+		} else if c.Type.Usual().Kind.IsNumeric() {
+			align = tw.AlignRight
 		}
 		f.names, f.aligns = append(f.names, string(cells.escape(nil, []byte(c.Name)))), append(f.aligns, align)
+	}
+	if f.named = len(f.names); f.named > 0 {
+		f.roles = rolesOf(f.fields[:f.named], xslices.Filter(f.key, func(i int) bool { return i < f.named }))
 	}
 	return f
 }
 
 // cellEncoder writes the rows of a table.
 type cellEncoder struct {
-	zone           *time.Location
+	spelling       text.Readable
 	markdown       bool
 	value, escaped []byte
 }
@@ -92,7 +94,7 @@ func (e *cellEncoder) encode(dst []byte, c *column.Chunk) ([]byte, error) {
 	for row := range c.Len {
 		for range c.Weight(row) {
 			for _, v := range c.Columns {
-				e.value = text.Readable{Zone: e.zone}.Append(e.value[:0], v, row)
+				e.value = e.spelling.Append(e.value[:0], v, row)
 				dst = append(e.escape(dst, e.value), cellEnd...)
 			}
 			dst = append(dst[:len(dst)-len(cellEnd)], rowEnd...)

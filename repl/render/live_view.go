@@ -1,164 +1,160 @@
 package render
 
 import (
-	"math"
 	"slices"
 	"strings"
 	"sync"
 
-	"github.com/dustin/go-humanize"
-
-	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/xslices"
 )
 
-// Key is what a person can ask of a live view.
-type Key uint8
-
-// The keys.
-const (
-	Pause Key = iota // or resume
-	Up
-	Down
-	PageUp
-	PageDown
-	Home
-	End
-	Left
-	Right
-)
-
-// Keyboard passes keys to a live view until it is released. It returns nil if it cannot.
-type Keyboard func(press func(Key)) (release func())
-
-// liveView redraws a result in place, above its query's status. The query, the
-// keyboard and the console all call it, and it never calls the console with mu held.
+// liveView redraws results in place: one above its query's status, or a dashboard of several. The queries,
+// the keyboard and the console all call it. It never calls the console with mu held, and holds mu only for
+// work in proportion to the screen, so that a key is answered however busy the queries are.
 type liveView struct {
-	console   *Console
-	grows     bool // it returns to following the last rows when it is scrolled to them
-	release   func()
-	previewer *previewer // only the query uses it
+	console     *Console
+	panes       []*Pane
+	isDashboard bool
+	release     func()
 
-	mu       sync.Mutex
-	viewport *viewport
-	rows     withOpenRows
-	status   Status
-	last     view
-	hasKeys  bool
-	paused   bool
-	ended    bool
-	stopped  bool
+	mu      sync.Mutex
+	hasKeys bool
+	paused  bool
+	stopped bool
+	focus   int         // the pane that takes the keys
+	zoomed  bool        // that pane fills a dashboard
+	record  *recordView // or nil
+	notice  string      // answers the last key
+
+	// typing is set from a slash to Enter, and searching from then until a row is found.
+	typing, searching bool
+	typed             string
+	sought            *search // or nil
+	direction         int64
 }
 
-// newLiveView takes the screen, until it is closed.
-func newLiveView(console *Console, v *viewport, rows layout, r Result) *liveView {
-	l := &liveView{console: console, viewport: v, grows: v.follows, rows: withOpenRows{closed: new(screenBuffer)}, ended: r.Finite}
-	l.previewer = newPreviewer(rows, r)
-	if console.Keyboard != nil {
-		l.release = console.Keyboard(l.press)
+func newLiveView(console *Console, titles ...string) *liveView {
+	l := &liveView{console: console}
+	for _, title := range titles {
+		l.panes = append(l.panes, &Pane{view: l, title: Escape(title)})
 	}
-	l.mu.Lock()
-	l.hasKeys = l.release != nil
-	l.mu.Unlock()
-	console.live.Store(l)
-	_ = console.Show(l.draw) // the first batch meets the same error
 	return l
 }
 
-// endBatch notes the end of a batch, and reports whether it may be shown now.
-func (l *liveView) endBatch(b *engine.Batch) bool {
+// start takes the screen and the keyboard, until the view is closed.
+func (l *liveView) start() {
+	if l.console.Keyboard != nil {
+		l.release = l.console.Keyboard(l)
+	}
+	l.locked(func() { l.hasKeys = l.release != nil })
+	l.console.live.Store(l)
+	_ = l.console.Show(l.draw) // the first batch meets the same error
+}
+
+func (l *liveView) focused() *Pane { return l.panes[l.focus] }
+
+func (l *liveView) locked(do func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.ended = l.ended || b.Final
-	return !l.paused
+	do()
 }
 
-// update shows the rows that change returns. No rows are read while it runs.
-func (l *liveView) update(change func() withOpenRows) error {
-	return l.edit(func() {
-		if l.rows = change(); l.viewport.highlights != nil {
-			l.viewport.highlights.fresh = true
-		}
-	})
-}
-
+// edit makes a change that the next frame shows.
 func (l *liveView) edit(change func()) error {
-	func() {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		change()
-	}()
+	l.locked(change)
 	return l.console.refresh()
 }
 
-func (l *liveView) press(key Key) {
-	_ = l.edit(func() { // the next batch meets the same error
-		switch v := l.viewport; key {
-		case Pause:
-			l.paused = !l.paused
-		case Left:
-			v.column = max(v.column-1, 0)
-		case Right:
-			if v.column+max(l.last.columns, 1) < len(v.frame.names) {
-				v.column++
-			}
-		default:
-			const far = math.MaxInt64 / 2
-			held, page := l.rows.span(), l.last.rows
-			by := [...]int64{Up: -1, Down: 1, PageUp: -page, PageDown: page, Home: -far, End: far}[key]
-			v.top = max(min(v.top+by, held.to-page), held.from)
-			v.follows = l.grows && (key == End || v.top == l.rows.followedTop(page))
-		}
-	})
-}
-
-// draw leaves the cursor on a line of its own.
+// draw leaves the cursor on a line of its own, where a search is typed.
 func (l *liveView) draw(columns, lines int) (Picture, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	text, err := l.compose(columns, lines-1)
-	return Picture{Lines: append(text, ""), Row: len(text)}, err
+	text, prompt := l.compose(columns, lines-1), clip(l.notice, columns)
+	if l.typing {
+		for prompt = Escape(l.typed); prompt != "" && width(prompt) > columns-2; {
+			prompt = prompt[len(prefixOfWidth(prompt, 1)):]
+		}
+		return Picture{Lines: append(text, "/"+prompt), Row: len(text), Column: 1 + width(prompt)}, nil
+	} else if l.searching {
+		prompt = clip("searching…", columns)
+	}
+	return Picture{Lines: append(text, prompt), Row: len(text)}, nil
 }
 
-// compose returns the result, a line about the view, and the status if there is room for it.
-func (l *liveView) compose(columns, lines int) (_ []string, err error) {
-	v, status := l.viewport, l.status.Lines(columns)
-	status = status[:min(len(status), max(lines-v.frameLines()-3, 0))]
-	if l.last, err = v.draw(l.rows, columns, lines-len(status)-1); err != nil {
-		return nil, err
+// compose returns the results, a line about the view, and the status if there is room for it.
+func (l *liveView) compose(columns, lines int) (text []string) {
+	tiled := l.isDashboard && (!l.zoomed || !l.focused().hasRows())
+	for i, p := range l.panes {
+		if p.viewport == nil {
+			continue
+		}
+		if p.viewport.compact, p.viewport.sought = tiled, nil; i == l.focus {
+			p.viewport.sought = l.sought
+		}
+		if !l.paused && !l.searching && l.record == nil {
+			p.advance()
+		}
 	}
-	text := slices.Concat(l.last.lines, []string{l.footer(columns)})
-	for _, line := range status {
-		text = append(text, v.palette.Faint(line))
+	switch p := l.focused(); {
+	case l.record != nil:
+		var extent string
+		text, extent = l.record.draw(l.console.palette, l.sought, columns, lines-1)
+		text = append(text, l.footer(columns, extent))
+	case tiled:
+		text = l.composeDashboard(columns, lines)
+	default:
+		v, status := p.viewport, p.status.Lines(columns)
+		if l.isDashboard {
+			text = []string{l.drawTitle(p, nil, columns)}
+		}
+		status = status[:min(len(status), max(lines-len(text)-v.frameLines()-3, 0))]
+		shown := v.draw(p.shown, columns, lines-len(text)-len(status)-1)
+		text = append(append(text, shown.lines...), l.footer(columns, slices.Insert(p.remarks(l.stopped), 0, shown.extent())...))
+		for _, line := range status {
+			text = append(text, v.palette.Faint(line))
+		}
 	}
-	return text[:min(len(text), max(lines, 0))], nil
+	return text[:min(len(text), max(lines, 0))]
 }
 
-func (l *liveView) footer(columns int) string {
-	parts := []string{l.last.extent}
-	switch open := int64(len(l.rows.open.keys)); {
-	case l.rows.open.tooLarge:
-		parts = append(parts, "too much is open to show")
-	case open > 0 && l.stopped:
-		parts = append(parts, humanize.Comma(open)+" open, and not final")
-	case open > 0:
-		parts = append(parts, humanize.Comma(open)+" open")
-	}
+// footer follows some remarks with as many of the keys as fit.
+func (l *liveView) footer(columns int, remarks ...string) string {
 	if l.paused {
-		parts = append(parts, "PAUSED")
+		remarks = append(remarks, "PAUSED")
 	}
 	if l.hasKeys {
-		parts = append(parts, "q stops", "space pauses")
-		if l.paused {
-			parts[len(parts)-1] = "space resumes"
-		}
-		if !l.last.whole {
-			parts = append(parts, "arrows scroll")
-		}
+		remarks = append(remarks, l.keyHints()...)
 	}
-	return wrap(columns, separator, parts...)[0]
+	return firstThatFit(columns, remarks)
 }
 
-// close leaves the last screenful in place or, if the input has ended, the whole result.
+// firstThatFit joins the leading remarks into one line, and leaves out those that are empty.
+func firstThatFit(columns int, remarks []string) string {
+	return append(wrap(columns, separator, xslices.Filter(remarks, func(remark string) bool { return remark != "" })...), "")[0]
+}
+
+func (l *liveView) keyHints() []string {
+	pause, find := "space pauses", "/ searches"
+	if l.paused {
+		pause = "space resumes"
+	}
+	if l.sought != nil {
+		find = "n finds the next"
+	}
+	switch {
+	case l.typing:
+		return []string{"Enter searches", "Esc cancels"}
+	case l.record != nil:
+		return []string{"Esc goes back", "↑↓ scroll", "←→ other rows", find}
+	case l.isDashboard && l.zoomed:
+		return []string{"q stops", "z shows all", pause, "Enter opens", find, "c charts"}
+	case l.isDashboard:
+		return []string{"q stops", pause, "Tab moves", "z zooms", "c charts", "Enter opens", find}
+	}
+	return []string{"q stops", pause, "Enter opens", find, "arrows select", "c charts"}
+}
+
+// close leaves the last screenful in place or, if a lone query's input has ended, its whole result.
 func (l *liveView) close(failed bool) error {
 	if l.release != nil {
 		l.release()
@@ -167,17 +163,20 @@ func (l *liveView) close(failed bool) error {
 	if err := l.console.Show(nil); err != nil { // from here on, nobody else calls l
 		return err
 	}
-	l.viewport.highlights, l.hasKeys, l.paused, l.stopped = nil, false, false, true
-	switch {
-	case failed && l.rows.span().total == 0:
+	l.hasKeys, l.paused, l.stopped, l.record, l.sought = false, false, true, nil, nil
+	for _, p := range l.panes {
+		if p.viewport != nil {
+			p.viewport.highlights, p.viewport.selects = nil, false
+		}
+	}
+	switch p := l.focused(); {
+	case failed && (l.isDashboard || p.latest.total() == 0):
 		return nil
-	case l.ended || l.status.Done:
-		return l.viewport.print(l.console, l.rows.closed, "")
+	case !l.isDashboard && (p.ended || p.status.Done):
+		p.latest.open = openRows{}
+		return p.viewport.print(l.console, p.latest, "")
 	}
 	columns, lines := l.console.Size()
-	text, err := l.compose(columns, lines-1)
-	if err == nil {
-		_, err = l.console.Write([]byte(strings.Join(text, "\n") + "\n"))
-	}
+	_, err := l.console.Write([]byte(strings.TrimRight(strings.Join(l.compose(columns, lines-1), "\n"), "\n") + "\n"))
 	return err
 }

@@ -1,10 +1,16 @@
 package render
 
 import (
+	"errors"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/streamsql/streamsql/engine/tuple"
 )
 
 var live = Options{Format: Table, Emit: Auto, Live: true}
@@ -12,7 +18,7 @@ var live = Options{Format: Table, Emit: Auto, Live: true}
 // shown returns the picture, once any frame that is due has been drawn on the bubble's clock.
 func (q *query) shown(keys ...Key) string {
 	for _, key := range keys {
-		q.console.live.Load().press(key)
+		q.console.live.Load().Press(key)
 	}
 	time.Sleep(framePeriod)
 	synctest.Wait()
@@ -60,12 +66,11 @@ func TestLiveViewScrollsAndPauses(t *testing.T) {
 				q := newQuery(t, r, live, 40, 10).batch(numbered(100, strings.Repeat("w", 50))...)
 				q.shown()
 				wantAll(t, q.shown(Home), " 0 │", "first 3 of 100 rows")
-				wantAll(t, q.shown(Up, PageDown, Down), " 4 │", "5–7 of 100 rows")
-				wantAll(t, q.shown(End, Down, Pause), "99 │", "last 3 of 100 rows · PAUSED")
-				wantAll(t, q.batch(row{"new", 100, 1}).shown(Up), "97–99 of 100 rows")
-				q.shown(Pause)
-				wantAll(t, q.batch().shown(End), "│ new ", "last 3 of 101 rows")
-				q.shown(Pause)
+				wantAll(t, q.shown(Up, PageDown, Down, Down, Down), "6 │\n└", "5–7 of 100 rows")
+				wantAll(t, q.shown(End, Down, " "), "99 │", "last 3 of 100 rows · PAUSED")
+				wantAll(t, q.batch(row{"new", 100, 1}).shown(Home), "first 3 of 100 rows")
+				wantAll(t, q.shown(" ", End), " new ", "last 3 of 101 rows")
+				q.shown(" ")
 				wantAll(t, q.batch(row{"held", 101, 1}).close(), "of 102 rows")
 			})
 		})
@@ -85,7 +90,7 @@ func TestLiveViewScrollsSideways(t *testing.T) {
 func TestChangedCellsAreMarkedAndRowsStay(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		q := newQuery(t, Result{Updating: true, Key: []int{1}}, live, 80, 24)
-		q.sink.(*liveSink).view.viewport.palette = Monochrome
+		q.sink.(*liveSink).pane.viewport.palette = Monochrome
 		q.batch(row{"a", 1, 1}, row{"b", 2, 1}).shown()
 		got := q.batch(row{"a", 1, -1}, row{"z", 1, 1}, row{"c", 3, 1}).shown()
 		wantAll(t, strings.NewReplacer("\x1b[1m", "<", "\x1b[0m", ">").Replace(got), "│ <z> │ 1 │\n│ b │ 2 │\n│ <c> │ <3> │")
@@ -95,34 +100,83 @@ func TestChangedCellsAreMarkedAndRowsStay(t *testing.T) {
 	})
 }
 
-// countedRows is a huge result that counts the rows read from it.
-type countedRows struct{ read int64 }
-
-func (*countedRows) span() rowRange { return rowRange{0, 1e9, 1e9} }
-
-func (c *countedRows) cells(from, to int64) (rows [][]string, _ error) {
-	for c.read += to - from; from < to; from++ {
-		rows = append(rows, []string{"世界世界世界", "-12345"})
-	}
-	return rows, nil
+func TestSelectionFollowsItsRow(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		q := newQuery(t, Result{Updating: true, Key: []int{0}, SortKeys: []tuple.SortKey{{Column: 1, Descending: true}}}, live, 80, 24)
+		q.batch(row{"a", 3, 1}, row{"b", 2, 1}, row{"c", 1, 1}).shown()
+		wantAll(t, q.shown(Down, Down), "▸ b │ 2 │\n│ c")
+		wantAll(t, q.batch(row{"b", 2, -1}, row{"b", 9, 1}).shown(), "┤\n▸ b │ 9 │")
+		wantAll(t, q.shown(Enter), "── record 1 ──\ns │ b\nn │ 9\n")
+		wantAll(t, q.shown(Right), "── record 2 ──\ns │ a\n")
+		wantAll(t, q.batch(row{"a", 3, -1}, row{"b", 9, -1}).shown(Esc), "▸ c │ 1 │")
+		wantAll(t, q.batch(row{"c", 1, -1}).shown("j", Enter, "/", "x", Enter, "c", "c"), "0 rows")
+		q.close()
+	})
 }
 
-func TestViewReadsOnlyWhatShowsAndAlwaysFits(t *testing.T) {
-	for _, format := range []Format{Table, Bars, Line} {
-		for _, size := range [][2]int{{200, 50}, {80, 24}, {20, 6}, {3, 2}, {1, 1}} {
-			rows := new(countedRows)
-			l := liveView{viewport: &viewport{frame: newFrame(columns, false), format: format, top: 5e8}, rows: withOpenRows{closed: rows}, status: Status{Batch: 1}}
-			p, err := l.draw(size[0], size[1])
-			if err != nil || len(p.Lines) > size[1] || format != Line && rows.read > int64(size[1]) || rows.read > screenRows {
-				t.Errorf("%s on %v: %d lines, from %d rows; error %v", format, size, len(p.Lines), rows.read, err)
+func TestRowsThatAreBeingReadAreNotDropped(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		q := newQuery(t, Result{Order: AsTheyCome}, live, 80, 10).batch(numbered(100, "old")...)
+		q.shown()
+		q.shown(Up, Up)
+		wantAll(t, q.batch(numbered(2*keptRows, "new")...).shown(), "▸ old │ 98 │", "20,000 newer at End")
+		wantAll(t, q.shown(End), "│ new │ 19999 │\n└", "last 3 of 20,100 rows")
+		wantAll(t, q.shown(Home), "▸ new │ 10000 │")
+		q.close()
+	})
+}
+
+func TestSearchGoesRoundTheWholeResult(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		rows := numbered(5000, "hay")
+		rows[10].s, rows[4000].s = "a NEEDLE", "two\nneedles"
+		q := newQuery(t, Result{Updating: true, Key: []int{1}}, live, 80, 10).batch(rows...)
+		q.shown()
+		wantAll(t, q.shown("/", "n", "e", "q", Backspace, "e"), "\n/nee")
+		wantAll(t, q.shown(Enter), "▸ a NEEDLE")
+		wantAll(t, q.shown("n"), `▸ two\nneedles`)
+		wantAll(t, q.shown("n"), "▸ a NEEDLE")
+		wantAll(t, q.shown("N"), `▸ two\nneedles`)
+		wantAll(t, q.shown("/", "4", "9", "9", "9", Enter), "4999 │\n└")
+		wantAll(t, q.shown("/", "\u202e", Enter), `no match for \u202e`)
+		q.close()
+	})
+}
+
+// TestAnyKeysLeaveAScreenThatFits presses keys at random, on a view or a dashboard whose text is hostile.
+func TestAnyKeysLeaveAScreenThatFits(t *testing.T) {
+	keys := []Key{Up, Down, Left, Right, PageUp, PageDown, Home, End, Enter, Esc, Tab, BackTab, Backspace, " ", "/", "n", "N", "c", "z", "世", "\x9b"}
+	texts := []string{"", "n", "世界世界世界世界世界世界", "\x1b[2J\u202e\r\xff", "12:00", "a\n\tb\n" + strings.Repeat("long ", 40)}
+	rapid.Check(t, func(t *rapid.T) {
+		columns, lines := rapid.SampledFrom([]int{1, 3, 20, 80, 200}).Draw(t, "columns"), rapid.SampledFrom([]int{1, 2, 6, 24, 50}).Draw(t, "lines")
+		o := Options{Format: rapid.SampledFrom([]Format{Table, Record, Bars, Line}).Draw(t, "format"), Emit: Auto, Live: true}
+		r := rapid.SampledFrom([]Result{{Order: AsTheyCome}, {Updating: true}, {Updating: true, Key: []int{0}}}).Draw(t, "result")
+		q := newQueryOn(t, columns, lines)
+		q.console.palette = rapid.SampledFrom([]Palette{Monochrome, Colour}).Draw(t, "palette")
+		if panes := rapid.IntRange(0, 9).Draw(t, "panes"); panes > 0 {
+			dashboard := NewDashboard(q.console, slices.Repeat(texts[2:5], 3)[:panes])
+			o.Pane = dashboard.Panes()[0]
+			defer func() { q.check(dashboard.Close(false)) }()
+			if panes > 1 {
+				dashboard.Panes()[1].Fail(errors.New(strings.Join(texts, "")))
 			}
+		}
+		q.open(r, o)
+		defer func() { q.check(q.sink.Close(nil)) }()
+		for range 20 {
+			q.batch(rapid.SliceOf(rapid.Custom(func(t *rapid.T) row {
+				return row{rapid.SampledFrom(texts).Draw(t, "s"), rapid.Int64().Draw(t, "n"), rapid.Int64Range(1, 3).Draw(t, "weight")}
+			})).Draw(t, "rows")...)
+			view := q.console.live.Load()
+			view.Press(rapid.SampledFrom(keys).Draw(t, "key"))
+			p, _ := view.draw(columns, lines)
 			for _, line := range p.Lines {
-				if size[0] >= 20 && width(line) > size[0] {
-					t.Errorf("%s on %v: %q is too wide", format, size, line)
+				if line = unstyled(line); len(p.Lines) > lines || columns >= 20 && width(line) > columns || Escape(line) != line {
+					t.Fatalf("%q does not belong among %d lines:\n%s", line, len(p.Lines), strings.Join(p.Lines, "\n"))
 				}
 			}
 		}
-	}
+	})
 }
 
 func TestStatusLines(t *testing.T) {

@@ -22,16 +22,30 @@ func newPage(console *Console, l layout, r Result, o Options) page {
 	switch {
 	case !o.Format.isDrawn():
 		return &linesPage{out: lineWriter{console, o.Format == JSONL}, header: slices.Clip(l.Header)}
-	case o.Live && o.Emit != Final && !r.Finite:
+	case o.showsTail(r):
 		v := newViewport(console, l, o)
-		v.follows = true
-		return &tailPage{screenBuffer{last: true}, newLiveView(console, v, l, r)}
-	case o.Format.isChart() || o.Format == Table && o.Emit == Final && console.IsTerminal():
-		v := newViewport(console, l, o)
-		v.follows = v.follows || o.Emit == newRows
-		return &screenPage{screenBuffer: screenBuffer{last: v.follows}, console: console, viewport: v, eachBatch: o.Emit != Final, options: o}
+		v.newestLast = v.newestLast || !r.Finite
+		v.deselect()
+		return &tailPage{screenBuffer{last: v.follows}, openPane(console, v, l, r, o)}
+	case o.Format == Record:
+		return &recordsPage{console: console, frame: l.frame}
+	case o.printsCells(console, r):
+		return &tablesPage{console: console, frame: l.frame, eachBatch: o.Emit != Final, options: o}
 	}
-	return &tablesPage{console: console, frame: l.frame, eachBatch: o.Emit != Final, options: o}
+	v := newViewport(console, l, o)
+	v.newestLast = v.newestLast || o.Emit == newRows
+	return &screenPage{screenBuffer: screenBuffer{last: v.newestLast}, console: console, viewport: v, eachBatch: o.Emit != Final, options: o}
+}
+
+// showsTail reports whether a live view shows rows as they are printed.
+func (o Options) showsTail(r Result) bool {
+	return o.Pane != nil || o.Live && o.Emit != Final && !r.Finite
+}
+
+// printsCells reports whether a result is printed as tables that nothing is cut from.
+func (o Options) printsCells(console *Console, r Result) bool {
+	onScreen := o.showsTail(r) || o.Live && o.Emit == Complete || o.Emit == Final && console.IsTerminal()
+	return o.Format == Markdown || o.Format == Table && !onScreen
 }
 
 // batchCaption names a batch, on the line above its table.

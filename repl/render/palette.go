@@ -3,6 +3,7 @@ package render
 import (
 	"regexp"
 	"strconv"
+	"strings"
 	"sync"
 )
 
@@ -24,14 +25,21 @@ func (p Palette) style(text, monochrome, colour string) string {
 	if code == "" || text == "" {
 		return text
 	}
-	return "\x1b[" + code + "m" + text + "\x1b[0m"
+	const reset = "\x1b[0m"
+	start := "\x1b[" + code + "m"
+	return start + strings.ReplaceAll(text, reset, reset+start) + reset // a style within this one must not end it
 }
 
 // Faint styles what is said about a thing, beside the thing itself.
 func (p Palette) Faint(text string) string { return p.style(text, "", "2") }
 
-// Selected styles the choice in a menu.
+// Selected styles the choice in a menu, or the row that Enter opens.
 func (p Palette) Selected(text string) string { return p.style(text, "7", "7") }
+
+func (p Palette) heading(text string) string { return p.style(text, "1", "1") }
+
+// found styles what a search matches.
+func (p Palette) found(text string) string { return p.style(text, "4", "30;43") }
 
 func (p Palette) changed(text string) string { return p.style(text, "1", "1;33") }
 

@@ -43,6 +43,16 @@ func (c *Console) refresh() error {
 	return c.redrawSoon()
 }
 
+// redrawNow is for the answer to a key. A person types too slowly to flood a terminal.
+func (c *Console) redrawNow() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.view == nil {
+		return nil
+	}
+	return c.redraw()
+}
+
 func (c *Console) redrawSoon() error {
 	wait := framePeriod - time.Since(c.drawnAt)
 	switch {

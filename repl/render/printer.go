@@ -61,18 +61,6 @@ func (p *printer) print(out rowWriter, keys iter.Seq2[[]byte, int64], workers in
 	return p.flush(out, b)
 }
 
-// cells returns the cells of at most a screenful of rows.
-func (p *printer) cells(keys iter.Seq[[]byte]) ([][]string, error) {
-	var decoded screenBuffer
-	err := p.print(&decoded, func(yield func([]byte, int64) bool) {
-		keys(func(key []byte) bool { return yield(key, 1) })
-	}, 1)
-	if err != nil {
-		return nil, err
-	}
-	return decoded.cells(0, int64(len(decoded.lines)))
-}
-
 func (p *printer) flush(out rowWriter, b *engine.Batch) error {
 	held, signs := p.held, p.signs
 	p.held, p.signs = held[:0], signs[:0]

@@ -3,7 +3,6 @@
 package render
 
 import (
-	"errors"
 	"time"
 
 	"github.com/streamsql/streamsql/engine"
@@ -20,12 +19,16 @@ const (
 	CSV      Format = "csv"
 	JSONL    Format = "jsonl"
 	Markdown Format = "markdown"
+	Record   Format = "record"
 	Bars     Format = "bars"
 	Line     Format = "line"
 )
 
-// isDrawn reports whether the format is for people: a table or a chart.
+// isDrawn reports whether the format is for people: a table, records or a chart.
 func (f Format) isDrawn() bool { return f != CSV && f != JSONL }
+
+// CanBeLive reports whether a live view can show the format.
+func (f Format) CanBeLive() bool { return f.isDrawn() && f != Markdown }
 
 func (f Format) isChart() bool { return f == Bars || f == Line }
 
@@ -73,6 +76,8 @@ type Options struct {
 	Zone   *time.Location
 	// Live lets a table or chart redraw in place if the console is a terminal. Only one at a time may.
 	Live bool
+	// Pane, if set, is the part of a dashboard that shows the result.
+	Pane *Pane
 	// Title, if any, leads the line above each batch's table.
 	Title string
 	// AtPrompt has hints name the shell's commands, not flags.
@@ -84,21 +89,21 @@ func NewSink(console *Console, r Result, o Options) (engine.Sink, error) {
 	if r.Updating {
 		r.Order = SortWhole
 	}
-	o.Live = o.Live && (o.Format == Table || o.Format.isChart()) && console.IsTerminal()
+	o.Live = o.Live && o.Format.CanBeLive() && console.IsTerminal()
 	o.Emit = o.mode(r)
-	layout, err := newLayout(r.Columns, o)
-	if err == nil {
-		err = o.checkChart(layout.frame)
-	}
+	layout, err := newLayout(console, r, o)
 	if err != nil {
 		return nil, err
+	}
+	if axis := layout.frame.roles.axis; o.Format == Line && r.Order != AsTheyCome && layout.frame.roles.overTime {
+		r.SortKeys = []tuple.SortKey{{Column: axis, NullsFirst: true}} // so that the last rows, which are drawn, are the newest
 	}
 	if o.Live && o.Emit == Complete {
 		return newLiveSink(console, layout, r, o), nil
 	}
 	page := newPage(console, layout, r, o)
 	if r.Order == AsTheyCome && o.Emit != Complete && (o.Emit != Final || r.Finite) {
-		if r.HoldsBack {
+		if r.HoldsBack && o.Pane == nil {
 			page = &heldPage{page: page}
 		}
 		return &directSink{layout, page, o.Format.isDrawn() && o.Emit == Final}, nil
@@ -106,24 +111,11 @@ func NewSink(console *Console, r Result, o Options) (engine.Sink, error) {
 	rows := bufferedRows{printer: newPrinter(&rowKeys{result: r}, layout)}
 	switch o.Emit {
 	case Complete:
-		return &completeSink{bufferedRows: rows, page: page}, nil
+		return &completeSink{wholeResult{bufferedRows: rows}, page}, nil
 	case Final:
 		return &finalSink{bufferedRows: rows, page: page}, nil
 	}
 	return &changesSink{bufferedRows: rows, page: page}, nil
-}
-
-func (o Options) checkChart(f frame) error {
-	switch {
-	case !o.Format.isChart():
-	case o.Emit == Changes:
-		return errors.New("a chart shows a whole result, not its changes; SET 'emit' = 'auto', or use .mode table")
-	case len(f.numbers) == 0:
-		return errors.New("a chart needs a column of numbers; select one, or use .mode table")
-	case o.Format == Line && len(f.plotted()) == 0:
-		return errors.New("a line runs along the first column, and needs numbers in another; select those, or use .mode table")
-	}
-	return nil
 }
 
 // overflowHint says how this user prints a result that the screen has cut.
@@ -142,13 +134,17 @@ func (o Options) ShowsWhole(r Result) bool {
 
 // TakesRest reports whether the fields in a column.Rest are printed: as members of JSON, or as columns that a live table gains.
 func (o Options) TakesRest(console *Console) bool {
-	return o.Format == JSONL || o.Format == Table && o.Live && o.Emit == Auto && console.IsTerminal()
+	return o.Format == JSONL || (o.Format == Table || o.Format == Record) && o.Live && o.Emit == Auto && console.IsTerminal()
 }
 
 // mode resolves Auto.
 func (o Options) mode(r Result) Emit {
 	mustWait := r.Order == SortWhole || r.Updating
 	switch {
+	case o.Pane != nil && (mustWait || r.Finite && r.Order != AsTheyCome):
+		return Complete
+	case o.Pane != nil:
+		return newRows
 	case o.Emit != Auto:
 		return o.Emit
 	case r.Finite && (mustWait || o.Format.isDrawn()):

@@ -36,17 +36,25 @@ type query struct {
 
 // newQuery prints to a terminal if it is given a size.
 func newQuery(t rapid.TB, r Result, o Options, size ...int) *query {
+	return newQueryOn(t, size...).open(r, o)
+}
+
+func newQueryOn(t rapid.TB, size ...int) *query {
 	q := &query{t: t}
-	console := NewConsole(&q.out, &q.out)
+	q.console = NewConsole(&q.out, &q.out)
 	if size != nil {
-		console.terminal, console.measure = &q.out, func() (int, int) { return size[0], size[1] }
+		q.console.terminal, q.console.measure = &q.out, func() (int, int) { return size[0], size[1] }
 	}
+	return q
+}
+
+func (q *query) open(r Result, o Options) *query {
 	if r.Columns == nil {
 		r.Columns = columns
 	}
-	o.Zone, q.console = time.UTC, console
+	o.Zone = time.UTC
 	var err error
-	q.sink, err = NewSink(console, r, o)
+	q.sink, err = NewSink(q.console, r, o)
 	q.check(err)
 	return q
 }
@@ -155,8 +163,9 @@ func TestDataStaysText(t *testing.T) {
 | \\x1b\[2J\\r\\n\\t\\u009b\\u202e |  1 |
 |  世界 \|\<b\>\_x\_ a_b           | 22 |
 `,
-		CSV:   "s,n\n\"\\x1b[2J\\r\n\t\\u009b\\u202e\",1\n 世界 |<b>_x_ a_b,22\n",
-		JSONL: `{"s":"\u001b[2J\r\n\t\u009b\u202e","n":1}` + "\n" + `{"s":" 世界 |<b>_x_ a_b","n":22}` + "\n",
+		Record: "── record 1 ──\ns │ \\x1b[2J\n  │     \\u009b\\u202e\nn │ 1\n── record 2 ──\ns │  世界 |<b>_x_ a_b\nn │ 22\n",
+		CSV:    "s,n\n\"\\x1b[2J\\r\n\t\\u009b\\u202e\",1\n 世界 |<b>_x_ a_b,22\n",
+		JSONL:  `{"s":"\u001b[2J\r\n\t\u009b\u202e","n":1}` + "\n" + `{"s":" 世界 |<b>_x_ a_b","n":22}` + "\n",
 	} {
 		got := newQuery(t, Result{Order: AsTheyCome, Finite: true}, Options{Format: format, Emit: Auto}, 80, 24).batch(hostile...).close()
 		if got != want {

@@ -44,9 +44,7 @@ func (k *rowKeys) newEncoder() engine.Encoder {
 
 // read passes on each key that an encoder wrote, which is valid during the call.
 func (k *rowKeys) read(encoded []byte, each func(key []byte, weight int64)) {
-	for len(encoded) > 0 {
-		key, weight, rest := readChange(encoded)
-		encoded = rest
+	for key, weight := range changesIn(encoded) {
 		if k.result.Order == AsTheyCome {
 			k.arrived++
 			k.numbered = append(tuple.AppendInt(k.numbered[:0], k.arrived), key...)

@@ -1,7 +1,7 @@
 package render
 
 import (
-	"cmp"
+	"math"
 	"strings"
 
 	"github.com/streamsql/streamsql/engine"
@@ -32,51 +32,38 @@ func (p *screenPage) commit(b *engine.Batch) error {
 		return nil
 	}
 	p.changed = false
-	return p.viewport.print(p.console, p, p.options.batchCaption(b)+"\n")
+	return p.viewport.print(p.console, p.snapshot(openRows{}), p.options.batchCaption(b)+"\n")
 }
 
 func (p *screenPage) close(failed bool) error {
 	if failed || p.eachBatch {
 		return nil
 	}
-	return p.viewport.print(p.console, p, "")
+	return p.viewport.print(p.console, p.snapshot(openRows{}), "")
 }
 
 // print writes as much of a result as a terminal is given, and says what that leaves out.
-func (v *viewport) print(console *Console, rows rowSource, caption string) error {
+func (v *viewport) print(console *Console, rows snapshot, caption string) error {
 	columns, lines := console.Size()
 	if lines = lines * 2 / 3; v.format != Line {
-		lines = screenRows + v.frameLines()
+		lines = math.MaxInt32
 	}
 	v.top, v.column = 0, 0
-	shown, err := v.draw(withOpenRows{closed: rows}, columns, lines)
-	if err != nil {
-		return err
-	}
+	v.deselect()
+	shown := v.draw(rows, columns, lines)
 	if !shown.whole {
-		shown.lines = append(shown.lines, wrap(columns, " ", shown.extent+";", v.overflowHint)...)
+		shown.lines = append(shown.lines, wrap(columns, " ", shown.extent()+";", v.overflowHint)...)
 	}
-	_, err = console.Write([]byte(caption + strings.Join(shown.lines, "\n") + "\n"))
+	_, err := console.Write([]byte(caption + strings.Join(shown.lines, "\n") + "\n"))
 	return err
 }
 
-// tailPage shows the latest rows of a result that only grows in a live view.
+// tailPage shows a result that only grows in a live view.
 type tailPage struct {
 	screenBuffer
-	view *liveView
+	pane *Pane
 }
 
-func (p *tailPage) commit(b *engine.Batch) error {
-	if !p.view.endBatch(b) {
-		return nil
-	}
-	return p.show(p.view.previewer.after(b))
-}
+func (p *tailPage) commit(b *engine.Batch) error { return p.pane.commit(b, p.snapshot) }
 
-func (p *tailPage) show(open openRows) error {
-	return p.view.update(func() withOpenRows { return open.appendedTo(new(p.screenBuffer)) })
-}
-
-func (p *tailPage) close(failed bool) error {
-	return cmp.Or(p.show(p.view.previewer.latest()), p.view.close(failed))
-}
+func (p *tailPage) close(failed bool) error { return p.pane.close(failed) }

@@ -1,62 +1,46 @@
 package render
 
-import (
-	"bytes"
-	"strings"
+const (
+	// printedRows is the most rows of a table that are printed to a terminal at once.
+	printedRows = 1_000
+	// keptRows is the most rows that are kept of a result that only grows, and that a line chart draws.
+	keptRows = 10_000
 )
 
-// screenRows is the most rows of a result that a terminal is given at once.
-const screenRows = 1000
-
-// rowSource is a result, as far as a screen can show it.
-type rowSource interface {
-	span() rowRange
-	// cells returns the rows between two places within the span. The caller may change them.
-	cells(from, to int64) ([][]string, error)
-}
-
-// rowRange says which places of a result of total rows can be read.
-type rowRange struct{ from, to, total int64 }
-
-// screenBuffer holds the first or the last screenRows rows written to it.
-// Lines are only ever appended, so a copy is a snapshot.
+// screenBuffer holds the first or the last keptRows rows that are written to it, as tuples.
 type screenBuffer struct {
 	last    bool
-	lines   []string
+	rows    rowList
 	total   int64
 	counted bool // total is known beforehand
 }
 
-func (k *screenBuffer) restart(rows int64) { k.lines, k.total, k.counted = nil, rows, true }
+func (k *screenBuffer) restart(rows int64) { k.rows, k.total, k.counted = rowList{}, rows, true }
 
-func (k *screenBuffer) full() bool { return k.counted && !k.last && len(k.lines) >= screenRows }
+func (k *screenBuffer) full() bool { return k.counted && !k.last && k.rows.end() >= keptRows }
 
 func (k *screenBuffer) write(encoded []byte) error {
-	n := bytes.Count(encoded, []byte(rowEnd))
+	var rows int64
+	for _, count := range changesIn(encoded) {
+		rows += count
+	}
 	if !k.counted {
-		k.total += int64(n)
+		k.total += rows
 	}
-	for line := range bytes.Lines(encoded) {
-		if k.last && n <= screenRows || !k.last && len(k.lines) < screenRows {
-			k.lines = append(k.lines, string(line[:len(line)-1]))
-		}
-		n--
+	if rows > 0 && (k.last || k.rows.end() < keptRows) {
+		k.rows = k.rows.appended(encoded, rows)
 	}
-	k.lines = k.lines[max(0, len(k.lines)-screenRows):]
+	if k.last {
+		k.rows = k.rows.from(k.total - keptRows)
+	}
 	return nil
 }
 
-func (k *screenBuffer) span() rowRange {
+// snapshot returns the rows so far, followed by some open ones.
+func (k *screenBuffer) snapshot(open openRows) snapshot {
+	s := snapshot{closed: k.rows, open: open, unkept: k.total - k.rows.end()}
 	if k.last {
-		return rowRange{k.total - int64(len(k.lines)), k.total, k.total}
+		s.from = max(k.total-keptRows, 0)
 	}
-	return rowRange{0, int64(len(k.lines)), k.total}
-}
-
-func (k *screenBuffer) cells(from, to int64) ([][]string, error) {
-	var rows [][]string
-	for _, line := range k.lines[from-k.span().from:][:to-from] {
-		rows = append(rows, strings.Split(line, cellEnd))
-	}
-	return rows, nil
+	return s
 }

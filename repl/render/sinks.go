@@ -5,7 +5,6 @@ import (
 
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/memlimit"
-	"github.com/streamsql/streamsql/engine/state"
 )
 
 // directSink prints rows that arrive in order, as the workers encoded them.
@@ -86,61 +85,42 @@ func (s *changesSink) Commit(b *engine.Batch) error {
 
 func (s *changesSink) Close(failure error) error { return s.page.close(failure != nil) }
 
-// sortedRows is a whole result, from which any range of rows can be read without walking the rest.
-type sortedRows struct{ tree state.Trees } // one set, whose owner is 0
+// wholeResult is what the sinks share that keep all of a result, in order.
+type wholeResult struct {
+	bufferedRows
+	rows  rowList
+	bytes int64 // of rows
+}
 
-func (r *sortedRows) apply(changes iter.Seq2[[]byte, int64]) (changed bool) {
-	for key, count := range changes {
-		r.tree.Add(0, key, count)
-		changed = true
+func (w *wholeResult) StateSize() engine.StateSize {
+	return w.bufferedRows.StateSize().Plus(engine.StateSize{Rows: w.rows.end(), Bytes: w.bytes})
+}
+
+// apply merges a batch's changes into the rows. It fails unless there is room for the blocks that they replace.
+func (w *wholeResult) apply(workers int) (changed bool, _ error) {
+	if err := memlimit.Reserve(w.unprinted.bytes + min(w.bytes, int64(w.unprinted.changes)*2*blockBytes)); err != nil {
+		return false, err
 	}
-	return changed
-}
-
-// treeBytes is about what a row takes in the tree, apart from its key, with room to grow.
-const treeBytes = 96
-
-// reserve fails unless there is room to apply some changes.
-func (r *sortedRows) reserve(l *changeList) error {
-	return memlimit.Reserve(l.bytes + int64(l.changes-l.removals)*treeBytes)
-}
-
-func (r *sortedRows) size() engine.StateSize {
-	return engine.StateSize{Rows: int64(r.tree.Len()), Bytes: r.tree.Bytes()}
-}
-
-func (r *sortedRows) len() int64 { return r.tree.Total(0) }
-
-func (r *sortedRows) at(place int64) []byte { return r.tree.Value(r.tree.At(0, place)) }
-
-func (r *sortedRows) all(yield func([]byte, int64) bool) {
-	for entry := range r.tree.Ascend(0, nil) {
-		if !yield(r.tree.Value(entry), r.tree.Count(entry)) {
-			return
-		}
+	if w.rows, changed = w.rows.merged(w.take(workers)); changed {
+		w.bytes = w.rows.bytes()
 	}
+	return changed, nil
 }
 
 // completeSink prints the whole result after each batch that changed it.
 type completeSink struct {
-	bufferedRows
-	page  page
-	whole sortedRows
-}
-
-func (s *completeSink) StateSize() engine.StateSize {
-	return s.bufferedRows.StateSize().Plus(s.whole.size())
+	wholeResult
+	page page
 }
 
 func (s *completeSink) Commit(b *engine.Batch) error {
-	if err := s.whole.reserve(&s.unprinted); err != nil {
-		return err
+	changed, err := s.apply(b.Workers)
+	if changed {
+		s.page.restart(s.rows.end())
+		err = s.print(s.page, s.rows.entries(0), b.Workers)
 	}
-	if s.whole.apply(s.take(b.Workers)) {
-		s.page.restart(s.whole.len())
-		if err := s.print(s.page, s.whole.all, b.Workers); err != nil {
-			return err
-		}
+	if err != nil {
+		return err
 	}
 	return s.page.commit(b)
 }

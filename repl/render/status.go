@@ -7,6 +7,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/repl/runtime/monitor"
 )
 
@@ -15,10 +17,10 @@ const separator = " · "
 // Status is a running query's figures, to be worded.
 type Status monitor.Status
 
-// Report gives the live view, if there is one, its query's status.
-func (c *Console) Report(s Status) {
-	if l := c.live.Load(); l != nil {
-		_ = l.edit(func() { l.status = s }) // the next batch meets the same error
+// Report gives an output's live view, if it has one, its query's status.
+func (s Status) Report(o *engine.OutputStream) {
+	if p := paneOf(o); p != nil {
+		_ = p.view.edit(func() { p.status = s }) // the next batch meets the same error
 	}
 }
 
@@ -31,16 +33,7 @@ func (s Status) Lines(columns int) []string {
 		return wrap(columns, "", "waiting for the first batch")
 	}
 	parts := []string{"batch " + humanize.Comma(s.Batch), rateText(s.Rate) + " rows/s", "read " + humanize.Comma(s.Read)}
-	if s.Lag > 0 {
-		parts = append(parts, "lag "+humanize.Comma(s.Lag))
-	}
-	if s.Skipped > 0 {
-		parts = append(parts, "skipped "+humanize.Comma(s.Skipped))
-	}
-	if s.Late > 0 {
-		parts = append(parts, "late "+humanize.Comma(s.Late))
-	}
-	parts = append(parts, "emitted "+humanize.Comma(s.Emitted))
+	parts = append(append(parts, s.losses()...), "emitted "+humanize.Comma(s.Emitted))
 	if s.StateBytes > 0 {
 		parts = append(parts, "state "+humanize.Bytes(uint64(s.StateBytes)))
 	}
@@ -54,6 +47,20 @@ func (s Status) Lines(columns int) []string {
 	return append(wrap(columns, separator, parts...), wrap(columns, "; ", waits...)...)
 }
 
+// losses words the rows that have been left unread or dropped.
+func (s Status) losses() (parts []string) {
+	if s.Lag > 0 {
+		parts = append(parts, "lag "+humanize.Comma(s.Lag))
+	}
+	if s.Skipped > 0 {
+		parts = append(parts, "skipped "+humanize.Comma(s.Skipped))
+	}
+	if s.Late > 0 {
+		parts = append(parts, "late "+humanize.Comma(s.Late))
+	}
+	return parts
+}
+
 func rateText(rate float64) string {
 	if 0 < rate && rate < 0.95 {
 		return fmt.Sprintf("%.1g", rate)
@@ -62,12 +69,17 @@ func rateText(rate float64) string {
 }
 
 // wrap joins escaped parts into lines of a width, and cuts only a part that is wider than that.
-func wrap(columns int, between string, parts ...string) (lines []string) {
+func wrap(columns int, between string, parts ...string) []string {
+	return flow(columns, between, xslices.Map(parts, func(part string) string { return clip(part, columns) }))
+}
+
+// flow is wrap for parts that each fit, and may be styled.
+func flow(columns int, between string, parts []string) (lines []string) {
 	for _, part := range parts {
-		if last := len(lines) - 1; last >= 0 && width(lines[last]+between+part) <= columns {
+		if last := len(lines) - 1; last >= 0 && width(unstyled(lines[last]+between+part)) <= columns {
 			lines[last] += between + part
 		} else {
-			lines = append(lines, clip(part, columns))
+			lines = append(lines, part)
 		}
 	}
 	return lines

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/olekukonko/tablewriter"
 	"github.com/olekukonko/tablewriter/pkg/twwidth"
@@ -19,14 +20,19 @@ const (
 	rowEnd  = "\n"
 )
 
-// frame is a table without its rows.
+// frame is a result without its rows.
 type frame struct {
-	// rests counts the cells, after those that have names, which each hold a column.Rest.
-	rests          int
-	names          []string // escaped
-	aligns         []tw.Align
-	numbers, words []int // the columns that hold each
-	markdown       bool
+	// fields are its columns: so many that are named, and then any column.Rest.
+	fields []column.Field
+	named  int
+	signs  bool // the first is _op
+	key    []int
+	roles  roles
+	zone   *time.Location
+
+	names    []string // escaped
+	aligns   []tw.Align
+	markdown bool
 }
 
 // draw returns the lines of a table, each with its newline.

@@ -2,17 +2,13 @@ package render
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
-	"github.com/mattn/go-runewidth"
-	"github.com/streamsql/streamsql/engine/text"
-)
 
-const (
-	cellMargin = 3  // a bar and two spaces
-	narrowest  = 23 // a column is left out rather than cut to less than a timestamp
+	"github.com/streamsql/streamsql/engine/text"
 )
 
 // viewport is the part of a result that is on the screen. It knows no terminal.
@@ -21,72 +17,143 @@ type viewport struct {
 	format       Format
 	overflowHint string // tells how to print what the screen cuts
 	palette      Palette
+	rounds       bool        // long fractions
+	compact      bool        // a table has no box
 	highlights   *highlights // or nil
+	sought       *search     // or nil
+	sortedBy     int         // the column in whose rising order the rows are, or -1
 
-	top     int64
-	column  int
-	follows bool // it keeps to the last rows
-	// widths only grow, so that a table does not jitter.
-	widths []int
+	top    int64
+	column int
+	// newestLast is set if new rows come at the end, and follows while it keeps to them.
+	newestLast, follows bool
+	// cursor is the row that Enter opens. Until selects is set it is not shown, and is the first row or the newest.
+	cursor  int64
+	selects bool
+
+	// rows and columns count those that it last showed.
+	rows    int64
+	columns int
+	// widths, and those of the fractions within them, only grow, so that a table does not jitter.
+	widths, fractions []int
 	// gained has the column of each field that has come in a column.Rest.
 	gained map[string]int
+	// coloured has the name of the series that last had each colour.
+	coloured [len(seriesColours)]string
 }
 
 func newViewport(console *Console, l layout, o Options) *viewport {
-	v := &viewport{frame: l.frame, format: o.Format, overflowHint: o.overflowHint(), follows: o.Format == Line}
-	if console.IsTerminal() {
-		v.palette = console.palette
+	v := &viewport{frame: l.frame, format: o.Format, overflowHint: o.overflowHint(), sortedBy: -1}
+	if v.newestLast, v.follows = o.Format == Line, o.Format == Line; console.IsTerminal() {
+		v.palette, v.rounds = console.palette, true
 	}
 	return v
 }
 
 // view is what a viewport shows at one moment.
 type view struct {
-	lines   []string
-	rows    int64 // how many it has room for
-	columns int
-	extent  string // such as "first 6 of 50 rows"
-	whole   bool
+	lines []string
+	// rows and columns say which it has, as in "first 6 of 50 rows". The second is empty if it has all.
+	rows, columns string
+	whole         bool
+}
+
+func (v view) extent() string { return strings.TrimSuffix(v.rows+", "+v.columns, ", ") }
+
+// drawing is some rows in one format. A row may take several lines.
+type drawing struct {
+	head, foot []string
+	rows       [][]string
 }
 
 // frameLines counts the lines that hold no row.
 func (v *viewport) frameLines() int {
-	if v.format == Table {
+	switch {
+	case v.format == Record:
+		return 0
+	case v.format == Table && !v.compact:
 		return 4
 	}
 	return 1
 }
 
-// draw reads only the rows that it has room for.
-func (v *viewport) draw(source withOpenRows, columns, lines int) (view, error) {
-	shown := view{rows: int64(max(lines-v.frameLines(), 1)), columns: len(v.frame.names)}
-	if v.format == Line {
-		shown.rows = screenRows
+// wantedLines returns how many lines would show all of a result.
+func (v *viewport) wantedLines(s snapshot) int {
+	if v.format == Table || v.format == Bars && !v.frame.roles.overTime {
+		return v.frameLines() + int(min(s.total(), printedRows))
 	}
-	held := source.span()
-	if v.follows {
-		v.top = source.followedTop(shown.rows)
-	}
-	v.top = max(min(v.top, held.to-shown.rows), held.from)
-	end := min(v.top+shown.rows, held.to)
-	rows, err := source.cells(v.top, end)
-	if err != nil {
-		return view{}, err
-	}
-	v.spreadRest(rows)
-	shown.columns = len(v.frame.names)
-	open := func(row int) bool { return source.isOpen(v.top + int64(row)) }
-	switch marked := v.highlights.find(rows, v.top); v.format {
-	case Bars:
-		shown.lines = v.drawBars(rows, open, marked, columns)
+	return math.MaxInt16
+}
+
+// room returns the most rows that some lines can show.
+func (v *viewport) room(lines int) int64 {
+	switch v.format {
 	case Line:
-		shown.lines = v.drawLines(rows, open, columns, lines)
-	default:
-		shown.lines, shown.columns, err = v.drawTable(rows, open, marked, columns)
+		return keptRows
+	case Record:
+		lines = lines/(v.frame.named+1) + 1
 	}
-	shown.whole = end-v.top == held.total && shown.columns == len(v.frame.names)
-	shown.extent = rowExtent(v.top, end, held.total) + columnExtent(v.column, shown.columns, len(v.frame.names))
-	return shown, err
+	return int64(min(max(lines-v.frameLines(), 1), printedRows))
+}
+
+// draw reads only the rows that it has room for.
+func (v *viewport) draw(s snapshot, columns, lines int) (shown view) {
+	room := v.room(lines)
+	if v.follows {
+		v.top = s.followedTop(room)
+	} else if v.selects {
+		v.selectRow(v.cursor, s)
+		v.top = max(min(v.top, v.cursor), v.cursor-room+1)
+	}
+	v.top = max(min(v.top, s.to()-room), s.from)
+	rows := v.frame.read(s, v.top, min(v.top+room, s.to()))
+	v.rows, v.columns = int64(rows.len), len(v.frame.names)
+	if !v.selects {
+		if v.cursor = v.top; v.follows {
+			v.cursor += max(v.rows-1, 0)
+		}
+	}
+	switch v.format {
+	case Line:
+		shown.lines = v.drawLines(rows, s.total() > v.rows, columns, lines)
+	case Bars:
+		shown.lines = v.fit(v.drawBars(rows, columns), lines)
+	case Record:
+		shown.lines = v.fit(v.drawRecords(rows, columns), lines)
+	default:
+		shown.lines = v.fit(v.drawTable(rows, columns), lines)
+	}
+	shown.whole = v.rows == s.total() && v.columns == len(v.frame.names)
+	shown.rows, shown.columns = rowExtent(v.top, v.top+v.rows, s.total()), columnExtent(v.column, v.columns, len(v.frame.names))
+	return shown
+}
+
+// fit leaves out rows until a drawing fits some lines: first those below the cursor, then those above. It cuts the cursor's own if it must.
+func (v *viewport) fit(d drawing, lines int) []string {
+	lines = max(lines-len(d.head)-len(d.foot), 1)
+	for excess := len(slices.Concat(d.rows...)) - lines; excess > 0; v.rows = int64(len(d.rows)) {
+		switch last := len(d.rows) - 1; {
+		case last == 0:
+			d.rows[0], excess = append(d.rows[0][:lines-1], "…"), 0
+		case v.top+int64(last) > v.cursor:
+			d.rows, excess = d.rows[:last], excess-len(d.rows[last])
+		default:
+			d.rows, excess, v.top = d.rows[1:], excess-len(d.rows[0]), v.top+1
+		}
+	}
+	return slices.Concat(d.head, slices.Concat(d.rows...), d.foot)
+}
+
+func (v *viewport) isSelected(row int) bool { return v.selects && v.cursor == v.top+int64(row) }
+
+// styleRow marks the line of a row that is selected or open.
+func (v *viewport) styleRow(line string, rows rowValues, row int) string {
+	if v.isSelected(row) {
+		return v.palette.Selected(line)
+	} else if rows.open[row] {
+		return v.palette.open(line)
+	}
+	return line
 }
 
 func rowExtent(from, to, total int64) string {
@@ -107,83 +174,7 @@ func columnExtent(first, shown, total int) string {
 	case shown == total:
 		return ""
 	case first == 0:
-		return fmt.Sprintf(", %d of %d columns", shown, total)
+		return fmt.Sprintf("%d of %d columns", shown, total)
 	}
-	return fmt.Sprintf(", %d–%d of %d columns", first+1, first+shown, total)
-}
-
-func (v *viewport) measure(rows [][]string) {
-	if len(v.widths) < len(v.frame.names) {
-		v.widths = append(v.widths, make([]int, len(v.frame.names)-len(v.widths))...)
-		widen(v.widths, v.frame.names)
-	}
-	for _, row := range rows {
-		widen(v.widths, row)
-	}
-}
-
-func (v *viewport) drawTable(rows [][]string, open func(row int) bool, marked func(row, column int) bool, screen int) (lines []string, columns int, err error) {
-	v.measure(rows)
-	widths := fitWidths(v.widths[v.column:], screen)
-	table := frame{aligns: v.frame.aligns[v.column:][:len(widths)]}
-	for i, w := range widths {
-		table.names = append(table.names, padded(v.frame.names[v.column+i], w, table.aligns[i]))
-	}
-	for r, row := range rows {
-		rows[r] = row[v.column:][:len(widths)]
-		for i, cell := range rows[r] {
-			if rows[r][i] = clip(cell, widths[i]); marked(r, v.column+i) && !open(r) {
-				rows[r][i] = v.palette.changed(rows[r][i])
-			}
-		}
-	}
-	text, err := table.draw(rows)
-	lines = strings.Split(strings.TrimSuffix(string(text), "\n"), "\n")
-	for r := 0; err == nil && r < len(rows); r++ {
-		if open(r) {
-			line := &lines[len(lines)-1-len(rows)+r]
-			*line = v.palette.open(labelledOpen(*line, screen))
-		}
-	}
-	return lines, len(widths), err
-}
-
-// labelledOpen tells an open row from the others where dimming does not show, as in copied text.
-func labelledOpen(line string, screen int) string {
-	if labelled := line + " open"; width(labelled) <= screen {
-		return labelled
-	}
-	return strings.TrimSuffix(line, "│") + "┆"
-}
-
-// fitWidths cuts the widest columns, then leaves out the last, until a table is no wider than the screen.
-func fitWidths(widths []int, screen int) []int {
-	needed := func(limit int) int {
-		total := 1
-		for _, w := range widths {
-			total += min(w, limit) + cellMargin
-		}
-		return total
-	}
-	widths = slices.Clone(widths[:min(len(widths), screen)])
-	for len(widths) > 1 && needed(narrowest) > screen {
-		widths = widths[:len(widths)-1]
-	}
-	limit := min(slices.Max(widths), screen)
-	for limit > 1 && needed(limit) > screen {
-		limit--
-	}
-	for i, w := range widths {
-		widths[i] = min(w, limit)
-	}
-	return widths
-}
-
-// clip cuts escaped text to a width.
-func clip(text string, limit int) string {
-	clipped := text
-	for n := limit; n > 0 && width(clipped) > limit; n-- { // the two measures differ on some emoji
-		clipped = runewidth.Truncate(text, n, "…")
-	}
-	return clipped
+	return fmt.Sprintf("%d–%d of %d columns", first+1, first+shown, total)
 }

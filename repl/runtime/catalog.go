@@ -10,6 +10,7 @@ import (
 	"github.com/streamsql/streamsql/connectors/alert"
 	"github.com/streamsql/streamsql/connectors/memory"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/tuple"
 	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/parser/suggest"
@@ -33,10 +34,11 @@ type Object struct {
 	// Alert is set for an alert.
 	Alert *alert.Alert
 
-	create     ast.Create     // the part of Declaration that says what to do if the name is taken
-	viewFields []column.Field // the columns that a view had when it was declared
-	viewEpoch  int64          // that of the catalog then
-	viewKeys   [][]int        // those of a materialized view's rows
+	create     ast.Create      // the part of Declaration that says what to do if the name is taken
+	viewFields []column.Field  // the columns that a view had when it was declared
+	viewEpoch  int64           // that of the catalog then
+	viewKeys   [][]int         // those of a materialized view's rows
+	viewOrder  []tuple.SortKey // and their ORDER BY
 	// streamed is set once a job has begun to write rows to it that come from a stream.
 	streamed atomic.Bool
 	// editing is held by an UPDATE or DELETE, so that two do not both remove the same row.

@@ -67,8 +67,11 @@ func (x *Execution) Connect(o *Object) (connectors.Table, error) {
 
 // noteUnused names each option that has no effect, once for each client: a table is connected whenever it is used.
 func (x *Execution) noteUnused(t connectors.Table) {
-	if fresh := xslices.Filter(t.Unused, func(name string) bool { return !slices.Contains(x.unused, name) }); len(fresh) > 0 {
-		x.unused = append(x.unused, fresh...)
+	isFresh := func(name string) bool {
+		_, told := x.unused.LoadOrStore(name, true)
+		return !told
+	}
+	if fresh := xslices.Filter(t.Unused, isFresh); len(fresh) > 0 {
 		x.Notef("Flink's options for tuning have no effect: %s", xslices.Join(fresh, ", ", strconv.Quote))
 	}
 }

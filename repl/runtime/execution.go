@@ -3,6 +3,7 @@ package runtime
 import (
 	"context"
 	"io"
+	"sync"
 
 	"github.com/streamsql/streamsql/connectors"
 	"github.com/streamsql/streamsql/engine"
@@ -17,7 +18,7 @@ import (
 	"github.com/streamsql/streamsql/repl/setting"
 )
 
-// Client is what a runtime knows of one session. A client runs one statement at a time.
+// Client is what a runtime knows of one session. A client runs one statement at a time, or several queries that keep no checkpoint.
 type Client struct {
 	// Stdin is nil if standard input is taken by the script or the prompt. Stdout takes the print connector's lines.
 	Stdin   io.Reader
@@ -31,7 +32,7 @@ type Client struct {
 	JobFailed func(error)
 
 	skipped reject.Recent // the rows of the shell's table "skipped"
-	unused  []string      // the options that the user has been told have no effect
+	unused  sync.Map      // the names of the options that the user has been told have no effect
 	setup   setupScript
 	// unattended is set for the client of the jobs that a workspace has started by itself. Their failures are only noted.
 	unattended bool

@@ -98,7 +98,7 @@ func (sc *Scope) bindQuery(b *bind.Binder, st *ast.QueryStatement) ([]Output, er
 	q.EmitChanges = st.EmitChanges
 	open := func(o physical.Output, mode openMode) (engine.Sink, error) {
 		sc.noteStaleViews()
-		result := sc.result(o, mode)
+		result := sc.result(sc.shapedLikeView(o), mode)
 		result.HoldsBack = sc.startsAgainForFields(Output{query: q, isResult: true}, o, mode.checkpointed)
 		if result.ReadsKeyboard = sc.readsKeyboard(); !mode.ends && !sc.rt.waitsFor(st) {
 			result.Title = fmt.Sprintf("Job %d", sc.rt.jobs.lastID.Load()+1)
@@ -318,7 +318,7 @@ func (sc *Scope) bindMaterialized(b *bind.Binder, st *ast.CreateView) ([]Output,
 		return nil, err
 	}
 	o := &Object{Kind: ast.MaterializedViewObject, Name: st.Name.Name, Declaration: st, Fields: q.Fields(), create: st.Create}
-	o.Rows = memory.New(o.Name, o.Fields, nil)
+	o.Rows, o.viewOrder = memory.New(o.Name, o.Fields, nil), visibleOrder(q)
 	// The sink's place has no journal in it, and its table is chosen when it opens, since the view may yet inherit another's.
 	writer, place := o.Rows.Writer(""), memoryPlace(o)
 	writer.Open = func(w connectors.Write) (engine.Sink, error) { return o.Rows.OpenView(w) }

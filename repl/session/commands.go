@@ -1,12 +1,14 @@
 package session
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/streamsql/streamsql/connectors/option"
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/parser/suggest"
+	"github.com/streamsql/streamsql/repl/render"
 	"github.com/streamsql/streamsql/repl/runtime"
 	"github.com/streamsql/streamsql/repl/setting"
 )
@@ -14,7 +16,7 @@ import (
 // maxReadDepth bounds .read within .read.
 const maxReadDepth = 32
 
-// Command is a dot command.
+// Command is a dot command or, if its name begins with a backslash, one of psql's.
 type Command struct {
 	Name string
 	// Args shows its arguments, such as "TABLE FILE". One in brackets is optional, and one that ends in ... repeats.
@@ -24,7 +26,15 @@ type Command struct {
 }
 
 // Usage returns how the command is written.
-func (c Command) Usage() string { return strings.TrimSpace("." + c.Name + " " + c.Args) }
+func (c Command) Usage() string { return strings.TrimSpace(c.Typed() + " " + c.Args) }
+
+// Typed returns the command's name behind its dot or backslash.
+func (c Command) Typed() string {
+	if strings.HasPrefix(c.Name, `\`) {
+		return c.Name
+	}
+	return "." + c.Name
+}
 
 func (c Command) takes(n int) bool {
 	most := len(strings.Fields(c.Args))
@@ -37,7 +47,7 @@ var testCommands = []string{"tick", "mock", "feed", "restart"}
 func (s *Session) command(x *runtime.Execution, st *ast.Command) error {
 	var known []string
 	for _, c := range s.Commands {
-		switch known = append(known, "."+c.Name); {
+		switch known = append(known, c.Typed()); {
 		case !strings.EqualFold(c.Name, st.Name):
 		case !c.takes(len(st.Args)):
 			return st.Errorf("usage: %s", c.Usage())
@@ -48,7 +58,8 @@ func (s *Session) command(x *runtime.Execution, st *ast.Command) error {
 	if slices.Contains(testCommands, st.Name) {
 		return st.Errorf(".%s works only in a test; run this file with streamsql test", st.Name)
 	}
-	return st.Errorf("there is no command .%s%s", st.Name, suggest.HintOr("."+st.Name, known, "known: "+strings.Join(known, ", ")))
+	typed := Command{Name: st.Name}.Typed()
+	return st.Errorf("there is no command %s%s", typed, suggest.HintOr(typed, known, "known: "+strings.Join(known, ", ")))
 }
 
 func (s *Session) mode(x *runtime.Execution, st *ast.Command) error {
@@ -56,6 +67,28 @@ func (s *Session) mode(x *runtime.Execution, st *ast.Command) error {
 		return x.Results.Text(setting.Format.Of(s.settings.Values))
 	}
 	return s.change(st.Span, option.Given{Name: setting.Format.Name, Value: st.Args[0]})
+}
+
+// expand is psql's \x. It turns .mode record on, or goes back to the mode before that.
+func (s *Session) expand(x *runtime.Execution, st *ast.Command) error {
+	now := setting.Format.Of(s.settings.Values)
+	on := now != string(render.Record)
+	if len(st.Args) > 0 {
+		if on = strings.EqualFold(st.Args[0], "on"); !on && !strings.EqualFold(st.Args[0], "off") {
+			return st.Errorf(`usage: \x [on|off]`)
+		}
+	}
+	if now != string(render.Record) {
+		s.unexpanded = now
+	}
+	next, state := cmp.Or(s.unexpanded, setting.Format.Default), "off"
+	if on {
+		next, state = string(render.Record), "on"
+	}
+	if x.Interactive {
+		x.Notef("Expanded display is %s.", state)
+	}
+	return s.change(st.Span, option.Given{Name: setting.Format.Name, Value: next})
 }
 
 func (s *Session) setTimer(_ *runtime.Execution, st *ast.Command) error {

@@ -14,14 +14,19 @@ import (
 type Printer struct {
 	*render.Console
 	atPrompt bool
+	pane     *render.Pane // or nil
 }
 
 // Printer returns the printer of the session's console.
-func (s *Session) Printer() Printer { return Printer{s.config.Console, s.config.Interactive} }
+func (s *Session) Printer() Printer {
+	return Printer{Console: s.config.Console, atPrompt: s.config.Interactive}
+}
 
 func (p Printer) options(s setting.Settings) render.Options {
 	v := s.Values
-	return render.Options{Format: render.Format(setting.Format.Of(v)), Emit: render.Emit(setting.Emit.Of(v)), Zone: setting.TimeZone.Of(v), AtPrompt: p.atPrompt}
+	return render.Options{
+		Format: render.Format(setting.Format.Of(v)), Emit: render.Emit(setting.Emit.Of(v)), Zone: setting.TimeZone.Of(v), AtPrompt: p.atPrompt, Pane: p.pane,
+	}
 }
 
 func resultOf(r runtime.Result) render.Result {
@@ -65,13 +70,14 @@ func (p Printer) Note(message string) { p.Notef("%s", message) }
 
 // Watch implements runtime.Display, with a status line and either open windows or a progress bar.
 func (p Printer) Watch(j *runtime.Job) (scheduler.Listener, func()) {
-	if outputs := j.Graph.Outputs(); len(outputs) == 1 && !j.Finite {
+	outputs := j.Graph.Outputs()
+	if len(outputs) == 1 && !j.Finite {
 		render.ShowOpenRows(outputs[0])
 	}
 	progress := p.Progress()
 	return func(e scheduler.Event) {
-		if _, ok := e.(scheduler.BatchCompleted); ok {
-			p.Report(render.Status(j.Monitor.Latest()))
+		if _, ok := e.(scheduler.BatchCompleted); ok && len(outputs) == 1 {
+			render.Status(j.Monitor.Latest()).Report(outputs[0])
 		}
 		if j.Finite {
 			progress(e)

@@ -45,6 +45,8 @@ type Session struct {
 	settings setting.Settings
 	timer    bool
 	reading  int // depth of .read
+	// unexpanded is the format that \x goes back to.
+	unexpanded string
 	// digests has those of the statements in its scripts, but for the scripts that are still unindexed.
 	digests   map[string]bool
 	unindexed []*ast.Source
@@ -58,9 +60,16 @@ func New(rt *runtime.Runtime, config Config) *Session {
 		Stdin: config.Stdin, Stdout: config.Console.Lines(), Display: s.Printer(), Interactive: config.Interactive, InScript: s.inScript,
 	}
 	s.Commands = []Command{
-		{"mode", "[FORMAT]", "print results as table, csv, jsonl, markdown, bars or line", s.mode},
+		{"mode", "[FORMAT]", "print results as table, csv, jsonl, markdown, record, bars or line", s.mode},
 		{"read", "FILE", "run the statements in a file", s.read},
 		{"timer", "on|off", "show how long each statement takes", s.setTimer},
+		{"watch", "VIEW...", `show several views or "queries" live; VIEW:bars and VIEW:line are charts`, s.watch},
+		{"tables", "[PATTERN]", "list tables and views, with their columns", s.tables},
+		{"schema", "[PATTERN]", "print the statements that declared them", s.schema},
+		{`\d`, "[NAME]", "list tables and views, or the columns of one", s.describeNamed},
+		{`\dt`, "[PATTERN]", "list tables", s.listing(ast.TableObject)},
+		{`\dv`, "[PATTERN]", "list views", s.listing(ast.ViewObject, ast.MaterializedViewObject)},
+		{`\x`, "[on|off]", "switch to .mode record, or back", s.expand},
 	}
 	return s
 }

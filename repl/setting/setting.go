@@ -27,7 +27,7 @@ const (
 
 // The values of Format, Emit and OnChange, of which the first is the default.
 var (
-	Formats  = []string{"table", "csv", "jsonl", "markdown", "bars", "line"}
+	Formats  = []string{"table", "csv", "jsonl", "markdown", "record", "bars", "line"}
 	Emits    = []string{"auto", "changes", "complete", "final"}
 	Policies = xslices.Map(restart.Policies, func(p restart.Policy) string { return string(p) })
 )
@@ -35,7 +35,7 @@ var (
 // The settings. Each is a flag and a key of SET; its aliases are Flink's and DuckDB's names for it.
 var (
 	Format = option.Enum(option.Spec{Name: "format", Default: Formats[0],
-		Doc: "how results print: table, csv, jsonl, markdown, bars or line"}, Formats...)
+		Doc: "how results print: table, csv, jsonl, markdown, record, bars or line"}, Formats...)
 	Emit = option.Enum(option.Spec{Name: "emit", Default: Emits[0],
 		Doc: "what prints of a changing result: auto, changes, complete or final"}, Emits...)
 	BatchInterval = option.New(option.Spec{Name: "batch-interval", Default: scheduler.DefaultInterval.String(),

@@ -26,7 +26,8 @@ const overview = `A statement ends with a semicolon, and may span lines.
   SET 'name' = 'value'      change a setting; SET alone lists them
 
 Typing:    Tab completes, Up recalls, Ctrl-R searches, Ctrl-C starts again.
-Watching:  space pauses, arrows scroll, q or Ctrl-C stops.
+Watching:  space pauses, arrows select, Enter opens a row, / searches,
+           c draws a chart, q or Ctrl-C stops.
 `
 
 // helpPage is text in paragraphs, wrapped to a screen.
@@ -44,7 +45,7 @@ func (sh *shell) help(_ *runtime.Execution, st *ast.Command) error {
 		page.entry("Sources:   ", strings.Join(sh.session.Runtime.Connectors.Functions(), ", ")+".")
 		page.WriteString("\n")
 		for _, c := range sh.session.Commands {
-			page.entry(fmt.Sprintf("  %-16s", c.Usage()), c.Doc)
+			page.entry(fmt.Sprintf("  %-19s", c.Usage()), c.Doc)
 		}
 		return sh.console.Text(page.String())
 	}
@@ -65,7 +66,7 @@ func (sh *shell) help(_ *runtime.Execution, st *ast.Command) error {
 		}
 	}
 	for _, c := range sh.session.Commands {
-		if page.isAbout(c.Name, "."+c.Name) {
+		if page.isAbout(c.Name, c.Typed()) {
 			page.entry(c.Usage()+"  ", c.Doc)
 		}
 	}

@@ -61,7 +61,7 @@ type borrowedKeyboard struct {
 }
 
 // borrow is a render.Keyboard. Without a terminal of its own, the view takes no keys.
-func (k *borrowedKeyboard) borrow(press func(render.Key)) (release func()) {
+func (k *borrowedKeyboard) borrow(view render.KeyHandler) (release func()) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	tty, err := terminal.Open()
@@ -69,7 +69,7 @@ func (k *borrowedKeyboard) borrow(press func(render.Key)) (release func()) {
 		return nil
 	}
 	unhook := onSignals(k.stop, syscall.SIGQUIT) // which would end the process with the terminal silent
-	stopKeys := tty.ForwardKeys(press, k.stop)
+	stopKeys := tty.ForwardKeys(view, k.stop)
 	k.restore = func() {
 		stopKeys()
 		_ = tty.Close() // it fails only if the terminal is gone

@@ -100,8 +100,8 @@ func asCommand(text string) string {
 	switch word := strings.ToLower(strings.Trim(text, " \t\n;")); word {
 	case "help", "quit", "exit":
 		return "." + word
-	case `\q`:
-		return ".quit"
+	case `\?`:
+		return ".help"
 	}
 	return text
 }
@@ -111,7 +111,7 @@ func (sh *shell) run(ctx context.Context, text string) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	defer onInterrupt(stop, sh.session.Runtime.Abort)()
-	sh.console.Keyboard = func(press func(render.Key)) func() { return sh.terminal.ForwardKeys(press, stop) }
+	sh.console.Keyboard = func(view render.KeyHandler) func() { return sh.terminal.ForwardKeys(view, stop) }
 	if err := sh.terminal.SetMode(terminal.Running); err != nil {
 		return err
 	}
@@ -134,5 +134,6 @@ func (sh *shell) commands() []session.Command {
 		{Name: "help", Args: "[NAME]", Doc: "describe a function, connector, format, setting or command", Run: sh.help},
 		{Name: "quit", Doc: "stop all jobs and leave; so does Ctrl-D", Run: quit},
 		{Name: "exit", Doc: "the same as .quit", Run: quit},
+		{Name: `\q`, Doc: "the same as .quit", Run: quit},
 	}
 }

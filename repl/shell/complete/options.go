@@ -15,10 +15,13 @@ import (
 )
 
 func (c *Completer) commandChoices(p position) (choices []Choice) {
+	if len(p.earlier) > 0 && slices.Contains([]string{".watch", ".tables", ".schema", `\d`}, p.earlier[0]) {
+		return choicesOf("table", c.session.Runtime.Catalog.Relations.Names()...)
+	}
 	switch p.last(0) {
 	case "":
 		for _, command := range c.session.Commands {
-			choices = append(choices, Choice{"." + command.Name, command.Doc})
+			choices = append(choices, Choice{command.Typed(), command.Doc})
 		}
 	case ".mode":
 		return choicesOf("", setting.Formats...)

@@ -25,7 +25,7 @@ func (p position) last(n int) string {
 }
 
 func locate(before string) (p position) {
-	if line := strings.TrimLeft(before, " \t"); strings.HasPrefix(line, ".") && !strings.Contains(line, "\n") {
+	if line := strings.TrimLeft(before, " \t"); strings.IndexAny(line, `.\`) == 0 && !strings.Contains(line, "\n") {
 		start := strings.LastIndexAny(line, " \t'") + 1
 		return position{typed: line[start:], earlier: strings.Fields(strings.ToLower(line[:start])), isCommand: true}
 	}

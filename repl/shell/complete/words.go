@@ -91,5 +91,5 @@ func (c *Completer) columnChoices(text string) (choices []Choice) {
 // leadsToPath reports whether a string after a word, or after the word and a bracket, names a file.
 func leadsToPath(word string) bool {
 	return slices.Contains([]string{"from", "join", "describe", "to", "file", "tail", "summarize", "pivot", "unpivot", "read_csv", "read_json", "read_parquet",
- "tumble", "hop", "cumulate", "session"}, word)
+		"tumble", "hop", "cumulate", "session"}, word)
 }

@@ -4,9 +4,11 @@ package terminal
 import (
 	"context"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/repl/render"
 )
 
@@ -51,15 +53,27 @@ func (t *Terminal) DropTypedAhead() { t.typed = nil }
 const ctrlC = "\x03"
 
 var viewKeys = map[string]render.Key{
-	" ": render.Pause, "k": render.Up, "j": render.Down, "h": render.Left, "l": render.Right, "g": render.Home, "G": render.End,
 	"\x1b[A": render.Up, "\x1b[B": render.Down, "\x1b[C": render.Right, "\x1b[D": render.Left,
 	"\x1b[5~": render.PageUp, "\x1b[6~": render.PageDown,
 	"\x1b[H": render.Home, "\x1b[1~": render.Home, "\x1b[F": render.End, "\x1b[4~": render.End,
+	"\r": render.Enter, "\n": render.Enter, "\x1b": render.Esc, "\t": render.Tab, "\x1b[Z": render.BackTab,
+	"\x7f": render.Backspace, "\b": render.Backspace,
 }
 
-// ForwardKeys passes keys to a live view, and calls stop at q, until it is released. What was
-// typed before it began is kept for the prompt, and so is a paste; other keys are dropped.
-func (t *Terminal) ForwardKeys(press func(render.Key), stop func()) (release func()) {
+// forView returns the keys that a live view knows in what was typed.
+func (k Key) forView() []render.Key {
+	// The arrows of a terminal in application mode differ in one byte.
+	if key, ok := viewKeys[strings.Replace(k.Code, "\x1bO", "\x1b[", 1)]; ok {
+		return []render.Key{key}
+	} else if len(k.Code) == 2 && k.Code[0] == escape { // a view has no use for Alt, so this is Esc and a quick next key
+		return []render.Key{render.Esc, render.Key(k.Code[1:])}
+	}
+	return xslices.Map(strings.Split(k.Text, ""), func(character string) render.Key { return render.Key(character) })
+}
+
+// ForwardKeys passes keys to a live view, and calls stop if that asks to, until it is released. What was
+// typed before it began is kept for the prompt, and so is a paste that the view does not take.
+func (t *Terminal) ForwardKeys(view render.KeyHandler, stop func()) (release func()) {
 	kept := t.typed
 	if t.typed = nil; strings.Contains(string(kept), ctrlC) { // it came too soon to be a signal
 		stop()
@@ -68,19 +82,12 @@ func (t *Terminal) ForwardKeys(press func(render.Key), stop func()) (release fun
 	var reader sync.WaitGroup
 	reader.Go(func() {
 		for key, err := t.Next(ctx); err == nil; key, err = t.Next(ctx) {
-			if key.Pasted {
+			switch {
+			case key.Pasted && !view.Paste(key.Text):
 				kept = append(kept, pasteStart+key.Text+pasteEnd...)
-				continue
-			}
-			// The arrows of a terminal in application mode differ in one byte.
-			for _, name := range append(strings.Split(key.Text, ""), strings.Replace(key.Code, "\x1bO", "\x1b[", 1)) {
-				if name == "q" || name == ctrlC {
-					stop()
-					return
-				}
-				if viewKey, ok := viewKeys[name]; ok {
-					press(viewKey)
-				}
+			case !key.Pasted && (key.Code == ctrlC || slices.ContainsFunc(key.forView(), view.Press)):
+				stop()
+				return
 			}
 		}
 	})
