@@ -11,6 +11,7 @@ type multiset struct {
 	// so a table that just grows never pays for it.
 	latest  map[string]int
 	indexed int
+	indexes []*index // by other columns, the last used first
 }
 
 type entry struct {

@@ -15,7 +15,11 @@ func (t *Table) size() engine.StateSize {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	m := &t.rows
-	return engine.StateSize{Rows: int64(len(m.entries) - m.removed), Bytes: m.bytes + state.SliceBytes(m.entries) + int64(len(m.latest))*indexBytes}
+	bytes := m.bytes + state.SliceBytes(m.entries) + int64(len(m.latest))*indexBytes
+	for _, x := range m.indexes {
+		bytes += state.SliceBytes(x.earlier) + int64(len(x.latest))*indexBytes
+	}
+	return engine.StateSize{Rows: int64(len(m.entries) - m.removed), Bytes: bytes}
 }
 
 // bytesToApply estimates the memory that applying some changes takes.

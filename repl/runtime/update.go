@@ -8,6 +8,7 @@ import (
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/parser/ast"
+	"github.com/streamsql/streamsql/planner"
 	"github.com/streamsql/streamsql/planner/bind"
 )
 
@@ -27,6 +28,9 @@ func (x *Execution) edit(name ast.Ident, bindEdit func(*bind.Binder) (*bind.Edit
 	o.editing.Lock()
 	defer o.editing.Unlock()
 	snapshot := o.Rows.Snapshot()
+	if columns, keys := planner.LookupKeys(edit.Where, o.Rows.Key()); len(columns) > 0 {
+		snapshot = o.Rows.Lookup(columns, keys)
+	}
 	err = x.run(context.WithoutCancel(x.Context), &Job{Name: o.Name, Finite: true}, func() (*engine.Graph, error) {
 		source, err := snapshot.Open(xslices.Range(0, len(snapshot.Describe().Columns)))
 		if err != nil {

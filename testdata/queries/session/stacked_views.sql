@@ -1,0 +1,15 @@
+SET 'format' = 'csv';
+CREATE TABLE t (n INT);
+INSERT INTO t VALUES (0), (1), (2), (5);
+CREATE VIEW a AS SELECT n + 1 AS n FROM t WHERE n <> 0;
+CREATE VIEW b AS SELECT n * 2 AS n FROM a WHERE 10 / (n - 1) > 3;
+CREATE VIEW c AS SELECT n - 1 AS n FROM b WHERE n > 4;
+SELECT * FROM c;
+
+-- A new view sees what the views beneath it have become.
+CREATE OR REPLACE VIEW a AS SELECT n + 0.5 AS n FROM t;
+CREATE VIEW d AS SELECT * FROM c;
+DESCRIBE d;
+CREATE OR REPLACE VIEW b AS SELECT * FROM d;
+DROP VIEW a;
+CREATE VIEW a AS SELECT * FROM d;
