@@ -19,6 +19,11 @@ const (
 
 // sampleOf returns the sample of the files that list finds.
 func sampleOf(at store.Location, list lister) records.Sample {
+	return sampleWithout(func(*store.Input) bool { return false }, at, list)
+}
+
+// sampleWithout leaves out some files. It asks only about those that it would read, which are few of a large folder.
+func sampleWithout(leftOut func(*store.Input) bool, at store.Location, list lister) records.Sample {
 	return records.Sample{
 		Label: at.Shown, Key: at.Written, Finite: true,
 		Excerpts: func(codec *records.Codec) ([]format.Excerpt, error) {
@@ -26,7 +31,7 @@ func sampleOf(at store.Location, list lister) records.Sample {
 			if err != nil {
 				return nil, err
 			}
-			return sampleText(files, codec)
+			return sampleText(files, leftOut, codec)
 		},
 		Scan: func(codec *records.Codec, each func(format.Excerpt) bool) error {
 			files, err := list()
@@ -38,7 +43,9 @@ func sampleOf(at store.Location, list lister) records.Sample {
 		Files: func(each func(format.File) error) error {
 			files, err := list()
 			for i := 0; i < len(files) && err == nil; i++ {
-				err = withFile(files[i], each)
+				if !leftOut(files[i]) {
+					err = withFile(files[i], each)
+				}
 			}
 			return err
 		},
@@ -79,7 +86,7 @@ func withFile(in *store.Input, to func(format.File) error) error {
 }
 
 // sampleText shares out the windows by position. Of a few files, each gets at least one.
-func sampleText(files []*store.Input, codec *records.Codec) (windows []format.Excerpt, _ error) {
+func sampleText(files []*store.Input, leftOut func(*store.Input) bool, codec *records.Codec) (windows []format.Excerpt, _ error) {
 	var total, passed, given int64
 	for _, in := range files {
 		total += in.Size
@@ -90,10 +97,10 @@ func sampleText(files []*store.Input, codec *records.Codec) (windows []format.Ex
 			continue
 		}
 		share := (passed*sampleWindows+total-1)/total - given
-		given += share
-		if share == 0 && len(files) > 2*sampleWindows {
+		if share == 0 && len(files) > 2*sampleWindows || leftOut(in) {
 			continue
 		}
+		given += share
 		more, err := sampleFile(in, codec, max(share, 1))
 		if err != nil {
 			return nil, err

@@ -70,29 +70,26 @@ func (t *table) present() ([]*store.Input, error) {
 	return found.Files, err
 }
 
-// sampled returns the files that are there now, less those whose upload has yet to bring anything that can be read.
-func (t *table) sampled() ([]*store.Input, error) {
-	files, err := t.present()
-	return slices.DeleteFunc(files, func(in *store.Input) bool {
-		f, err := in.Open()
-		if err != nil {
-			return false // the sample reports it
-		}
-		defer f.Close()
-		if !records.IsCompressed(f.Head(records.StartBytes)) {
-			return records.IncompleteContainer(f.SectionReader)
-		}
-		text, err := t.codec.Text(f)
-		if err == nil {
-			_, err = bufio.NewReader(text).ReadSlice('\n')
-		}
-		return records.IsTruncated(err)
-	}), err
+// uploading reports whether a file's upload has yet to bring anything that can be read.
+func (t *table) uploading(in *store.Input) bool {
+	f, err := in.Open()
+	if err != nil {
+		return false // the sample reports it
+	}
+	defer f.Close()
+	if !records.IsCompressed(f.Head(records.StartBytes)) {
+		return records.IncompleteContainer(f.SectionReader)
+	}
+	text, err := t.codec.Text(f)
+	if err == nil {
+		_, err = bufio.NewReader(text).ReadSlice('\n')
+	}
+	return records.IsTruncated(err)
 }
 
 // awaitedSample is that of the files, once they have a whole line or one is a whole container.
 func (t *table) awaitedSample() records.Sample {
-	now := sampleOf(t.at, t.sampled)
+	now := sampleWithout(t.uploading, t.at, t.present)
 	sample := now
 	sample.Finite, sample.Scan, sample.Grows = false, nil, t.mayWait()
 	sample.Excerpts = func(codec *records.Codec) (windows []format.Excerpt, err error) {

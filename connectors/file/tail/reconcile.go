@@ -30,7 +30,8 @@ type reconciler struct {
 func (s *follower) reconcile() error {
 	defer s.forgetObsolete() // last, so that their rotations are still known by their names
 	for attempt := 1; ; attempt++ {
-		err := s.reconcileOnce(attempt >= maxAttempts)
+		// The listing of this poll will do for new files. One that is lost may have moved since.
+		err := s.reconcileOnce(s.rescan || attempt > 1, attempt >= maxAttempts)
 		_, gap := errors.AsType[*connectors.Gap](err)
 		_, fatal := errors.AsType[partitionKeyError](err)
 		switch {
@@ -48,8 +49,8 @@ func (s *follower) reconcile() error {
 
 // reconcileOnce searches for the lost files, and then classifies the unknown ones. If hurried, it goes on
 // while files are moving, unless some are rotations, because a busy spool folder is never still.
-func (s *follower) reconcileOnce(hurried bool) error {
-	r, err := s.newReconciler()
+func (s *follower) reconcileOnce(relist, hurried bool) error {
+	r, err := s.newReconciler(relist)
 	if err != nil {
 		return err
 	} else if !r.stillInPlace() && (!hurried || len(r.byChain) > 0) {
@@ -78,10 +79,12 @@ func (r *reconciler) stillInPlace() bool {
 	return inPlace
 }
 
-// newReconciler lists the unknown files. Outside the table's path it takes only those that are named like rotations.
-func (s *follower) newReconciler() (*reconciler, error) {
-	if err := s.listing.Fill(s.At); err != nil {
-		return nil, err
+// newReconciler gathers the unknown files. Outside the table's path it takes only those that are named like rotations.
+func (s *follower) newReconciler(relist bool) (*reconciler, error) {
+	if relist {
+		if err := s.listing.Fill(s.At); err != nil {
+			return nil, err
+		}
 	}
 	r := &reconciler{
 		follower: s, atPath: map[string]*store.Input{}, byInode: map[uint64][]*store.Input{}, byChain: map[string][]*store.Input{}, searched: map[string]bool{},

@@ -87,7 +87,7 @@ func (s *follower) findLogged(f *tailedFile, end *scan.FileMark) (*tailedFile, e
 
 // search returns the file that holds a text, if any, and whether some unknown file has its path.
 func (s *follower) search(f *tailedFile) (in *store.Input, pathTaken bool, err error) {
-	r, err := s.newReconciler()
+	r, err := s.newReconciler(true)
 	if err != nil {
 		return nil, false, err
 	}
@@ -185,7 +185,7 @@ func (s *follower) rewindAll(marks []engine.Mark) error {
 	if err := cmp.Or(l.CheckComplete(s.At), s.restore(saved)); err != nil {
 		return err
 	}
-	r, err := s.newReconciler()
+	r, err := s.newReconciler(true)
 	if err == nil {
 		err = r.relocate()
 	}
