@@ -16,14 +16,14 @@ func (b *bench) checkpoints() {
 	fmt.Println("| Query | No checkpoint | Share of that rate, every 10 s | every 250 ms |\n|---|--:|--:|--:|")
 	state := filepath.Join(b.scratch, "state")
 	var logSums [2]float64
-	queries := b.queriesIn(streamingQueries)
+	queries := b.queriesIn(streamingSuite)
 	for _, q := range queries {
 		var plain cost
 		var saving [2]cost
 		for range b.runs {
-			plain.keepBest(command(b.streamsql, "-e", b.ourScript(q, b.events)))
+			plain.keepBest(b.ours(streamingSuite, q, b.events))
 			for i, interval := range []string{"10s", "250ms"} {
-				saving[i].keepBest(command(b.streamsql, "--checkpoint", state, "--checkpoint-interval", interval, "-e", b.ourScript(q, b.events)))
+				saving[i].keepBest(b.ours(streamingSuite, q, b.events, "--checkpoint", state, "--checkpoint-interval", interval))
 				check(os.RemoveAll(state))
 			}
 		}

@@ -156,26 +156,37 @@ func runningText(dir string, lines int) {
 	t.close()
 }
 
-// dataset returns the folder of an input, with any extra table that a query names.
-func dataset(events int, seed uint64, sql string) string {
-	dir := filepath.Join(os.TempDir(), "streamsql-bench", fmt.Sprintf("%d-%d", events, seed))
-	ensure(dir, seed, func(partial string) {
+// textInput returns the folder of the text files, with any extra table that a query names.
+func (b *bench) textInput(events int, sql string) string {
+	dir := filepath.Join(os.TempDir(), "streamsql-bench", fmt.Sprintf("%d-%d", events, b.seed))
+	b.ensure(dir, func(partial string) {
 		auctions(partial, events)
 		accessLog(partial, events)
 		runningText(partial, events*2/5)
 	})
 	for name, write := range extraTables {
 		if strings.Contains(sql, "${DATA}/"+name) {
-			ensure(filepath.Join(dir, name), seed, func(partial string) { write(create(partial, "", "jsonl"), events) })
+			b.ensure(filepath.Join(dir, name), func(partial string) { write(create(partial, "", "jsonl"), events) })
 		}
 	}
 	return dir
 }
 
+// parquetInput returns the folder of a shop's tables. DuckDB writes them, so that their layout does not favor streamsql.
+func (b *bench) parquetInput(events int, _ string) string {
+	dir := filepath.Join(os.TempDir(), "streamsql-bench", fmt.Sprintf("parquet-%d-%d", events, b.seed))
+	b.ensure(dir, func(partial string) {
+		check(os.MkdirAll(partial, 0o755))
+		values := strings.NewReplacer("${DATA}", partial, "${ORDERS}", fmt.Sprint(events*3/10), "${SEED}", fmt.Sprint(b.seed))
+		check(command(b.duckdb, "-c", values.Replace(read("testdata/bench/parquet/generate.duckdb.sql"))).Run())
+	})
+	return dir
+}
+
 // ensure has a folder written, unless an earlier run finished it.
-func ensure(dir string, seed uint64, write func(partial string)) {
+func (b *bench) ensure(dir string, write func(partial string)) {
 	if _, err := os.Stat(dir); err != nil {
-		rng = rand.New(rand.NewPCG(seed, 0))
+		rng = rand.New(rand.NewPCG(b.seed, 0))
 		write(dir + ".partial")
 		check(os.Rename(dir+".partial", dir))
 	}

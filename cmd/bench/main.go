@@ -34,10 +34,12 @@ type section struct {
 }
 
 var sections = []section{
-	{"answers", "Answers", func(b *bench) { b.checkAnswers(streamingQueries, shapeQueries, outputQueries) }},
-	{"queries", "Streaming queries", func(b *bench) { b.compare(streamingQueries, b.events) }},
-	{"shapes", "Other shapes", func(b *bench) { b.compare(shapeQueries, b.events*2/5) }},
-	{"outputs", "Writing a million rows", func(b *bench) { b.compare(outputQueries, 1_000_000) }},
+	{"answers", "Answers", func(b *bench) { b.checkAnswers(streamingSuite, shapeSuite, outputSuite, finiteSuite, liveSuite) }},
+	{"queries", "Streaming queries", func(b *bench) { b.compare(streamingSuite, b.events) }},
+	{"shapes", "Other shapes", func(b *bench) { b.compare(shapeSuite, b.events*2/5) }},
+	{"parquet", "Parquet, answered once", func(b *bench) { b.compare(finiteSuite, b.events) }},
+	{"live", "Parquet, live", func(b *bench) { b.compare(liveSuite, b.events) }},
+	{"outputs", "Writing a million rows", func(b *bench) { b.compare(outputSuite, 1_000_000) }},
 	{"scaling", "Workers and pipes", (*bench).scaling},
 	{"checkpoints", "Checkpoints", (*bench).checkpoints},
 	{"startup", "Start-up", (*bench).startup},
@@ -49,7 +51,7 @@ func main() {
 	var b bench
 	flag.StringVar(&b.streamsql, "streamsql", "", "the binary to time; unset, one is built")
 	flag.StringVar(&b.duckdb, "duckdb", "duckdb", "DuckDB's command-line client")
-	flag.IntVar(&b.events, "events", 5_000_000, "auction events and log lines to generate; shapes take two fifths")
+	flag.IntVar(&b.events, "events", 5_000_000, "auction events and log lines to generate; shapes take two fifths, and the Parquet tables have 3 orders for every 10")
 	flag.Uint64Var(&b.seed, "seed", 1, "the seed of the input")
 	flag.IntVar(&b.runs, "runs", 3, "how often to run each query; the fastest run counts")
 	queries := flag.String("queries", "", "a file of queries to run in place of the sections")
@@ -60,8 +62,8 @@ func main() {
 	chosen := choose(flag.Args())
 	if *queries != "" {
 		chosen = []section{
-			{title: "Answers", run: func(b *bench) { b.checkAnswers(*queries) }},
-			{title: *queries, run: func(b *bench) { b.compare(*queries, b.events) }},
+			{title: "Answers", run: func(b *bench) { b.checkAnswers(textSuite(*queries)) }},
+			{title: *queries, run: func(b *bench) { b.compare(textSuite(*queries), b.events) }},
 		}
 	}
 	b.only = must(regexp.Compile("^(" + *only + ")$"))

@@ -15,11 +15,11 @@ import (
 func (b *bench) scaling() {
 	cores := runtime.GOMAXPROCS(0)
 	fmt.Printf("| Query | 1 worker | %d workers | Gain |\n|---|--:|--:|--:|\n", cores)
-	for _, q := range b.queriesIn(streamingQueries) {
+	for _, q := range b.queriesIn(streamingSuite) {
 		var one, all cost
 		for range b.runs {
-			one.keepBest(b.onCores(1, b.ourScript(q, b.events)))
-			all.keepBest(b.onCores(cores, b.ourScript(q, b.events)))
+			one.keepBest(b.onCores(1, q))
+			all.keepBest(b.onCores(cores, q))
 		}
 		fmt.Printf("| %s | %.2f s | %.2f s | %.2fx |\n", q.name, one.time.Seconds(), all.time.Seconds(), all.speedOver(one))
 	}
@@ -29,14 +29,14 @@ func (b *bench) scaling() {
 }
 
 // onCores bounds the collector too, which would otherwise lend one worker a second core.
-func (b *bench) onCores(n int, script string) *exec.Cmd {
-	c := command(b.streamsql, "-e", script)
+func (b *bench) onCores(n int, q query) *exec.Cmd {
+	c := b.ours(streamingSuite, q, b.events)
 	c.Env = append(os.Environ(), "GOMAXPROCS="+strconv.Itoa(n))
 	return c
 }
 
 func (b *bench) pipe(name, file, sql string) {
-	path := filepath.Join(dataset(b.events, b.seed, sql), file)
+	path := filepath.Join(b.textInput(b.events, sql), file)
 	var redirected, piped cost
 	for range b.runs {
 		redirected.keepBest(command("sh", "-c", `"$1" -e "$2" < "$3"`, "sh", b.streamsql, discard+sql, path))
