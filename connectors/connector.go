@@ -9,6 +9,8 @@ import (
 	"io"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"github.com/streamsql/streamsql/connectors/option"
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
@@ -37,6 +39,10 @@ type Env struct {
 	Once bool
 	// SkipsBad is set if queries go on past a bad record.
 	SkipsBad bool
+	// Metrics is what /metrics serves, or nil if nothing does.
+	Metrics prometheus.Registerer
+	// Dropped, if set, reports at any time whether the declared table has been dropped or replaced.
+	Dropped func() bool
 	// Offline forbids the network.
 	Offline bool
 	// Disk is what sinks change files through. The registry makes it disk.OS if it is nil.
@@ -104,7 +110,7 @@ type Writer struct {
 	TakesRemovals bool
 	// TakesVariants is set if a column's values need not be of one type. TakesRest is set if it writes a column.Rest too.
 	TakesVariants, TakesRest bool
-	// Mirrors is set if its sink stands for the result as it is now, by key, and begins each run empty. It is then given all of an updating result.
+	// Mirrors is set if its sink stands for the result as it is now, by key, and begins each run empty. It is then given all of the result.
 	Mirrors bool
 	// Remedy, if set, says how the table can be made to take removals.
 	Remedy string
@@ -143,6 +149,8 @@ type Connector struct {
 	Identity Identity
 	// Sink says how a restart treats a table that is written to.
 	Sink SinkKind
+	// Mirrors is as in its Writers. A checkpoint knows such a table by its name.
+	Mirrors bool
 	// Tuning names Flink's options on which no result depends, and which have no counterpart. New does not see them.
 	Tuning []string
 	// Declared is, for a function with no Name, the options with which CREATE TABLE means the same, if any do.

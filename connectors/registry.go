@@ -145,6 +145,9 @@ func (c Connector) table(req Request) (Table, error) {
 		return Table{}, err
 	}
 	t.Place, t.Unused = c.place(req.Options), append(unused, t.Unused...)
+	if c.Mirrors {
+		t.Place.Where = []string{strings.ToLower(req.Table)}
+	}
 	if t.Reader == nil {
 		t.Reader = func() (engine.Table, error) { return nil, fmt.Errorf("%s can be written to, but not read", req.Owner) }
 	}

@@ -38,6 +38,8 @@ const (
 type Variables struct {
 	Values map[string]string
 	Env    func(name string) (string, bool) // such as os.LookupEnv
+	// DeferUnset lets a variable be unset within an option of CREATE TABLE or CREATE ALERT, which then has the error in Unset.
+	DeferUnset bool
 }
 
 // Statements parses a script lazily, so that each statement can run before a later one's
@@ -53,7 +55,12 @@ func Statements(source *ast.Source, vars Variables) iter.Seq2[ast.Statement, err
 	}
 }
 
-func (s *script) statementIn(e statementRange) (_ ast.Statement, err error) {
+func (s *script) statementIn(e statementRange) (statement ast.Statement, err error) {
+	defer func() {
+		if unset := s.settleUnset(statement); unset != nil { // which may be the cause of another error
+			statement, err = nil, unset
+		}
+	}()
 	defer ast.Recover(&err)
 	if e.command {
 		return s.command(e), nil

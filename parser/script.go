@@ -16,6 +16,8 @@ type script struct {
 	operandRules []operandRule
 	clauseRules  []clauseRule
 
+	unset []*ast.Error // of the current statement, under DeferUnset
+
 	typeDepth int // of the type being read
 	size      int // of the current statement, with the values of its variables
 	height    int // of the tallest tree finished so far within the bracket being lowered

@@ -30,13 +30,15 @@ func (s *script) lookup(at ast.Span) (value string, secret bool) {
 	set := false
 	if !secret {
 		if value, set = s.vars.Values[name]; !set {
-			fail(at, "the variable %s is not set; pass --var %[1]s=VALUE", name)
+			s.unsetVariable(at, "the variable %s is not set; pass --var %[1]s=VALUE", name)
+			return at.Text(), false
 		}
 	} else if s.vars.Env != nil {
 		value, set = s.vars.Env(name)
 	}
 	if !set {
-		fail(at, "the environment variable %s is not set; export it first", name)
+		s.unsetVariable(at, "the environment variable %s is not set; export it first", name)
+		return at.Text(), false
 	}
 	s.countBytes(at, len(value))
 	return value, secret

@@ -49,8 +49,11 @@ func (b *builder) output(q plan.Query) (physical.Output, relation) {
 func (b *builder) keyed(q plan.Query) relation {
 	r, columns := b.relation(q.Root), q.Root.Columns()
 	key := slices.Compact(slices.Sorted(slices.Values(plan.IDsOf(xslices.Pick(columns, q.Key)))))
-	if len(key) == 0 || !r.isRevised() || r.unique(r.positions(key)) {
+	switch {
+	case len(key) == 0 || r.unique(r.positions(key)) || !r.isRevised() && !q.Upserts:
 		return r
+	case !r.isRevised():
+		return b.upsert(r, key, nil)
 	}
 	var times, others []plan.SortKey
 	for _, c := range columns {

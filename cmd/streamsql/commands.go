@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/streamsql/streamsql/connectors/option"
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/repl/golden"
 	"github.com/streamsql/streamsql/repl/runtime"
@@ -27,6 +28,9 @@ type app struct {
 	scripts []script
 	// adHoc is set if some of the SQL is on the command line.
 	adHoc bool
+	// interactive is -i, and pipeOptions has --pipe-limit.
+	interactive bool
+	pipeOptions option.Values
 	// ui is the address of the status page, or empty.
 	ui string
 	// workspace is its folder, or empty.
@@ -49,6 +53,7 @@ input is not a terminal, runs that as the script. SET 'name' = 'value' changes
 a setting from SQL, under the name of its flag.`,
 		Example: `  streamsql -e "SELECT n % 3, count(*) FROM generate(rate => 10) GROUP BY 1"
   tail -f app.log | streamsql -e "SELECT level, count(*) FROM stdin GROUP BY 1"
+  kubectl logs -f deploy/api | streamsql -i
   streamsql -f report.sql --var day=2026-03-01 --format csv > report.csv`,
 		Version:       version(),
 		SilenceErrors: true,
@@ -111,14 +116,23 @@ func (a *app) run(ctx context.Context) error {
 	defer stop()
 	process.Workspace = a.workspace
 	switch {
+	case a.interactive, a.scripts == nil && term.IsTerminal(int(os.Stdin.Fd())):
+		return a.runShell(ctx, process)
 	case a.scripts != nil:
 		a.Stdin = os.Stdin
-	case term.IsTerminal(int(os.Stdin.Fd())):
-		return shell.Run(ctx, runtime.New(process), a.Config, version())
 	default:
-		a.scripts = []script{func() (*ast.Source, error) { return session.ReadScript("stdin", os.Stdin) }}
+		a.scripts = []script{readStdinScript}
 	}
 	return a.runScripts(ctx, process)
+}
+
+func (a *app) runShell(ctx context.Context, process runtime.Config) error {
+	sources, err := a.readScripts()
+	if err != nil {
+		return err
+	}
+	defer a.keepStdin()()
+	return shell.Run(ctx, runtime.New(process), a.Config, version(), sources...)
 }
 
 func (a *app) runScripts(ctx context.Context, process runtime.Config) error {

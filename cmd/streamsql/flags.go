@@ -33,6 +33,7 @@ func (a *app) addFlags(root *cobra.Command) {
 	own, shared := root.Flags(), root.PersistentFlags()
 	own.SortFlags, shared.SortFlags = false, false
 	a.addScriptFlags(root, "run these statements", "run the statements in a file")
+	a.addShellFlags(root)
 	own.Var(action{argument: "DIR", set: a.setWorkspace}, "workspace", "keep tables, views, alerts and running jobs in a folder, and bring them back")
 	own.Var(action{argument: "ADDR", set: a.setUI}, "ui", "serve a status page, /metrics and /healthz; a port alone is on loopback")
 

@@ -50,6 +50,7 @@ func TestShellCompletionAndHelp(t *testing.T) {
 	sh.enter(".help tail\r", "SELECT * FROM tail('path'")
 	sh.enter(".help batch-interval\r", "(default 250ms)")
 	sh.enter(".help hop\r", "HOP(table, time_column, slide, size)")
+	sh.enter(".help alert\r", "resolved-text")
 	sh.enter(".help .timer\r", ".timer on|off  show")
 	sh.enter(".help lowre\r", `"lower"`)
 	sh.press("exit;\r")

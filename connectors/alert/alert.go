@@ -33,6 +33,9 @@ func Options() []option.Spec {
 	return slices.Concat([]option.Spec{firingText.Spec, resolvedText.Spec}, http.WebhookOptions())
 }
 
+// IsText reports whether an option gives the text of a message, and not the way to post it.
+func IsText(name string) bool { return firingText.IsCalled(name) || resolvedText.IsCalled(name) }
+
 // Definition is what CREATE ALERT says.
 type Definition struct {
 	Name    string

@@ -10,6 +10,7 @@ import (
 	"github.com/streamsql/streamsql/connectors/kafka"
 	"github.com/streamsql/streamsql/connectors/postgres"
 	"github.com/streamsql/streamsql/connectors/print"
+	"github.com/streamsql/streamsql/connectors/prometheus"
 	"github.com/streamsql/streamsql/connectors/socket"
 )
 
@@ -28,6 +29,7 @@ func Registry() connectors.Registry {
 		postgres.Connector(),
 		generate.Connector(),
 		generate.Datagen(),
+		prometheus.Connector(),
 		print.Connector(),
 		blackhole.Connector(),
 	}

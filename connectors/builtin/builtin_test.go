@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/streamsql/streamsql/connectors"
+	"github.com/streamsql/streamsql/connectors/alert"
 	"github.com/streamsql/streamsql/connectors/format/confluent"
 	"github.com/streamsql/streamsql/connectors/option"
 	"github.com/streamsql/streamsql/connectors/records"
@@ -32,6 +33,7 @@ func TestManualListsEveryOption(t *testing.T) {
 		}
 	}
 	delete(generated, "upsert-kafka") // it has those of kafka, but for one
+	generated["alert"] = option.Markdown(alert.Options())
 	generated[confluent.Name] = option.Markdown(confluent.Options())
 	section, listed := regexp.MustCompile("(?s)<!-- options: (\\S+) -->\n.*?<!-- end -->"), map[string]bool{}
 	for _, path := range st.Must(filepath.Glob("../../docs/*.md")) {
@@ -59,7 +61,7 @@ func TestManualListsEveryOption(t *testing.T) {
 func TestDefine(t *testing.T) {
 	for options, want := range map[string]string{
 		"":                         `WITH needs the option "connector"`,
-		"connector=kafak":          `must be one of blackhole, datagen, filesystem, http, jdbc, kafka, print, socket, stdin, upsert-kafka, not "kafak"`,
+		"connector=kafak":          `must be one of blackhole, datagen, filesystem, http, jdbc, kafka, print, prometheus, socket, stdin, upsert-kafka, not "kafak"`,
 		"connector=blackhole x=1":  `connector 'blackhole' has no option "x" (it takes none)`,
 		"connector=blackhole":      "connector 'blackhole' can be written to, but not read",
 		"connector=socket port=80": "as in 'format' = 'csv'",

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 
 	"github.com/streamsql/streamsql/connectors"
 	"github.com/streamsql/streamsql/connectors/file/pipe"
+	"github.com/streamsql/streamsql/connectors/file/spool"
 	"github.com/streamsql/streamsql/connectors/option"
 	"github.com/streamsql/streamsql/connectors/records"
 	"github.com/streamsql/streamsql/connectors/store"
@@ -28,13 +30,13 @@ func newStdin(req connectors.Request, p *pipes) (connectors.Table, error) {
 func stdinTable(req connectors.Request, codec *records.Codec, p *pipes) (engine.Table, error) {
 	stdin := req.Stdin
 	if stdin == nil {
-		return nil, errors.New("standard input holds the script, so it cannot be read as a table; give the script with -f or -e")
+		return nil, errors.New("standard input holds the script, so it cannot be read as a table; give the script with -f or -e, or open the shell with: … | streamsql -i")
+	} else if kept, ok := stdin.(*spool.Spool); ok {
+		return keptStdinTable(req, codec, kept)
 	}
 	if f, ok := stdin.(*os.File); ok {
 		if info, err := f.Stat(); err == nil && info.Mode().IsRegular() {
-			list := func() ([]*store.Input, error) { return redirected(f) }
-			s, err := (&table{codec: codec}).infer(sampleOf(stdinLocation, list), nil)
-			return &finiteTable{s, stdinLocation, list, list}, err
+			return heldStdinTable(codec, func() ([]*store.Input, error) { return redirected(f) })
 		}
 	}
 	return p.table(req.Context, stdinLocation, codec, func() (io.ReadCloser, error) { return pipe.Borrow(stdin), nil })
@@ -47,8 +49,17 @@ func redirected(f *os.File) ([]*store.Input, error) {
 	if statErr != nil || seekErr != nil {
 		return nil, stdinLocation.Failed("read", cmp.Or(statErr, seekErr))
 	}
+	return heldStdin(info, io.NewSectionReader(f, offset, max(0, info.Size()-offset))), nil
+}
+
+// heldStdin lists standard input as one file that is open already.
+func heldStdin(info fs.FileInfo, content *io.SectionReader) []*store.Input {
 	in := store.NewInput(stdinLocation, info)
-	in.Size = max(0, in.Size-offset)
-	in.Held = io.NewSectionReader(f, offset, in.Size)
-	return []*store.Input{in}, nil
+	in.Size, in.Held = content.Size(), content
+	return []*store.Input{in}
+}
+
+func heldStdinTable(codec *records.Codec, list lister) (engine.Table, error) {
+	s, err := (&table{codec: codec}).infer(sampleOf(stdinLocation, list), nil)
+	return &finiteTable{s, stdinLocation, list, list}, err
 }

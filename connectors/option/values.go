@@ -11,6 +11,8 @@ type Given struct {
 	Name, Value string
 	// Secret is set if the value came from the environment, and keeps it out of messages.
 	Secret bool
+	// Unset is set if the value lacks a variable, as a test's may. Any valid value then stands in for it.
+	Unset bool
 }
 
 // Values holds options that have been checked. Its zero value gives every default.
@@ -63,6 +65,11 @@ func (v *Values) add(owner string, specs []Spec, g Given) error {
 			return &Error{Name: g.Name, Message: fmt.Sprintf("option %q repeats %q; keep one", g.Name, earlier.Name)}
 		}
 		g.Secret = g.Secret || s.Secret
+		if g.Unset {
+			if g.Value, ok = s.standIn(g.Value); !ok {
+				return nil
+			}
+		}
 		if !s.valid(g.Value) {
 			return &Error{Name: g.Name, Message: fmt.Sprintf("option %q must be %s, not %s", g.Name, s.expects, g.Quoted())}
 		}

@@ -11,12 +11,20 @@ type Keeper struct {
 	held sync.Map // of *connection, by Stream.Key
 }
 
-func (s Stream) keep(c *connection) { s.Keeper.held.Store(s.Key, c) }
+func (s Stream) keep(c *connection) {
+	if s.Keeper == nil {
+		_ = c.Close() // the next connection has its bytes again
+		return
+	}
+	s.Keeper.held.Store(s.Key, c)
+}
 
 // take returns the stream from its first byte that no query has had.
 func (s Stream) take(ctx context.Context) (*connection, error) {
-	if held, ok := s.Keeper.held.LoadAndDelete(s.Key); ok {
-		return held.(*connection), nil
+	if s.Keeper != nil {
+		if held, ok := s.Keeper.held.LoadAndDelete(s.Key); ok {
+			return held.(*connection), nil
+		}
 	}
 	input, err := s.Connect(ctx)
 	return &connection{ReadCloser: input}, err

@@ -25,6 +25,8 @@ type Stream struct {
 	// Connect opens the stream. Closing it must end a Read that is waiting.
 	Connect func(ctx context.Context) (io.ReadCloser, error)
 	Keeper  *Keeper
+	// Repeats is set, in place of Keeper, if each connection has the same bytes from their start. It is as in receiver.Repeater.
+	Repeats func() (id string, whole bool)
 	// Mixed is set if the lines come from many writers, so that no record may go on in the next.
 	Mixed bool
 	// Deliver is set if the stream is one of messages.
@@ -91,6 +93,14 @@ func (f *feed) Start(ctx context.Context) error {
 }
 
 func (f *feed) Close() error { return f.close() }
+
+// Repeats implements receiver.Repeater.
+func (f *feed) Repeats() (id string, whole bool) {
+	if f.Stream.Repeats == nil {
+		return "", true
+	}
+	return f.Stream.Repeats()
+}
 
 // Listener is what Connect returns for a stream whose senders come and go.
 type Listener interface{ HasSenders() bool }

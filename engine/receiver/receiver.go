@@ -62,6 +62,9 @@ type Receiver struct {
 	logged  bool    // set if ranges are written ahead
 	cutTo   int64   // the offset after the last range
 	offered []offer // that no range has taken whole; at most one for each caller that waits
+
+	repeated repeatedInput
+	toDrop   int64 // bytes still to be pushed that an earlier run has taken
 }
 
 type extent struct{ bytes, lines int64 }
@@ -86,13 +89,14 @@ func New(name string, feed Feed) *Receiver {
 // hundreds of kilobytes. Store waits while the receiver is full, unless it is being
 // stopped. It is safe for concurrent use.
 func (r *Receiver) Store(records []byte) {
+	records = r.dropRepeated(records)
 	r.store(records, func(lines int64) { r.blockFor(len(records)).add(records, lines) })
 }
 
 // Hand is Store without the copy, for records that begin their buffer. It
 // returns an empty buffer in exchange, which may be nil.
 func (r *Receiver) Hand(records []byte) (empty []byte) {
-	if len(records) < cap(records)/4 || len(records) < blockBytes/4 { // a trickle would hold far more than it fills
+	if len(records) < cap(records)/4 || len(records) < blockBytes/4 || r.toDrop > 0 { // a trickle would hold far more than it fills
 		r.Store(records)
 		return records[:0]
 	}
@@ -175,7 +179,10 @@ func (r *Receiver) Receive(ctx context.Context, wake func()) {
 		r.stopping = true
 		r.room.Broadcast()
 	})()
-	err := engine.Guard(func() error { return r.feed.Push(ctx, r) })
+	err := r.planRepeat()
+	if err == nil {
+		err = engine.Guard(func() error { return r.feed.Push(ctx, r) })
+	}
 	if r.logged && err == nil {
 		awaitStop(ctx)
 	}

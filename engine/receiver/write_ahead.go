@@ -78,7 +78,7 @@ func (*Receiver) NonReplayable() {}
 func (r *Receiver) Seek(marks []engine.Mark) error {
 	r.logged = true
 	r.skipTo(marks)
-	return nil
+	return r.seekRepeated(marks)
 }
 
 func (r *Receiver) skipTo(marks []engine.Mark) {
@@ -88,7 +88,8 @@ func (r *Receiver) skipTo(marks []engine.Mark) {
 }
 
 func (r *Receiver) Marks() ([]engine.Mark, error) {
-	return []engine.Mark{{Partition: partitionID, Name: r.name, Offset: r.cutTo}}, nil
+	detail, err := r.repeatedDetail()
+	return []engine.Mark{{Partition: partitionID, Name: r.name, Offset: r.cutTo, Detail: detail}}, err
 }
 
 // Reread comes before Receive.

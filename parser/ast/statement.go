@@ -93,6 +93,8 @@ type Option struct {
 	Key, Value         string
 	KeySpan, ValueSpan Span
 	Secret             bool // as in Literal
+	// Unset is the error for a variable in the value that has none, and stands there as it is written. See parser.Variables.
+	Unset error
 }
 
 // Like is LIKE Table (Rules).

@@ -71,6 +71,8 @@ type Query struct {
 	Written, Final bool
 	// Key, if set, indexes the columns by which the sink holds one row.
 	Key []int
+	// Upserts asks that the plan itself have a row replace the last with its Key, even if rows are only added.
+	Upserts bool
 	// AllFieldsOf has the labels of the tables with inferred columns from which * takes every field.
 	AllFieldsOf []string
 	// IDs makes further columns. The queries of a statement set share it.

@@ -32,6 +32,7 @@ func NewHarness(dir string, restartable bool, config session.Config) (_ *Harness
 			return nil, err
 		}
 	}
+	config.Variables.DeferUnset = true
 	h.Session = session.New(runtime.New(runtime.Config{
 		Dir: dir, Clock: h.clock, Offline: true, Mocks: &h.mocks, CheckpointDir: &h.checkpoints, WarmRestarts: true,
 	}), config)

@@ -56,7 +56,7 @@ func (h *Harness) mock(x *runtime.Execution, st *ast.Command) error {
 func (h *Harness) unusedMocks() error {
 	var unused []error
 	for _, n := range h.mocks.names {
-		if !n.used {
+		if !n.used && h.Runtime.Catalog.Alerts.Find(n.Name) == nil { // an alert needs no mock, but may have one
 			unused = append(unused, n.Errorf("no table %q was declared, so nothing was mocked%s",
 				n.Name, suggest.HintOr(n.Name, h.Runtime.Catalog.Relations.Names(), "check its spelling")))
 		}

@@ -53,7 +53,7 @@ func TestManualRuns(t *testing.T) {
 func runOffline(t *testing.T, dir string, script *ast.Source) {
 	s := st.Must(golden.NewHarness(dir, false, session.Config{
 		Console:   render.NewConsole(io.Discard, io.Discard),
-		Variables: parser.Variables{Env: func(string) (string, bool) { return "secret", true }},
+		Variables: parser.Variables{Env: func(string) (string, bool) { return "https://secret.invalid", true }},
 	}))
 	err := s.RunEach(t.Context(), script, s.Printer(), func(err error) error {
 		if !errors.Is(err, connectors.ErrOffline) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/streamsql/streamsql/connectors/alert"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/planner/bind"
 	"github.com/streamsql/streamsql/planner/physical"
@@ -27,6 +28,9 @@ func (sc *Scope) bindAlert(b *bind.Binder, st *ast.CreateAlert) ([]Output, error
 	if old != nil {
 		replaces = old.Alert
 	}
+	if err := firstUnset(xslices.Filter(st.Options, alertNeeds)); err != nil {
+		return nil, err
+	}
 	definition := alert.Definition{Name: o.Name, For: st.For, Options: AllGiven(st.Options), Columns: o.Fields, Brief: sc.Interactive}
 	if o.Alert, err = alert.New(sc.ConnectorEnv(), definition, replaces); err != nil {
 		return nil, WithSpan(err, st.Name.Span, st.Options...)
@@ -37,6 +41,9 @@ func (sc *Scope) bindAlert(b *bind.Binder, st *ast.CreateAlert) ([]Output, error
 	out.vet = func(planned physical.Output) error { return sc.vetAlert(st, planned) }
 	return []Output{out}, nil
 }
+
+// alertNeeds reports whether an alert reads an option even in a test, where it posts nothing.
+func alertNeeds(o ast.Option) bool { return alert.IsText(o.Key) }
 
 // vetAlert refuses a result that cannot be an alert's.
 func (sc *Scope) vetAlert(st *ast.CreateAlert, planned physical.Output) error {

@@ -41,6 +41,8 @@ type Object struct {
 	viewOrder  []tuple.SortKey // and their ORDER BY
 	// streamed is set once a job has begun to write rows to it that come from a stream.
 	streamed atomic.Bool
+	// dropped is set once it has left the catalog.
+	dropped atomic.Bool
 	// editing is held by an UPDATE or DELETE, so that two do not both remove the same row.
 	editing sync.Mutex
 
@@ -111,6 +113,7 @@ func (n *Namespace) compareAndSwap(name string, old, next *Object) bool {
 	}
 	if old != nil {
 		n.removed.Add(1)
+		old.dropped.Store(true)
 	}
 	return true
 }

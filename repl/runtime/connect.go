@@ -10,6 +10,7 @@ import (
 
 	"github.com/streamsql/streamsql/connectors"
 	"github.com/streamsql/streamsql/connectors/option"
+	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/text"
 	"github.com/streamsql/streamsql/engine/xslices"
@@ -29,6 +30,9 @@ func (x *Execution) connectorEnv(from origin) connectors.Env {
 		Context: x.Context, Notify: x.notify, InferenceCache: x.Inference, Stdin: x.Stdin, Stdout: x.Stdout,
 		Once: x.once(), Zone: setting.TimeZone.Of(v), SkipsBad: setting.OnError.Of(v) == setting.Skip,
 		Dir: from.dir, Offline: config.Offline, Disk: config.Disk,
+	}
+	if config.Board != nil {
+		env.Metrics = config.Board.Metrics()
 	}
 	if config.Clock != nil {
 		env.ManualClock = config.Clock.Now
@@ -59,10 +63,28 @@ func (x *Execution) Connect(o *Object) (connectors.Table, error) {
 	if _, err := refreshOf(st); err != nil {
 		return connectors.Table{}, err
 	}
-	t, err := x.rt.Connectors.Define(x.connectorEnv(x.originAt(st.Span)), o.Name, schema, AllGiven(slices.DeleteFunc(slices.Clone(st.Options), IsRefresh)))
+	env := x.connectorEnv(x.originAt(st.Span))
+	env.Dropped = o.dropped.Load
+	t, err := x.rt.Connectors.Define(env, o.Name, schema, AllGiven(slices.DeleteFunc(slices.Clone(st.Options), IsRefresh)))
 	x.noteUnused(t)
 	x.noteFile(t.Place.Path, st.Span)
-	return t, WithSpan(err, st.Name.Span, st.Options...)
+	return o.refuseUnset(t, WithSpan(err, st.Name.Span, st.Options...))
+}
+
+// refuseUnset lets a table whose options lack a variable be declared and mocked, but not used for real.
+func (o *Object) refuseUnset(t connectors.Table, err error) (connectors.Table, error) {
+	switch unset := firstUnset(o.Table().Options); {
+	case unset != nil && err != nil:
+		return t, unset
+	case unset != nil && o.Mock == nil:
+		t.Reader = func() (engine.Table, error) { return nil, unset }
+		t.Writer = func() (connectors.Writer, error) { return connectors.Writer{}, unset }
+	}
+	return t, err
+}
+
+func firstUnset(options []ast.Option) error {
+	return cmp.Or(xslices.Map(options, func(o ast.Option) error { return o.Unset })...)
 }
 
 // noteUnused names each option that has no effect, once for each client: a table is connected whenever it is used.
@@ -146,7 +168,7 @@ func (x *Execution) call(call bind.SourceCall, schema connectors.Schema) (connec
 
 // GivenOf returns an option as a connector or a setting takes it.
 func GivenOf(o ast.Option) option.Given {
-	return option.Given{Name: o.Key, Value: o.Value, Secret: o.Secret}
+	return option.Given{Name: o.Key, Value: o.Value, Secret: o.Secret, Unset: o.Unset != nil}
 }
 
 // AllGiven is GivenOf for each of some options.

@@ -33,7 +33,7 @@ type Job struct {
 	// streaming and readsStream are as in Scope.
 	streaming, readsStream bool
 	tables                 []*Object // that it writes to
-	view                   *Object   // the materialized view or alert that it keeps up to date, or nil
+	view                   *Object   // the materialized view or mirror that it keeps up to date, or nil
 	follows                []*Object // the tables in memory that it reads
 	widening               *widening // as in pipeline
 

@@ -127,6 +127,7 @@ func (sc *Scope) bindInserts(b *bind.Binder, inserts ...*ast.Insert) (outputs []
 		if o.Mock != nil {
 			st = sc.rt.config.Mocks.Insert(sc.Execution, o, st)
 		}
+		sc.wantKeysFor(o.Table())
 		q, err := b.Insert(st, sc.WrittenFields(o))
 		if err != nil {
 			return nil, err
@@ -212,7 +213,7 @@ func outputTo(w connectors.Writer, place connectors.Place, q *plan.Query, at ast
 	if q.Written = true; w.TakesRemovals && !q.Finite() {
 		q.Order = nil // rows that may be replaced at any time have none
 	}
-	q.Final = w.TakesRemovals && len(q.Order) > 0
+	q.Final, q.Upserts = w.TakesRemovals && len(q.Order) > 0, w.Mirrors
 	open := func(o physical.Output, mode openMode) (engine.Sink, error) {
 		endless := !mode.ends || mode.checkpointed && !o.Finite // a later run goes on with it
 		how := connectors.Write{
@@ -273,6 +274,7 @@ func (sc *Scope) bindCreateAs(b *bind.Binder, st *ast.CreateTable) (outputs []Ou
 	if len(st.Columns) > 0 || st.Like != nil {
 		return nil, st.Name.Errorf("a table made with AS takes its columns from the query; name them there, or CREATE it and then INSERT")
 	}
+	sc.wantKeysFor(st)
 	q, err := b.Query(st.Query)
 	if err != nil {
 		return nil, err

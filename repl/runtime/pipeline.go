@@ -205,8 +205,8 @@ func (x *Execution) launch(p *pipeline) (err error) {
 		x.noteRawLines()
 	}
 	x.learnt.warned = false
-	if st, ok := p.statement.(*ast.CreateAlert); ok && (x.keeping == nil || !p.checkpointed) { // two must not announce at once
-		x.rt.stopView(x.rt.Catalog.Alerts.Find(st.Name.Name))
+	if o := p.mirror(); o != nil && (x.keeping == nil || !p.checkpointed) { // two must not stand for one name at once
+		x.rt.stopView(x.rt.Catalog.namespace(o.Kind).Find(o.Name))
 	}
 	switch w := x.rt.workspace; {
 	case x.keeping != nil && p.checkpointed:
@@ -260,8 +260,7 @@ func (x *Execution) newJob(p *pipeline) *Job {
 		}
 	}
 	j.Name = strings.Join(names, ", ")
-	switch p.statement.(type) {
-	case *ast.CreateView, *ast.CreateAlert:
+	if _, isView := p.statement.(*ast.CreateView); isView || p.mirror() != nil {
 		j.view = j.tables[0]
 	}
 	return j

@@ -33,7 +33,7 @@ func (sc *Scope) needsCheckpoint(st ast.Statement, outputs []Output) bool {
 	case outputs[0].isResult:
 		return sc.ReadsExternal() && !sc.Interactive
 	}
-	return sc.readsStream() || !xslices.Every(outputs, Output.inMemory)
+	return sc.readsStream() || !xslices.Every(outputs, func(o Output) bool { return o.inMemory() || o.isMetrics() })
 }
 
 // checkNotStreamed refuses to checkpoint a statement that reads a table in memory whose rows come from a stream.
@@ -200,7 +200,7 @@ func (x *Execution) redactLabels(p *pipeline) {
 // The first must not depend on --once or on a terminal.
 func (x *Execution) needsWhole(o Output, planned physical.Output, ends bool) (keeps, shows bool) {
 	if o.mirrors {
-		return planned.Updating, true
+		return planned.Updating || o.isMetrics(), true
 	}
 	if warm := x.rt.config.WarmRestarts; warm || !o.isResult {
 		return o.inMemory() && o.kind() == connectors.Volatile && !warm, true

@@ -87,7 +87,7 @@ func New(config Config) *Runtime {
 func (rt *Runtime) Drain() {
 	rt.draining.Store(true)
 	for _, j := range rt.Jobs() {
-		if j.view == nil || j.view.Kind == ast.AlertObject || !rt.hasOutput.Load() {
+		if j.view == nil || j.view.Kind != ast.MaterializedViewObject || !rt.hasOutput.Load() {
 			rt.await(j)
 		}
 	}

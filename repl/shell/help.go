@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/streamsql/streamsql/connectors"
+	"github.com/streamsql/streamsql/connectors/alert"
 	"github.com/streamsql/streamsql/connectors/option"
 	"github.com/streamsql/streamsql/connectors/records"
 	"github.com/streamsql/streamsql/parser/ast"
@@ -52,6 +53,7 @@ func (sh *shell) help(_ *runtime.Execution, st *ast.Command) error {
 	page.topic = strings.TrimSuffix(st.Args[0], "()")
 	page.functions(sh.session.Functions())
 	page.windows()
+	page.alerts()
 	page.connectors(sh.session.Runtime.Connectors)
 	for _, f := range records.Formats() {
 		if page.isAbout(f.Name) {
@@ -108,6 +110,14 @@ func (p *helpPage) windows() {
 			p.entry("", "SELECT ... FROM "+w.name+"(table, time_column, "+w.lengths+") GROUP BY window_start, window_end")
 			p.entry("  ", w.doc+" A length is written as INTERVAL '1' MINUTE.")
 		}
+	}
+}
+
+func (p *helpPage) alerts() {
+	if p.isAbout("alert", "alerts") {
+		p.entry("", "CREATE ALERT name [FOR INTERVAL '2' MINUTE] [WITH (...)] AS SELECT ... GROUP BY ... HAVING ...")
+		p.entry("  ", "Each key of the result fires once its row has been there for that time, and resolves when the row goes. Without a url it prints.")
+		p.options(alert.Options())
 	}
 }
 

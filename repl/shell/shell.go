@@ -21,8 +21,16 @@ import (
 
 const welcome = `streamsql %s. Type .help for help, and Ctrl-D to leave.
 Try this, and press q to stop it:
-  SELECT n %% 3 AS k, count(*) FROM generate(rate => 10) GROUP BY k;
+  %s;
 `
+
+// firstQuery is what the welcome suggests.
+func firstQuery(config session.Config) string {
+	if config.Stdin != nil {
+		return "SELECT * FROM stdin"
+	}
+	return "SELECT n % 3 AS k, count(*) FROM generate(rate => 10) GROUP BY k"
+}
 
 // errQuit ends the statements that were entered, and those of any file that they read.
 var errQuit = errors.New("quit")
@@ -35,8 +43,8 @@ type shell struct {
 	history  *editor.History
 }
 
-// Run reads statements from the terminal until the user leaves, and then closes the runtime.
-func Run(ctx context.Context, rt *runtime.Runtime, config session.Config, version string) error {
+// Run runs any scripts, reads statements from the terminal until the user leaves, and then closes the runtime.
+func Run(ctx context.Context, rt *runtime.Runtime, config session.Config, version string, scripts ...*ast.Source) error {
 	// From here on, no signal may end the process before the terminal is restored.
 	ctx, unhook := signal.NotifyContext(ctx, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 	defer unhook()
@@ -46,12 +54,17 @@ func Run(ctx context.Context, rt *runtime.Runtime, config session.Config, versio
 		return fmt.Errorf("the shell needs a terminal: %w; give statements with -e or -f", err)
 	}
 	defer tty.Close()
+	if config.Stdin != nil {
+		if err := tty.Shield(); err != nil {
+			return err
+		}
+	}
 
 	sh := &shell{console: config.Console, terminal: tty}
 	config.Interactive = true
 	sh.session = session.New(rt, config)
 	sh.session.Commands = append(sh.commands(), sh.session.Commands...)
-	sh.console.Notef(welcome, version)
+	sh.console.Notef(welcome, version, firstQuery(config))
 	if err := sh.openWorkspace(ctx); err != nil {
 		return errors.Join(err, rt.Close())
 	}
@@ -65,6 +78,9 @@ func Run(ctx context.Context, rt *runtime.Runtime, config session.Config, versio
 		screen = render.NewConsole(tty.File(), tty.File())
 	}
 	defer onSignals(screen.Resized, terminal.Resized)()
+	if !sh.runScripts(ctx, scripts) {
+		return rt.Close()
+	}
 	sh.loop(ctx, editor.New(tty, screen, sh.history, func(text string) bool { return parser.Complete(asCommand(text)) }))
 
 	defer onSignals(rt.Abort, os.Interrupt, syscall.SIGTERM)()
@@ -79,6 +95,19 @@ func (sh *shell) openWorkspace(ctx context.Context) error {
 	return sh.session.OpenWorkspace(ctx)
 }
 
+// runScripts runs them up to the first error, which the user may then put right. It reports whether the prompt is to follow.
+func (sh *shell) runScripts(ctx context.Context, scripts []*ast.Source) bool {
+	for _, script := range scripts {
+		if err := sh.run(ctx, script); errors.Is(err, errQuit) {
+			return false
+		} else if err != nil {
+			sh.report(err)
+			break
+		}
+	}
+	return true
+}
+
 func (sh *shell) loop(ctx context.Context, prompt *editor.Editor) {
 	for {
 		text, ok := prompt.Read(ctx, complete.New(ctx, sh.session).At)
@@ -86,7 +115,7 @@ func (sh *shell) loop(ctx context.Context, prompt *editor.Editor) {
 			return
 		}
 		sh.report(sh.history.Add(strings.TrimSpace(text)))
-		err := sh.run(ctx, asCommand(text))
+		err := sh.run(ctx, &ast.Source{Text: asCommand(text)})
 		if errors.Is(err, errQuit) {
 			return
 		}
@@ -107,7 +136,7 @@ func asCommand(text string) string {
 }
 
 // run runs statements, which Ctrl-C stops, and so does q in a live view.
-func (sh *shell) run(ctx context.Context, text string) error {
+func (sh *shell) run(ctx context.Context, source *ast.Source) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	defer onInterrupt(stop, sh.session.Runtime.Abort)()
@@ -115,7 +144,7 @@ func (sh *shell) run(ctx context.Context, text string) error {
 	if err := sh.terminal.SetMode(terminal.Running); err != nil {
 		return err
 	}
-	err := sh.session.Run(ctx, &ast.Source{Text: text})
+	err := sh.session.Run(ctx, source)
 	if ctx.Err() != nil {
 		sh.terminal.DropTypedAhead()
 	}

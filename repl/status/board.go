@@ -3,6 +3,9 @@ package status
 import (
 	"slices"
 	"sync"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
 )
 
 // keptJobs is how many jobs that have ended stay on a board.
@@ -15,6 +18,18 @@ type Board struct {
 	lastKey int
 	// forgotten counts the background jobs that failed and are no longer held.
 	forgotten int
+	metrics   *prometheus.Registry
+}
+
+// Metrics returns what /metrics serves, to which tables add their own.
+func (b *Board) Metrics() *prometheus.Registry {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.metrics == nil {
+		b.metrics = prometheus.NewRegistry()
+		b.metrics.MustRegister(collector{b}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	}
+	return b.metrics
 }
 
 // Add shows a job, in place of the oldest that has ended if there are many.

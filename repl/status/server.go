@@ -15,8 +15,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 )
 
@@ -76,10 +74,8 @@ func (s *Server) Close() error {
 }
 
 func routes(board *Board) http.Handler {
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(collector{board}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	mux := http.NewServeMux()
-	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
+	mux.Handle("GET /metrics", promhttp.HandlerFor(board.Metrics(), promhttp.HandlerOpts{}))
 	mux.HandleFunc("GET /healthz", board.serveHealth)
 	mux.HandleFunc("GET /jobs", board.serveJobs)
 	mux.HandleFunc("GET /jobs/{key}", board.serveJob)

@@ -59,6 +59,7 @@ func TestOffers(t *testing.T) {
 		"SET 'batch-i|":                      "batch-interval",
 		"SET 'emit' = 'f|":                   "final",
 		"CREATE TABLE t WITH ('|":            "connector",
+		"CREATE ALERT a WITH ('res|":         "resolved-text",
 		"WITH ('connector' = 'filesy|":       "filesystem",
 		"WITH ('connector'='socket', 'ho|":   "hostname",
 		".mo|":                               ".mode",

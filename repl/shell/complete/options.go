@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/streamsql/streamsql/connectors"
+	"github.com/streamsql/streamsql/connectors/alert"
 	"github.com/streamsql/streamsql/connectors/option"
 	"github.com/streamsql/streamsql/connectors/records"
 	"github.com/streamsql/streamsql/planner/bind"
@@ -33,7 +34,7 @@ func (c *Completer) commandChoices(p position) (choices []Choice) {
 		if p.typed == "" {
 			return nil
 		}
-		choices = slices.Concat(choicesOf("source", c.connectors.Functions()...),
+		choices = slices.Concat(choicesOf("source", c.connectors.Functions()...), choicesOf("statement", "alert"),
 			c.connectorNames(), formatNames(), optionNames(setting.Specs()))
 		for _, f := range c.functions() {
 			choices = append(choices, Choice{f.Name, f.Signature})
@@ -56,6 +57,8 @@ func (c *Completer) stringChoices(p position) []Choice {
 			return paths(p.typed)
 		}
 		return map[string][]Choice{"connector": c.connectorNames(), "format": formatNames(), "value.format": formatNames()}[key]
+	case p.call == "with" && p.createsAlert():
+		return optionNames(alert.Options())
 	case p.call == "with":
 		return c.tableOptions(p)
 	case leadsToPath(p.last(0)) || p.last(0) == "(" && leadsToPath(p.call):

@@ -1,6 +1,7 @@
 package complete
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/streamsql/streamsql/parser"
@@ -14,6 +15,11 @@ type position struct {
 	// call is the word before the innermost open bracket.
 	call                           string
 	isCommand, inString, inComment bool
+}
+
+func (p position) createsAlert() bool {
+	at := slices.Index(p.earlier, "alert")
+	return at > 0 && (p.earlier[at-1] == "create" || p.earlier[at-1] == "replace")
 }
 
 // last returns the nth lexeme back from the typed one, or nothing.

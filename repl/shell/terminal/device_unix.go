@@ -28,6 +28,7 @@ type device struct {
 	found     unix.Termios
 	mode      Mode
 	continued chan os.Signal // after Ctrl-Z, which leaves the terminal in another program's mode
+	shield    *shield        // nil unless Shield was called
 }
 
 // Open returns the terminal in Running mode. It fails if the process has none, or is in the background.
@@ -64,8 +65,11 @@ func (t *Terminal) SetMode(mode Mode) error {
 	settings.Iflag &^= unix.ICRNL | unix.INLCR | unix.IGNCR | unix.IXON
 	settings.Lflag &^= unix.ECHO | unix.ECHONL | unix.ICANON | unix.IEXTEN
 	settings.Cc[unix.VMIN], settings.Cc[unix.VTIME] = 1, 0
-	if mode == Editing {
+	if mode == Editing || t.shield != nil {
 		settings.Lflag &^= unix.ISIG
+	}
+	if t.shield != nil {
+		t.shield.running.Store(mode == Running)
 	}
 	return t.apply(mode, settings)
 }
@@ -85,7 +89,9 @@ func (t *Terminal) apply(mode Mode, settings unix.Termios) error {
 
 // Close leaves the terminal as it was found.
 func (t *Terminal) Close() error {
-	signal.Stop(t.continued)
+	if signal.Stop(t.continued); t.shield != nil {
+		t.shield.stop()
+	}
 	return errors.Join(t.apply(Running, t.found), t.tty.Close())
 }
 
@@ -98,19 +104,30 @@ func (t *Terminal) fill() (int, error) {
 		}
 	default:
 	}
+	keys := t.tty
+	if t.shield != nil {
+		keys = t.shield.keys
+	}
+	typed, err := poll(keys)
+	t.typed = append(t.typed, typed...)
+	return len(typed), err
+}
+
+// poll waits a moment for keys, and returns any that have come.
+func poll(keys *os.File) ([]byte, error) {
 	var readable unix.FdSet // poll does not work on macOS's /dev/tty
-	readable.Set(t.fd)
-	switch ready, err := unix.Select(t.fd+1, &readable, nil, nil, new(unix.NsecToTimeval(pollMillis*1e6))); {
+	fd := int(keys.Fd())
+	readable.Set(fd)
+	switch ready, err := unix.Select(fd+1, &readable, nil, nil, new(unix.NsecToTimeval(pollMillis*1e6))); {
 	case errors.Is(err, unix.EINTR):
-		return t.fill()
+		return poll(keys)
 	case err != nil || ready == 0:
-		return 0, err
+		return nil, err
 	}
-	var buffer [4096]byte
-	n, err := t.tty.Read(buffer[:])
+	buffer := make([]byte, 4096)
+	n, err := keys.Read(buffer)
 	if err != nil {
-		return 0, io.EOF // a terminal that has hung up fails in several ways
+		return nil, io.EOF // a terminal that has hung up fails in several ways
 	}
-	t.typed = append(t.typed, buffer[:n]...)
-	return n, nil
+	return buffer[:n], nil
 }

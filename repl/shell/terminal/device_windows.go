@@ -18,6 +18,9 @@ func Open() (*Terminal, error) { return nil, errWindows }
 // SetMode fails as Open does.
 func (*Terminal) SetMode(Mode) error { return errWindows }
 
+// Shield fails as Open does.
+func (*Terminal) Shield() error { return errWindows }
+
 // Close fails as Open does.
 func (*Terminal) Close() error { return errWindows }
 
