@@ -79,6 +79,7 @@ func (b *builder) rank(r relation, n *plan.Top, partition []int) (nodeSpec, phys
 		Input: r.types(), Partition: r.positions(partition), Order: r.sortKeys(order), Ranking: n.Kind,
 		Offset: n.Offset, Count: rowCount(n), WithRank: n.Rank.ID != plan.None, Updating: r.updating,
 	}}
+	spec.OneRow = spec.Deduplicates() && !b.rules.Predates(compat.DeduplicateWithoutTrees)
 	node := nodeSpec{
 		facts: r.facts, columns: r.columns,
 		label: "TopN: " + rangeText(n) + when(n.Kind != algebra.RowNumber, " by "+strings.ToUpper(n.Kind.String())) +

@@ -117,9 +117,14 @@ func (s *KeyedState[S]) Clear() {
 // StateSize adds up the key groups.
 func (s *KeyedState[S]) StateSize() (total engine.StateSize) {
 	for group := range s.All {
-		total = total.Plus(engine.StateSize{Rows: s.schemas[group].Rows(), Bytes: s.schemas[group].Bytes()})
+		total = total.Plus(s.SizeOf(group))
 	}
 	return total
+}
+
+// SizeOf measures a key group that has a shard.
+func (s *KeyedState[S]) SizeOf(group int) engine.StateSize {
+	return engine.StateSize{Rows: s.schemas[group].Rows(), Bytes: s.schemas[group].Bytes()}
 }
 
 func (s *KeyedState[S]) Track() (parts int) {

@@ -3,6 +3,7 @@ package scheduler
 import (
 	"cmp"
 	"runtime"
+	"runtime/debug"
 	"time"
 
 	"github.com/streamsql/streamsql/engine"
@@ -10,8 +11,9 @@ import (
 
 // The defaults of Config.
 const (
-	DefaultInterval   = 250 * time.Millisecond
-	defaultBatchBytes = 32 << 20
+	DefaultInterval = 250 * time.Millisecond
+	// Workers wait for each other at the end of a batch, so each needs many morsels of it.
+	leastBatchBytes, batchBytesPerWorker = 32 << 20, 16 << 20
 )
 
 // Config says how a query runs. Only Rejects is required.
@@ -36,8 +38,8 @@ func (c Config) withDefaults() Config {
 		c.Clock = systemClock{}
 	}
 	c.Interval = cmp.Or(c.Interval, DefaultInterval)
-	c.BatchBytes = cmp.Or(c.BatchBytes, defaultBatchBytes)
 	c.Workers = cmp.Or(c.Workers, runtime.GOMAXPROCS(0))
+	c.BatchBytes = cmp.Or(c.BatchBytes, max(min(int64(c.Workers)*batchBytesPerWorker, debug.SetMemoryLimit(-1)/16), leastBatchBytes))
 	c.ConcurrentJobs = cmp.Or(c.ConcurrentJobs, 1)
 	return c
 }

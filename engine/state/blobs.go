@@ -72,6 +72,16 @@ func (s *Blobs) Set(id int32, b []byte) {
 	}
 }
 
+// Overwrite is Set, but reuses the old bytes if b is as long.
+func (s *Blobs) Overwrite(id int32, b []byte) {
+	if old := s.Get(id); len(old) == len(b) {
+		s.tracker.touch(id)
+		copy(old, b)
+	} else {
+		s.Set(id, b)
+	}
+}
+
 func (s *Blobs) store(c *cell, b []byte) {
 	last := len(s.blocks) - 1
 	if last < 0 || cap(s.blocks[last])-len(s.blocks[last]) < len(b) {

@@ -27,6 +27,9 @@ func (k *Keys) Len() int { return len(k.short) }
 // Reset empties the run.
 func (k *Keys) Reset() { k.short, k.memory = k.short[:0], k.memory[:0] }
 
+// Reserve makes room for some more keys.
+func (k *Keys) Reserve(more int) { k.short = Extended(k.short, more)[:len(k.short)] }
+
 // Add appends an encoded key.
 func (k *Keys) Add(key []byte) {
 	k.short = append(k.short, tuple.ShortOf(key))

@@ -3,6 +3,7 @@ package state
 import (
 	"unsafe"
 
+	"github.com/streamsql/streamsql/engine/prefetch"
 	"github.com/streamsql/streamsql/engine/tuple"
 )
 
@@ -59,6 +60,34 @@ func (t *Table) prefetchGuesses(ids []int32, unconfirmed []uint8) (sum byte) {
 func (t *Table) Prefetch(ids []int32) {
 	Prefetch(t.keys.blobs.cells, ids, 1)
 	t.keys.blobs.Prefetch(ids)
+}
+
+// worthWarming reports whether a structure fits in the cache, and so many look-ups would touch much of it anyway.
+func worthWarming(bytes int64, lookups int) bool {
+	const cacheBytes, bytesPerLookup = 2 << 20, 512
+	return bytes <= min(cacheBytes, int64(lookups)*bytesPerLookup)
+}
+
+// Warm brings the whole table into the cache, if that is the cheaper way to do so many look-ups.
+func (t *Table) Warm(lookups int) {
+	if worthWarming(t.Bytes(), lookups) {
+		t.keys.blobs.warm()
+		prefetch.All(t.slots)
+	}
+}
+
+// Warm is as a Table's.
+func (s *Blobs) Warm(lookups int) {
+	if worthWarming(s.Bytes(), lookups) {
+		s.warm()
+	}
+}
+
+func (s *Blobs) warm() {
+	for _, block := range s.blocks {
+		prefetch.All(block)
+	}
+	prefetch.All(s.cells)
 }
 
 // PrefetchLast loads into the cache the greatest entry of each of some owners. It returns scratch for reuse.

@@ -32,21 +32,6 @@ func (t *Trees) Add(owner int32, value []byte, count int64) (entry int32) {
 	return c.entry
 }
 
-// SetOnly makes an owner's set hold one copy of a value.
-func (t *Trees) SetOnly(owner int32, value []byte) {
-	t.roots = Grown(t.roots, int(owner)+1)
-	root := &t.roots[owner]
-	if root.size == 0 && !root.absent() && t.entries.tracker == nil { // the entry can be reused, since no checkpoint knows it by its value
-		t.entries.blobs.Set(root.entry(), value)
-	} else {
-		t.Clear(owner)
-		root.least = t.entries.Add(value) + 1
-		t.counts = Grown(t.counts, int(root.least))
-		t.noteAdded(owner, root.entry())
-	}
-	root.prefix, root.total, t.counts[root.entry()] = newSearchKey(value).prefix, 1, 1
-}
-
 // AddClamped is Add for a count that must not fall below zero. It reports whether it would have.
 func (t *Trees) AddClamped(owner int32, value []byte, count int64) (underflow bool) {
 	entry := t.Add(owner, value, count)

@@ -6,6 +6,7 @@ import (
 	"math/bits"
 
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/prefetch"
 )
 
 // Decode makes the columns hold the leading values of the tuples, a row for each, and
@@ -34,6 +35,7 @@ func decode(width int, columnAt func(int) (v *column.Vector, descending bool), t
 	for first := 0; first < len(tuples); first += decodedAtOnce {
 		var offsets [decodedAtOnce]int
 		block := tuples[first:min(first+decodedAtOnce, len(tuples))]
+		prefetch.Ends(block)
 		for i := range width {
 			v, descending := columnAt(i)
 			decodeColumn(v, first, descending, block, offsets[:len(block)], arena)

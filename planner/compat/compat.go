@@ -48,6 +48,9 @@ var (
 	// Joins ran in the order in which they were written, and loaded the side with the smaller files.
 	PlanByEstimates = Change{Since: 2}
 
+	// A deduplication stored its rows as any top-N does.
+	DeduplicateWithoutTrees = Change{Since: 2}
+
 	// A correlated aggregate always had a group for each outer row.
 	DropEmptyGroups = Change{Since: 2}
 

@@ -22,11 +22,12 @@ const (
 
 var errEncrypted = errors.New("encrypted Parquet is not supported; write the file without encryption")
 
-// footer is a file's metadata, with its schema as a tree.
+// footer is a file's metadata, with its schema as a tree. Readers share it, and do not change it.
 type footer struct {
 	meta.FileMetaData
-	roots  []*node
-	leaves []*node
+	encoded []byte
+	roots   []*node
+	leaves  []*node
 	// countedNulls says, for each leaf, whether every row group has a count of its NULLs.
 	countedNulls func() []bool
 }
@@ -40,7 +41,11 @@ func readFooter(f format.File) (*footer, error) {
 	if err := format.ReadFull(f, data, f.Size()-trailerBytes-length); err != nil {
 		return nil, err
 	}
-	ft := new(footer)
+	return footers.decode(data)
+}
+
+func decodeFooter(data []byte) (ft *footer, err error) {
+	ft = &footer{encoded: data}
 	ft.countedNulls = sync.OnceValue(func() []bool { return ft.findCountedNulls(data) })
 	if _, err := unmarshal(data, &ft.FileMetaData); err != nil {
 		return nil, damaged("its footer cannot be decoded")

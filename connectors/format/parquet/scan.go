@@ -18,7 +18,7 @@ const (
 	largeLoad = 16 << 20
 	sliceLoad = 4 << 20
 	// minRowLoad keeps a batch from growing without bound where rows compress to nothing.
-	minRowLoad = 16
+	minRowLoad = 32
 	// maxUnitRows bounds a unit of a row group that only one worker can read.
 	maxUnitRows = 1 << 21
 )

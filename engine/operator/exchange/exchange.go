@@ -3,11 +3,12 @@ package exchange
 
 import (
 	"encoding/binary"
-	"slices"
+	"unsafe"
 
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/memlimit"
+	"github.com/streamsql/streamsql/engine/prefetch"
 	"github.com/streamsql/streamsql/engine/state"
 	"github.com/streamsql/streamsql/engine/tuple"
 )
@@ -50,8 +51,9 @@ type Sent struct {
 
 // partitionBuffer holds what one worker sends to one key group. The open run grows until its input part ends or a page is full.
 type partitionBuffer struct {
-	runs []changeRun
-	open changeRun
+	runs    []changeRun
+	open    changeRun
+	changes int
 }
 
 // changeRun is consecutive changes from one input part. Rows are stored apart from
@@ -156,9 +158,10 @@ func (o *Outbox) Reserve(key []byte, rowBytes int, weight, time int64) (row []by
 		header, sizes, o.sent.Weighted = longHeader, sizes|isLongHeader, true
 	}
 	o.sent.Rows++
+	buffer.changes++
 	o.sent.Bytes += int64(header + len(key) + rowBytes)
 	r, headBytes := &buffer.open, header+len(key)
-	headsFull, rowsFull := cap(r.headers)-len(r.headers) < headBytes, cap(r.rows)-len(r.rows) < rowBytes
+	headsFull, rowsFull := cap(r.headers)-len(r.headers) < headBytes, cap(r.rows)-len(r.rows) < rowBytes || len(r.rows) > pageBytes
 	if r.part != o.part || headsFull || rowsFull {
 		buffer.close()
 		r.part = o.part
@@ -171,16 +174,15 @@ func (o *Outbox) Reserve(key []byte, rowBytes int, weight, time int64) (row []by
 	}
 	headAt, rowAt := len(r.headers), len(r.rows)
 	r.headers, r.rows = r.headers[:headAt+headBytes], r.rows[:rowAt+rowBytes]
-	head := r.headers[headAt:]
+	head, row := r.headers[headAt:], r.rows[rowAt:]
+	prefetch.Ahead(&head[0], unsafe.SliceData(row))
 	if binary.LittleEndian.PutUint64(head, sizes); header == longHeader {
 		binary.LittleEndian.PutUint64(head[8:], uint64(weight))
 		binary.LittleEndian.PutUint64(head[16:], uint64(time))
 	}
 	copy(head[header:], key)
-	return r.rows[rowAt:]
+	return row
 }
 
 // HasChanges reports whether a key group has any changes.
-func (x *Exchange) HasChanges(group int) bool {
-	return slices.ContainsFunc(x.filled, func(o *Outbox) bool { return len(o.groups[group].runs) > 0 })
-}
+func (x *Exchange) HasChanges(group int) bool { return x.count(group) > 0 }

@@ -7,12 +7,16 @@ import (
 	"github.com/streamsql/streamsql/engine/tuple"
 )
 
-// SortedInbox is an Inbox that groups the changes by key, and sorts each key's by row.
+// SortedInbox is like an Inbox, but groups the changes by key, and sorts each key's by row.
+// A key group may have all the rows of a file, so it keeps only a few words for each.
 type SortedInbox struct {
-	inbox Inbox
 	ByKey []KeyChanges
-	// weighted lists the changes whose weight is not 1.
-	weighted []int32
+
+	piece    Inbox    // the changes of one run
+	runRows  [][]byte // by run
+	weighted []weightedRow
+	ids      []int32
+	arrived  []tuple.SortEntry
 
 	merger  state.BulkLoader
 	byID    state.CountingSort
@@ -31,11 +35,39 @@ type KeyChanges struct {
 	sorted []tuple.SortEntry
 }
 
+type weightedRow struct {
+	key    int32
+	row    []byte
+	weight int64
+}
+
+// The Ref of a change is the index of its run, and then its row's offset and length in that. A row that is
+// longer than a page is a run of its own. The Ref of a change whose weight is not 1 is isWeighted plus an index.
+const (
+	spanBits, longRow = 15, 1<<spanBits - 1
+	isWeighted        = 1 << 63
+)
+
+func (a *SortedInbox) row(ref uint64) []byte {
+	if ref&isWeighted != 0 {
+		return a.weighted[ref-isWeighted].row
+	}
+	rows := a.runRows[ref>>(2*spanBits)][ref>>spanBits&longRow:]
+	if length := ref & longRow; length < longRow {
+		return rows[:length]
+	}
+	return rows
+}
+
 // Changes yields the row and weight of each of a key's changes, in the order of the rows.
 func (a *SortedInbox) Changes(of *KeyChanges) iter.Seq2[[]byte, int64] {
 	return func(yield func([]byte, int64) bool) {
 		for _, e := range of.sorted {
-			if c := &a.inbox.Changes[e.Ref]; !yield(c.Row, c.Weight) {
+			weight := int64(1)
+			if e.Ref&isWeighted != 0 {
+				weight = a.weighted[e.Ref-isWeighted].weight
+			}
+			if !yield(a.row(e.Ref), weight) {
 				return
 			}
 		}
@@ -44,32 +76,50 @@ func (a *SortedInbox) Changes(of *KeyChanges) iter.Seq2[[]byte, int64] {
 
 // Receive takes a key group's changes from all inputs, and adds their keys to a table.
 func (a *SortedInbox) Receive(group int, keys *state.Table, inputs ...*Exchange) {
-	a.inbox.Changes = a.inbox.Changes[:0]
-	for i := range inputs {
-		inputs[i].receiveMore(group, &a.inbox)
+	count := 0
+	for _, x := range inputs {
+		count += x.count(group)
 	}
-	changes := a.inbox.Changes
-	a.byID.Sort(a.inbox.Intern(keys))
-	a.entries = state.Extended(a.entries[:0], len(changes))
+	a.ids, a.arrived = state.Extended(a.ids[:0], count)[:0], state.Extended(a.arrived[:0], count)[:0]
+	keys.Warm(count)
+	a.runRows, a.weighted = a.runRows[:0], a.weighted[:0]
+	for _, x := range inputs {
+		for run := range x.runs(group, &a.piece) {
+			a.receiveRun(run, keys)
+		}
+	}
+	a.byID.Sort(a.ids)
+	a.entries = state.Extended(a.entries[:0], count)
 	for i, target := range a.byID.Targets {
-		a.entries[target] = tuple.SortEntry{Head: tuple.Head(changes[i].Row), Ref: uint64(i)}
+		a.entries[target] = a.arrived[i]
 	}
-	sorter := tuple.Sorter{Bytes: func(i uint64) []byte { return changes[i].Row }}
-	a.rows, a.weighted = state.Extended(a.rows[:0], len(changes))[:0], a.weighted[:0]
-	a.ByKey = state.Extended(a.ByKey[:0], len(a.byID.IDs))
+	sorter := tuple.Sorter{Bytes: a.row}
+	a.rows, a.ByKey = state.Extended(a.rows[:0], count)[:0], state.Extended(a.ByKey[:0], len(a.byID.IDs))
 	for i, key := range a.byID.IDs {
-		run, first, weighted := state.Group(&a.byID, a.entries, key), len(a.rows), len(a.weighted)
+		run, first := state.Group(&a.byID, a.entries, key), len(a.rows)
 		sorter.SortFirst(run, len(run))
 		for _, e := range run {
-			if c := &changes[e.Ref]; c.Weight == 1 {
-				a.rows = append(a.rows, c.Row)
-			} else {
-				a.weighted = append(a.weighted, int32(e.Ref))
+			if e.Ref&isWeighted == 0 {
+				a.rows = append(a.rows, a.row(e.Ref))
 			}
 		}
 		ofKey := &a.ByKey[i]
-		ofKey.Key, ofKey.Weighted, ofKey.Bypass, ofKey.Rows = key, len(a.weighted) > weighted, false, a.rows[first:]
-		ofKey.Least, ofKey.Greatest, ofKey.sorted = changes[run[0].Ref].Row, changes[run[len(run)-1].Ref].Row, run
+		ofKey.Key, ofKey.Weighted, ofKey.Bypass, ofKey.Rows = key, len(a.rows)-first < len(run), false, a.rows[first:]
+		ofKey.Least, ofKey.Greatest, ofKey.sorted = a.row(run[0].Ref), a.row(run[len(run)-1].Ref), run
+	}
+}
+
+func (a *SortedInbox) receiveRun(run changeRun, keys *state.Table) {
+	a.piece.Changes = run.appendTo(a.piece.Changes[:0])
+	had, place := len(a.ids), uint64(len(a.runRows))<<spanBits
+	a.ids, a.runRows = keys.InternKeys(a.ids, a.piece.loadKeys()), append(a.runRows, run.rows)
+	for i := range a.piece.Changes {
+		c := &a.piece.Changes[i]
+		ref := place<<spanBits | uint64(min(len(c.Row), longRow))
+		if place += uint64(len(c.Row)); c.Weight != 1 {
+			ref, a.weighted = isWeighted+uint64(len(a.weighted)), append(a.weighted, weightedRow{a.ids[had+i], c.Row, c.Weight})
+		}
+		a.arrived = append(a.arrived, tuple.SortEntry{Head: tuple.Head(c.Row), Ref: ref})
 	}
 }
 
@@ -82,8 +132,8 @@ func (a *SortedInbox) Store(rows *state.Trees, errAbsent error) error {
 		}
 	}
 	for _, removing := range [...]bool{false, true} {
-		for _, i := range a.weighted {
-			if c := &a.inbox.Changes[i]; (c.Weight < 0) == removing && rows.AddClamped(a.inbox.ids[i], c.Row, c.Weight) && errAbsent != nil {
+		for _, c := range a.weighted {
+			if (c.weight < 0) == removing && rows.AddClamped(c.key, c.row, c.weight) && errAbsent != nil {
 				return errAbsent
 			}
 		}

@@ -14,13 +14,36 @@ const minBufferedRows, leastShare = 1 << 19, 1 << 16
 func (op *aggregator) canBypass() bool { return op.Sets == nil && op.Panes == nil }
 
 func (op *aggregator) bypass(b *engine.Batch, t engine.Task, w *aggregateWorker, c *column.Chunk) error {
+	if w.keepsHotKeys && w.keys.Len() < minPartialEntries {
+		w.bypassing -= c.Len
+		return w.add(b, &op.Spec, c)
+	}
+	rows := column.AllRows(c.Len)
 	w.columns = c.Pick(w.columns[:0], op.Keys)
-	w.keyBatch.Encode(w.columns, column.AllRows(c.Len))
-	w.buffer.add(c, &w.keyBatch)
+	if w.keyBatch.Encode(w.columns, rows); w.keepsHotKeys {
+		rows = w.addHotRows(c)
+	}
+	w.buffer.add(c, &w.keyBatch, rows)
 	if w.bypassing -= c.Len; w.buffer.rows < max(w.maxBuffered, minBufferedRows/b.Workers, leastShare) {
 		return nil
 	}
 	return op.absorbEarly(b, t, w)
+}
+
+// addHotRows pre-aggregates the rows whose keys the partial has, and returns the others. Under skew, the
+// first keys that a partial meets are those of many rows. If they are not, it is not asked again in this bypass.
+func (w *aggregateWorker) addHotRows(c *column.Chunk) []int32 {
+	w.groupOf = w.keys.FindKeys(w.groupOf[:0], &w.keyBatch)
+	hot, cold := column.Resized(w.ids, c.Len), column.Resized(w.due, c.Len)
+	var hits, misses int32
+	for row, id := range w.groupOf {
+		hot[hits], cold[misses] = int32(row), int32(row)
+		hits, misses = hits+1+id>>31, misses-id>>31
+	}
+	w.groups.Add(c, hot[:hits], w.groupOf)
+	w.ids, w.due, w.keepsHotKeys = hot, cold, 4*hits > misses
+	w.rows += int(hits)
+	return cold[:misses]
 }
 
 // absorbEarly takes a few key groups as a sample. If most of their rows become new entries, it leaves the others buffered.
@@ -54,6 +77,7 @@ func (op *aggregator) absorbEarly(b *engine.Batch, t engine.Task, w *aggregateWo
 
 // absorb adds buffered rows to their groups.
 func (op *aggregator) absorb(b *engine.Batch, w *aggregateWorker, shard *groupShard, pages []*page) error {
+	shard.keys.Warm(len(pages) * column.ChunkRows / 2)
 	for _, p := range pages {
 		before := shard.counts()
 		p.keys.Load(&w.bufferedKeys)
@@ -96,9 +120,12 @@ func (op *aggregator) takeBuffers() (buffers []*rowBuffer) {
 	return buffers
 }
 
-// StateSize includes the rows that are buffered.
+// StateSize includes the rows that are buffered, and the groups that the last batch emitted and freed.
 func (op *aggregator) StateSize() engine.StateSize {
 	size := op.KeyedState.StateSize()
+	for _, freed := range &op.freed {
+		size = size.Plus(freed)
+	}
 	for _, w := range op.workers.All() {
 		size.Bytes += w.buffer.bytes()
 	}

@@ -49,6 +49,8 @@ type aggregator struct {
 	// deferring is set while all output is deferred (see InputEnd), and wasDeferring is its value when the batch began.
 	deferring, wasDeferring bool
 	revised                 atomic.Int64 // in bytes
+	// freed is what Once has freed in this batch.
+	freed [state.KeyGroups]engine.StateSize
 }
 
 type aggregateWorker struct {
@@ -61,7 +63,8 @@ type aggregateWorker struct {
 
 	buffer       rowBuffer
 	bufferedKeys state.Keys
-	bypassing    int // how many more rows go to the buffer
+	bypassing    int  // how many more rows go to the buffer
+	keepsHotKeys bool // and whether those that the partial has keys for are left out
 	maxBuffered  int
 }
 
@@ -106,6 +109,7 @@ func (op *aggregator) Revised() int64 {
 
 func (op *aggregator) Compute(b *engine.Batch, parents []engine.Delta) (engine.Delta, error) {
 	op.revised.Store(0)
+	clear(op.freed[:])
 	op.wasDeferring = op.deferring
 	partials, err := op.preAggregate(b, parents[0])
 	if err != nil {
@@ -134,6 +138,7 @@ func (op *aggregator) Compute(b *engine.Batch, parents []engine.Delta) (engine.D
 			return err
 		}
 		if emitsAll && op.Once && len(op.Keys) > 0 {
+			op.freed[group] = op.SizeOf(group)
 			op.Drop(group)
 			return nil
 		}

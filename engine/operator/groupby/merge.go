@@ -50,10 +50,10 @@ func (op *aggregator) mergeEarly(b *engine.Batch, t engine.Task, w *aggregateWor
 		added += more
 	}
 	merged := w.entries() * op.Sets.count()
-	known, futile := merged-added, op.canBypass() && w.keys.Len() >= state.KeyGroups && 2*w.rows < 5*merged
-	switch {
-	case futile && (known <= merged/4 || w.maxEntries >= maxCachedEntries):
-		w.bypassing, w.maxEntries = bypassedRows, minPartialEntries
+	known, mayBypass := merged-added, op.canBypass() && w.keys.Len() >= state.KeyGroups
+	switch futile := 2*w.rows < 5*merged; {
+	case mayBypass && (futile && known <= merged/4 || w.maxEntries >= maxCachedEntries && (futile || w.size() == w.keys.Len() && known > merged/4)):
+		w.bypassing, w.maxEntries, w.keepsHotKeys = bypassedRows, minPartialEntries, w.size() == w.keys.Len()
 	case known > merged/4:
 		w.maxEntries = min(4*w.maxEntries, maxPartialEntries/op.Sets.count())
 	case known < merged/16:
@@ -135,6 +135,7 @@ func (op *aggregator) findGroups(b *engine.Batch, w *aggregateWorker, shard *gro
 			m.from = append(m.from[:0], p.byKeyGroup[group]...)
 			run.AddFrom(&p.keys, m.from)
 		}
+		shard.keys.Warm(run.Len())
 		m.into = shard.keys.InternKeys(m.into[:0], run)
 		op.touch(b, shard, m.into)
 	}

@@ -42,18 +42,19 @@ func newRowBuffer(spec *Spec) rowBuffer {
 	return rowBuffer{input: spec.Input, read: slices.Compact(read)}
 }
 
-// add takes all rows of a chunk, and their keys.
-func (r *rowBuffer) add(c *column.Chunk, keys *state.Keys) {
-	r.groups, r.sorted = keys.Groups(r.groups[:0]), column.Resized(r.sorted, c.Len)
+// add takes some rows of a chunk. keys has those of all its rows.
+func (r *rowBuffer) add(c *column.Chunk, keys *state.Keys, rows []int32) {
+	r.groups, r.sorted = keys.Groups(r.groups[:0]), column.Resized(r.sorted, len(rows))
 	var ends [state.KeyGroups + 1]int32
-	for _, group := range r.groups {
-		ends[group+1]++
+	for _, row := range rows {
+		ends[r.groups[row]+1]++
 	}
 	for group := range state.KeyGroups {
 		ends[group+1] += ends[group]
 	}
-	for row, group := range r.groups {
-		r.sorted[ends[group]] = int32(row)
+	for _, row := range rows {
+		group := r.groups[row]
+		r.sorted[ends[group]] = row
 		ends[group]++
 	}
 	start := int32(0)
@@ -66,7 +67,7 @@ func (r *rowBuffer) add(c *column.Chunk, keys *state.Keys) {
 		}
 		start = end
 	}
-	r.rows += c.Len
+	r.rows += len(rows)
 }
 
 // openPage returns a key group's last page, or a new one if that is full.

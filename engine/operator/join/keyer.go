@@ -85,9 +85,7 @@ func (k *keyer) mixIn(v *column.Vector) {
 	}
 	switch v.Type.Kind.Layout() {
 	case column.Ints:
-		for _, row := range rows {
-			hashes[row] = mix(hashes[row], uint64(v.Ints[row]))
-		}
+		mixInts(hashes, v.Ints, rows)
 	case column.Floats:
 		for _, row := range rows {
 			hashes[row] = mix(hashes[row], tuple.FloatBits(v.Floats[row]))
@@ -105,6 +103,13 @@ func (k *keyer) mixIn(v *column.Vector) {
 			k.value = tuple.AppendValue(k.value[:0], v, int(row))
 			hashes[row] = mix(hashes[row], xxh3.Hash(k.value))
 		}
+	}
+}
+
+//go:noinline
+func mixInts(hashes []uint64, values []int64, rows []int32) {
+	for _, row := range rows {
+		hashes[row] = mix(hashes[row], uint64(values[row]))
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/prefetch"
 	"github.com/streamsql/streamsql/engine/state"
 	"github.com/streamsql/streamsql/engine/tuple"
 )
@@ -109,7 +110,7 @@ type timedDecoder struct {
 
 // decode fills the columns that a layout names, which are valid until the next call. It overwrites rows.
 func (d *timedDecoder) decode(columns []*column.Vector, l timedLayout, rows [][]byte) {
-	if len(l.rest) > 0 {
+	if prefetch.Ends(rows); len(l.rest) > 0 {
 		d.tuples, d.picked = state.Extended(d.tuples[:0], len(rows)), d.picked[:0]
 		for i, row := range rows {
 			d.tuples[i] = timedRow(row).row()

@@ -11,9 +11,9 @@ import (
 	"github.com/streamsql/streamsql/engine/tuple"
 )
 
-// deduplicates reports whether each partition stores one row, which only a row that sorts earlier can replace.
-func (spec *Spec) deduplicates() bool {
-	return !spec.Updating && spec.Ranking == algebra.RowNumber && spec.Offset == 0 && spec.Count == 1
+// Deduplicates reports whether each partition needs one row, which only a row that sorts earlier can replace.
+func (spec *Spec) Deduplicates() bool {
+	return !spec.Updating && spec.Ranking == algebra.RowNumber && spec.Offset == 0 && spec.Count == 1 && len(spec.Order) > 0 && len(spec.Partition) > 0
 }
 
 // firstChanges finds the change that sorts first in each partition.
@@ -38,24 +38,29 @@ func (f *firstChanges) find(keys int, ids []int32, changes []exchange.Change) {
 	}
 }
 
-// keepFirst is updateAll for a top that deduplicates.
+// keepFirst is updateAll for a top with OneRow.
 func (w *rankWorker) keepFirst(b *engine.Batch, shard *rankState, ids []int32, changes []exchange.Change) {
-	op, rows := w.op, &shard.rows.Trees
+	op := w.op
 	w.firsts.find(shard.keys.IDs(), ids, changes)
+	shard.first.Grow(shard.keys.IDs())
+	shard.first.Warm(len(w.firsts.keys))
 	for keys := range slices.Chunk(w.firsts.keys, fetchedAtOnce) {
-		w.due = rows.PrefetchLast(keys, w.due)
+		shard.first.Prefetch(keys)
 		for _, key := range keys {
-			op.setTimer(b, shard, key)
-			row, held := changes[w.firsts.first[key].Ref-1].Row, rows.First(key)
-			if held != state.None && bytes.Compare(row, rows.Value(held)) >= 0 {
+			row, held := changes[w.firsts.first[key].Ref-1].Row, shard.first.Get(key)
+			if len(held) == 0 || op.HasTTL() {
+				op.setTimer(b, shard, key)
+			}
+			if len(held) > 0 && bytes.Compare(row, held) >= 0 {
 				continue
 			}
 			if op.EmitsUpdates() {
-				if w.out.writeRanked(1, row, op.outputRank(1)); held != state.None {
-					w.out.writeRanked(-1, w.out.Keep(rows.Value(held)), op.outputRank(1))
+				partition := changes[w.firsts.first[key].Ref-1].Key
+				if w.out.writeFirst(1, row, partition); len(held) > 0 {
+					w.out.writeFirst(-1, w.out.Keep(held), partition)
 				}
 			}
-			rows.SetOnly(key, row)
+			shard.first.Overwrite(key, row)
 		}
 	}
 }

@@ -153,11 +153,14 @@ func (op *ranker) boundary(partition []byte) []byte {
 	if shard == nil || op.Updating || op.TTL > 0 { // under a TTL, even a dropped row must renew its partition's timer
 		return nil
 	}
-	key := shard.keys.Find(partition)
-	if key == state.None || shard.rows.Total(key) < op.last() {
-		return nil
+	var order []byte
+	switch key := shard.keys.Find(partition); {
+	case key == state.None:
+	case op.OneRow:
+		order, _ = tuple.SplitKeyed(shard.first.Get(key))
+	case shard.rows.Total(key) >= op.last():
+		order, _ = tuple.SplitKeyed(shard.rows.Value(shard.rows.Last(key)))
 	}
-	order, _ := tuple.SplitKeyed(shard.rows.Value(shard.rows.Last(key)))
 	return order
 }
 

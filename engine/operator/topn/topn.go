@@ -27,6 +27,8 @@ type Spec struct {
 	Updating      bool
 	// Net is set if no batch removes a row that it adds. The last batch then need not store rows that rank below the top.
 	Net bool
+	// OneRow stores a partition's row without a tree, and without the columns of its key. It needs Deduplicates.
+	OneRow bool
 	operator.Retention
 }
 
@@ -48,16 +50,25 @@ type ranker struct {
 type rankState struct {
 	keys   state.Table
 	rows   state.LazyTrees
+	first  *state.Blobs // in place of rows, with OneRow
 	timers state.Timers
 }
 
 func (s *rankState) DeclareState(schema *state.Schema) {
-	front, rest := schema.Keys(&s.keys).With("expiry", &s.timers).LazyTrees("rows", &s.rows)
+	keys := schema.Keys(&s.keys).With("expiry", &s.timers)
+	if s.first != nil {
+		keys.With("row", s.first)
+		return
+	}
+	front, rest := keys.LazyTrees("rows", &s.rows)
 	front.CountsAsRows()
 	rest.CountsAsRows()
 }
 
 func (s *rankState) remove(key int32) {
+	if s.first != nil {
+		s.first.Set(key, nil)
+	}
 	s.rows.Clear(key)
 	s.keys.Remove(key)
 	s.timers.Cancel(key)
@@ -83,12 +94,17 @@ const maxLocalTop = 10_000
 func newRanker(spec Spec) *ranker {
 	op := &ranker{Spec: spec}
 	for i := range spec.Input {
-		if !slices.ContainsFunc(spec.Order, func(key tuple.SortKey) bool { return key.Column == i }) {
+		inKey := spec.OneRow && slices.Contains(spec.Partition, i)
+		if !inKey && !slices.ContainsFunc(spec.Order, func(key tuple.SortKey) bool { return key.Column == i }) {
 			op.unordered = append(op.unordered, i)
 		}
 	}
 	op.ExpireBy(spec.Retention, func(shard *rankState) *state.Timers { return &shard.timers })
-	op.Init("top-n", 1, func() *rankState { return &rankState{rows: state.LazyTrees{ClampsAtZero: true}} })
+	if spec.OneRow {
+		op.Init("deduplicate", 1, func() *rankState { return &rankState{first: new(state.Blobs)} })
+	} else {
+		op.Init("top-n", 1, func() *rankState { return &rankState{rows: state.LazyTrees{ClampsAtZero: true}} })
+	}
 	op.routers.New = func() *rankRouter { return &rankRouter{op: op} }
 	op.workers.New = func() *rankWorker { return &rankWorker{op: op, out: newRankWriter(op)} }
 	return op

@@ -49,7 +49,7 @@ func (w *rankWorker) apply(b *engine.Batch, group int, shard *rankState, horizon
 	op := w.op
 	w.out.Start(emit)
 	changes := op.Receive(group, &w.inbox)
-	if ids := w.inbox.Intern(&shard.keys); op.deduplicates() {
+	if ids := w.inbox.Intern(&shard.keys); op.OneRow {
 		w.keepFirst(b, shard, ids, changes)
 	} else if err := w.updateAll(b, shard, ids, changes); err != nil {
 		return err
@@ -82,11 +82,11 @@ func (op *ranker) setTimer(b *engine.Batch, shard *rankState, key int32) {
 
 func (w *rankWorker) emitClosed(shard *rankState, keys []int32) {
 	for _, key := range keys {
-		if !w.op.deduplicates() {
+		if !w.op.OneRow {
 			w.findTop(shard, key)
 			w.emitDifference(nil, w.after)
-		} else if entry := shard.rows.First(key); entry != state.None {
-			w.out.writeRanked(1, shard.rows.Value(entry), w.op.outputRank(1))
+		} else if row := shard.first.Get(key); len(row) > 0 {
+			w.out.writeFirst(1, row, shard.keys.Key(key))
 		}
 	}
 }
