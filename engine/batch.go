@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -55,6 +56,9 @@ type Delta struct {
 	Parts int
 	Read  func(Task, Emit) error
 }
+
+// Cores is how many workers keep the machine busy. It stays the same when a terminal adds a thread for its keys.
+var Cores = runtime.GOMAXPROCS(0)
 
 // RunTasks calls do for each part, on so many workers, and waits. After an error or a panic no more
 // parts start, and the error of the lowest part is returned, so that it does not depend on timing.

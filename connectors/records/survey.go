@@ -3,12 +3,12 @@ package records
 import (
 	"bytes"
 	"context"
-	"runtime"
 	"strings"
 	"sync"
 
 	"github.com/streamsql/streamsql/connectors/format"
 	"github.com/streamsql/streamsql/connectors/format/infer"
+	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
 )
 
@@ -38,7 +38,7 @@ func (c *Codec) survey(record column.Type, path []string) (column.Type, error) {
 	}
 	err := c.sample.Scan(&reading, func(block format.Excerpt) bool {
 		blocks = append(blocks, block)
-		return len(blocks) < surveyBlocks*runtime.GOMAXPROCS(0) || goOn()
+		return len(blocks) < surveyBlocks*engine.Cores || goOn()
 	})
 	if goOn(); err == nil {
 		err = context.Cause(c.req.Context)

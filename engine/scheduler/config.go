@@ -2,7 +2,6 @@ package scheduler
 
 import (
 	"cmp"
-	"runtime"
 	"runtime/debug"
 	"time"
 
@@ -38,7 +37,7 @@ func (c Config) withDefaults() Config {
 		c.Clock = systemClock{}
 	}
 	c.Interval = cmp.Or(c.Interval, DefaultInterval)
-	c.Workers = cmp.Or(c.Workers, runtime.GOMAXPROCS(0))
+	c.Workers = cmp.Or(c.Workers, engine.Cores)
 	c.BatchBytes = cmp.Or(c.BatchBytes, max(min(int64(c.Workers)*batchBytesPerWorker, debug.SetMemoryLimit(-1)/16), leastBatchBytes))
 	c.ConcurrentJobs = cmp.Or(c.ConcurrentJobs, 1)
 	return c

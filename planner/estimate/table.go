@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"math"
-	"runtime"
 	"slices"
 
 	"github.com/zeebo/xxh3"
@@ -53,7 +52,7 @@ func sampleTables(nodes []plan.Node) map[*plan.Table]*table {
 			}
 		}
 	}
-	_ = engine.RunTasks(runtime.GOMAXPROCS(0), len(sources), func(task engine.Task) error { // no task fails
+	_ = engine.RunTasks(engine.Cores, len(sources), func(task engine.Task) error { // no task fails
 		tables[sources[task.Part]].sample(sources[task.Part])
 		return nil
 	})

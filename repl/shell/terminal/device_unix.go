@@ -7,17 +7,23 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/streamsql/streamsql/engine"
 )
 
 // Resized is the signal that the terminal has changed its size.
 const Resized = syscall.SIGWINCH
 
 const (
-	// pollMillis is how soon a wait for a key notices that it is over, or that Esc stands alone.
-	pollMillis = 30
+	// pollPeriod is how soon a wait for a key notices that it is over.
+	pollPeriod = 30 * time.Millisecond
+	// escapeWait is how long Esc must stand alone to be a key. A terminal sends the rest of a sequence in the same write.
+	escapeWait = 10 * time.Millisecond
 	pastesOn   = "\x1b[?2004h"
 	pastesOff  = "\x1b[?2004l"
 )
@@ -50,6 +56,8 @@ func Open() (*Terminal, error) {
 		return nil, errors.Join(err, tty.Close())
 	}
 	signal.Notify(t.continued, unix.SIGCONT)
+	// While workers and the collector hold all of Go's threads, a key can wait 300 ms for one. The system is quick to wake a spare thread.
+	runtime.GOMAXPROCS(engine.Cores + 1)
 	return t, nil
 }
 
@@ -108,19 +116,23 @@ func (t *Terminal) fill() (int, error) {
 	if t.shield != nil {
 		keys = t.shield.keys
 	}
-	typed, err := poll(keys)
+	wait := pollPeriod
+	if len(t.typed) == 1 && t.typed[0] == escape {
+		wait = escapeWait
+	}
+	typed, err := poll(keys, wait)
 	t.typed = append(t.typed, typed...)
 	return len(typed), err
 }
 
-// poll waits a moment for keys, and returns any that have come.
-func poll(keys *os.File) ([]byte, error) {
+// poll waits some time for keys, and returns any that have come.
+func poll(keys *os.File, wait time.Duration) ([]byte, error) {
 	var readable unix.FdSet // poll does not work on macOS's /dev/tty
 	fd := int(keys.Fd())
 	readable.Set(fd)
-	switch ready, err := unix.Select(fd+1, &readable, nil, nil, new(unix.NsecToTimeval(pollMillis*1e6))); {
+	switch ready, err := unix.Select(fd+1, &readable, nil, nil, new(unix.NsecToTimeval(wait.Nanoseconds()))); {
 	case errors.Is(err, unix.EINTR):
-		return poll(keys)
+		return poll(keys, wait)
 	case err != nil || ready == 0:
 		return nil, err
 	}

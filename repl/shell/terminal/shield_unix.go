@@ -37,7 +37,7 @@ func (t *Terminal) Shield() error {
 	relay.Go(func() {
 		defer pass.Close()
 		for ctx.Err() == nil {
-			typed, err := poll(t.tty)
+			typed, err := poll(t.tty, pollPeriod)
 			if err != nil {
 				return
 			} else if _, err := pass.Write(s.signal(typed)); err != nil {
