@@ -38,6 +38,17 @@ func TestShellChartShowsAnOutageAndASpike(t *testing.T) {
 	sh.stopsAndLeaves()
 }
 
+func TestShellChartOfManyRowsDrawsTheNewest(t *testing.T) {
+	t.Parallel()
+	for order, extent := range map[string]string{"ASC": "last", "DESC": "first"} {
+		sh := startShell(t)
+		sh.append("steps.csv", "step\n12000\n")
+		sh.press(".mode line\rSELECT n, count(*) FROM tail('steps.csv'), generate(rows => 12000) WHERE n < step GROUP BY n ORDER BY n " + order + ";\r")
+		sh.await(`\n +2000 .* 11999\n` + extent + ` 10,000 of 12,000 rows`)
+		sh.stopsAndLeaves()
+	}
+}
+
 func TestShellTableFollowsItsNewestRows(t *testing.T) {
 	t.Parallel()
 	for _, minute := range []string{"date_trunc('minute', ts)", "strftime(ts, '%H:%M')"} {

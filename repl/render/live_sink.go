@@ -24,7 +24,11 @@ func newLiveSink(console *Console, l layout, r Result, o Options) *liveSink {
 		}
 	}
 	v := newViewport(console, l, o)
-	if v.highlights = new(highlights); r.Order != AsTheyCome && len(r.SortKeys) > 0 && !r.SortKeys[0].Descending {
+	switch v.highlights = new(highlights); {
+	case r.Order == AsTheyCome || len(r.SortKeys) == 0:
+	case r.SortKeys[0].Descending: // the newest or largest rows are the first, so a line draws those
+		v.newestLast, v.follows = false, false
+	default:
 		v.sortedBy = r.SortKeys[0].Column
 	}
 	return &liveSink{wholeResult{bufferedRows: bufferedRows{printer: newPrinter(&rowKeys{result: r}, l)}}, openPane(console, v, l, r, o)}

@@ -46,6 +46,17 @@ func rolesOf(columns []column.Field, key []int) (r roles) {
 	return r
 }
 
+// overSpelledTime makes an axis of a label that spells times, as STRFTIME's does, unless the axis has times already.
+func (r roles) overSpelledTime(rows rowValues) roles {
+	hasTimes := func(i int) bool { return scaleOf(rows, i).isTime() }
+	if i := slices.IndexFunc(r.labels, hasTimes); i >= 0 && !hasTimes(r.axis) {
+		r.labels = slices.Clone(r.labels)
+		r.axis, r.labels[i] = r.labels[i], r.axis
+		slices.Sort(r.labels)
+	}
+	return r
+}
+
 // barValue returns the column that gives a bar its length, or -1.
 func (f frame) barValue() int {
 	if values := f.roles.values; len(values) > 0 {

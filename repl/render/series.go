@@ -33,6 +33,7 @@ type point struct {
 
 // plotOf makes a series of each value for each combination of labels. cut says that rows have been left out before or after these.
 func (f frame) plotOf(rows rowValues, cut bool) plot {
+	f.roles = f.roles.overSpelledTime(rows)
 	p, xs := f.positions(rows)
 	sorted := slices.DeleteFunc(slices.Sorted(slices.Values(xs)), math.IsNaN)
 	if cut && len(f.roles.labels) > 0 && len(sorted) > 0 && sorted[0] < sorted[len(sorted)-1] { // some series would lack their first point
