@@ -205,6 +205,8 @@ type TailMark struct {
 	OpenLine bool `json:"open_line,omitempty"`
 	// Detached is set if no path is known to lead to the file, which is then read through its handle.
 	Detached bool `json:"departed,omitempty"`
+	// Absent is set if the one file that the table names had been read to its end, and was gone at a start. It may be put back.
+	Absent bool `json:"absent,omitempty"`
 	// Ignored is set for a file that is not read: it is older than the job, or it is a Copy of another that is still there.
 	Ignored bool `json:"old,omitempty"`
 	Copy    bool `json:"copy,omitempty"`

@@ -26,6 +26,8 @@ func (r *reconciler) giveUp(f *tailedFile) error {
 	copied, err := r.ignoreShortCopy(f)
 	if err != nil {
 		return err
+	} else if r.mayReturn(f) {
+		return r.markAbsent(f)
 	} else if f.obsolete = true; f.hasBase {
 		r.sourceMark.Gone++
 	}
@@ -33,6 +35,7 @@ func (r *reconciler) giveUp(f *tailedFile) error {
 	displaced := r.displaced(f) && !copied && f.Size > 0
 	var gap error
 	switch {
+	case f.Absent: // its loss has been reported
 	case displaced && successor != nil && successor.Size < f.Size:
 		gap = m.GapTruncated(successor)
 	case displaced && successor != nil:
@@ -42,11 +45,28 @@ func (r *reconciler) giveUp(f *tailedFile) error {
 	case displaced:
 		gap = connectors.Gapf(m.Name, "it was rotated and is gone, with whatever was written after its first %d bytes", f.Size)
 	case !r.started:
-		if gap = r.checkFolder(&m); gap == nil && f.Abs == r.At.Abs && f.Size > 0 {
-			r.Notify(m.Name + " is gone, with anything that was written to it since the last run.")
-		}
+		gap = r.checkFolder(&m)
 	}
 	return r.reportGap(gap, (f.busy() || f.grown) && !copied)
+}
+
+// mayReturn reports whether a lost file is, or is to become, Absent.
+func (r *reconciler) mayReturn(f *tailedFile) bool {
+	return (f.Absent || !r.started) && !r.rebuilding && f.Abs == r.At.Abs && f.atEnd && f.Size > 0 && !r.displaced(f)
+}
+
+// markAbsent keeps the position in a file that is gone, so that its rows do not count twice if it is put back.
+func (r *reconciler) markAbsent(f *tailedFile) error {
+	f.Absent, f.lost, f.finished = true, false, true
+	if r.update(f); r.started {
+		return nil
+	}
+	m := r.mark(f)
+	gap := r.checkFolder(&m)
+	if gap == nil {
+		r.Notify(m.Name + " is gone, with anything that was written to it since the last run.")
+	}
+	return r.reportGap(gap, false)
 }
 
 // ignoreShortCopy finds the copy that copytruncate made of a lost file before its last lines were written. That

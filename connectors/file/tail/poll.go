@@ -92,7 +92,7 @@ func (s *follower) unknown(in *store.Input) bool { return s.byID[in.ID] == nil }
 
 // pollFile checks that a file still holds its text, and whether it has more. info, if not nil, describes what is at its path.
 func (s *follower) pollFile(f *tailedFile, info fs.FileInfo) {
-	if f.lost {
+	if f.lost || f.Absent {
 		return
 	}
 	defer s.closeIfUnneeded(f)

@@ -13,6 +13,9 @@ import (
 
 // relocate finds where each lost file has gone, or forgets it.
 func (r *reconciler) relocate() error {
+	for _, f := range r.chains[r.At.Abs] {
+		f.lost = f.lost || f.Absent
+	}
 	lost := slices.DeleteFunc(slices.Clone(r.files), func(f *tailedFile) bool { return !f.lost || f.obsolete })
 	// A match is surer the more was read, so those files choose first. All matches by inode come before any by content.
 	slices.SortStableFunc(lost, func(a, b *tailedFile) int { return cmp.Compare(max(b.hash.To, b.Offset), max(a.hash.To, a.Offset)) })
@@ -185,7 +188,9 @@ func (s *follower) moveTo(f *tailedFile, in *store.Input) error {
 		twin.obsolete = true
 		s.markLost(twin)
 	}
-	s.release(f)
+	if s.release(f); f.Absent {
+		f.Absent, f.finished = false, false
+	}
 	f.Location, f.Info, f.ID, f.Detached, f.Ending, f.cursorOpened = in.Location, in.Info, in.ID, false, scan.ContentHash{}, time.Time{}
 	if !sameFile || !f.unchangedIn(in.Info) {
 		f.markGrown()
