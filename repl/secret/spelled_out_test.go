@@ -16,6 +16,12 @@ func TestSpelledOut(t *testing.T) {
 		`WITH ('url' = 'postgresql://ann:${env:P}@db/x', 'password' = '')`:                "",
 		`WITH ('url' = 'http://localhost:8080/api/v1/ingest')`:                            "",
 		`WITH ('headers.Content-Type' = 'text/csv', 'auth.credentials-source' = 'BASIC')`: "",
+		`WITH ('sasl.jaas.config' = 'M username="${env:U}" password="x";')`:               `M username="${env:U}" password="x";`,
+		`WITH ('sasl.jaas.config' = 'M username="ann" password="${env:P}";')`:             "",
+		`WITH ('url' = 'https://h.example/XXXXXXXXXXXXXXXXXXXXXXXX?to=${env:T}')`:         "XXXXXXXXXXXXXXXXXXXXXXXX?to=${env:T}",
+		`WITH ('url' = 'https://h.example/${env:THE_LONG_NAME_OF_THE_HOOKS_KEY}')`:        "",
+		`WITH ('url' = 'postgresql://${env:U}:hunter2@db/x')`:                             "hunter2",
+		`WITH ('url' = 'postgresql://${env:LOGIN}@db/x')`:                                 "",
 		`CREATE TABLE users (password STRING, token STRING)`:                              "",
 		`CREATE VIEW v AS WITH x AS (SELECT a, token FROM t WHERE token = 'b') FROM x`:    "",
 	} {
