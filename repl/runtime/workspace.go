@@ -20,6 +20,7 @@ import (
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/repl/runtime/restart"
 	"github.com/streamsql/streamsql/repl/runtime/workspace"
+	"github.com/streamsql/streamsql/repl/setting"
 )
 
 // A workspace keeps the catalog and the jobs in a checkpoint folder. Three things are stored, each durable by itself:
@@ -85,6 +86,14 @@ func (rt *Runtime) OpenWorkspace(ctx context.Context, request Request) error {
 		x.Notef("The workspace %s %s.", dir, w.summary())
 	}
 	return err
+}
+
+// CheckSettings refuses settings that cannot apply in this runtime.
+func (rt *Runtime) CheckSettings(s setting.Settings) error {
+	if rt.workspace != nil && setting.Checkpoint.Of(s.Values) != "" {
+		return errors.New("a workspace has the checkpoints of its jobs; leave out this SET")
+	}
+	return nil
 }
 
 // summary completes a sentence about the workspace.

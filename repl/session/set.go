@@ -20,6 +20,9 @@ func (s *Session) set(x *runtime.Execution, st *ast.Set) error {
 
 func (s *Session) change(at ast.Span, given option.Given) error {
 	changed, err := s.settings.With(given)
+	if err == nil {
+		err = s.Runtime.CheckSettings(changed)
+	}
 	if err != nil {
 		return at.Errorf("%w", err)
 	}
