@@ -36,11 +36,11 @@ func Open(d disk.FS, path string) (*Folder, error) {
 	if _, err := os.Stat(filepath.Join(path, DefinitionsName)); err == nil {
 		return nil, fmt.Errorf("%s is a workspace; open it with --workspace, or choose another folder", path)
 	}
-	return open(d, path, checkpointDocument.kind)
+	return openAs(d, path, checkpointDocument.kind)
 }
 
-// open is told the kind of folder, for its messages.
-func open(d disk.FS, path, kind string) (*Folder, error) {
+// openAs is told the kind of folder, for its messages.
+func openAs(d disk.FS, path, kind string) (*Folder, error) {
 	marked, err := recognize(path, kind)
 	if err != nil {
 		return nil, err

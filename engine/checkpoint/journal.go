@@ -58,7 +58,7 @@ type Journal struct {
 	writer  frameWriter
 	version int64
 	markers map[string]int64
-	// size is that of the whole transactions. After a crash or a failure, the file may have more.
+	// size is where the last commit ends. It leaves out the seal after that, which is not synced, and so is lost if the next sync fails.
 	size, compactedSize int64
 	needsTruncating     bool
 }
@@ -88,7 +88,8 @@ func (f *Folder) OpenJournal(name string) (*Journal, []Transaction, error) {
 	}
 	j.size, j.needsTruncating = read.committed, true
 	if read.sealed < read.committed && j.writer.open() { // its sync may have failed, and a second would not report what the first had lost
-		_, j.writer.err = j.writer.file.WriteAt(data[read.sealed:read.committed], read.sealed)
+		from := max(0, read.sealed-headerBytes)
+		_, j.writer.err = j.writer.file.WriteAt(data[from:read.committed], from)
 		if err := j.writer.sync(); err != nil {
 			j.Close()
 			return nil, nil, err
@@ -114,19 +115,20 @@ func (j *Journal) note(t Transaction) {
 // Append makes a transaction durable. After an error it may or may not be there at the next start, unless a later Append succeeds.
 func (j *Journal) Append(changes []Change, markers map[string]int64) error {
 	w, t := &j.writer, Transaction{j.version + 1, markers, changes}
-	if w.size = j.size; j.needsTruncating {
+	if j.needsTruncating {
 		w.close()
-		if w.err = nil; w.open() {
+		if w.size, w.err = j.size, nil; w.open() {
 			w.err = w.file.Truncate(j.size)
 		}
 		w.putSeal() // before any more is written, since a seal from the part that was cut off would make a tear look like damage
 	}
 	w.putTransaction(t)
+	committed := w.size
 	w.putSeal()
 	if j.needsTruncating = w.err != nil; j.needsTruncating {
 		return failed(w.err)
 	}
-	j.size = w.size
+	j.size = committed
 	j.note(t)
 	return nil
 }
@@ -171,6 +173,7 @@ func (j *Journal) Compact(beingRead []int64, net func([]Change) []Change) error 
 			draft.putTransaction(t)
 		}
 	}
+	committed := draft.size
 	draft.putSeal()
 	if draft.close(); draft.err != nil {
 		return failed(draft.err)
@@ -179,7 +182,7 @@ func (j *Journal) Compact(beingRead []int64, net func([]Change) []Change) error 
 	if err := j.writer.disk.Rename(draft.path, j.writer.path); err != nil {
 		return failed(err)
 	}
-	j.size, j.compactedSize = draft.size, draft.size
+	j.size, j.compactedSize, j.writer.size = committed, committed, draft.size
 	return nil
 }
 
@@ -225,7 +228,7 @@ func (j *Journal) decode(data []byte) (read journalContent, _ error) {
 		case sealTag:
 			read.sealed = end
 		case changesTag:
-			t.Changes, err = appendChanges(t.Changes, payload)
+			t.Changes, err = decodeChanges(t.Changes, payload)
 		default:
 			err = json.Unmarshal(payload, &t)
 			read.transactions, read.committed, t = append(read.transactions, t), end, Transaction{}
@@ -238,7 +241,7 @@ func (j *Journal) decode(data []byte) (read journalContent, _ error) {
 	return read, nil
 }
 
-func appendChanges(changes []Change, payload []byte) ([]Change, error) {
+func decodeChanges(changes []Change, payload []byte) ([]Change, error) {
 	for len(payload) > 0 {
 		length, n := binary.Uvarint(payload)
 		if n <= 0 || length>>1 > uint64(len(payload)-n) {

@@ -115,7 +115,7 @@ func TestJournalTellsDamageFromATear(t *testing.T) {
 func FuzzJournalChanges(f *testing.F) {
 	f.Add([]byte("\x02a\x05bc"))
 	f.Fuzz(func(t *testing.T, payload []byte) {
-		if changes, err := appendChanges(nil, payload); err == nil && len(changes) > len(payload) {
+		if changes, err := decodeChanges(nil, payload); err == nil && len(changes) > len(payload) {
 			t.Errorf("%d bytes gave %d changes", len(payload), len(changes))
 		}
 	})

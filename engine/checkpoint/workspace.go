@@ -23,7 +23,7 @@ var workspaceDocument = documentFormat{kind: "workspace", comment: "-- ", versio
 
 // OpenWorkspace is Open for a workspace. It also returns what WriteDefinitions was last given.
 func OpenWorkspace(d disk.FS, path string) (_ *Folder, definitions []byte, err error) {
-	f, err := open(d, path, workspaceDocument.kind)
+	f, err := openAs(d, path, workspaceDocument.kind)
 	if err != nil {
 		return nil, nil, err
 	}
