@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -67,5 +68,31 @@ func TestKillsLoseAndRepeatNothingInAWorkspace(t *testing.T) {
 	got := inWorkspace(t, dir, "SELECT count(*) AS n FROM again; "+changelog(filepath.Join(dir, "sums"), "k INT, n BIGINT")+" ORDER BY k")
 	if want := fmt.Sprintf("n\n%d\nk,n\n0,%d\n1,%[2]d\n", rows, rows/2); got != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+// testdata/workspaces has a project for each version of the format, as kill -9 left it.
+func TestStoredWorkspacesOpen(t *testing.T) {
+	projects, _ := filepath.Glob("../../testdata/workspaces/v*")
+	if len(projects) == 0 {
+		t.Fatal("there are none")
+	}
+	for _, project := range projects {
+		dir := t.TempDir()
+		check(t, os.CopyFS(dir, os.DirFS(project)))
+		t.Setenv("SKIPPED", "/health")
+		check(t, appendFile(filepath.Join(dir, "in.jsonl"), `{"path":"/b","status":500}`+"\n"+`{"path":"/health","status":200}`+"\n"))
+		setup, err := os.ReadFile(filepath.Join(dir, "setup.sql"))
+		check(t, err)
+		const fired = `{"status":"firing","alert":"failing","text":"/b fails","row":{"path":"/b","errors":1}}` + "\n"
+		if got := inWorkspace(t, dir, string(setup)); got != fired {
+			t.Errorf("%s: the alert said %q", project, got)
+		}
+		got := inWorkspace(t, dir, "FROM teams ORDER BY team; FROM former; FROM halved; SELECT count(*) AS n FROM paths; "+
+			changelog(filepath.Join(dir, "out"), "team STRING, n BIGINT")+" ORDER BY team")
+		const teams = "team,n\ngreen,2\nred,2\n"
+		if want := teams + "path,team\n/z,grey\n" + "half\n3\n" + "n\n4\n" + teams; got != want {
+			t.Errorf("%s:\n got %q\nwant %q", project, got, want)
+		}
 	}
 }

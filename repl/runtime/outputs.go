@@ -306,6 +306,7 @@ func (sc *Scope) bindMaterialized(b *bind.Binder, st *ast.CreateView) ([]Output,
 	if _, ok, err := sc.rt.Catalog.admits(ast.MaterializedViewObject, st.Create); !ok {
 		return nil, err
 	}
+	sc.wantsKeys = sc.keeping != nil || sc.checkpointDir() == "" // so that it has a key for an alert, through any layers
 	q, err := b.Query(st.Query)
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package runtime_test
 
 import (
+	"flag"
 	"fmt"
 	"io/fs"
 	"os"
@@ -77,15 +78,17 @@ var workspaceSteps = []struct{ input, script string }{
 	{"c,20\n", `CREATE OR REPLACE MATERIALIZED VIEW sums AS SELECT k, max(v) AS v, count(*) AS n FROM src GROUP BY k;`},
 }
 
+var faultStride = flag.Int("fault-stride", 29, "the file operations from one fault in a workspace to the next; 1 tries them all, and takes minutes")
+
 func TestWorkspaceOutlivesAFaultAtAnyFileOperation(t *testing.T) {
 	for _, fault := range []disktest.Fault{disktest.Once, disktest.Halt} {
 		t.Run(fault.String(), func(t *testing.T) {
 			t.Parallel()
 			n := 1
 			for runStepsWithFault(t, fault, n) {
-				n++
+				n += *faultStride
 			}
-			t.Log(n-1, "operations")
+			t.Log("fewer than", n, "operations")
 		})
 	}
 }

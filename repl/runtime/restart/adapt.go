@@ -37,9 +37,17 @@ func (e *Edit) hasRefilteredState() bool {
 
 // accountOfRebuild names, a line each, the inputs and states that are the reason for a rebuild.
 func (e *Edit) accountOfRebuild() string {
+	if i := slices.IndexFunc(e.added, e.isReplacedInput); i >= 0 {
+		return "\n  " + e.added[i].Label + " has been replaced"
+	}
 	added := xslices.Filter(e.added, func(p part) bool { return !p.Copy })
 	return xslices.Join(e.lost, "", func(p part) string { return "\n  was: " + p.Label }) +
 		xslices.Join(added, "", func(p part) string { return "\n  now: " + p.Label })
+}
+
+// isReplacedInput reports whether a part is an input that has the name of an earlier one, but not its position, as a view with new columns has.
+func (e *Edit) isReplacedInput(p part) bool {
+	return p.Input && slices.ContainsFunc(e.lost, func(was part) bool { return was.Input && was.Label == p.Label })
 }
 
 // FindEdited is Find among the jobs that also have an input in common with this one.

@@ -104,7 +104,11 @@ func (e *Edit) remedies(choice Choice) string {
 	if name, ok := NonReplayable(e.job.Plan); ok {
 		replay = fmt.Sprintf("%s would rebuild all state, but %s cannot be read again.", choice.way(Replay), name)
 	}
-	return e.branchRemedy() + replay + "\n" + choice.way(Reset) + " starts the new state empty, at the saved positions.\nNeither writes rows twice."
+	outcome := "Neither writes rows twice."
+	if i := slices.IndexFunc(e.added, e.isReplacedInput); i >= 0 {
+		outcome = e.added[i].Label + " has been replaced, and both read all of it, so a sink that only takes new rows may get some twice."
+	}
+	return e.branchRemedy() + replay + "\n" + choice.way(Reset) + " starts the new state empty, at the saved positions.\n" + outcome
 }
 
 // branchRemedy says, if an input is lost, what it would take to remove it as a branch of a union.
@@ -192,6 +196,8 @@ func (e *Edit) reset(choice Choice) (RestorePlan, error) {
 			continue
 		case gap:
 			c.remarkf("Job %s forgets its position in %s, and reads all that is there now.", e.saved.Name, p.Label)
+		case e.isReplacedInput(p):
+			c.remarkf("Job %s reads all of %s, which has been replaced.", e.saved.Name, p.Label)
 		case p.Input:
 			c.remarkf("Job %s reads %s again, for a join.", e.saved.Name, p.Label)
 		case !p.Copy:
