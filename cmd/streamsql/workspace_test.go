@@ -88,10 +88,10 @@ func TestStoredWorkspacesOpen(t *testing.T) {
 		if got := inWorkspace(t, dir, string(setup)); got != fired {
 			t.Errorf("%s: the alert said %q", project, got)
 		}
-		got := inWorkspace(t, dir, "FROM teams ORDER BY team; FROM former; FROM halved; SELECT count(*) AS n FROM paths; "+
+		got := inWorkspace(t, dir, "FROM teams ORDER BY team; FROM former; FROM halved; FROM firsts ORDER BY path; SELECT count(*) AS n FROM paths; "+
 			changelog(filepath.Join(dir, "out"), "team STRING, n BIGINT")+" ORDER BY team")
 		const teams = "team,n\ngreen,2\nred,2\n"
-		if want := teams + "path,team\n/z,grey\n" + "half\n3\n" + "n\n4\n" + teams; got != want {
+		if want := teams + "path,team\n/z,grey\n" + "half\n3\n" + "path,status\n/a,500\n/b,200\n" + "n\n4\n" + teams; got != want {
 			t.Errorf("%s:\n got %q\nwant %q", project, got, want)
 		}
 	}

@@ -14,6 +14,7 @@ CREATE VIEW log AS FROM tail('in.jsonl') WHERE path <> '${env:SKIPPED}';
 CREATE MATERIALIZED VIEW hits AS SELECT path, count(*) AS n, sum(IF(bad(status), 1, 0)) AS errors FROM log GROUP BY path;
 CREATE MATERIALIZED VIEW teams AS SELECT team, sum(n) AS n FROM hits JOIN owners USING (path) GROUP BY team;
 CREATE TABLE paths AS SELECT path FROM log;
+CREATE MATERIALIZED VIEW firsts AS SELECT DISTINCT ON (path) path, status FROM log;
 CREATE TABLE out (team STRING, n BIGINT) WITH ('connector' = 'filesystem', 'path' = 'out', 'format' = 'debezium-json');
 INSERT INTO out FROM teams;
 CREATE ALERT failing WITH ('text' = '{path} fails') AS SELECT path, errors FROM hits WHERE errors > 0;
