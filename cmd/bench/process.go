@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"runtime/debug"
 	"syscall"
 	"time"
 )
@@ -31,6 +32,7 @@ func (c cost) speedOver(other cost) float64 { return other.time.Seconds() / c.ti
 
 // keepBest runs a process, and takes its cost if it is the fastest yet.
 func (c *cost) keepBest(process *exec.Cmd) {
+	resetOwnPeak()
 	began := time.Now()
 	check(process.Run())
 	if took := time.Since(began); c.time == 0 || took < c.time {
@@ -40,6 +42,12 @@ func (c *cost) keepBest(process *exec.Cmd) {
 		}
 		*c = cost{took, peak}
 	}
+}
+
+// resetOwnPeak is needed on Linux, where the peak memory of a process starts at its parent's.
+func resetOwnPeak() {
+	debug.FreeOSMemory()
+	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0) // other systems have no such file
 }
 
 func milliseconds(d time.Duration) string { return fmt.Sprintf("%.1f ms", d.Seconds()*1000) }

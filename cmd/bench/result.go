@@ -33,11 +33,15 @@ func parseResult(output string) (rows []row) {
 				r = append(r, cell{number: n})
 			} else if t, ok := text.ParseMoment(value.Str); ok {
 				r = append(r, cell{number: float64(t.Instant(nil))})
+			} else if value.IsBool() { // which DuckDB quotes too
+				r = append(r, cell{json: strconv.Quote(value.Raw)})
 			} else {
 				r = append(r, cell{json: value.Raw})
 			}
 		}
-		rows = append(rows, r)
+		if len(r) > 0 { // DuckDB prints a lone brace for no rows
+			rows = append(rows, r)
+		}
 	}
 	return rows
 }

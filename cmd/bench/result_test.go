@@ -16,7 +16,10 @@ func TestCompareResults(t *testing.T) {
 		{"floats added in another order", `{"a":0.30000000000000004}`, `{"a":0.3}`, true},
 		{"a mean to six decimals", `{"a":267.666667}`, `{"a":267.6666666666667}`, true},
 		{"NaN", `{"a":"NaN"}`, `{"a":"NaN"}`, true},
+		{"a quoted boolean", `{"a":false}`, `{"a":"false"}`, true},
+		{"no rows", "", "{\n", true},
 
+		{"the other boolean", `{"a":true}`, `{"a":"false"}`, false},
 		{"a missing row", "{\"a\":1}\n", "{\"a\":1}\n{\"a\":1}\n", false},
 		{"another row repeated", "{\"a\":1}\n{\"a\":1}\n{\"a\":2}\n", "{\"a\":1}\n{\"a\":2}\n{\"a\":2}\n", false},
 		{"a missing column", `{"a":1}`, `{"a":1,"b":2}`, false},

@@ -8,3 +8,6 @@ COPY (SELECT * FROM access) TO '${OUT}/access.jsonl'
 
 -- name: to_parquet
 COPY (SELECT * FROM access) TO '${OUT}/access.parquet'
+
+-- name: sorted_to_parquet
+COPY (SELECT * FROM access ORDER BY path, ts) TO '${OUT}/access.parquet'

@@ -81,6 +81,7 @@ SELECT verb, status, path, COUNT(*) AS n, SUM(millis) AS m FROM access GROUP BY 
 SELECT auction, ARG_MAX(bidder, price) AS w, MIN(channel) AS c FROM bid GROUP BY auction
 
 -- name: listagg
+-- unchecked: the two files may be read in either order
 SELECT auction, STRING_AGG(channel, ',') AS w FROM bid GROUP BY auction
 
 -- name: like
