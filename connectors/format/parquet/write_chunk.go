@@ -21,9 +21,9 @@ const (
 // chunkWriter makes the pages of one column in one row group.
 type chunkWriter struct {
 	meta.ColumnMetaData
-	leaf    *node
-	batches []leafBatch
-	pages   []byte
+	leaf       *node
+	batches    []leafBatch
+	dictionary dictionaryBuilder
 }
 
 var chunkWriters = sync.Pool{New: func() any { return new(chunkWriter) }}
@@ -36,7 +36,7 @@ func newChunkWriter(leaf *node, codec meta.CompressionCodec) *chunkWriter {
 
 func (c *chunkWriter) free() {
 	clear(c.batches)
-	c.batches, c.pages = c.batches[:0], c.pages[:0]
+	c.batches = c.batches[:0]
 	chunkWriters.Put(c)
 }
 
@@ -49,58 +49,93 @@ func (c *chunkWriter) nulls(s leafBatch) int {
 	return len(s.definition) - bytes.Count(s.definition, []byte{byte(c.leaf.maxDefinition)})
 }
 
-// writeTo appends the chunk to a file, adds its size to its group's, and describes it.
-func (c *chunkWriter) writeTo(out *appender, group *meta.RowGroup) (meta.ColumnChunk, error) {
-	m := c.ColumnMetaData
-	if m.DataPageOffset > 0 {
-		m.DictionaryPageOffset = out.size
-	}
-	m.DataPageOffset, m.TotalCompressedSize = m.DataPageOffset+out.size, int64(len(c.pages))
-	group.TotalByteSize += m.TotalUncompressedSize
-	group.TotalCompressedSize += m.TotalCompressedSize
-	out.size += m.TotalCompressedSize
-	_, err := out.Write(c.pages)
-	return meta.ColumnChunk{MetaData: m}, err
+// addTo adds the size of a chunk that has been written to its group's, and describes the chunk.
+func (c *chunkWriter) addTo(group *meta.RowGroup) meta.ColumnChunk {
+	group.TotalByteSize += c.TotalUncompressedSize
+	group.TotalCompressedSize += c.TotalCompressedSize
+	return meta.ColumnChunk{MetaData: c.ColumnMetaData}
 }
 
-// encodeScratch is the memory that a column chunk needs only while it is being encoded.
-type encodeScratch struct {
-	dictionary                     dictionaryBuilder
-	page, compressed, joined, runs []byte
+// pendingPage is a page that is yet to be encoded. The pages of a row group can be encoded side by side.
+type pendingPage struct {
+	*chunkWriter
+	header meta.PageHeader
+	rows   []leafBatch // none for the dictionary's page
+	codes  []int32     // if the chunk has a dictionary
 }
 
-var scratchPool = sync.Pool{New: func() any { return new(encodeScratch) }}
-
-func (c *chunkWriter) encode() error {
-	w := scratchPool.Get().(*encodeScratch)
-	defer scratchPool.Put(w)
+// paginate chooses the chunk's encoding, finds its statistics, and divides it into pages.
+func (c *chunkWriter) paginate(tryDictionary bool) (pages []pendingPage) {
 	c.Encoding = []meta.Encoding{meta.Plain, meta.RLE}
-	d, distinct := &w.dictionary, c.batches
+	d, distinct := &c.dictionary, c.batches
 	var codes []int32
-	if values := int(c.NumValues - c.Statistics.NullCount); c.Type != meta.Boolean && d.build(c.batches, c.leaf.physical.size, values) {
+	if values := int(c.NumValues - c.Statistics.NullCount); tryDictionary && c.Type != meta.Boolean && d.build(c.batches, c.leaf.physical.size, values) {
 		header := meta.PageHeader{Type: meta.DictionaryPage, DictionaryPageHeader: thrift.New(meta.DictionaryPageHeader{NumValues: int32(d.len())})}
-		if err := c.appendPage(w, header, d.values); err != nil {
-			return err
-		}
-		c.Encoding, c.DataPageOffset = append(c.Encoding, meta.RLEDictionary), int64(len(c.pages))
+		c.Encoding, pages = append(c.Encoding, meta.RLEDictionary), append(pages, pendingPage{chunkWriter: c, header: header})
 		codes, distinct = d.codes, []leafBatch{{values: d.values}}
 	}
 	c.Statistics.MinValue, c.Statistics.MaxValue = boundsOf(distinct, c.leaf.physical)
 	for rest := c.batches; len(rest) > 0; {
 		n, header := c.nextPage(rest)
-		w.page = c.appendLevels(w.page[:0], w, rest[:n])
-		if codes == nil {
-			w.page = c.appendValues(w.page, rest[:n])
-		} else {
+		p := pendingPage{chunkWriter: c, rows: rest[:n]}
+		if codes != nil {
 			values := int64(header.NumValues) - header.Statistics.NullCount
-			header.Encoding, w.page, codes = meta.RLEDictionary, w.appendCodes(w.page, codes[:values]), codes[values:]
+			header.Encoding, p.codes, codes = meta.RLEDictionary, codes[:values], codes[values:]
 		}
-		if err := c.appendPage(w, meta.PageHeader{Type: meta.DataPage, DataPageHeader: thrift.New(header)}, w.page); err != nil {
-			return err
-		}
-		rest = rest[n:]
+		p.header = meta.PageHeader{Type: meta.DataPage, DataPageHeader: thrift.New(header)}
+		pages, rest = append(pages, p), rest[n:]
 	}
+	return pages
+}
+
+// encodeScratch is the memory of one page, from when it is encoded until it is written.
+type encodeScratch struct {
+	page, compressed, joined, runs []byte
+	header, body                   []byte // the result
+}
+
+var scratchPool = sync.Pool{New: func() any { return new(encodeScratch) }}
+
+func (p *pendingPage) encode(w *encodeScratch) error {
+	switch {
+	case p.header.Type == meta.DictionaryPage:
+		w.page = append(w.page[:0], p.dictionary.values...)
+	case p.codes == nil:
+		w.page = p.appendValues(p.appendLevels(w.page[:0], w, p.rows), p.rows)
+	default:
+		w.page = p.appendCodes(p.appendLevels(w.page[:0], w, p.rows), w, p.codes)
+	}
+	return p.compress(w)
+}
+
+func (p *pendingPage) compress(w *encodeScratch) error {
+	if w.body = w.page; len(w.page) > math.MaxInt32/2 {
+		return errors.New("a column has over 1 GiB in a few rows, which is too much for a Parquet page; write it as JSON")
+	}
+	if codec := codecs[p.Codec]; codec != nil {
+		w.compressed = codec.Compress(w.compressed, w.page)
+		w.body = w.compressed
+	}
+	p.header.UncompressedPageSize, p.header.CompressedPageSize = int32(len(w.page)), int32(len(w.body))
+	w.header = marshal(&p.header)
 	return nil
+}
+
+// writeTo appends the encoded page to a file, and adds it to its chunk's description.
+func (p *pendingPage) writeTo(out *appender, w *encodeScratch) error {
+	if p.header.Type == meta.DictionaryPage {
+		p.DictionaryPageOffset = out.size
+	} else if p.DataPageOffset == 0 {
+		p.DataPageOffset = out.size
+	}
+	p.TotalUncompressedSize += int64(len(w.header) + len(w.page))
+	p.TotalCompressedSize += int64(len(w.header) + len(w.body))
+	out.size += int64(len(w.header) + len(w.body))
+	if _, err := out.Write(w.header); err != nil {
+		return err
+	}
+	_, err := out.Write(w.body)
+	return err
 }
 
 // nextPage returns how many batches make the next page. Each batch starts a row, so each page does too.
@@ -138,8 +173,8 @@ func (w *encodeScratch) appendJoined(dst []byte, maxLevel int32) []byte {
 	return append(littleEndian.AppendUint32(dst, uint32(len(w.runs))), w.runs...)
 }
 
-func (w *encodeScratch) appendCodes(dst []byte, codes []int32) []byte {
-	width := max(1, bits.Len(uint(w.dictionary.len()-1)))
+func (c *chunkWriter) appendCodes(dst []byte, w *encodeScratch, codes []int32) []byte {
+	width := max(1, bits.Len(uint(c.dictionary.len()-1)))
 	w.runs, _ = (&rle.Encoding{BitWidth: width}).EncodeInt32(w.runs, codes) // the width is valid
 	return append(append(dst, byte(width)), w.runs...)
 }
@@ -160,20 +195,4 @@ func (c *chunkWriter) appendValues(dst []byte, batches []leafBatch) []byte {
 		}
 	}
 	return dst
-}
-
-func (c *chunkWriter) appendPage(w *encodeScratch, header meta.PageHeader, page []byte) error {
-	if len(page) > math.MaxInt32/2 {
-		return errors.New("a column has over 1 GiB in a few rows, which is too much for a Parquet page; write it as JSON")
-	}
-	packed := page
-	if codec := codecs[c.Codec]; codec != nil {
-		packed = codec.Compress(w.compressed, page)
-		w.compressed = packed
-	}
-	header.UncompressedPageSize, header.CompressedPageSize = int32(len(page)), int32(len(packed))
-	described := marshal(&header)
-	c.pages = append(append(c.pages, described...), packed...)
-	c.TotalUncompressedSize += int64(len(described) + len(page))
-	return nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/text"
+	"github.com/streamsql/streamsql/engine/xslices"
 )
 
 var littleEndian = binary.LittleEndian
@@ -86,11 +87,19 @@ func appendDecimals(dst []byte, v *column.Vector, rows []int32) []byte {
 }
 
 func appendStrings(dst []byte, v *column.Vector, rows []int32) []byte {
+	start, lengths := len(dst), 0
 	for _, row := range rows {
 		s := v.Strings[row]
-		if v.Type.Kind == column.String && !utf8.ValidString(s) {
-			s = strings.ToValidUTF8(s, "\ufffd") // other readers would refuse the whole file
-		}
+		dst, lengths = append(littleEndian.AppendUint32(dst, uint32(len(s))), s...), lengths|len(s)
+	}
+	// Short lengths are ASCII, so the strings between them can be checked all at once.
+	if v.Type.Kind != column.String || lengths < utf8.RuneSelf && utf8.Valid(dst[start:]) ||
+		xslices.Every(rows, func(row int32) bool { return utf8.ValidString(v.Strings[row]) }) {
+		return dst
+	}
+	dst = dst[:start]
+	for _, row := range rows {
+		s := strings.ToValidUTF8(v.Strings[row], "\ufffd") // other readers would refuse the whole file
 		dst = append(littleEndian.AppendUint32(dst, uint32(len(s))), s...)
 	}
 	return dst

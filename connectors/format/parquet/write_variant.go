@@ -173,18 +173,20 @@ func (w *writer) rewrite(out *appender, group *meta.RowGroup, leaf int, from col
 			values := appendVariants(nil, variantsOf(data[levels:], from, count), c.leaf.Type.Kind)
 			c.batches, data = append(c.batches, leafBatch{values: values}), slices.Concat(data[:levels], values)
 		}
-		if err := c.appendPage(scratch, p.PageHeader, data); err != nil {
+		page := pendingPage{chunkWriter: c, header: p.PageHeader}
+		scratch.page = data
+		if err := page.compress(scratch); err != nil {
 			return err
-		} else if p.Type == meta.DictionaryPage {
-			c.DataPageOffset = int64(len(c.pages))
+		} else if err := page.writeTo(out, scratch); err != nil {
+			return err
 		}
 		body.release()
 	}
 	c.Statistics.MinValue, c.Statistics.MaxValue = boundsOf(c.batches, c.leaf.physical)
 	group.TotalByteSize -= old.MetaData.TotalUncompressedSize
 	group.TotalCompressedSize -= old.MetaData.TotalCompressedSize
-	group.Columns[leaf], err = c.writeTo(out, group)
-	return err
+	group.Columns[leaf] = c.addTo(group)
+	return nil
 }
 
 func cutByteArray(plain []byte) (value string, rest []byte) {

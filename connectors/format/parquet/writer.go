@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	meta "github.com/parquet-go/parquet-go/format"
@@ -70,19 +71,32 @@ func (w *writer) Write(file format.GroupFile, offset int64, encoded []byte, work
 	out, group := &appender{file, offset}, meta.RowGroup{NumRows: distribute(encoded, chunks), Ordinal: int16(len(w.RowGroups))}
 	if err := w.settleVariants(out, chunks); err != nil {
 		return err
-	} else if err := engine.RunTasks(workers, len(chunks), func(t engine.Task) error { return chunks[t.Part].encode() }); err != nil {
+	}
+	pages := make([][]pendingPage, len(chunks))
+	group.FileOffset = out.size
+	if err := engine.RunTasks(workers, len(chunks), func(t engine.Task) error {
+		pages[t.Part] = chunks[t.Part].paginate(w.triesDictionary(t.Part))
+		return nil
+	}); err != nil {
+		return err
+	} else if err := writePages(out, slices.Concat(pages...), workers); err != nil {
 		return err
 	}
-	group.FileOffset = out.size
 	for _, c := range chunks {
-		placed, err := c.writeTo(out, &group)
-		if err != nil {
-			return err
-		}
-		group.Columns = append(group.Columns, placed)
+		group.Columns = append(group.Columns, c.addTo(&group))
 	}
 	w.RowGroups, w.NumRows = append(w.RowGroups, group), w.NumRows+group.NumRows
 	return nil
+}
+
+// triesDictionary spares most row groups the attempt at a dictionary for a leaf that had too many values in the last one.
+func (w *writer) triesDictionary(leaf int) bool {
+	const retryPeriod = 4
+	if len(w.RowGroups)%retryPeriod == 0 {
+		return true
+	}
+	last := w.RowGroups[len(w.RowGroups)-1].Columns[leaf].MetaData
+	return last.DictionaryPageOffset > 0 || last.NumValues-last.Statistics.NullCount < maxDictionaryLen
 }
 
 // distribute hands each leafBatch in encoded to its column's writer, and returns the number of rows.

@@ -185,6 +185,8 @@ func TestValuesThatChangeOrAreRefused(t *testing.T) {
 		return written(ft.Schema("c", v.Type), "snappy", chunkOf(v, weights...))
 	}
 	st.Must(write(column.VectorOf(column.String.Type(), "a\xff", "b"), 1, 2)).ExpectOwn(t, "c STRING", "\"a\ufffd\"", `"b"`, `"b"`)
+	long := strings.Repeat("b", 0xA9) // whose length would complete the character before it
+	st.Must(write(column.VectorOf(column.String.Type(), "\xc3", long))).ExpectOwn(t, "c STRING", "\"\ufffd\"", `"`+long+`"`)
 	const duration = "c ROW<months BIGINT, days BIGINT, milliseconds BIGINT>"
 	st.Must(write(column.VectorOf(column.Interval.Type(), text.Day+2000))).ExpectOwn(t, duration, `{"months":0,"days":1,"milliseconds":2}`)
 	st.Must(write(column.VectorOf[int64](column.MonthInterval.Type(), 14))).ExpectOwn(t, duration, `{"months":14,"days":0,"milliseconds":0}`)
