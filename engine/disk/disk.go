@@ -40,7 +40,7 @@ func (OS) OpenFile(path string, flag int, mode fs.FileMode) (File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return f, nil
+	return withWriteback(f), nil
 }
 
 func (OS) Mkdir(path string, mode fs.FileMode) error { return os.Mkdir(path, mode) }
