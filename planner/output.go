@@ -79,6 +79,9 @@ func (b *builder) sorted(r relation, order []plan.SortKey, width int, atEnd bool
 	}
 	if node.updating, node.rowOrder = false, inputOrder; atEnd {
 		spec.InputEnd, node.state = inputsEnd(r), "keeps the result until the input ends"
+		if !r.updating && !b.Checkpointed {
+			spec.AddedOnly = r.types()
+		}
 	}
 	node.op = spec
 	return b.add(node, r)

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/streamsql/streamsql/engine/disk/disktest"
@@ -29,6 +31,32 @@ func TestFinalResultIsWrittenOnceThroughACrash(t *testing.T) {
 		check(t, run())
 		if got, err := os.ReadFile(path); string(got) != want {
 			t.Fatalf("after a crash at operation %d: got %q, %v", n, got, err)
+		}
+	}
+}
+
+// A checkpoint takes another sort, which can be saved. The rows here fill several of the faster sort's runs.
+func TestSortedCopyIsTheSameUnderACheckpoint(t *testing.T) {
+	const rows = 30_000
+	const input = `SELECT n, n * 7919 %% 1009 - 500 AS k, NULLIF(repeat('ab', CAST(n * 31 %% 40 AS INT)), 'ab') AS s, CAST(n %% 97 - 40 AS DECIMAL(20, 2)) AS d,
+		CAST(n %% 13 AS DOUBLE) / 4 AS f, ARRAY[n %% 3, NULLIF(n %% 5, 0)] AS a, n %% 2 = 0 AS b FROM generate(rows => %d)`
+	for _, query := range []string{
+		"SELECT * FROM t ORDER BY k",
+		"SELECT * FROM t ORDER BY n DESC",
+		"SELECT * FROM t ORDER BY s DESC NULLS FIRST, d, b DESC",
+		"SELECT s, a FROM t ORDER BY a DESC, f DESC, k + 1, a",
+		"SELECT b, repeat('x', 99) AS same FROM t ORDER BY b",
+	} {
+		script := &ast.Source{Text: fmt.Sprintf("COPY (WITH t AS ("+input+") %s) TO 'out.jsonl'", rows, query)}
+		written := func(settings ...string) string {
+			s := newShop(t)
+			check(t, s.run(disktest.New(1), io.Discard, script, append(settings, "batch-rows=7000", "parallelism=3")...))
+			text, err := os.ReadFile(filepath.Join(s.dir, "out.jsonl"))
+			check(t, err)
+			return string(text)
+		}
+		if got, want := written(), written("checkpoint=state"); got != want || strings.Count(got, "\n") != rows {
+			t.Errorf("%s: the files differ, or lack rows", query)
 		}
 	}
 }

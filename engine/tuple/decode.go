@@ -49,8 +49,12 @@ func decode(width int, columnAt func(int) (v *column.Vector, descending bool), t
 // decodeColumn sets the rows of v from first on to the values at some offsets, and advances those.
 func decodeColumn(v *column.Vector, first int, descending bool, tuples [][]byte, offsets []int, arena *column.Arena) {
 	layout, flip := v.Type.Kind.Layout(), SortKey{Descending: descending}.flip()
-	for i, at := range offsets {
-		t, row := tuples[i], first+i
+	i := 0
+	if layout == column.Ints && !descending {
+		i = decodeInts(v.Ints[first:], tuples, offsets)
+	}
+	for ; i < len(offsets); i++ {
+		t, at, row := tuples[i], offsets[i], first+i
 		switch tag := t[at]; {
 		case tag == tagNull || tag == tagNullLast:
 			v.SetNull(row)
@@ -60,6 +64,9 @@ func decodeColumn(v *column.Vector, first int, descending bool, tuples [][]byte,
 			v.Ints[row], offsets[i] = n^flip, at+size-int(flip)
 		case descending:
 			offsets[i] = len(t) - len(readInverted(t[at:], v, row, arena))
+		case layout == column.Decimals && t[at] == tagZero && cap(t)-at > 9: // one that fits in 64 bits
+			n, size := intOf((*[9]byte)(t[at+1 : at+10]))
+			v.Decimals[row], offsets[i] = column.Int128{Lo: uint64(n), Hi: n >> 63}, at+1+size
 		case layout == column.Floats:
 			v.Floats[row], offsets[i] = FloatOfBits(binary.BigEndian.Uint64(t[at+1:])), at+9
 		case layout == column.Strings:
@@ -72,6 +79,24 @@ func decodeColumn(v *column.Vector, first int, descending bool, tuples [][]byte,
 			offsets[i] = len(t) - len(ReadValue(t[at:], v, row))
 		}
 	}
+}
+
+// decodeInts is the usual case of decodeColumn. It stops at a NULL or at the end of a tuple's memory, and returns how far it came.
+func decodeInts(ints []int64, tuples [][]byte, offsets []int) int {
+	ints, tuples = ints[:len(offsets)], tuples[:len(offsets)]
+	for i, at := range offsets {
+		t := tuples[i]
+		if cap(t)-at <= 8 {
+			return i
+		}
+		encoded := (*[9]byte)(t[at : at+9])
+		if encoded[0] == tagNull || encoded[0] == tagNullLast {
+			return i
+		}
+		n, size := intOf(encoded)
+		ints[i], offsets[i] = n, at+size
+	}
+	return len(offsets)
 }
 
 // intOf returns the integer that some bytes begin with, and the length of its encoding.

@@ -54,7 +54,8 @@ func TestSorterPutsTheLeastFirst(t *testing.T) {
 			strings, entries = append(strings, s), append(entries, tuple.SortEntry{Head: tuple.Head(s), Ref: uint64(i)})
 		}
 		n := rapid.IntRange(0, len(strings)).Draw(t, "first")
-		tuple.Sorter{Bytes: func(ref uint64) []byte { return strings[ref] }}.SortFirst(entries, n)
+		scratch := rapid.SampledFrom([]*tuple.SortScratch{nil, {}}).Draw(t, "scratch")
+		tuple.Sorter{Bytes: func(ref uint64) []byte { return strings[ref] }, Scratch: scratch}.SortFirst(entries, n)
 		for i, want := range slices.SortedFunc(slices.Values(strings), bytes.Compare)[:n] {
 			if got := strings[entries[i].Ref]; !bytes.Equal(got, want) {
 				t.Fatalf("place %d has %x, want %x", i, got, want)

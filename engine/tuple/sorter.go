@@ -20,10 +20,11 @@ type SortEntry struct {
 }
 
 const (
-	headBytes  = 8
-	shortRun   = 32      // is sorted by insertion
-	sharedRun  = 1 << 12 // is worth another worker
-	radixWidth = 8
+	headBytes   = 8
+	shortRun    = 32      // is sorted by insertion
+	shortSpread = 10      // likewise, where there is a Scratch
+	sharedRun   = 1 << 12 // is worth another worker
+	radixWidth  = 8
 )
 
 // Head returns the first eight bytes of t, padded with zeros, as a number that sorts as they do.
@@ -38,13 +39,15 @@ func Head(t []byte) uint64 {
 // Sorter is a radix sort in place, from the first byte in which a run's strings differ.
 type Sorter struct {
 	// Bytes returns the string for a Ref. If it is nil, entries are sorted by their heads alone, which are then not overwritten.
-	Bytes   func(ref uint64) []byte
+	Bytes func(ref uint64) []byte
+	// Scratch, if set, makes SortFirst faster for entries that fit in the cache.
+	Scratch *SortScratch
 	helpers *errgroup.Group
 }
 
 // Sort puts entries in order, on up to so many goroutines.
 func (s Sorter) Sort(entries []SortEntry, workers int) {
-	s.helpers = new(errgroup.Group)
+	s.helpers, s.Scratch = new(errgroup.Group), nil
 	s.helpers.SetLimit(max(workers-1, 0))
 	s.sort(entries, 0, len(entries))
 	_ = s.helpers.Wait() // none can fail
@@ -55,12 +58,15 @@ func (s Sorter) SortFirst(entries []SortEntry, n int) { s.sort(entries, 0, n) }
 
 // sort orders the first n of a run whose strings agree before depth, where their heads begin.
 func (s Sorter) sort(run []SortEntry, depth, n int) {
-	for len(run) > shortRun {
+	for len(run) > shortRun || s.Scratch != nil && len(run) > shortSpread {
 		var differing uint64
 		for _, e := range run {
 			differing |= e.Head ^ run[0].Head
 		}
-		if differing != 0 {
+		if differing != 0 && s.Scratch != nil {
+			s.spread(run, depth, n)
+			return
+		} else if differing != 0 {
 			s.split(run, depth, n, max(bits.Len64(differing)-radixWidth, 0))
 			return
 		}
@@ -72,6 +78,10 @@ func (s Sorter) sort(run []SortEntry, depth, n int) {
 			return
 		}
 	}
+	s.insert(run)
+}
+
+func (s Sorter) insert(run []SortEntry) {
 	for i := 1; i < len(run); i++ {
 		e, at := run[i], i
 		for ; at > 0 && (e.Head < run[at-1].Head || (e.Head == run[at-1].Head && s.Bytes != nil && s.compare(e, run[at-1]) < 0)); at-- {
@@ -120,6 +130,50 @@ func (s Sorter) split(run []SortEntry, depth, n, shift int) {
 		}
 		start = stop
 	}
+}
+
+// SortScratch is the memory in which a Sorter copies entries. Its zero value is ready to use.
+type SortScratch struct {
+	entries []SortEntry
+	next    []int32
+}
+
+// spread is split by copying, which allows about as many buckets as there are entries, and so leaves little to sort.
+func (s Sorter) spread(run []SortEntry, depth, n int) {
+	least, most := run[0].Head, run[0].Head
+	for _, e := range run {
+		least, most = min(least, e.Head), max(most, e.Head)
+	}
+	shift := uint(max(bits.Len64(most-least)-bits.Len(uint(len(run)))-1, 0)) & 63
+	copied, next := append(s.Scratch.entries[:0], run...), column.Resized(s.Scratch.next, int((most-least)>>shift)+1)
+	s.Scratch.entries, s.Scratch.next = copied, next
+	clear(next)
+	for _, e := range run {
+		next[(e.Head-least)>>shift]++
+	}
+	total := int32(0)
+	for digit, count := range next {
+		next[digit], total = total, total+count
+	}
+	for _, e := range copied {
+		to := &next[(e.Head-least)>>shift]
+		run[*to] = e
+		*to++
+	}
+	// Only large buckets are sorted on their own. The small ones between them take one pass of insertion.
+	small := 0
+	for start := 0; start+shortSpread < len(run) && start < n; start++ {
+		digit, stop := (run[start].Head-least)>>shift, start
+		for end := start + shortSpread; end < len(run) && (run[end].Head-least)>>shift == digit; end++ {
+			stop = end + 1
+		}
+		if stop > start {
+			s.insert(run[small:start])
+			s.sort(run[start:stop], depth, n-start)
+			small, start = stop, stop-1
+		}
+	}
+	s.insert(run[small:min(len(run), max(small, n+shortSpread))])
 }
 
 // share reports whether an idle worker has taken a run.

@@ -19,12 +19,16 @@ type Sort struct {
 	Order []tuple.SortKey
 	// InputEnd reaches the end of time when the input ends. If it is nil, each batch is sorted on its own.
 	InputEnd engine.Frontier
+	// AddedOnly has the types of the input, if no row is removed before InputEnd and no checkpoint saves them. That allows a faster sort.
+	AddedOnly []column.Type
 }
 
 // NewSort returns the operator that spec describes.
 func NewSort(spec Sort) engine.Operator {
 	if spec.InputEnd == nil {
 		return batchSorter{newSorter(spec)}
+	} else if spec.AddedOnly != nil {
+		return newRunSorter(spec)
 	}
 	return newSorter(spec)
 }
