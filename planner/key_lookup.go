@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/xslices"
@@ -14,7 +15,7 @@ import (
 func LookupKeys(condition *expr.Expr, primaryKey []int) (columns []int, keys *column.Chunk) {
 	values := map[int]*column.Vector{}
 	for _, term := range condition.Terms(expr.And) {
-		if c, ok := withConstants(term); ok && c.Equal && !c.Less && !c.Greater {
+		if c, ok := equalsOneOf(term); ok {
 			values[c.Column] = c.Values
 		}
 	}
@@ -37,4 +38,19 @@ func LookupKeys(condition *expr.Expr, primaryKey []int) (columns []int, keys *co
 		keys.Columns = append(keys.Columns, v)
 	}
 	return columns, keys
+}
+
+// equalsOneOf recognises = or IN of one column with constants, or an OR of those.
+func equalsOneOf(term *expr.Expr) (all engine.Comparison, ok bool) {
+	for i, choice := range term.Terms(expr.Or) {
+		switch c, ok := withConstants(choice); {
+		case !ok || c.Less || c.Greater || i > 0 && c.Column != all.Column:
+			return all, false
+		case i == 0:
+			all = c
+		default:
+			all.Values.Append(c.Values, column.AllRows(c.Values.Len))
+		}
+	}
+	return all, all.Values != nil
 }

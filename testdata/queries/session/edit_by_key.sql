@@ -10,6 +10,8 @@ UPDATE keyed SET n = n + 10 WHERE a IN (1, 3, 3) AND b = 'y';
 UPDATE keyed SET n = n + 100 WHERE a IN (1, 2) AND b IN ('x', 'z');
 UPDATE keyed SET n = n + 1000 WHERE a = 3 AND n > 0;
 UPDATE keyed SET n = n + 10000 WHERE a = 2.5 OR a = NULL;
+UPDATE keyed SET n = n + 100000 WHERE b = 'y' AND (a = 1 OR a IN (2, 3));
+UPDATE keyed SET n = n + 1000000 WHERE a = 2 OR b = 'y';
 UPDATE keyed SET a = 4 WHERE a = 3 AND b = 'x';
 DELETE FROM keyed WHERE a = 3 AND b = 'x';
 SELECT * FROM keyed ORDER BY a, b;
