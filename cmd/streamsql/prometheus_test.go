@@ -61,6 +61,25 @@ func TestMetricsFollowTheResultAndSurviveARestart(t *testing.T) {
 	s.stop(syscall.SIGTERM)
 }
 
+func TestWorkspaceBringsMetricsBack(t *testing.T) {
+	t.Parallel()
+	dir, ui := t.TempDir(), testenv.FreeAddr(t)
+	log := filepath.Join(dir, "in.jsonl")
+	run := func(name, sql string, want ...string) {
+		t.Helper()
+		check(t, appendFile(log, `{"host": "a", "load": 2}`+"\n"))
+		check(t, appendFile(filepath.Join(dir, name), sql))
+		s := serve(t, filepath.Join(dir, name), nil, "--ui", ui, "--workspace", filepath.Join(dir, "work"))
+		s.until(scraped(ui, "my_"), want...)
+		s.stop(syscall.SIGKILL)
+	}
+	view := "CREATE OR REPLACE MATERIALIZED VIEW loads AS SELECT host, sum(load) AS total FROM tail('" + log + "') GROUP BY host;"
+	const table = "CREATE OR REPLACE TABLE my WITH ('connector' = 'prometheus') AS "
+	run("first.sql", view+table+"FROM loads", `my_total{host="a"} 2`)
+	run("view_alone.sql", view, `my_total{host="a"} 4`)
+	run("edited.sql", view+table+"SELECT host, total / 2 AS half FROM loads", `my_half{host="a"} 3`)
+}
+
 func TestPrometheusScrapesATable(t *testing.T) {
 	t.Parallel()
 	program := testenv.Need(t, "prometheus")

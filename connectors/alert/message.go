@@ -2,8 +2,6 @@ package alert
 
 import (
 	"fmt"
-	"math"
-	"strconv"
 	"strings"
 	"time"
 
@@ -59,16 +57,16 @@ func orElse(message, fallback string) string {
 	return message
 }
 
-// spell writes a value as people do: 0.0003, where the JSON has 3.0E-4.
+// spell writes a value as a table on a terminal does: 0.000333333, where the JSON has 3.333333333333333E-4.
 func spell(value gjson.Result) string {
 	spelt := value.Raw
-	switch size := math.Abs(value.Num); {
-	case value.Type == gjson.Null:
+	switch value.Type {
+	case gjson.Null:
 		return "NULL"
-	case value.Type == gjson.String:
+	case gjson.String:
 		spelt = value.Str
-	case value.Type == gjson.Number && strings.Contains(spelt, "E") && 1e-9 <= size && size < 1e21:
-		return strconv.FormatFloat(value.Num, 'f', -1, 64)
+	case gjson.Number:
+		spelt = text.Readable{Rounds: true}.Number(spelt)
 	}
 	if cut := fmt.Sprintf("%.*s", maxValueRunes, spelt); len(cut) < len(spelt) {
 		return cut + "…"

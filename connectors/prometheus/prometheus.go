@@ -74,6 +74,8 @@ func newSink(req connectors.Request, how connectors.Write) (*sink, error) {
 		case !validName(f.Name):
 			return nil, fmt.Errorf("the column %s cannot name a label or a metric; rename it with AS, using letters, digits and underscores", column.QuoteName(f.Name))
 		case slices.Contains(s.key, i):
+		case !isGauge(f.Type.Kind) && len(s.key) == 0:
+			return nil, fmt.Errorf("the column %s is %s, and a result of one row has only gauges; to make it a label, declare the table with a PRIMARY KEY and INSERT into it", f.Name, f.Type)
 		case !isGauge(f.Type.Kind):
 			return nil, fmt.Errorf("the column %s is %s, and a gauge must be a number; CAST it, or make it a label by adding it to GROUP BY or the PRIMARY KEY", f.Name, f.Type)
 		case slices.ContainsFunc(reservedPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) }):

@@ -81,6 +81,9 @@ const (
 	mostRounded = 1e12
 )
 
+// Number respells a number of JSON.
+func (r Readable) Number(spelt string) string { return string(r.respell([]byte(spelt), 0)) }
+
 // respell rewrites the number that Append has put at dst[start:].
 func (r Readable) respell(dst []byte, start int) []byte {
 	hasExponent := bytes.IndexByte(dst[start:], 'E') >= 0

@@ -11,6 +11,7 @@ CREATE TABLE go WITH ('connector' = 'prometheus') AS SELECT count(*) AS threads 
 CREATE TABLE m WITH ('connector' = 'prometheus', 'max-series' = '3') AS SELECT path, count(*) AS n, max(status) AS worst FROM hits GROUP BY path;
 CREATE TABLE m WITH ('connector' = 'prometheus', 'max-series' = '4') AS SELECT path, count(*) AS n, max(status) AS worst FROM hits GROUP BY path;
 SELECT * FROM m;
+CREATE TABLE top WITH ('connector' = 'prometheus') AS SELECT path, count(*) AS n FROM hits GROUP BY path ORDER BY n DESC LIMIT 1;
 
 -- A mock shows its rows.
 .mock http
