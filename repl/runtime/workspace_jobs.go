@@ -132,7 +132,7 @@ func (sc *Scope) outlivesStatement(st ast.Statement) bool {
 // launch is Execution.launchCheckpointed for a job that the workspace keeps.
 func (w *openWorkspace) launch(x *Execution, p *pipeline) (err error) {
 	k := x.keeping
-	k.Uses, k.Stopped, k.ReadsStdin = k.uses, false, p.scope.readsStdin()
+	k.Uses, k.Stopped, k.ReadsStdin, k.mirrors = k.uses, false, p.scope.readsStdin(), p.mirror() != nil
 	if err := cmp.Or(checkNoCredential(k.Definition, k.at), w.checkNoCycle(k)); err != nil {
 		return err
 	}
@@ -222,9 +222,9 @@ func (w *openWorkspace) claim(x *Execution, p *pipeline, name string) (_ string,
 	return restart.Unused(name, taken), w.prune() // so that it finds no files of an earlier job of that name
 }
 
-// adapts reports whether the job is that of a view or an alert whose meaning has changed.
+// adapts reports whether the job is that of a view or a mirror whose meaning has changed.
 func (k *keeping) adapts() bool {
-	return k != nil && k.edited && k.Kind != ast.JobObject && k.Kind != ast.TableObject
+	return k != nil && k.edited && (k.Kind == ast.MaterializedViewObject || k.mirrors)
 }
 
 // editedBy returns the job of which a statement is a new version: one that has a sink and a source in common with it,

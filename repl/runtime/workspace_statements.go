@@ -20,6 +20,8 @@ type keeping struct {
 	saved    *restart.Saved
 	// resuming is set if the statement is that of previous, whose job is to start again.
 	resuming bool
+	// mirrors is set if it declares an alert or a table of metrics.
+	mirrors bool
 	// uses and files are as in the Definition.
 	uses, files []string
 	// edited is set if its job's checkpoint was taken under another signature, and changesRows if that gave other rows.
