@@ -2,6 +2,7 @@ package status
 
 import (
 	"maps"
+	"slices"
 	"strconv"
 	"time"
 
@@ -19,15 +20,14 @@ func (collector) Describe(chan<- *prometheus.Desc) {}
 func (c collector) Collect(out chan<- prometheus.Metric) {
 	all := series{out: out}
 	all.counter("job_failures_total", "Background jobs that have failed.", float64(c.board.failures()))
-	foreground := false
-	for _, t := range c.board.trackers() {
+	// Queries in the foreground share the ID 0, and a job that starts again keeps its own. A repeated series would fail the scrape.
+	shown := map[int]bool{}
+	for _, t := range slices.Backward(c.board.trackers()) {
 		job := t.snapshot()
-		if job.ID == 0 { // these share their labels, and run one at a time
-			if job.State != running || foreground {
-				continue
-			}
-			foreground = true
+		if shown[job.ID] || job.ID == 0 && job.State != running {
+			continue
 		}
+		shown[job.ID] = true
 		all.with("job_id", strconv.Itoa(job.ID)).with("job_name", job.Name).job(job)
 	}
 }
