@@ -62,6 +62,8 @@ func (x *Execution) Connect(o *Object) (connectors.Table, error) {
 	}
 	if _, err := refreshOf(st); err != nil {
 		return connectors.Table{}, err
+	} else if err := firstUnset(xslices.Filter(st.Options, namesFormat)); err != nil {
+		return connectors.Table{}, err
 	}
 	env := x.connectorEnv(x.originAt(st.Span))
 	env.Dropped = o.dropped.Load
@@ -82,6 +84,9 @@ func (o *Object) refuseUnset(t connectors.Table, err error) (connectors.Table, e
 	}
 	return t, err
 }
+
+// namesFormat reports whether an option picks a format, which even a mock needs: it decodes with it, and takes the changes that it can write.
+func namesFormat(o ast.Option) bool { return strings.HasSuffix(strings.ToLower(o.Key), "format") }
 
 func firstUnset(options []ast.Option) error {
 	return cmp.Or(xslices.Map(options, func(o ast.Option) error { return o.Unset })...)

@@ -28,3 +28,5 @@ CREATE ALERT vague WITH ('text' = '${stage}: {who}') AS SELECT DISTINCT who FROM
 CREATE ALERT vague AS SELECT who, n FROM totals WHERE n > ${threshold};
 SELECT 1 LIMIT ${limit};
 .read ${script}
+CREATE TABLE unknown (who STRING) WITH ('connector' = 'filesystem', 'path' = 'out', 'format' = '${format}');
+CREATE TABLE unknown (who STRING) WITH ('connector' = 'kafka', 'properties.bootstrap.servers' = 'b:1', 'topic' = 't', 'value.format' = '${format}');
