@@ -1,7 +1,7 @@
 -- A test needs no variable that only says where a mocked table is, or where an alert posts.
 .mock clicks totals files lines hook
 CREATE TABLE clicks (who STRING) WITH ('connector' = 'kafka', 'properties.bootstrap.servers' = '${brokers}', 'topic' = '${stage}-clicks',
-  'properties.group.id' = '${group}', 'scan.startup.mode' = '${mode}', 'format' = 'json');
+  'properties.group.id' = '${group}', 'scan.startup.mode' = '${mode}', 'format' = 'json', 'properties.security.protocol' = 'SASL_SSL', 'properties.sasl.jaas.config' = '${env:NO_SUCH_LOGIN}');
 CREATE TABLE totals (who STRING PRIMARY KEY NOT ENFORCED, n BIGINT) WITH ('connector' = 'jdbc', 'url' = '${env:NO_SUCH_URL}',
   'table-name' = '${table}', 'password' = '${env:NO_SUCH_PASSWORD}');
 CREATE TABLE files (who STRING) WITH ('connector' = 'filesystem', 'path' = '${dir}/out', 'format' = 'csv');
