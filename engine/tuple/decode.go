@@ -67,6 +67,8 @@ func decodeColumn(v *column.Vector, first int, descending bool, tuples [][]byte,
 		case layout == column.Decimals && t[at] == tagZero && cap(t)-at > 9: // one that fits in 64 bits
 			n, size := intOf((*[9]byte)(t[at+1 : at+10]))
 			v.Decimals[row], offsets[i] = column.Int128{Lo: uint64(n), Hi: n >> 63}, at+1+size
+		case layout == column.Bools:
+			v.Bools[row], offsets[i] = tag != tagZero, at+1
 		case layout == column.Floats:
 			v.Floats[row], offsets[i] = FloatOfBits(binary.BigEndian.Uint64(t[at+1:])), at+9
 		case layout == column.Strings:

@@ -24,6 +24,14 @@ func (e *Encoder) putColumn(v *column.Vector, key SortKey, rows []int32) bool {
 			room[0], ends[i] = tagValue, ends[i]+len(room)
 			binary.BigEndian.PutUint64(room[1:], FloatBits(v.Floats[row]))
 		}
+	case layout == column.Bools && len(nulls) == 0 && !key.Descending:
+		for i, row := range rows {
+			tag := byte(tagZero)
+			if v.Bools[row] {
+				tag++
+			}
+			memory[ends[i]], ends[i] = tag, ends[i]+1
+		}
 	case layout == column.Strings && !key.Descending:
 		return putStrings(memory, ends, v, key.nullTag(), rows)
 	case layout == column.Ints, layout == column.Decimals:
