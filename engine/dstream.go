@@ -23,10 +23,13 @@ type Stateful interface {
 }
 
 // StateSize measures what an operator keeps.
-type StateSize struct{ Rows, Bytes int64 }
+// Bytes is what it has in memory, and Disk what has spilled.
+type StateSize struct{ Rows, Bytes, Disk int64 }
 
 // Plus returns the sum of two sizes.
-func (s StateSize) Plus(t StateSize) StateSize { return StateSize{s.Rows + t.Rows, s.Bytes + t.Bytes} }
+func (s StateSize) Plus(t StateSize) StateSize {
+	return StateSize{s.Rows + t.Rows, s.Bytes + t.Bytes, s.Disk + t.Disk}
+}
 
 // DStream is a table that changes with each batch: one node of a DStreamGraph.
 type DStream struct {

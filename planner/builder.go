@@ -145,6 +145,7 @@ func (b *builder) add(node nodeSpec, parents ...relation) relation {
 	if first, ok := b.nodes[key]; ok {
 		return relation{first.Node, first.facts, node.columns}
 	}
+	n.HoldUntil = b.holdUntil(node, parents)
 	if _, isUnion := n.Op.(physical.Union); b.Checkpointed && isUnion {
 		n.Signature = stateid.Complete(n, b.signUnion(parents, node.facts))
 	} else if b.Checkpointed {

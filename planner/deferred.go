@@ -1,6 +1,10 @@
 package planner
 
-import "github.com/streamsql/streamsql/planner/physical"
+import (
+	"slices"
+
+	"github.com/streamsql/streamsql/planner/physical"
+)
 
 // onlyFinal reports whether r is finite, and nobody wants to see it change. A step over r may then emit each row once, when
 // its input ends or the query is stopped. It removes no row, so the steps downstream need not keep theirs.
@@ -18,6 +22,17 @@ func (b *builder) deferUntil(r relation, f *facts) physical.Frontier {
 		b.markDeferred(f)
 	}
 	return inputsEnd(r)
+}
+
+// holdUntil returns the end of a step's input if neither it nor a step downstream cares in which batch, or in what order, its rows come.
+func (b *builder) holdUntil(node nodeSpec, parents []relation) physical.Frontier {
+	switch node.op.(type) {
+	case physical.Aggregate, physical.Join, physical.TopN, physical.Over:
+		if !b.repeatable() && !b.timed && b.StateTTL == 0 && !slices.ContainsFunc(parents, relation.hasFrontier) {
+			return inputsEnd(relation{facts: combinedFacts(parents...)})
+		}
+	}
+	return nil
 }
 
 // isRevised reports whether rows update, or would if they were not deferred. A sink treats both alike.

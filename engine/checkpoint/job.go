@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
 
@@ -17,11 +18,12 @@ import (
 	"github.com/streamsql/streamsql/engine/disk"
 )
 
-// A job's files. Batch logs and state files take their numbers from one count.
+// A job's files. Batch logs, state files and spill files take their numbers from one count.
 const (
 	manifestName = "manifest"
 	logPrefix    = "log-"
 	statePrefix  = "state-"
+	spillPrefix  = "spill-"
 	outputPrefix = "output-"
 )
 
@@ -34,7 +36,7 @@ type Job struct {
 	logged []engine.Entry
 	// maybeUnsynced are the entries of the last frame, whose sync may have failed.
 	maybeUnsynced []engine.Entry
-	lastFile      int64
+	lastFile      atomic.Int64
 }
 
 // Saved returns the last checkpoint, or nil if the job is new. It must not be changed.
@@ -92,7 +94,7 @@ func (j *Job) read() (err error) {
 	case j.saved == nil:
 		return nil
 	}
-	j.lastFile = slices.Max(slices.Concat(logs, states, []int64{j.saved.Log}))
+	j.lastFile.Store(slices.Max(slices.Concat(logs, states, []int64{j.saved.Log})))
 	for _, number := range logs {
 		if number >= j.saved.Log {
 			if err := j.readLogged(j.path(logPrefix, number)); err != nil {
@@ -122,7 +124,7 @@ func (j *Job) readLogged(path string) error {
 	return err
 }
 
-// files returns the numbers of the job's logs, in order, and of its state files.
+// files returns the numbers of the job's logs, in order, and of its state and spill files.
 func (j *Job) files() (logs, states []int64, err error) {
 	entries, err := os.ReadDir(j.dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -132,6 +134,8 @@ func (j *Job) files() (logs, states []int64, err error) {
 		if number, ok := fileNumber(e.Name(), logPrefix); ok {
 			logs = append(logs, number)
 		} else if number, ok := fileNumber(e.Name(), statePrefix); ok {
+			states = append(states, number)
+		} else if number, ok := fileNumber(e.Name(), spillPrefix); ok {
 			states = append(states, number)
 		}
 	}
@@ -149,10 +153,7 @@ func (j *Job) path(prefix string, number int64) string {
 	return filepath.Join(j.dir, prefix+strconv.FormatInt(number, 10))
 }
 
-func (j *Job) newFileNumber() int64 {
-	j.lastFile++
-	return j.lastFile
-}
+func (j *Job) newFileNumber() int64 { return j.lastFile.Add(1) }
 
 // commit makes a manifest the job's, and then removes the files that it has no use for.
 func (j *Job) commit(m *Manifest) error {
@@ -178,6 +179,8 @@ func (m *Manifest) supersedes(file string) bool {
 		return number < m.Log
 	} else if number, ok := fileNumber(file, statePrefix); ok {
 		return !slices.ContainsFunc(m.States, func(s State) bool { return s.File == number })
+	} else if number, ok := fileNumber(file, spillPrefix); ok { // one with a later number has been made since
+		return number < m.Log && !slices.ContainsFunc(m.States, func(s State) bool { return s.Spill == number })
 	}
 	return strings.HasPrefix(file, outputPrefix) && !slices.ContainsFunc(m.Outputs, func(o Output) bool { return o.Log.File == file })
 }

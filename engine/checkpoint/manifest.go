@@ -56,6 +56,9 @@ type State struct {
 	// File numbers the file whose first Length bytes hold it. Zero stands for no state.
 	File   int64 `json:"file"`
 	Length int64 `json:"length"`
+	// Spill numbers the file that the state has spilled to, if it has, and Disk is how much of that is in use.
+	Spill int64 `json:"spill,omitempty"`
+	Disk  int64 `json:"disk,omitempty"`
 	// Density is the bytes of file that a byte of Memory took when it was last saved whole.
 	Density float64 `json:"density"`
 }

@@ -80,6 +80,11 @@ func (r *Run) resume(ctx context.Context, stream *engine.DStream) error {
 		}
 		s.Fingerprint, s.Label, s.Layouts = stream.Fingerprint, stream.Label, layouts
 		r.states = append(r.states, s)
+		if spilling, ok := operator.(engine.Spilling); ok {
+			if err := spilling.UseFolder(spillFolder{r.job}, s.Spill); err != nil {
+				return err
+			}
+		}
 		err := r.job.load(ctx, s, r.options.Workers)
 		if expiring, ok := operator.(engine.Expiring); ok && err == nil {
 			expiring.StartTTL(r.options.Now)

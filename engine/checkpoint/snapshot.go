@@ -16,7 +16,8 @@ type Snapshot struct {
 
 	job     *Job
 	files   []disk.File
-	covered int // bytes of entries that were waiting in the log
+	spills  []engine.SpillFile // stay open
+	covered int                // bytes of entries that were waiting in the log
 }
 
 // Snapshot records the inputs, states and outputs after a batch. Commit must follow, and
@@ -56,6 +57,9 @@ func (r *Run) record(s *Snapshot, why engine.CheckpointReason) error {
 func (r *Run) recordStates(s *Snapshot) error {
 	for _, kept := range r.states {
 		saved := State{Fingerprint: kept.Fingerprint, Label: kept.Label, Layouts: kept.Layouts}
+		if err := s.noteSpill(kept); err != nil {
+			return err
+		}
 		if s.Manifest.Batch > 0 && s.Manifest.Phase == Running {
 			file, written, err := r.job.save(kept, r.options.Workers)
 			if file != nil {
@@ -69,6 +73,22 @@ func (r *Run) recordStates(s *Snapshot) error {
 		s.Manifest.States = append(s.Manifest.States, saved)
 	}
 	return nil
+}
+
+// noteSpill makes a state that has moved to disk, or back, be saved whole.
+func (s *Snapshot) noteSpill(kept *keptState) error {
+	spilling, ok := kept.operator.(engine.Spilling)
+	if !ok {
+		return nil
+	}
+	spilled, err := spilling.BeginCheckpoint()
+	if kept.Spill = spilled.Number; spilled.Moved {
+		kept.File = 0
+	}
+	if spilled.File != nil && s.Manifest.Phase == Running {
+		s.spills = append(s.spills, spilled.File)
+	}
+	return failed(err)
 }
 
 func (r *Run) recordOutputs(s *Snapshot, why engine.CheckpointReason) (err error) {
@@ -93,6 +113,9 @@ func (r *Run) recordOutputs(s *Snapshot, why engine.CheckpointReason) (err error
 // Commit makes the checkpoint durable. Batches may run meanwhile.
 func (s *Snapshot) Commit() error {
 	var err error
+	for _, f := range s.spills {
+		err = cmp.Or(err, f.Sync())
+	}
 	for _, f := range s.files {
 		err = cmp.Or(err, f.Sync())
 	}

@@ -83,7 +83,7 @@ func (j *Job) load(ctx context.Context, s *keptState, workers int) error {
 // save writes an operator's changes, or all its state. It returns the file, if it wrote any, for the caller to sync and close.
 func (j *Job) save(s *keptState, workers int) (f disk.File, written int64, err error) {
 	size := s.operator.StateSize()
-	s.Rows, s.Memory = size.Rows, size.Bytes
+	s.Rows, s.Memory, s.Disk = size.Rows, size.Bytes, size.Disk
 	whole := s.File == 0 || float64(s.Length) > mostOutdated*s.Density*float64(s.Memory)+slackBytes
 	if whole {
 		s.File, s.Length = j.newFileNumber(), 0

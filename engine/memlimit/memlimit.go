@@ -15,6 +15,7 @@ var ErrFull = errors.New("the memory limit has been reached")
 const (
 	// usableShare leaves the collector room to work in. With none it would run all the time.
 	usableShare = 0.9
+	tightShare  = 0.7
 	// A request under smallBytes or smallShare is always granted, so that a modest query does not fail for another's greed.
 	smallBytes, smallShare = 1 << 20, 1.0 / 32
 )
@@ -48,6 +49,12 @@ func Collected() <-chan struct{} {
 func Full() bool {
 	live, limit := measure("/gc/heap/live:bytes")
 	return live > usableShare*limit
+}
+
+// Tight reports whether what the last collection found live leaves little room for a batch.
+func Tight() bool {
+	live, limit := measure("/gc/heap/live:bytes")
+	return live > tightShare*limit
 }
 
 // StillFull is Full after a collection of its own.

@@ -4,6 +4,7 @@ import (
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/operator/exchange"
+	"github.com/streamsql/streamsql/engine/spill"
 	"github.com/streamsql/streamsql/engine/state"
 	"github.com/streamsql/streamsql/engine/tuple"
 )
@@ -69,9 +70,8 @@ func (op *clockFilter) Compute(b *engine.Batch, parents []engine.Delta) (engine.
 	err := op.Fill(b, parents[0], func(t engine.Task, o *exchange.Outbox, c *column.Chunk) error {
 		w := op.workers.Of(t)
 		for i, row := range o.Encoder.Encode(c.Columns, column.AllRows(c.Len)) {
-			from, until := boundOf(c, op.From, i, engine.BeginningOfTime), boundOf(c, op.Until, i, engine.EndOfTime)
-			if max(from, now) < until {
-				w.key = append(tuple.AppendInt(tuple.AppendInt(w.key[:0], from), until), row...)
+			if from, until := op.bounds(c, i); max(from, now) < until {
+				w.key = appendBounds(w.key[:0], from, until, row)
 				o.Send(exchange.Change{Key: w.key, Weight: c.Weight(i)})
 			}
 		}
@@ -94,6 +94,10 @@ func (op *clockFilter) now(b *engine.Batch, edge engine.Edge) int64 {
 	return max(op.Frontier(b, edge), engine.BeginningOfTime+1) - 1
 }
 
+func (op *clockFilter) bounds(c *column.Chunk, row int) (from, until int64) {
+	return boundOf(c, op.From, row, engine.BeginningOfTime), boundOf(c, op.Until, row, engine.EndOfTime)
+}
+
 // boundOf returns a row's bound, or open if the filter has none. For NULL it returns the opposite extreme, which rules the row out.
 func boundOf(c *column.Chunk, bound, row int, open int64) int64 {
 	switch {
@@ -103,6 +107,10 @@ func boundOf(c *column.Chunk, bound, row int, open int64) int64 {
 		return ^open
 	}
 	return c.Columns[bound].Ints[row]
+}
+
+func appendBounds(dst []byte, from, until int64, row []byte) []byte {
+	return append(tuple.AppendInt(tuple.AppendInt(dst, from), until), row...)
 }
 
 func splitBounds(key []byte) (from, until int64, row []byte) {
@@ -156,6 +164,31 @@ func (s *clockState) remove(id int32) {
 	s.keys.Remove(id)
 	s.timers.Cancel(id)
 	s.rows[id] = waitingRow{}
+}
+
+func (op *clockFilter) Partitioning() (spill.Partitioning, bool) {
+	return spill.Partitioning{NewRouter: func() spill.Router {
+		var (
+			encoder tuple.Encoder
+			keys    state.Keys
+			key     []byte
+		)
+		return func(_ int, c *column.Chunk, send func(*column.Chunk, *state.Keys)) {
+			keys.Reset()
+			for i, row := range encoder.Encode(c.Columns, column.AllRows(c.Len)) {
+				from, until := op.bounds(c, i)
+				key = appendBounds(key[:0], from, until, row)
+				keys.AddCopy(key)
+			}
+			send(c, &keys)
+		}
+	}}, true
+}
+
+func (op *clockFilter) Spawn() spill.Spillable { return NewClockFilter(op.ClockFilter).(*clockFilter) }
+
+func (op *clockFilter) Horizons(b *engine.Batch, _ int) state.Times {
+	return state.Times{op.now(b, engine.BatchEnd) + 1, engine.BeginningOfTime}
 }
 
 // EnablePreview leaves out a filter on the clock, whose rows wait for no window.

@@ -157,6 +157,25 @@ func (s *KeyedState[S]) Load(group int, records []byte) error {
 	return s.schemas[group].Load(records)
 }
 
+// Export implements spill.Spillable.
+func (s *KeyedState[S]) Export(_ *engine.Batch, t engine.Task, families []state.Export) error {
+	s.ExportBy(t.Part, &families[0], nil)
+	return nil
+}
+
+// ExportBy moves a key group's state to an export, as state.Schema's Export describes.
+func (s *KeyedState[S]) ExportBy(group int, to *state.Export, routed func(key []byte) []byte) {
+	if schema := s.schemas[group]; schema != nil {
+		schema.Export(to, routed)
+		s.Drop(group)
+	}
+}
+
+// Horizons implements spill.Spillable, for state whose only timers are those of ExpireBy.
+func (s *KeyedState[S]) Horizons(b *engine.Batch, _ int) state.Times {
+	return state.Times{s.retention.Horizon(b), engine.BeginningOfTime}
+}
+
 // TrackIf prepares the state for ForkInto if copied is set, and returns copied. It is called before the first batch.
 func (s *KeyedState[S]) TrackIf(copied bool) bool {
 	s.tracked = s.tracked || copied

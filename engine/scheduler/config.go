@@ -2,7 +2,7 @@ package scheduler
 
 import (
 	"cmp"
-	"runtime/debug"
+	"math"
 	"time"
 
 	"github.com/streamsql/streamsql/engine"
@@ -13,6 +13,8 @@ const (
 	DefaultInterval = 250 * time.Millisecond
 	// Workers wait for each other at the end of a batch, so each needs many morsels of it.
 	leastBatchBytes, batchBytesPerWorker = 32 << 20, 16 << 20
+	// A batch may make state many times its own size, and that can spill only between batches.
+	batchesInMemory = 32
 )
 
 // Config says how a query runs. Only Rejects is required.
@@ -23,6 +25,8 @@ type Config struct {
 	BatchRows, BatchBytes int64
 	Workers               int // all cores by default
 	ConcurrentJobs        int // 1 by default
+	// MemoryLimit, if set, is that of the process. A small one makes batches smaller.
+	MemoryLimit int64
 	// Seed, with the batch's number, decides RAND() and UUID(). Equal seeds give equal runs.
 	Seed uint64
 	engine.ReadPolicy
@@ -38,7 +42,7 @@ func (c Config) withDefaults() Config {
 	}
 	c.Interval = cmp.Or(c.Interval, DefaultInterval)
 	c.Workers = cmp.Or(c.Workers, engine.Cores)
-	c.BatchBytes = cmp.Or(c.BatchBytes, max(min(int64(c.Workers)*batchBytesPerWorker, debug.SetMemoryLimit(-1)/16), leastBatchBytes))
+	c.BatchBytes = cmp.Or(c.BatchBytes, min(max(int64(c.Workers)*batchBytesPerWorker, leastBatchBytes), cmp.Or(c.MemoryLimit, math.MaxInt64)/batchesInMemory))
 	c.ConcurrentJobs = cmp.Or(c.ConcurrentJobs, 1)
 	return c
 }

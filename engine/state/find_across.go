@@ -34,7 +34,7 @@ func (k *Keys) FindAcross(hits []Hit, filterHashes []uint32, tables *[KeyGroups]
 			if shorts[i].Len() > tuple.ShortBytes {
 				key = long[i]
 			}
-			group := groupOf(hashes[i])
+			group := GroupOf(hashes[i])
 			if id := slotID(*tables[group].seek(shorts[i], key, hashes[i])); id != None {
 				hits = append(hits, Hit{int32(start + int(i)), int32(group), id})
 			}
@@ -49,7 +49,7 @@ func (k *Keys) FindAcross(hits []Hit, filterHashes []uint32, tables *[KeyGroups]
 func occupied(indexes *[lookupBatch]uint8, slots *[KeyGroups][]uint64, hashes []uint64) []uint8 {
 	var count uint64
 	for i, hash := range hashes {
-		own := slots[groupOf(hash)]
+		own := slots[GroupOf(hash)]
 		slot := own[hash&uint64(len(own)-1)]
 		indexes[count%lookupBatch] = uint8(i)
 		count += (slot | -slot) >> 63

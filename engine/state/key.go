@@ -100,6 +100,16 @@ func (k *Keys) Encode(columns []*column.Vector, rows []int32) {
 	}
 }
 
+// Set replaces a key by a short one.
+func (k *Keys) Set(i int, key []byte) { k.short[i] = tuple.ShortOf(key) }
+
+// Hashes appends each key's hash, from which GroupOf takes its key group. The low half is its Code.
+func (k *Keys) Hashes(hashes []uint64) []uint64 {
+	hashes = Extended(hashes, k.Len())
+	hashAll(hashes[len(hashes)-k.Len():], k.short, k.long)
+	return hashes
+}
+
 // Groups appends each key's KeyGroup.
 func (k *Keys) Groups(groups []int32) []int32 {
 	var hashes [lookupBatch]uint64
@@ -107,7 +117,7 @@ func (k *Keys) Groups(groups []int32) []int32 {
 		shorts := k.short[start:min(start+lookupBatch, k.Len())]
 		hashAll(hashes[:], shorts, k.long[min(start, len(k.long)):])
 		for _, hash := range hashes[:len(shorts)] {
-			groups = append(groups, int32(groupOf(hash)))
+			groups = append(groups, int32(GroupOf(hash)))
 		}
 	}
 	return groups
@@ -117,9 +127,10 @@ func (k *Keys) Groups(groups []int32) []int32 {
 const KeyGroups = 64
 
 // KeyGroup returns the group that a key belongs to. It uses the high half of the hash, and tables the low.
-func KeyGroup(key []byte) int { return groupOf(hashOf(tuple.ShortOf(key), key)) }
+func KeyGroup(key []byte) int { return GroupOf(hashOf(tuple.ShortOf(key), key)) }
 
-func groupOf(hash uint64) int { return int(hash >> 32 % KeyGroups) }
+// GroupOf returns the key group of a key's hash.
+func GroupOf(hash uint64) int { return int(hash >> 32 % KeyGroups) }
 
 // hashOf is the same in every process, since it decides a key's group. It reads key only if that is long.
 func hashOf(short tuple.Short, key []byte) uint64 {

@@ -78,6 +78,14 @@ func (l *Lists) Members(owner int32) iter.Seq[int32] {
 	}
 }
 
+func (l *Lists) each(owners []int32, visit func(owner, member int32)) {
+	for _, owner := range owners {
+		for member := range l.Members(owner) {
+			visit(owner, member)
+		}
+	}
+}
+
 // Gather appends the members of several owners, and for each the index of its owner among
 // them. It takes one of each list in turn, so that the cache misses of the lists overlap.
 func (l *Lists) Gather(members, indexes, owners []int32) ([]int32, []int32) {

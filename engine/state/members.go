@@ -16,6 +16,8 @@ type members interface {
 	lookUp(q *query, add bool)
 	// first returns any member of an owner, or None.
 	first(owner int32) int32
+	// each visits all members, given all their owners. It is not for the keys.
+	each(owners []int32, visit func(owner, id int32))
 	remove(owner, id int32)
 	bytes() int64
 }
@@ -37,6 +39,8 @@ func (m tableMembers) first(int32) int32    { return None }
 func (m tableMembers) remove(_, id int32)   { m.table.Remove(id) }
 func (m tableMembers) bytes() int64         { return m.table.Bytes() }
 
+func (tableMembers) each([]int32, func(owner, id int32)) {}
+
 func (m tableMembers) lookUp(q *query, add bool) {
 	q.keys.Reset()
 	for _, name := range q.names {
@@ -51,6 +55,14 @@ func (m treeMembers) store() *Slab            { return &m.trees.entries }
 func (m treeMembers) name(id int32) []byte    { return m.trees.Value(id) }
 func (m treeMembers) first(owner int32) int32 { return m.trees.Last(owner) }
 func (m treeMembers) bytes() int64            { return m.trees.Bytes() }
+
+func (m treeMembers) each(owners []int32, visit func(owner, id int32)) {
+	for _, owner := range owners {
+		for id := range m.trees.Ascend(owner, nil) {
+			visit(owner, id)
+		}
+	}
+}
 
 func (m treeMembers) remove(owner, id int32) {
 	m.trees.Add(owner, m.trees.Value(id), -m.trees.Count(id))
@@ -114,6 +126,17 @@ func (m *listedMembers) name(id int32) []byte {
 	return name
 }
 
+func (m *listedMembers) each(owners []int32, visit func(owner, id int32)) {
+	if !m.prefixed {
+		m.lists.each(owners, visit)
+		return
+	}
+	for id := range m.table.keys.all { // the lists may not be kept
+		owner, _ := tuple.ReadInt(m.table.Key(id))
+		visit(int32(owner), id)
+	}
+}
+
 func (m *listedMembers) remove(owner, id int32) {
 	m.lists.Remove(owner, id)
 	m.table.Remove(id)
@@ -175,6 +198,8 @@ func (m *slabMembers) beginSave(whole bool) {
 	}
 }
 
+func (m *slabMembers) each(owners []int32, visit func(owner, id int32)) { m.lists.each(owners, visit) }
+
 func (m *slabMembers) remove(owner, id int32) {
 	m.lists.Remove(owner, id)
 	m.slab.Remove(id)
@@ -184,8 +209,12 @@ func (m *slabMembers) lookUp(q *query, add bool) {
 	q.ids = q.ids[:0]
 	for i, name := range q.names {
 		id := None
-		switch number, n := binary.Uvarint(name); {
-		case n <= 0 || n != len(name):
+		number, n := binary.Uvarint(name)
+		if len(name) == 0 { // as in an Export
+			number = m.next
+		}
+		switch {
+		case n != len(name):
 		case number == m.next && add:
 			id = m.slab.Add(nil)
 			m.number(id)

@@ -45,6 +45,19 @@ func (s *Slab) Remove(id int32) {
 	s.free = append(s.free, id)
 }
 
+// all yields the ids in use, in order.
+func (s *Slab) all(yield func(int32) bool) {
+	isFree := make([]bool, s.IDs())
+	for _, id := range s.free {
+		isFree[id] = true
+	}
+	for id, free := range isFree {
+		if !free && !yield(int32(id)) {
+			return
+		}
+	}
+}
+
 // Len returns the number of ids in use.
 func (s *Slab) Len() int { return s.IDs() - len(s.free) }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/operator"
 	"github.com/streamsql/streamsql/engine/operator/materialize"
+	"github.com/streamsql/streamsql/engine/spill"
 	"github.com/streamsql/streamsql/engine/xslices"
 )
 
@@ -79,6 +80,8 @@ func (in *Instance) Stream(n *Node) *engine.DStream {
 	}
 	if n.SortsInput {
 		s.Operator = materialize.WithSortedInput(column.TypesOf(n.Parents[0].Columns), s.Operator)
+	} else if op, ok := s.Operator.(spill.Spillable); ok {
+		s.Operator = spill.New(op, in.frontier(n.HoldUntil))
 	}
 	if _, stateful := s.Operator.(engine.Stateful); n.Signature.State != "" && (stateful || n.Input() != nil) {
 		s.Fingerprint = n.Signature.State

@@ -16,6 +16,8 @@ type Node struct {
 	SortsInput bool
 	// Loaded indexes the finite parents that it must have read whole, as a join reads its build side.
 	Loaded []int
+	// HoldUntil, if set, is the end of its input. Until then it may put off batches whose output is deferred: see spill.New.
+	HoldUntil Frontier
 	// OnClock is set if it is part of a filter on NOW(), and AfterCopy if that filter reads a ResultCopy.
 	OnClock, AfterCopy bool
 	// Signature is empty unless the plan is for a checkpoint.

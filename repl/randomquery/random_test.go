@@ -16,6 +16,7 @@ import (
 var (
 	onlySeed  = flag.Uint64("seed", 0, "run only the case with this seed")
 	onlyJoins = flag.Bool("joins", false, "make every query a tree of joins")
+	allSpill  = flag.Bool("spill", false, "let the state of every query spill")
 	duration  = flag.Duration("for", 0, "run new seeds for so long, in place of the fixed ones")
 )
 

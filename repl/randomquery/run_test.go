@@ -11,6 +11,7 @@ import (
 	"github.com/streamsql/streamsql/engine/checkpoint"
 	"github.com/streamsql/streamsql/engine/disk/disktest"
 	"github.com/streamsql/streamsql/engine/scheduler"
+	"github.com/streamsql/streamsql/engine/spill"
 	"github.com/streamsql/streamsql/planner/physical"
 )
 
@@ -84,7 +85,11 @@ func (r *run) launch() error {
 	if err != nil {
 		return err
 	}
-	r.query = scheduler.NewQuery(instance.Graph(physical.Target{Label: "result", Sink: r.result}), config)
+	graph := instance.Graph(physical.Target{Label: "result", Sink: r.result})
+	if r.scenario.stateBytes > 0 {
+		spill.Attach(graph, spill.Config{Pool: new(spill.Pool), Budget: r.scenario.stateBytes})
+	}
+	r.query = scheduler.NewQuery(graph, config)
 	return r.query.Start(context.Background())
 }
 

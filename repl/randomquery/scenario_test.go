@@ -22,6 +22,8 @@ type scenario struct {
 	drained bool
 	// restarts is set if the query runs under a checkpoint, and is stopped or crashes now and then.
 	restarts bool
+	// stateBytes, if set, is so little that state spills, and may come back.
+	stateBytes int64
 	// choices are those of the run before, as its checkpoint would hold them.
 	choices map[string][]int64
 	plans   uint64 // counts those made
@@ -40,6 +42,9 @@ func newScenario(seed uint64) *scenario {
 	g.pipeline = g.watermarked && g.chance(60)
 	s := &scenario{generator: g, seed: seed, workers: pick(g, 1, 2, 3, 8), prompt: !g.watermarked}
 	s.restarts = seed%3 == 0
+	if *allSpill || seed%7 == 0 {
+		s.stateBytes = 1 << (seed / 7 % 4 * 5)
+	}
 	s.drained = !g.watermarked && g.chance(30)
 	g.tables, g.versioned = mapped([]string{"a", "b", "c"}[:g.between(1, 3)], g.table), g.table("versions")
 	g.versioned.keyed = true
@@ -154,7 +159,7 @@ func (s *scenario) shrink(fails func() bool) {
 
 func (s *scenario) String() string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "-- seed %d, %d workers, early results %t, restarts %t\n", s.seed, s.workers, s.earlyResults, s.restarts)
+	fmt.Fprintf(&out, "-- seed %d, %d workers, early results %t, restarts %t, %d bytes of state\n", s.seed, s.workers, s.earlyResults, s.restarts, s.stateBytes)
 	for _, t := range s.inputs {
 		fmt.Fprintf(&out, "%s -- updating %t, finite %t\n", t.declaration(), t.updating, t.finite)
 	}

@@ -16,7 +16,6 @@ import (
 	"github.com/streamsql/streamsql/repl/runtime/footprint"
 	"github.com/streamsql/streamsql/repl/runtime/monitor"
 	"github.com/streamsql/streamsql/repl/runtime/reject"
-	"github.com/streamsql/streamsql/repl/setting"
 )
 
 // Job is one run of a statement's graph. All that other sessions may read of it is set before it joins the jobList.
@@ -78,6 +77,7 @@ func (x *Execution) run(ctx context.Context, j *Job, connect func() (*engine.Gra
 		j.Monitor.Diagnosis = new(x.diagnosis(j))
 	}
 	config := x.Settings.Scheduling()
+	config.MemoryLimit = x.rt.memory.admit(j.Graph, x.Settings.Values)
 	if config.Rejects, config.Checkpoint = j.rejects, j.checkpoint; x.rt.realTime() {
 		config.Seed = rand.Uint64()
 	} else {
@@ -94,7 +94,6 @@ func (x *Execution) run(ctx context.Context, j *Job, connect func() (*engine.Gra
 	config.Listeners = append(config.Listeners, j.onRecovery(func() { close(recovered) }))
 	j.query, j.done = scheduler.NewQuery(j.Graph, config), make(chan struct{})
 	x.rt.jobs.add(j)
-	x.rt.memory.limits <- setting.MemoryLimit.Of(x.Settings.Values)
 	defer context.AfterFunc(ctx, j.stop)()
 	failed := x.startQuery(j, recovered)
 	go x.finish(j, endObserving, failed == nil)

@@ -13,7 +13,10 @@ import (
 	machine "github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/dustin/go-humanize"
 
+	"github.com/streamsql/streamsql/connectors/option"
+	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/memlimit"
+	"github.com/streamsql/streamsql/engine/spill"
 	"github.com/streamsql/streamsql/repl/setting"
 )
 
@@ -27,11 +30,12 @@ var defaultMemoryLimit = sync.OnceValue(func() int64 {
 	return int64(available / 4 * 3)
 })
 
-// memoryPool is the memory that all jobs share. Each running job's share is its footprint, which grows with its state.
-// When the pool is full, the job with the largest is aborted. Its size is the limit that the latest job asked for.
+// memoryPool is the memory that all jobs share. The largest state spills when there is too much. If what cannot spill
+// fills the pool, the job with the largest footprint is aborted. Its size is the limit that the latest job asked for.
 type memoryPool struct {
-	jobs *jobList
-	// limits takes each starting job's limit, or 0 for the default, to watch, which alone sets the Go runtime's. A sender waits for room.
+	jobs  *jobList
+	state spill.Pool
+	// limits takes each starting job's limit to watch, which alone sets the Go runtime's. A sender waits for room.
 	limits chan int64
 	capped atomic.Bool // the address space has lowered the limit
 	close  func()
@@ -40,12 +44,26 @@ type memoryPool struct {
 func newMemoryPool(jobs *jobList) *memoryPool {
 	p := &memoryPool{jobs: jobs, limits: make(chan int64, 1)}
 	var watching sync.WaitGroup
+	watching.Go(func() { defaultMemoryLimit() }) // before a query waits for it
 	watching.Go(p.watch)
 	p.close = sync.OnceFunc(func() {
 		close(p.limits)
 		watching.Wait()
 	})
 	return p
+}
+
+// admit lets a job's state spill, and returns the limit that now holds.
+func (p *memoryPool) admit(graph *engine.Graph, settings option.Values) (limit int64) {
+	const stateShare = 0.4 // the rest is for a batch's work, and for garbage
+	if limit = setting.MemoryLimit.Of(settings); limit == 0 {
+		limit = defaultMemoryLimit()
+	}
+	p.limits <- limit
+	limit = min(limit, memlimit.Ceiling())
+	budget := cmp.Or(setting.StateMemory.Of(settings), int64(stateShare*float64(limit)))
+	spill.Attach(graph, spill.Config{Pool: &p.state, Budget: budget, Dir: setting.TempDir.Of(settings)})
+	return limit
 }
 
 // watch looks at the heap after each garbage collection, until the pool is closed.
@@ -55,8 +73,6 @@ func (p *memoryPool) watch() {
 		case limit, open := <-p.limits:
 			if !open {
 				return
-			} else if limit == 0 {
-				limit = defaultMemoryLimit() // here, where no query waits for it
 			}
 			debug.SetMemoryLimit(limit)
 			p.capped.Store(false)

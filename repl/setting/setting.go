@@ -49,6 +49,11 @@ var (
 	MemoryLimit = option.New(option.Spec{Name: "memory-limit", Aliases: []string{"memory_limit"},
 		Doc: "the most memory for all jobs and tables; unset, 75% of RAM or of the cgroup's limit"},
 		"a size of 32MB or more, such as 4GB", parseMemoryLimit)
+	StateMemory = option.New(option.Spec{Name: "state-memory",
+		Doc: "how much state all jobs keep in memory before it goes to disk; unset, 40% of memory-limit"},
+		"a size such as 1GB", parseSize)
+	TempDir = option.New(option.Spec{Name: "temp-dir", Aliases: []string{"temp_directory"},
+		Doc: "the folder for state that goes to disk without a checkpoint; unset, the system's"}, "a folder on this machine", parseFolder)
 	OnError = option.Enum(option.Spec{Name: "on-error", Default: Fail,
 		Doc: "what a record that cannot be decoded or computed does: fail or skip"}, Fail, Skip)
 	OnLate = option.Enum(option.Spec{Name: "on-late",
@@ -89,6 +94,7 @@ const (
 func Specs() []option.Spec {
 	return []option.Spec{
 		Format.Spec, Emit.Spec, BatchInterval.Spec, BatchRows.Spec, Parallelism.Spec, ConcurrentJobs.Spec, MemoryLimit.Spec,
+		StateMemory.Spec, TempDir.Spec,
 		OnError.Spec, OnLate.Spec, DeadLetter.Spec, Checkpoint.Spec, CheckpointInterval.Spec, OnChange.Spec,
 		Once.Spec, TimeZone.Spec,
 		StateTTL.Spec, IdleTimeout.Spec, IdleAdvance.Spec, AllowedLateness.Spec, EarlyResults.Spec, IntegerDivision.Spec,
@@ -110,9 +116,14 @@ func parseInterval(s string) (time.Duration, bool) {
 	return d, ok && d >= time.Millisecond
 }
 
-func parseMemoryLimit(s string) (int64, bool) {
+func parseSize(s string) (int64, bool) {
 	n, err := humanize.ParseBytes(s)
-	return int64(n), err == nil && leastMemoryLimit <= n && n <= math.MaxInt64
+	return int64(n), err == nil && 0 < n && n <= math.MaxInt64
+}
+
+func parseMemoryLimit(s string) (int64, bool) {
+	n, ok := parseSize(s)
+	return n, ok && n >= leastMemoryLimit
 }
 
 // parseFolder takes a path, or Flink's file: URL of one.

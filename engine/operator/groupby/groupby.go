@@ -116,7 +116,7 @@ func (op *aggregator) Compute(b *engine.Batch, parents []engine.Delta) (engine.D
 		return engine.Delta{}, err
 	}
 	horizon := op.Horizon(b)
-	op.deferring = op.deferring && b.DeferOutput && op.InputEnd(b, engine.BatchEnd) != engine.EndOfTime
+	op.deferring = op.defers(b)
 	emitsAll := op.wasDeferring && !op.deferring
 	var buffers []*rowBuffer
 	if !op.deferring {
@@ -144,6 +144,11 @@ func (op *aggregator) Compute(b *engine.Batch, parents []engine.Delta) (engine.D
 		}
 		return op.expire(b, w, &shard.groupTable, horizon, emit)
 	}), nil
+}
+
+// defers reports whether a batch is to emit nothing, once its input has been read.
+func (op *aggregator) defers(b *engine.Batch) bool {
+	return op.deferring && b.DeferOutput && op.InputEnd(b, engine.BatchEnd) != engine.EndOfTime
 }
 
 // apply merges the workers' partial groups into a key group's, and emits the batch's updates.

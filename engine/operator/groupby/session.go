@@ -9,6 +9,7 @@ import (
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/operator"
 	"github.com/streamsql/streamsql/engine/operator/timeline"
+	"github.com/streamsql/streamsql/engine/spill"
 	"github.com/streamsql/streamsql/engine/state"
 	"github.com/streamsql/streamsql/engine/tuple"
 	"github.com/streamsql/streamsql/engine/window"
@@ -189,6 +190,14 @@ func (w *sessionWorker) emit(shard *openSessions, sessions []int32, emit engine.
 		}
 	}
 	return nil
+}
+
+func (op *sessionAggregator) Partitioning() (spill.Partitioning, bool) {
+	return spill.ByColumns(op.Partition)
+}
+
+func (op *sessionAggregator) Spawn() spill.Spillable {
+	return NewSession(op.SessionSpec).(*sessionAggregator)
 }
 
 func (op *sessionAggregator) EnablePreview(downstream bool) bool {

@@ -118,7 +118,7 @@ func sortEntries(b *engine.Batch, entries []uint64, codeBits, topBits int) error
 	}
 	spare, lowBits := state.Extended[uint64](nil, len(entries)), codeBits-topBits
 	if topBits == 0 {
-		copy(entries, radixSort(entries, spare, lowBits))
+		copy(entries, state.RadixSort(entries, spare, lowBits))
 		return nil
 	}
 	shares := slices.Collect(slices.Chunk(entries, len(entries)/(4*b.Workers)+1))
@@ -152,30 +152,9 @@ func sortEntries(b *engine.Batch, entries []uint64, codeBits, topBits int) error
 	}
 	return b.Run(1<<topBits, func(t engine.Task) error {
 		from, to := starts[t.Part], starts[t.Part+1]
-		copy(entries[from:to], radixSort(spare[from:to], entries[from:to], lowBits))
+		copy(entries[from:to], state.RadixSort(spare[from:to], entries[from:to], lowBits))
 		return nil
 	})
-}
-
-// radixSort sorts by the low bits of the codes, and keeps the order of ties. The result is in one of its two arguments.
-func radixSort(entries, spare []uint64, codeBits int) []uint64 {
-	for shift := uint(32); shift < uint(32+codeBits); shift += 8 {
-		var next [256]uint32
-		for _, entry := range entries {
-			next[uint8(entry>>(shift&63))]++
-		}
-		at := uint32(0)
-		for digit, count := range next {
-			next[digit], at = at, at+count
-		}
-		for _, entry := range entries {
-			digit := uint8(entry >> (shift & 63))
-			spare[next[digit]] = entry
-			next[digit]++
-		}
-		entries, spare = spare, entries
-	}
-	return entries
 }
 
 // partition is the entries whose codes begin with the same bits.

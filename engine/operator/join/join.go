@@ -69,6 +69,7 @@ type joiner struct {
 	sides     [2]joinSide
 	streamed  Side // S
 	workers   engine.PerWorker[joinWorker]
+	exported  exportedRows
 }
 
 type joinSide struct {
@@ -79,7 +80,7 @@ type joinSide struct {
 	lastKept int64
 	// ofChanges, for T, is an index of this batch's changes alone.
 	ofChanges *index
-	filter    keyFilter
+	filter    *keyFilter // apart, since the scan would otherwise keep the tables alive after they have spilled
 }
 
 // New returns the operator that spec describes.
@@ -89,7 +90,7 @@ func New(spec Spec) engine.Operator {
 	for s, in := range [...]SideSpec{spec.Left, spec.Right} {
 		side := &op.sides[s]
 		side.SideSpec, side.table = in, newTable(spec.tableOf(Side(s), in), op.condition, Side(s))
-		side.ofChanges = newIndex(op.condition, Side(s))
+		side.ofChanges, side.filter = newIndex(op.condition, Side(s)), new(keyFilter)
 		side.ofChanges.skipsMatched = side.needsOneMatch
 		op.all = append(op.all, side.table)
 	}

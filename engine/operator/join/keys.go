@@ -3,6 +3,8 @@ package join
 import (
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/operator/exchange"
+	"github.com/streamsql/streamsql/engine/spill"
+	"github.com/streamsql/streamsql/engine/state"
 )
 
 // unmatchable is, for each side, a key that no tuple equals.
@@ -15,14 +17,34 @@ func IsUnmatchable(key []byte) bool { return len(key) > 0 && key[0] == 0 }
 // matches nothing, unless nullsMatch, which may be empty, is set for that column.
 func EncodeKeys(o *exchange.Outbox, c *column.Chunk, rows []int32, columns []int, nullsMatch []bool, s Side) [][]byte {
 	keys := o.EncodeKeys(c, columns, rows)
+	eachUnmatchable(c, rows, columns, nullsMatch, func(i int) { keys[i] = unmatchable[s] })
+	return keys
+}
+
+func eachUnmatchable(c *column.Chunk, rows []int32, columns []int, nullsMatch []bool, visit func(i int)) {
 	for k, key := range columns {
 		if nulls := c.Columns[key].Nulls; len(nulls) > 0 && (k >= len(nullsMatch) || !nullsMatch[k]) {
 			for i, row := range rows {
 				if nulls[row] {
-					keys[i] = unmatchable[s]
+					visit(i)
 				}
 			}
 		}
 	}
-	return keys
+}
+
+// ByKeys returns the Partitioning of two sides by what EncodeKeys gives.
+func ByKeys(columns [2][]int, nullsMatch []bool) (spill.Partitioning, bool) {
+	return spill.Partitioning{NewRouter: func() spill.Router {
+		var (
+			keys   state.Keys
+			picked []*column.Vector
+		)
+		return func(side int, c *column.Chunk, send func(*column.Chunk, *state.Keys)) {
+			picked = c.Pick(picked[:0], columns[side])
+			keys.Encode(picked, column.AllRows(c.Len))
+			eachUnmatchable(c, column.AllRows(c.Len), columns[side], nullsMatch, func(i int) { keys.Set(i, unmatchable[side]) })
+			send(c, &keys)
+		}
+	}}, len(columns[Left]) > 0
 }

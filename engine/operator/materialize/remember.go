@@ -21,7 +21,9 @@ type Remember struct {
 // NewRemember returns the operator that spec describes.
 func NewRemember(spec Remember) engine.Operator {
 	output := [][]column.Type{spec.Input[:spec.Stable], spec.Input[spec.Stable:]}
-	return newRowStore("remember", xslices.Range(0, spec.Stable), xslices.Range(spec.Stable, len(spec.Input)), output, remember)
+	op := newRowStore("remember", xslices.Range(0, spec.Stable), xslices.Range(spec.Stable, len(spec.Input)), output, remember)
+	op.remake = func() engine.Operator { return NewRemember(spec) }
+	return op
 }
 
 // generationBytes is the length of the number in front of a copy's values, which makes copies sort by age.

@@ -6,6 +6,7 @@ import (
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/operator"
 	"github.com/streamsql/streamsql/engine/operator/exchange"
+	"github.com/streamsql/streamsql/engine/spill"
 	"github.com/streamsql/streamsql/engine/state"
 )
 
@@ -36,6 +37,7 @@ type rowStore struct {
 	workers  engine.PerWorker[storeWorker]
 	route    func(engine.Task, *exchange.Outbox, *column.Chunk) error
 	apply    func(w *storeWorker, shard *rowsByKey, changes []exchange.Change) error
+	remake   func() engine.Operator // nil unless it can spill
 }
 
 type storeWorker struct {
@@ -53,6 +55,13 @@ func newRowStore(kind string, key, row []int, output [][]column.Type, apply func
 	op.workers.New = func() *storeWorker { return &storeWorker{out: operator.NewRowWriter(output...)} }
 	return op
 }
+
+func (op *rowStore) Partitioning() (spill.Partitioning, bool) {
+	partitioning, keyed := spill.ByColumns(op.key)
+	return partitioning, keyed && op.remake != nil
+}
+
+func (op *rowStore) Spawn() spill.Spillable { return op.remake().(spill.Spillable) }
 
 func (op *rowStore) sendByKey(_ engine.Task, o *exchange.Outbox, c *column.Chunk) error {
 	rows := column.AllRows(c.Len)

@@ -23,6 +23,7 @@ type Upsert struct {
 // NewUpsert returns the operator that spec describes.
 func NewUpsert(spec Upsert) engine.Operator {
 	op := newRowStore("upsert", spec.Key, xslices.Range(0, len(spec.Input)), [][]column.Type{spec.Input}, upsert)
+	op.remake = func() engine.Operator { return NewUpsert(spec) }
 	if spec.Unchanged == nil {
 		return op
 	}

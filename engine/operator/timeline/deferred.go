@@ -11,7 +11,7 @@ import (
 // deferOutput takes a batch without output. In the first batch that cannot be deferred, it emits every row. Rows
 // that are only added wait in the exchange, so that each key's are sorted once, and stored only if more may follow.
 func (op *timelineOperator[S]) deferOutput(b *engine.Batch) engine.Delta {
-	emits, sent := !b.DeferOutput || op.deferUntil(b, engine.BatchEnd) == engine.EndOfTime, exchange.SentTo(op.inputs...)
+	emits, sent := op.endsDeferral(b), exchange.SentTo(op.inputs...)
 	if op.held = (engine.StateSize{}); !emits && !sent.Weighted {
 		op.held = sent.StateSize
 		for _, in := range op.inputs {
@@ -43,6 +43,10 @@ func (op *timelineOperator[S]) deferOutput(b *engine.Batch) engine.Delta {
 		}
 		return w.emitWhole(b, shard, column.AllRows(base.keys.IDs()), emit)
 	})
+}
+
+func (op *timelineOperator[S]) endsDeferral(b *engine.Batch) bool {
+	return !b.DeferOutput || op.deferUntil(b, engine.BatchEnd) == engine.EndOfTime
 }
 
 // emitReceived emits the output of keys whose rows are all in the inbox.

@@ -7,6 +7,7 @@ import (
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/operator"
 	"github.com/streamsql/streamsql/engine/operator/exchange"
+	"github.com/streamsql/streamsql/engine/spill"
 	"github.com/streamsql/streamsql/engine/state"
 )
 
@@ -47,6 +48,8 @@ type timelineOperator[S timelineState] struct {
 	forkable, windowed bool
 	// replaceApply, if set, takes a key group's changes in place of timelineWorker.apply.
 	replaceApply func(w *timelineWorker[S], b *engine.Batch, group int, shard S, emit engine.Emit) error
+	// partitioning is nil unless it can spill.
+	partitioning func() (spill.Partitioning, bool)
 	remake       func() *timelineOperator[S]
 	inputs       []*exchange.Exchange
 	workers      engine.PerWorker[timelineWorker[S]]

@@ -69,6 +69,7 @@ func NewOver(spec Over) engine.Operator {
 	p := newOverPlan(spec)
 	op := newTimelineOperator("over", 1, xslices.Pick(p.output, p.emittedColumns), operator.Retention{Frontier: spec.Release}, spec.Retention, p.newState, p.newEvaluator)
 	op.forkable, op.windowed, op.deferUntil, op.once = true, spec.Retention.Frontier != nil, spec.InputEnd, spec.Once
+	op.partitioning = partitionedBy(spec.Partition)
 	return op
 }
 

@@ -33,7 +33,7 @@ func NewSession(spec Session) engine.Operator {
 	}
 	op := newTimelineOperator("session", 1, slices.Concat(spec.Input, bounds), spec.Retention, operator.Retention{TTL: spec.TTL},
 		func() *timeline { return new(timeline) }, newEvaluator)
-	op.forkable, op.windowed = true, true
+	op.forkable, op.windowed, op.partitioning = true, true, partitionedBy(spec.Partition)
 	return op
 }
 

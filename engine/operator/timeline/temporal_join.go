@@ -12,6 +12,7 @@ import (
 	"github.com/streamsql/streamsql/engine/operator"
 	"github.com/streamsql/streamsql/engine/operator/exchange"
 	"github.com/streamsql/streamsql/engine/operator/join"
+	"github.com/streamsql/streamsql/engine/spill"
 	"github.com/streamsql/streamsql/engine/state"
 	"github.com/streamsql/streamsql/engine/tuple"
 )
@@ -67,6 +68,9 @@ func NewTemporalJoin(spec TemporalJoin) engine.Operator {
 				lefts:   operator.NewRowWriter(spec.Left.Input),
 			}
 		})
+	op.partitioning = func() (spill.Partitioning, bool) {
+		return join.ByKeys([2][]int{spec.Left.Keys, spec.Right.Keys}, spec.NullsMatch)
+	}
 	if op.deferUntil = spec.InputEnd; spec.Loaded {
 		op.replaceApply = probeVersions
 	}

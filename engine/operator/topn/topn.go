@@ -9,6 +9,7 @@ import (
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/operator"
 	"github.com/streamsql/streamsql/engine/operator/exchange"
+	"github.com/streamsql/streamsql/engine/spill"
 	"github.com/streamsql/streamsql/engine/state"
 	"github.com/streamsql/streamsql/engine/tuple"
 )
@@ -129,6 +130,13 @@ func (op *ranker) Compute(b *engine.Batch, parents []engine.Delta) (engine.Delta
 		return op.workers.Of(t).apply(b, group, shard, horizon, emit)
 	}), nil
 }
+
+func (op *ranker) Partitioning() (spill.Partitioning, bool) {
+	partitioning, keyed := spill.ByColumns(op.Partition)
+	return partitioning, keyed && (op.Frontier == nil || len(op.Partition) > 1) // a window by itself is as good as one key
+}
+
+func (op *ranker) Spawn() spill.Spillable { return newRanker(op.Spec) }
 
 func (op *ranker) EnablePreview(downstream bool) bool { return op.TrackIf(op.NeedsPreview(downstream)) }
 

@@ -1,0 +1,21 @@
+//go:build !windows
+
+package disk
+
+import (
+	"errors"
+	"os"
+)
+
+// CreateNameless returns a private file in a folder, or in the system's temporary one if that is empty.
+// It is gone once it is closed or the process ends, even by a kill.
+func CreateNameless(dir string) (*os.File, error) {
+	f, err := os.CreateTemp(dir, "streamsql-")
+	if err != nil {
+		return nil, err
+	}
+	if err := os.Remove(f.Name()); err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	return f, nil
+}

@@ -1,0 +1,250 @@
+package spill
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/state"
+)
+
+// codeRange is the codes from one to another, both included.
+type codeRange struct{ first, last uint32 }
+
+func (r codeRange) has(code uint32) bool { return code-r.first <= r.last-r.first }
+
+// workingSet is the entries of one store that a worker has taken into memory.
+type workingSet struct {
+	// wanted has a code in the upper half of each word, and isDue in the lower. It is sorted and distinct once fetch has begun.
+	wanted []uint64
+	found  []foundEntry // in step with wanted
+	data   []byte
+
+	spare          []uint64
+	open, passed   []int32 // indexes of wanted
+	blocks         []int32
+	buffer, loaded []byte
+}
+
+const isDue = 1
+
+type foundEntry struct {
+	start, end int
+	complete   bool // no older run matters
+}
+
+func (w *workingSet) code(i int32) uint32 { return uint32(w.wanted[i] >> 32) }
+
+func (w *workingSet) records(i int) []byte { return w.data[w.found[i].start:w.found[i].end] }
+
+func (w *workingSet) want(code uint32) {
+	w.wanted = state.Extended(w.wanted, 1)
+	w.wanted[len(w.wanted)-1] = uint64(code) << 32
+}
+
+func (w *workingSet) reset() { w.wanted, w.found, w.data = w.wanted[:0], w.found[:0], w.data[:0] }
+
+// dueBlocks returns the blocks of a run that may have a code in a range whose timer is before a horizon, or all that may have such a code.
+func (w *workingSet) dueBlocks(r *run, codes codeRange, horizons state.Times, all bool) []int32 {
+	w.blocks = w.blocks[:0]
+	for i, last := max(r.blockOf(codes.first), 0), r.blockOf(codes.last); i <= last && (all || r.due != nil); i++ {
+		if all || r.due[i].AnyBefore(horizons) {
+			w.blocks = append(w.blocks, int32(i))
+		}
+	}
+	return w.blocks
+}
+
+// wantDue adds the codes in a range that have a timer before a horizon, or all of them. Ranges must come in rising order.
+// Such entries are written again, so a block's times then leave them out.
+func (w *workingSet) wantDue(f *File, s *store, codes codeRange, horizons state.Times, all bool) error {
+	for _, r := range s.runs {
+		if !all && !r.Due.AnyBefore(horizons) {
+			continue
+		}
+		err := r.readPieces(f, r.blocks, w.dueBlocks(r, codes, horizons, all), &w.buffer, func(i int32, piece []byte) {
+			var e entry
+			b, rest := parseBlock(piece), state.NoTimes
+			for at := range b.len() {
+				b.read(at, &e)
+				switch due := e.due.AnyBefore(horizons); {
+				case due && e.code <= codes.last:
+					if e.code >= codes.first {
+						w.wanted = append(w.wanted, uint64(e.code)<<32|isDue)
+					}
+					continue
+				case all && codes.has(e.code):
+					w.want(e.code)
+				}
+				rest = rest.Earliest(e.due)
+			}
+			if r.due != nil {
+				r.due[i] = rest
+			}
+		})
+		if err != nil {
+			return err
+		}
+		r.Due = state.NoTimes
+		for _, due := range r.due {
+			r.Due = r.Due.Earliest(due)
+		}
+	}
+	return nil
+}
+
+// estimateDue returns about how many bytes of records have a timer before a horizon. Codes are random, so one block is a fair sample.
+func (w *workingSet) estimateDue(f *File, s *store, horizons state.Times) (total int64, err error) {
+	for _, r := range s.runs {
+		if !r.Due.AnyBefore(horizons) {
+			continue
+		}
+		blocks := w.dueBlocks(r, allCodes, horizons, false)
+		if err = r.readPieces(f, r.blocks, blocks[:min(len(blocks), 1)], &w.buffer, func(_ int32, piece []byte) {
+			var e entry
+			b := parseBlock(piece)
+			for at := range b.len() {
+				if b.read(at, &e); e.due.AnyBefore(horizons) {
+					total += int64(len(blocks) * len(e.records))
+				}
+			}
+		}); err != nil {
+			break
+		}
+	}
+	return min(total, s.live), err
+}
+
+// fetch reads the wanted entries, from the newest run to the oldest.
+func (w *workingSet) fetch(f *File, s *store) error {
+	w.sortWanted()
+	w.found, w.open = state.Grown(w.found[:0], len(w.wanted)), append(w.open[:0], column.AllRows(len(w.wanted))...)
+	for _, r := range slices.Backward(s.runs) {
+		w.passed = w.passed[:0]
+		if err := w.visit(f, r, r.filters, w.open, func(piece []byte, indexes []int32) {
+			for _, i := range indexes {
+				if filter(piece).mayHave(w.code(i)) {
+					w.passed = append(w.passed, i)
+				}
+			}
+		}); err != nil {
+			return err
+		}
+		if err := w.visit(f, r, r.blocks, w.passed, w.take); err != nil {
+			return err
+		}
+		if len(w.passed) > 0 {
+			w.open = slices.DeleteFunc(w.open, func(i int32) bool { return w.found[i].complete })
+		}
+	}
+	return nil
+}
+
+func (w *workingSet) sortWanted() {
+	w.wanted, w.spare = sortByCode(w.wanted, w.spare)
+	distinct := w.wanted[:0]
+	for _, word := range w.wanted {
+		if last := len(distinct) - 1; last >= 0 && distinct[last]>>32 == word>>32 {
+			distinct[last] |= word
+		} else {
+			distinct = append(distinct, word)
+		}
+	}
+	w.wanted = distinct
+}
+
+// sortByCode sorts words by their upper halves, and keeps the order of ties. It returns memory for the next call too.
+func sortByCode(words, spare []uint64) (_, _ []uint64) {
+	spare = state.Extended(spare[:0], len(words))
+	return state.RadixSort(words, spare, 32), spare // four passes end where they began
+}
+
+// visit passes each block or filter of a run that some wanted codes lead to, with the indexes of those.
+func (w *workingSet) visit(f *File, r *run, starts []int64, indexes []int32, each func(piece []byte, indexes []int32)) error {
+	for len(indexes) > 0 && w.code(indexes[0]) < r.firsts[0] {
+		indexes = indexes[1:]
+	}
+	within := func(indexes []int32, block int) (n int) {
+		if block+1 == len(r.firsts) {
+			return len(indexes)
+		}
+		for end := r.firsts[block+1]; n < len(indexes) && w.code(indexes[n]) < end; {
+			n++
+		}
+		return n
+	}
+	w.blocks = w.blocks[:0]
+	for rest, block := indexes, 0; len(rest) > 0; block++ {
+		if within(rest[:1], block) == 0 {
+			block = r.blockOf(w.code(rest[0]))
+		}
+		w.blocks, rest = append(w.blocks, int32(block)), rest[within(rest, block):]
+	}
+	return r.readPieces(f, starts, w.blocks, &w.buffer, func(block int32, piece []byte) {
+		n := within(indexes, int(block))
+		each(piece, indexes[:n])
+		indexes = indexes[n:]
+	})
+}
+
+// take puts the records that a block has for some wanted codes before those that newer runs had.
+func (w *workingSet) take(piece []byte, indexes []int32) {
+	var e entry
+	b := parseBlock(piece)
+	for _, i := range indexes {
+		if at, ok := b.search(w.code(i)); ok {
+			b.read(at, &e)
+			start, newer := len(w.data), w.records(int(i))
+			w.data = state.Extended(w.data, len(e.records)+len(newer))
+			copy(w.data[start+copy(w.data[start:], e.records):], newer)
+			w.found[i] = foundEntry{start, len(w.data), !e.partial}
+		}
+	}
+}
+
+// load passes on the records that were found, in pieces of whole ones.
+func (w *workingSet) load(each func(records []byte) error) error {
+	const pieceBytes = 64 << 10
+	w.loaded = w.loaded[:0]
+	for i := range w.found {
+		if w.loaded = append(w.loaded, w.records(i)...); len(w.loaded) >= pieceBytes || i == len(w.found)-1 && len(w.loaded) > 0 {
+			if err := each(w.loaded); err != nil {
+				return err
+			}
+			w.loaded = w.loaded[:0]
+		}
+	}
+	return nil
+}
+
+// writeBack adds to a run how exported records differ from those that were fetched. A code that was not wanted gets a partial entry.
+func (w *workingSet) writeBack(s *store, exported *state.Export, to *runWriter) error {
+	order := make([]uint64, exported.Len())
+	for i := range order {
+		order[i] = uint64(exported.Code(i))<<32 | uint64(i)
+	}
+	order, w.spare = sortByCode(order, w.spare)
+	for next := 0; len(order) > 0 || next < len(w.wanted); {
+		e := entry{partial: next == len(w.wanted) || len(order) > 0 && order[0]>>32 < w.wanted[next]>>32, due: state.NoTimes, records: w.loaded[:0]}
+		var old []byte
+		var due bool
+		if e.partial {
+			e.code = uint32(order[0] >> 32)
+		} else {
+			e.code, old, due = w.code(int32(next)), w.records(next), w.wanted[next]&isDue != 0
+			next++
+		}
+		for ; len(order) > 0 && uint32(order[0]>>32) == e.code; order = order[1:] {
+			record, times := exported.Record(int(uint32(order[0])))
+			e.records, e.due = append(e.records, record...), e.due.Earliest(times)
+		}
+		if w.loaded = e.records; bytes.Equal(e.records, old) && (!due || len(old) == 0) {
+			continue
+		}
+		s.live, s.keys = s.live+int64(len(e.records)-len(old)), s.keys+int64(min(len(e.records), 1)-min(len(old), 1))
+		if err := to.add(&e); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,160 @@
+package spill
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/tuple"
+)
+
+// rowCodec writes rows column by column, and reads them back. The bytes last only as long as the process.
+type rowCodec struct{ words []int64 }
+
+// appendRows appends some rows of a chunk, of which there must be at least one.
+func (x *rowCodec) appendRows(dst []byte, c *column.Chunk, rows []int32) []byte {
+	dst = le.AppendUint32(dst, uint32(len(rows)))
+	x.words = column.Resized(x.words, len(rows))
+	if dst = append(dst, byte(min(len(c.Weights), 1))); len(c.Weights) > 0 {
+		dst = x.appendWords(dst, rows, c.Weights)
+	}
+	for _, v := range c.Columns {
+		dst = x.appendColumn(dst, v, rows)
+	}
+	return dst
+}
+
+func (x *rowCodec) appendColumn(dst []byte, v *column.Vector, rows []int32) []byte {
+	layout := v.Type.Kind.Layout()
+	if layout == column.Lists || layout == column.Structs || layout == column.Decimals {
+		for _, row := range rows {
+			dst = tuple.AppendValue(dst, v, int(row))
+		}
+		return dst
+	}
+	if dst = append(dst, byte(min(len(v.Nulls), 1))); len(v.Nulls) > 0 {
+		dst = appendBools(dst, v.Nulls, rows)
+	}
+	switch layout {
+	case column.Bools:
+		return appendBools(dst, v.Bools, rows)
+	case column.Ints:
+		return x.appendWords(dst, rows, v.Ints)
+	case column.Floats:
+		for _, row := range rows {
+			dst = le.AppendUint64(dst, math.Float64bits(v.Floats[row]))
+		}
+		return dst
+	}
+	for i, row := range rows {
+		if x.words[i] = 0; !v.IsNull(int(row)) {
+			x.words[i] = int64(len(v.Strings[row]))
+		}
+	}
+	dst = appendPacked(dst, x.words)
+	for i, row := range rows {
+		dst = append(dst, v.Strings[row][:x.words[i]]...)
+	}
+	return dst
+}
+
+func appendBools(dst []byte, values []bool, rows []int32) []byte {
+	for _, row := range rows {
+		if dst = append(dst, 0); values[row] {
+			dst[len(dst)-1] = 1
+		}
+	}
+	return dst
+}
+
+func (x *rowCodec) appendWords(dst []byte, rows []int32, values []int64) []byte {
+	words := x.words[:len(rows)]
+	for i, row := range rows {
+		words[i] = values[row]
+	}
+	return appendPacked(dst, words)
+}
+
+// appendPacked appends integers as their distances from the least, in as many bytes as the largest distance needs.
+func appendPacked(dst []byte, values []int64) []byte {
+	least, greatest := values[0], values[0]
+	for _, n := range values {
+		least, greatest = min(least, n), max(greatest, n)
+	}
+	width := (bits.Len64(uint64(greatest-least)) + 7) / 8
+	dst = slices.Grow(append(le.AppendUint64(dst, uint64(least)), byte(width)), len(values)*width+8)
+	packed := dst[len(dst):cap(dst)]
+	for i, n := range values {
+		le.PutUint64(packed[i*width:], uint64(n-least))
+	}
+	return dst[:len(dst)+len(values)*width]
+}
+
+// readPacked needs eight bytes of capacity behind the values.
+func readPacked(src []byte, values []int64) (rest []byte) {
+	least, width, packed := int64(le.Uint64(src)), int(src[8]), src[9:cap(src)]
+	mask := uint64(1)<<(8*width) - 1
+	for i := range values {
+		values[i] = least + int64(le.Uint64(packed[i*width:])&mask)
+	}
+	return src[9+len(values)*width:]
+}
+
+// readRows adds to a chunk what appendRows wrote. Its strings share their bytes with src, which needs eight bytes of spare capacity.
+func (x *rowCodec) readRows(src []byte, c *column.Chunk) (rest []byte) {
+	had, weighted := c.Len, src[4] != 0
+	c.Len, src = had+int(le.Uint32(src)), src[5:]
+	if weighted || len(c.Weights) > 0 {
+		for len(c.Weights) < c.Len {
+			c.Weights = append(c.Weights, 1)
+		}
+	}
+	if weighted {
+		src = readPacked(src, c.Weights[had:])
+	}
+	for _, v := range c.Columns {
+		v.Resize(c.Len)
+		src = x.readColumn(src, v, had)
+	}
+	return src
+}
+
+func (x *rowCodec) readColumn(src []byte, v *column.Vector, from int) (rest []byte) {
+	layout, n := v.Type.Kind.Layout(), v.Len-from
+	if layout == column.Lists || layout == column.Structs || layout == column.Decimals {
+		for row := from; row < v.Len; row++ {
+			src = tuple.ReadValue(src, v, row)
+		}
+		return src
+	}
+	hasNulls := src[0] != 0
+	if src = src[1:]; hasNulls {
+		for i, null := range src[:n] {
+			if null != 0 {
+				v.SetNull(from + i)
+			}
+		}
+		src = src[n:]
+	}
+	switch layout {
+	case column.Bools:
+		for i, b := range src[:n] {
+			v.Bools[from+i] = b != 0
+		}
+		return src[n:]
+	case column.Ints:
+		return readPacked(src, v.Ints[from:])
+	case column.Floats:
+		for i := range n {
+			v.Floats[from+i] = math.Float64frombits(le.Uint64(src[8*i:]))
+		}
+		return src[8*n:]
+	}
+	x.words = column.Resized(x.words, n)
+	src = readPacked(src, x.words)
+	for i, length := range x.words {
+		v.Strings[from+i], src = column.AsString(src[:length]), src[length:]
+	}
+	return src
+}

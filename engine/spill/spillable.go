@@ -1,0 +1,50 @@
+package spill
+
+import (
+	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/state"
+)
+
+// Spillable is an operator whose keys are independent: running it on some keys' input and state gives those keys' output.
+// It has a part for each key group, and its output has no order.
+type Spillable interface {
+	engine.Durable
+	// Partitioning describes its keys. It returns false if there are none.
+	Partitioning() (Partitioning, bool)
+	// Spawn returns an operator without state, that would treat the next batch as this one would.
+	Spawn() Spillable
+	// Horizons returns the times before which a family's timers are due, once the batch's input has been read.
+	// With engine.EndOfTime the batch needs all keys, even those that have no timer.
+	Horizons(b *engine.Batch, family int) state.Times
+	// Export adds to each family the records of the key group that is the task's part. Several workers may call it at once,
+	// between batches, whether or not the operator is tracked. After that it is not run again.
+	Export(b *engine.Batch, t engine.Task, families []state.Export) error
+}
+
+// Partitioning says how an operator's input and state divide by key.
+type Partitioning struct {
+	// NewRouter returns one worker's Router.
+	NewRouter func() Router
+	// Needs is set if a key's state has several families, which are stored apart, as the sides of a join are.
+	// For each, it lists the parents whose rows need it to be loaded. Rows of other parents may only add to it.
+	Needs [][]int
+}
+
+// Router passes on a parent's chunk with each row's key, whose hash must be that under which its state is exported.
+type Router func(parent int, c *column.Chunk, send func(*column.Chunk, *state.Keys))
+
+// ByColumns returns the Partitioning of an operator with one parent, whose key is some of its columns.
+func ByColumns(key []int) (Partitioning, bool) {
+	return Partitioning{NewRouter: func() Router {
+		var (
+			keys    state.Keys
+			columns []*column.Vector
+		)
+		return func(_ int, c *column.Chunk, send func(*column.Chunk, *state.Keys)) {
+			columns = c.Pick(columns[:0], key)
+			keys.Encode(columns, column.AllRows(c.Len))
+			send(c, &keys)
+		}
+	}}, len(key) > 0
+}
