@@ -97,6 +97,8 @@ type Inference struct {
 	Open bool `json:"open,omitempty"`
 	// Keys are the columns that the names of folders give.
 	Keys Fields `json:"keys,omitempty"`
+	// PrimaryKey names the key that a database's catalog gives.
+	PrimaryKey []string `json:"primary_key,omitempty"`
 }
 
 // Note records what holds for a table that has just been described.

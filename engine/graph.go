@@ -27,6 +27,7 @@ type Graph struct {
 	outputs []*OutputStream
 	streams []*DStream
 	inputs  []*InputStream
+	groups  []sourceGroup
 
 	zeroTime time.Time
 	started  []*InputStream
@@ -55,6 +56,7 @@ func NewGraph(outputs ...*OutputStream) *Graph {
 			in.stream = s
 		}
 	}
+	g.groups = groupsOf(g.inputs)
 	return g
 }
 
@@ -158,8 +160,15 @@ func (g *Graph) Cut(b *Batch, allow func(*InputStream) (Limit, bool)) error {
 		in.waiting = in.Waiting()
 		in.followPeers()
 	}
-	final := true
+	for _, group := range g.groups {
+		if err := group.cut(b, allow); err != nil {
+			return err
+		}
+	}
 	for _, in := range slices.SortedStableFunc(slices.Values(g.inputs), func(a, b *InputStream) int { return cmp.Compare(a.start, b.start) }) {
+		if in.grouped {
+			continue
+		}
 		limit, allowed := allow(in)
 		ahead := slices.ContainsFunc(in.peers, func(peer *InputStream) bool {
 			return peer.start < in.start && peer.current.Parts > 0 && peer.backlog
@@ -169,9 +178,9 @@ func (g *Graph) Cut(b *Batch, allow func(*InputStream) (Limit, bool)) error {
 			return err
 		}
 		in.alignment.adjust(ahead, in.backlog)
-		final, b.Backlog = final && in.partitions.ended, b.Backlog || in.backlog
 	}
-	b.Final = final
+	b.Final = xslices.Every(g.inputs, (*InputStream).Ended)
+	b.Backlog = slices.ContainsFunc(g.inputs, func(in *InputStream) bool { return in.backlog })
 	return nil
 }
 

@@ -30,6 +30,7 @@ type InputStream struct {
 	policy    ReadPolicy
 	peers     []*InputStream // the other inputs with a watermark that share an output with it
 	alignment alignment
+	grouped   bool     // its source is a GroupMember
 	reviser   *DStream // the Reviser that only this input feeds, if any
 	programs  PerWorker[expr.Program]
 	records   atomic.Int64
@@ -156,7 +157,7 @@ func (in *InputStream) cut(b *Batch, limit Limit, included bool) (err error) {
 	if err := in.refreshPartitions(b.Time); err != nil {
 		return err
 	}
-	if included && in.partitions.ready > 0 {
+	if included && (in.partitions.ready > 0 || in.grouped) {
 		order := in.partitions.furthestBehind()
 		if in.Finite && in.Watermark != nil {
 			limit.Level = in.partitions.countAligned(order, in.pace/2)

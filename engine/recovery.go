@@ -15,6 +15,8 @@ type Mark struct {
 	Line   int64 `json:"line,omitempty"`
 	// Detail is whatever else the source needs. In a range's Ends, it holds any input that cannot be read twice.
 	Detail []byte `json:"detail,omitempty"`
+	// Holds names what another system keeps for the job, such as a replication slot. The source is then a Releaser.
+	Holds string `json:"holds,omitempty"`
 }
 
 // Resumable is a Source that a checkpoint can put back where it stood.
@@ -33,6 +35,12 @@ type Resumable interface {
 	// unless the source has been told to skip gaps.
 	// With any other Limit, ends come from Marks; a source that cannot go back so far is NonReplayable.
 	Reread(b *Batch, ends []Mark, limit Limit) (r Range, reached bool, err error)
+}
+
+// Releaser is a Resumable source for which another system keeps something from one run to the next.
+type Releaser interface {
+	// Release gives up what some marks hold, unless it is gone already. The source is not running.
+	Release(ctx context.Context, marks []Mark) error
 }
 
 // NonReplayable is a Resumable source whose past input is gone once a checkpoint covers it.

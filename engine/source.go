@@ -32,6 +32,8 @@ type TableInfo struct {
 	Updating bool
 	// Partial is set if those changes may leave values out.
 	Partial *PartialRows
+	// Log is set in its place if the changes are a database's own log.
+	Log *ChangeLog
 	// Lookup is set if the rows are a snapshot of a database's table, which keeps its own key.
 	Lookup *LookupPolicy
 	// Guess says how far to trust columns that came from a sample. Such a table may have a column.Rest, which is hidden.
@@ -170,4 +172,15 @@ type PartialRows struct {
 	Columns int
 	// Unchanged reports whether a value stands for the one that the row had before.
 	Unchanged func(v *column.Vector, row int) bool
+}
+
+// ChangeLog describes a table that is read from a database's log. A removal may have only its key.
+// The table's last column, which no query can name, is a note of type BYTES. It is empty but in two cases:
+//
+//   - An addition that leaves values out has a byte for each column that is read, which is not zero if the value is left out.
+//     It directly follows the removal of the row that has those values.
+//   - A removal that has a note stands for that of all rows. It is the first row of its range.
+type ChangeLog struct {
+	// Key indexes the columns by which the log finds a row. If it is empty, removals are whole rows.
+	Key []int
 }

@@ -53,6 +53,9 @@ func (b *builder) open(scans []*plan.Scan) error {
 		if in.checksRemovals() && in.Fields[0] != 0 {
 			in.Fields, in.firstIsExtra = slices.Insert(in.Fields, 0, 0), true
 		}
+		if info := in.Table.Info; info.Log != nil {
+			in.need([]int{len(info.Columns) - 1})
+		}
 		source, err := in.Open()
 		if err != nil {
 			return err

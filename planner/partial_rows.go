@@ -33,3 +33,23 @@ func (b *builder) checkWholeRows(r relation, in *input) relation {
 		label: "CheckUpdates: each must be a whole row",
 	}, r)
 }
+
+// replicate turns a database's log, whose last column has the notes, into the exact changes of its table.
+func (b *builder) replicate(r relation, key []int) relation {
+	row := len(r.columns) - 1
+	f, spec := r.facts, physical.Replica{Row: r.types()[:row], Key: r.positions(key)}
+	label, state := "Replica", "each distinct row"
+	if f.markUpdating(); len(key) > 0 {
+		f.addKey(spec.Key)
+		label, state = "Replica by "+r.names(key...), "a row for each key"
+	}
+	return b.add(nodeSpec{facts: f, op: spec, columns: r.columns[:row], label: label, state: keptForever(state, f)}, r)
+}
+
+// checkNotes is checkWholeRows for a database's log.
+func (b *builder) checkNotes(r relation) relation {
+	return b.add(nodeSpec{
+		facts: r.facts, columns: r.columns, op: physical.NoteCheck{Row: r.types()[:len(r.columns)-1]},
+		label: "CheckUpdates: each must be a whole row",
+	}, r)
+}

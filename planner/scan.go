@@ -28,7 +28,13 @@ func (b *builder) scan(n *plan.Scan) relation {
 	if timed = timed && slices.Contains(n.Fields, time); timed {
 		in.declaredWatermark = positional(plan.Substitute(n.Table.Watermark, byField), r.columns)
 	}
-	if in.checksRemovals() {
+	keys := xslices.Map(n.Table.PrimaryKey, func(field int) int { return byField[field].Index })
+	logged := n.Table.Info.Log != nil
+	if logged && n.History {
+		r = b.checkNotes(r)
+	} else if logged {
+		r = b.replicate(r, keys)
+	} else if in.checksRemovals() {
 		r = b.checkRemovals(r, in)
 	} else if n.History && n.Table.Info.Partial != nil {
 		r = b.checkWholeRows(r, in)
@@ -36,8 +42,8 @@ func (b *builder) scan(n *plan.Scan) relation {
 	if slices.Contains(n.Fields, plan.Position) {
 		r = b.numbered(r, columnOf(plan.Position))
 	}
-	if len(n.Table.PrimaryKey) > 0 && !n.History {
-		r = b.upsert(r, xslices.Map(n.Table.PrimaryKey, func(field int) int { return byField[field].Index }), n.Table.Info.Partial)
+	if len(n.Table.PrimaryKey) > 0 && !n.History && !logged {
+		r = b.upsert(r, keys, n.Table.Info.Partial)
 	}
 	if timed && time == plan.ComputedTime {
 		computed := plan.Output{Column: columnOf(time), Expr: plan.Substitute(n.Table.Time, byField)}

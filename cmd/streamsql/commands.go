@@ -161,21 +161,26 @@ func version() string {
 }
 
 func (a *app) checkpointCommand() *cobra.Command {
+	var dropSlots bool
 	command := &cobra.Command{
 		Use:   "checkpoint DIR",
 		Short: "Show what a checkpoint holds, or what an edited script would keep of it",
 		Long: `Shows each job's positions, watermarks and state, and checks their checksums.
-With -e or -f it says instead what that script would keep and lose. It changes
-nothing, and works while the query runs.`,
+With -e or -f it says instead what that script would keep and lose. Without
+--drop-slots it changes nothing, and works while the query runs.`,
 		Example: "  streamsql checkpoint state\n  streamsql checkpoint state -f edited.sql",
 		Args:    advising(cobra.ExactArgs(1), "name one folder: the one that --checkpoint was given"),
-		RunE:    func(c *cobra.Command, args []string) error { return a.inspect(c.Context(), args[0]) },
+		RunE:    func(c *cobra.Command, args []string) error { return a.inspect(c.Context(), args[0], dropSlots) },
 	}
+	command.Flags().BoolVar(&dropSlots, "drop-slots", false, "drop the replication slots of the script's jobs, which must have stopped")
 	a.addScriptFlags(command, "compare these statements with the checkpoint", "compare the statements in a file with it")
 	return command
 }
 
-func (a *app) inspect(ctx context.Context, dir string) error {
+func (a *app) inspect(ctx context.Context, dir string, dropSlots bool) error {
+	if dropSlots && a.scripts == nil {
+		return errors.New("--drop-slots needs the job's script, with -f or -e, since a checkpoint holds no address or password")
+	}
 	a.started = true
 	folder, err := restart.Inspect(dir)
 	if err != nil {
@@ -189,7 +194,7 @@ func (a *app) inspect(ctx context.Context, dir string) error {
 		return cmp.Or(a.Console.Text(text), damage)
 	}
 	a.Stdin = os.Stdin
-	return a.runScripts(ctx, runtime.Config{Preview: folder})
+	return a.runScripts(ctx, runtime.Config{Preview: folder, Release: dropSlots})
 }
 
 func (a *app) testCommand() *cobra.Command {

@@ -27,6 +27,7 @@ func Registry() connectors.Registry {
 		kafka.Connector(),
 		kafka.Upsert(),
 		postgres.Connector(),
+		postgres.Capture(),
 		generate.Connector(),
 		generate.Datagen(),
 		prometheus.Connector(),

@@ -61,7 +61,7 @@ func TestManualListsEveryOption(t *testing.T) {
 func TestDefine(t *testing.T) {
 	for options, want := range map[string]string{
 		"":                         `WITH needs the option "connector"`,
-		"connector=kafak":          `must be one of blackhole, datagen, filesystem, http, jdbc, kafka, print, prometheus, socket, stdin, upsert-kafka, not "kafak"`,
+		"connector=kafak":          `must be one of blackhole, datagen, filesystem, http, jdbc, kafka, postgres-cdc, print, prometheus, socket, stdin, upsert-kafka, not "kafak"`,
 		"connector=blackhole x=1":  `connector 'blackhole' has no option "x" (it takes none)`,
 		"connector=blackhole":      "connector 'blackhole' can be written to, but not read",
 		"connector=socket port=80": "as in 'format' = 'csv'",
@@ -77,7 +77,7 @@ func TestDefine(t *testing.T) {
 
 func TestCall(t *testing.T) {
 	_, err := Registry().Call(connectors.Env{}, "fiel", connectors.Schema{}, nil)
-	st.WantError(t, err, `there is no table function "fiel" (known: file, generate, http, kafka, listen, socket, stdin, tail)`)
+	st.WantError(t, err, `there is no table function "fiel" (known: file, generate, http, kafka, listen, postgres_cdc, socket, stdin, tail)`)
 	_, err = Registry().Call(connectors.Env{}, "FILE", connectors.Schema{}, st.Options("a", "b"))
 	st.WantError(t, err, "argument 2 of file() needs a name")
 	_, err = st.Must(Registry().Call(connectors.Env{}, "generate", connectors.Schema{}, nil)).Writer()

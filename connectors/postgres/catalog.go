@@ -14,7 +14,7 @@ import (
 
 // relation is what the server says of a table. Its names are quoted.
 type relation struct {
-	schema, name string
+	oid, schema, name string
 	// copyable is set if COPY can write to it, as it cannot to a view or under row security.
 	copyable   bool
 	attributes []attribute
@@ -63,14 +63,14 @@ func (c *conn) describe(ctx context.Context, name string) (*relation, error) {
 	} else if len(found) == 0 {
 		return nil, errors.New("the database has no such table; create it first, or name its schema, as in 'table-name' = 'sales.orders'")
 	}
-	oid, r := found[0][0], &relation{schema: quote(found[0][1]), copyable: found[0][3] == "t"}
+	r := &relation{oid: found[0][0], schema: quote(found[0][1]), copyable: found[0][3] == "t"}
 	r.name = r.schema + "." + quote(found[0][2])
-	attributes, err := c.query(ctx, attributesQuery, oid)
+	attributes, err := c.query(ctx, attributesQuery, r.oid)
 	if err != nil {
 		return nil, err
 	}
 	r.attributes = xslices.Map(attributes, attributeOf)
-	key, err := c.query(ctx, keyQuery, oid)
+	key, err := c.query(ctx, keyQuery, r.oid)
 	r.key = xslices.Map(key, func(row []string) string { return quote(row[0]) })
 	return r, err
 }

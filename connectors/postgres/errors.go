@@ -11,6 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/streamsql/streamsql/connectors"
 	"github.com/streamsql/streamsql/connectors/outage"
 )
 
@@ -102,6 +103,26 @@ func explainConnect(err error) error {
 	}
 	return explain(reported)
 }
+
+// tableError is an error that names its table.
+type tableError struct {
+	label string
+	cause error
+}
+
+func (e *tableError) Error() string { return e.label + ": " + e.cause.Error() }
+func (e *tableError) Unwrap() error { return e.cause }
+
+// labelled adds a table's name to an error, if there is one and it has none.
+func labelled(label string, err error) error {
+	_, gap := errors.AsType[*connectors.Gap](err)
+	if _, named := errors.AsType[*tableError](err); named || gap || err == nil {
+		return err
+	}
+	return &tableError{label, err}
+}
+
+var errOtherColumns = errors.New("the checkpoint's last batches hold other columns than the query now reads; run the earlier query once more, and stop it")
 
 // printable keeps text that may hold users' values on one line, and a terminal from acting on it.
 func printable(text string) string {

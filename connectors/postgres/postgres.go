@@ -1,4 +1,5 @@
 // Package postgres reads and writes PostgreSQL tables, under the options of Flink's jdbc connector.
+// The files capture*.go follow a table's changes, under those of Flink CDC's postgres-cdc.
 package postgres
 
 import (
@@ -100,10 +101,4 @@ func (t *table) retryPolicy(attempts uint) outage.Policy {
 	return outage.Policy{Label: t.label, Notify: t.Notify, Attempts: attempts}
 }
 
-// withLabel adds the table's name to an error, if there is one.
-func (t *table) withLabel(err error) error {
-	if _, named := errors.AsType[*connectors.Gap](err); named || err == nil {
-		return err
-	}
-	return fmt.Errorf("%s: %w", t.label, err)
-}
+func (t *table) withLabel(err error) error { return labelled(t.label, err) }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"net/url"
 	"strings"
 	"time"
@@ -16,6 +17,8 @@ import (
 type server struct {
 	url, user, password string
 	timeout             time.Duration
+	// settings replace those of the URL.
+	settings map[string]string
 }
 
 // parseURL returns a URL as libpq spells it.
@@ -51,6 +54,7 @@ func (s server) config() (*pgconn.Config, error) {
 	}
 	config.ConnectTimeout = s.timeout
 	translate(config.RuntimeParams)
+	maps.Copy(config.RuntimeParams, s.settings)
 	return config, nil
 }
 

@@ -159,7 +159,7 @@ func (s *source) Reread(b *engine.Batch, ends []engine.Mark, _ engine.Limit) (en
 	}
 	at, rows, err := scanPositionOf(ends[0])
 	if err == nil && at.Columns != s.signature() {
-		err = errors.New("the checkpoint's last batches hold other columns than the query now reads; run the earlier query once more, and stop it")
+		err = errOtherColumns
 	}
 	if err != nil {
 		return engine.Range{}, false, s.withLabel(err)

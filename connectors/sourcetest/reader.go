@@ -86,8 +86,14 @@ func start(t testing.TB, table engine.Table, columns []int, prepare func(engine.
 // Next runs a batch, and reports whether the source has ended.
 func (r *Reader) Next() (rows []Row, ended bool, err error) {
 	b := r.tick(false)
+	member, grouped := r.source.(engine.GroupMember)
+	if grouped {
+		if err := member.Advance(b, r.Limit); err != nil {
+			return nil, false, err
+		}
+	}
 	ready, ended, err := r.survey()
-	if err != nil || len(ready) == 0 {
+	if err != nil || len(ready) == 0 && !grouped {
 		return nil, ended, err
 	}
 	cut, err := r.source.Cut(b, ready, r.Limit)

@@ -28,7 +28,7 @@ func (s Subject) restarts(t *testing.T) {
 			h := s.record(t, c.rows, c.limit)
 			t.Run("resume", h.resumes)
 			t.Run("replay", h.replays)
-			if !nonReplayable {
+			if !nonReplayable && !s.RebuildsFromSnapshot {
 				t.Run("rebuild", h.rebuilds)
 			}
 		})

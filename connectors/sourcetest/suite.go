@@ -20,6 +20,8 @@ type Subject struct {
 	Silent func(t *testing.T) engine.Table
 	// Growing, if set, returns a table like Counting's, and what adds the numbers from one up to another to its input.
 	Growing func(t *testing.T, rows int) (table engine.Table, grow func(from, to int))
+	// RebuildsFromSnapshot is set if a rebuild reads the table as it is now, and not the input that earlier runs took.
+	RebuildsFromSnapshot bool
 	// Flood, if set, is a number of rows that is more than the source may fetch while no batch takes any.
 	Flood int
 }

@@ -24,6 +24,9 @@ type batchLog struct {
 	frame []byte
 }
 
+// maxFrameBytes is beyond the length that a header can give.
+const maxFrameBytes = 4 << 30
+
 // largestIdleFrame bounds the memory that is kept for the next frame.
 const largestIdleFrame = 64 << 20
 
@@ -34,7 +37,9 @@ func newBatchLog(d disk.FS, path string) *batchLog {
 func (l *batchLog) add(e engine.Entry) (err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.frame, err = appendEntry(l.frame, e)
+	if l.frame, err = appendEntry(l.frame, e); int64(l.waiting()) >= maxFrameBytes {
+		return errors.New("one batch has 4 GiB of input that cannot be read twice, which is more than a checkpoint can log; read fewer columns")
+	}
 	return err
 }
 

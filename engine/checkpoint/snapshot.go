@@ -2,6 +2,7 @@ package checkpoint
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"github.com/streamsql/streamsql/engine"
@@ -165,11 +166,20 @@ func (r *Run) Stages() bool {
 
 // Finish marks a job that has Ended as one never to run again. It comes after its sinks are closed, since
 // a printer shows its result only then. The last snapshot needs a Commit first only if the run Stages.
+// What other systems keep for the job is released.
 func (r *Run) Finish() error {
 	m := r.last
+	released, err := m.Release(context.Background(), r.graph.Streams())
+	for _, in := range m.Inputs {
+		for i := range in.Marks {
+			if slices.Contains(released, in.Marks[i].Holds) {
+				in.Marks[i].Holds = ""
+			}
+		}
+	}
 	m.Phase, m.Outputs = Finished, slices.Clone(m.Outputs)
 	for i := range m.Outputs {
 		m.Outputs[i].Staged = nil
 	}
-	return r.job.commit(&m)
+	return cmp.Or(r.job.commit(&m), err)
 }

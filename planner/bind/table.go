@@ -27,6 +27,9 @@ func (b *Binder) declare(r *Relation) *table {
 	for i, f := range t.Info.Columns {
 		stored = append(stored, binding{table: r.Name, name: f.Name, value: t.Field(i), hidden: f.IsRest() || i >= len(t.Info.Columns)-t.Info.Hidden})
 	}
+	if t.Info.Log != nil {
+		stored = stored[:len(stored)-1] // its notes
+	}
 	checkDistinct(xslices.Map(r.Columns, func(c ast.Column) ast.Ident { return c.Name }))
 	if len(StoredFields(r.Columns, b.env)) == 0 {
 		t.columns = visible(stored)
@@ -69,6 +72,9 @@ func (t *table) setKey(names []ast.Ident) {
 	checkDistinct(names)
 	for _, name := range names {
 		t.PrimaryKey = append(t.PrimaryKey, t.storedColumn(name, "be part of the primary key").value.Index)
+	}
+	if log := t.Info.Log; log != nil && len(log.Key) > 0 { // a removal has no other columns
+		t.PrimaryKey = slices.Clone(log.Key)
 	}
 }
 

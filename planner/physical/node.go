@@ -60,7 +60,7 @@ const (
 // Role says what a restart needs of the node. It does not need a RemovalCheck's state, which is saved but may be lost.
 func (n *Node) Role() Role {
 	switch op := n.Op.(type) {
-	case Calc, CurrentWatermark, DropLate, Position, RemovalCheck, Union, Unnest, WholeRowCheck, Window:
+	case Calc, CurrentWatermark, DropLate, NoteCheck, Position, RemovalCheck, Union, Unnest, WholeRowCheck, Window:
 		return NoState
 	case Sort:
 		if op.InputEnd == nil {

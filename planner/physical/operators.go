@@ -62,6 +62,10 @@ type (
 		Input     []column.Type
 		Unchanged func(v *column.Vector, row int) bool
 	}
+	// NoteCheck fails if a change in a database's log has a note.
+	NoteCheck struct{ Row []column.Type }
+	// Replica keeps a copy of a table from a database's log.
+	Replica = materialize.Replica
 	// Upsert keeps the latest row of each key.
 	Upsert = materialize.Upsert
 	// Calc computes expressions over the rows that pass a Filter, which may be nil.
@@ -182,6 +186,10 @@ func (in *Instance) operator(op Op) engine.Operator {
 		return materialize.NewRemovalCheck(op.Table, op.Own, op.Drop)
 	case WholeRowCheck:
 		return materialize.NewWholeRowCheck(op.Input, op.Unchanged)
+	case NoteCheck:
+		return materialize.NewNoteCheck(op.Row)
+	case Replica:
+		return materialize.NewReplica(op)
 	case Upsert:
 		return materialize.NewUpsert(op)
 	case Calc:

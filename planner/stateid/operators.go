@@ -43,8 +43,10 @@ func (s Signer) unary(n, in *physical.Node) signature {
 		return sameRows(in, Digest("position"))
 	case physical.RemovalCheck:
 		return signature{Rows: rows, Values: values[op.Drop:], State: Digest("removals", Result(in), numbers(op.Number))}
-	case physical.WholeRowCheck:
+	case physical.WholeRowCheck, physical.NoteCheck:
 		return sameRows(in)
+	case physical.Replica:
+		return signature{Rows: Digest("replica", rows, at(in, op.Key...)), Values: values[:len(op.Row)]}
 	case physical.Upsert:
 		return sameColumns(in, "upsert", at(in, op.Key...))
 	case physical.Calc:

@@ -1,8 +1,10 @@
 package runtime
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -112,7 +114,9 @@ func (x *Execution) planRestore(j *Job, p *pipeline) (restore restart.RestorePla
 	}
 	p.plan = planned.Plan
 	edit := restart.Compare(planned, saved)
-	if x.rt.config.Preview != nil {
+	if x.rt.config.Release {
+		return restore, x.release(p, saved)
+	} else if x.rt.config.Preview != nil {
 		return restore, x.Results.Text(x.redact(edit.Preview(learnt.jobName, choice)))
 	}
 	if k := x.keeping; k != nil && saved != nil {
@@ -150,6 +154,23 @@ func (x *Execution) policy() restart.Policy {
 		return restart.Adapt
 	}
 	return chosen
+}
+
+// release gives up what other systems keep for the inputs of a job, which may be new.
+func (x *Execution) release(p *pipeline, saved *restart.Saved) error {
+	if saved == nil {
+		return x.Results.Text(x.redact(fmt.Sprintf("Job %s has no checkpoint.", x.learnt.jobName)))
+	}
+	instance, err := p.plan.Instantiate(x.notify)
+	if err != nil {
+		return err
+	}
+	released, err := saved.Saved().Release(x.Context, xslices.Map(p.plan.Nodes(), instance.Stream))
+	if err != nil {
+		return err
+	}
+	what := cmp.Or(strings.Join(released, " and "), "nothing")
+	return x.Results.Text(x.redact(fmt.Sprintf("Job %s has dropped %s.", saved.Name, what)))
 }
 
 // recalls reports whether the statement has taken an input's columns from a checkpoint.

@@ -38,6 +38,8 @@ type Config struct {
 	Workspace string
 	// Preview keeps jobs from running: each says instead what it would keep of this folder.
 	Preview *checkpoint.Folder
+	// Release, with Preview, has each job give up what other systems keep for it, such as a replication slot.
+	Release bool
 
 	// Clock replaces the machine's clock. Endless jobs then run in the background, one batch for each
 	// Tick, and nothing is reported that would vary between runs: random numbers repeat, and timings are left out.

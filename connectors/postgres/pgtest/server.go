@@ -44,6 +44,8 @@ func Start(t testing.TB) *Server {
 	passwords := filepath.Join(s.dir, "password")
 	s.must(os.WriteFile(passwords, []byte(Password), 0o644))
 	s.run("initdb", "--username", User, "--pwfile", passwords, "--auth", "scram-sha-256", "--encoding", "UTF8", "--no-locale", "--no-sync")
+	// ALTER SYSTEM keeps its settings in this file, and can so replace them.
+	s.must(os.WriteFile(filepath.Join(s.dir, "data", "postgresql.auto.conf"), []byte("wal_level = logical\nmax_replication_slots = 50\n"), 0o600))
 	s.Up()
 	t.Cleanup(func() { _ = s.command("pg_ctl", "stop", "--mode", "immediate").Run() }) // it may be down
 	return s
@@ -108,9 +110,19 @@ func (s *Server) URL() string { return "jdbc:postgresql://" + s.Addr + "/postgre
 // Connect returns a connection, which the caller closes.
 func (s *Server) Connect() *pgconn.PgConn {
 	s.t.Helper()
-	conn, err := pgconn.Connect(context.Background(), fmt.Sprintf("postgresql://%s:%s@%s/postgres?sslmode=disable", User, Password, s.Addr))
+	conn, err := pgconn.Connect(context.Background(), s.Login())
 	s.must(err)
 	return conn
+}
+
+// Login returns the server's URL with its superuser's credentials.
+func (s *Server) Login() string {
+	return fmt.Sprintf("postgresql://%s:%s@%s/postgres?sslmode=disable", User, Password, s.Addr)
+}
+
+// Client returns a command of one of PostgreSQL's own programs, such as pgbench, that connects to the server.
+func (s *Server) Client(program string, args ...string) *exec.Cmd {
+	return exec.Command(filepath.Join(s.bin, program), append(args, s.Login())...)
 }
 
 // Query runs statements, and returns the rows of the last as print shows rows: [1, a, null].

@@ -1,4 +1,4 @@
-// Package materialize holds the operators that store whole rows: Upsert, Sort, Retain, Remember, Reconcile and RemovalCheck.
+// Package materialize holds the operators that store whole rows: Upsert, Replica, Sort, Retain, Remember, Reconcile and RemovalCheck.
 package materialize
 
 import (
@@ -46,6 +46,7 @@ type storeWorker struct {
 	out         *operator.RowWriter
 	scratch     []byte
 	generations []uint64 // by key
+	weights     []int64  // of the touched keys, before the batch
 }
 
 func newRowStore(kind string, key, row []int, output [][]column.Type, apply func(*storeWorker, *rowsByKey, []exchange.Change) error) *rowStore {
@@ -73,9 +74,14 @@ func (op *rowStore) sendByKey(_ engine.Task, o *exchange.Outbox, c *column.Chunk
 }
 
 func (op *rowStore) Compute(b *engine.Batch, parents []engine.Delta) (engine.Delta, error) {
-	op.workers.Prepare(b)
 	err := op.Fill(b, parents[0], op.route)
-	return op.Delta(op.HasChanges, nil, func(t engine.Task, group int, shard *rowsByKey, emit engine.Emit) error {
+	return op.applied(b, nil), err
+}
+
+// applied returns the output of the key groups that have changes in the exchange, or that are due.
+func (op *rowStore) applied(b *engine.Batch, due func(*rowsByKey) bool) engine.Delta {
+	op.workers.Prepare(b)
+	return op.Delta(op.HasChanges, due, func(t engine.Task, group int, shard *rowsByKey, emit engine.Emit) error {
 		w := op.workers.Of(t)
 		w.out.Start(emit)
 		w.touched.Reset()
@@ -90,5 +96,5 @@ func (op *rowStore) Compute(b *engine.Batch, parents []engine.Delta) (engine.Del
 			}
 		}
 		return w.out.Flush()
-	}), err
+	})
 }

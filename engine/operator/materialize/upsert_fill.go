@@ -68,7 +68,7 @@ func (op *fillingUpsert) fillIn(shard *rowsByKey, changes []exchange.Change, ids
 				earlier, known = shard.rows.Get(id), true
 			}
 			if known {
-				c.Row = op.merge(pair, c.Row, earlier)
+				c.Row = merge(pair, c.Row, earlier, func(i int) bool { return op.Unchanged(pair.Columns[i], 0) })
 			} else {
 				pair.Reset(1)
 				tuple.Decode(pair.Columns, [][]byte{c.Row})
@@ -86,11 +86,11 @@ func (op *fillingUpsert) fillIn(shard *rowsByKey, changes []exchange.Change, ids
 }
 
 // merge returns a row with the earlier one's values in place of those that it leaves unchanged.
-func (op *fillingUpsert) merge(pair *column.Chunk, row, earlier []byte) (merged []byte) {
+func merge(pair *column.Chunk, row, earlier []byte, unchanged func(column int) bool) (merged []byte) {
 	tuple.Decode(pair.Columns, [][]byte{row, earlier})
-	for _, v := range pair.Columns {
+	for i, v := range pair.Columns {
 		from := 0
-		if op.Unchanged(v, 0) {
+		if unchanged(i) {
 			from = 1
 		}
 		merged = tuple.AppendValue(merged, v, from)
@@ -98,16 +98,17 @@ func (op *fillingUpsert) merge(pair *column.Chunk, row, earlier []byte) (merged 
 	return merged
 }
 
+var errHistoryLacksValue = errors.New("the change leaves out a large value that it did not change, which a table's history cannot fill in; " +
+	"have the database log whole rows (REPLICA IDENTITY FULL in PostgreSQL)")
+
 // NewWholeRowCheck returns an operator that makes a bad record of each added row that leaves a value unchanged.
 // It is for a changelog that goes through no Upsert.
 func NewWholeRowCheck(input []column.Type, unchanged func(*column.Vector, int) bool) engine.Operator {
-	cause := errors.New("the change leaves out a large value that it did not change, which a table's history cannot fill in; " +
-		"have the database log whole rows (REPLICA IDENTITY FULL in PostgreSQL)")
 	return operator.NewFilter(input, func(b *engine.Batch, in *column.Chunk, rows []int32) ([]int32, error) {
 		for row := range in.Len {
 			if in.Weight(row) < 0 || !leavesOut(in, row, unchanged) {
 				rows = append(rows, int32(row))
-			} else if err := b.Rejects.Bad(engine.RecordOf(in, row), cause); err != nil {
+			} else if err := b.Rejects.Bad(engine.RecordOf(in, row), errHistoryLacksValue); err != nil {
 				return nil, err
 			}
 		}

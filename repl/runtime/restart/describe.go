@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/checkpoint"
 	"github.com/streamsql/streamsql/engine/text"
+	"github.com/streamsql/streamsql/engine/xslices"
 )
 
 // mostMarks bounds the partitions that are listed for one input.
@@ -55,6 +57,9 @@ func describeJob(job *checkpoint.Job, sound bool) string {
 	for _, in := range m.Inputs {
 		describeInput(&lines, in)
 	}
+	for _, held := range holds(m.Inputs) {
+		fmt.Fprintf(&lines, "  holds      %s; --drop-slots, with the job's script, drops it\n", held)
+	}
 	for _, s := range m.States {
 		if m.Phase == checkpoint.Running {
 			fmt.Fprintf(&lines, "  state      %s: %s, %s on disk\n", s.Label, text.Count(s.Rows, "row"), humanize.Bytes(uint64(s.Length)))
@@ -67,6 +72,11 @@ func describeJob(job *checkpoint.Job, sound bool) string {
 		return lines.String() + "  checksums  right"
 	}
 	return lines.String() + "  checksums  WRONG"
+}
+
+// holds lists what other systems keep for some inputs, each once.
+func holds(inputs []checkpoint.Input) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(xslices.Map(inputs, checkpoint.Input.Holds)...))))
 }
 
 func describeInput(w io.Writer, in checkpoint.Input) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/streamsql/streamsql/connectors"
+	"github.com/streamsql/streamsql/engine/checkpoint"
 	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/planner/physical"
 )
@@ -68,6 +69,7 @@ func (e *Edit) Decide(choice Choice) (RestorePlan, error) {
 	}
 	c, err := e.choose(choice)
 	e.remarkOnSpoiled(&c, choice)
+	e.remarkOnAbandoned(&c)
 	for i, sink := range e.job.Sinks {
 		if sink.Kind == connectors.Volatile && e.awaitsRefresh(i) || len(e.derivedParts(i, e.added)) > 0 || sink.Whole && len(e.derivedParts(i, e.kept)) > 0 {
 			c.Refresh = append(c.Refresh, i)
@@ -75,6 +77,19 @@ func (e *Edit) Decide(choice Choice) (RestorePlan, error) {
 	}
 	c.Refresh = slices.Compact(slices.Sorted(slices.Values(c.Refresh)))
 	return c, err
+}
+
+// remarkOnAbandoned names what another system keeps only for inputs that the job no longer has.
+func (e *Edit) remarkOnAbandoned(c *RestorePlan) {
+	saved := e.saved.Saved().Inputs
+	kept := holds(xslices.Filter(saved, func(in checkpoint.Input) bool {
+		return slices.ContainsFunc(e.kept, func(p part) bool { return p.ID == in.Fingerprint })
+	}))
+	for _, held := range holds(saved) {
+		if !slices.Contains(kept, held) {
+			c.remarkf("Job %s no longer uses %s; drop it on its server, which keeps data for it.", e.saved.Name, held)
+		}
+	}
 }
 
 func (e *Edit) choose(choice Choice) (RestorePlan, error) {

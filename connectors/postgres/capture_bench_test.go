@@ -1,0 +1,93 @@
+package postgres
+
+import (
+	"context"
+	"fmt"
+	"testing"
+
+	"github.com/jackc/pglogrepl"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
+
+	"github.com/streamsql/streamsql/connectors"
+	st "github.com/streamsql/streamsql/connectors/sourcetest"
+	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/operator/materialize"
+)
+
+const capturedRows = 300_000
+
+// BenchmarkCapture reads the same rows from a snapshot and from the log: into a replica on one worker,
+// and by the bare libraries, which parse each message and drop it.
+func BenchmarkCapture(b *testing.B) {
+	db := start(b)
+	name := db.create("id bigint PRIMARY KEY, customer text, amount numeric(10, 2), at timestamp(3)")
+	table := st.Must(db.capture(name, connectors.Schema{}))
+	first := st.Must(st.Resume(b, table, st.Checkpoint{}))
+	next(first)
+	empty := st.Must(first.Checkpoint()).Marks
+	first.Stop()
+	slot := db.Query("SELECT slot_name FROM pg_replication_slots")[0]
+	db.Query(fmt.Sprintf(`DO $$ BEGIN FOR i IN 0..%d BY 10 LOOP INSERT INTO %s SELECT n, 'customer-' || n %% 5000, n * 37 %% 100000 / 100.0,
+		timestamp '2026-03-01' + n * interval '1 ms' FROM generate_series(i, i + 9) n; COMMIT; END LOOP; END $$`, capturedRows-1, name))
+	db.Query("VACUUM " + name)
+	for _, c := range []struct {
+		name string
+		read func()
+	}{
+		{"log/bare", func() { db.readBareLog(b, slot[1:len(slot)-1]) }},
+		{"log/replica", func() { replicate(b, table, empty) }},
+		{"snapshot/bare", func() { db.readBareSnapshot(b, name) }},
+		{"snapshot/replica", func() { replicate(b, table, nil) }},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			for b.Loop() {
+				c.read()
+			}
+			b.ReportMetric(float64(b.N*capturedRows)/b.Elapsed().Seconds(), "rows/s")
+		})
+	}
+}
+
+func replicate(b *testing.B, table engine.Table, from []engine.Mark) {
+	source := st.Must(table.Open([]int{0, 1, 2, 3, 4})).(*captureSource)
+	if from != nil {
+		st.WantError(b, source.Seek(from), "")
+	}
+	st.WantError(b, source.Start(b.Context()), "")
+	defer source.Close()
+	replica := materialize.NewReplica(materialize.Replica{Row: column.TypesOf(source.layout.Fields), Key: []int{0}})
+	for rows, run := 0, batch(b, 1); rows < capturedRows; {
+		st.WantError(b, source.Advance(run, engine.Limit{Rows: 50_000}), "")
+		changes := st.Must(replica.Compute(run, []engine.Delta{st.Must(source.Cut(run, nil, engine.Limit{})).Delta}))
+		st.WantError(b, run.Drain(changes, func(_ engine.Task, c *column.Chunk) error { rows += c.Len; return nil }), "")
+	}
+}
+
+func (db database) readBareLog(b *testing.B, slot string) {
+	pg := st.Must(pgconn.Connect(b.Context(), db.Login()+"&replication=database"))
+	defer pg.Close(b.Context())
+	st.WantError(b, pglogrepl.StartReplication(b.Context(), pg, slot, 0, pglogrepl.StartReplicationOptions{
+		PluginArgs: []string{"proto_version '1'", "publication_names 'streamsql'"},
+	}), "")
+	for rows := 0; rows < capturedRows; {
+		if m, ok := st.Must(pg.ReceiveMessage(context.Background())).(*pgproto3.CopyData); ok && m.Data[0] == pglogrepl.XLogDataByteID {
+			if st.Must(pglogrepl.Parse(st.Must(pglogrepl.ParseXLogData(m.Data[1:])).WALData)).Type() == pglogrepl.MessageTypeInsert {
+				rows++
+			}
+		}
+	}
+	st.Must(pglogrepl.SendStandbyCopyDone(b.Context(), pg))
+}
+
+// readBareSnapshot keeps each value as text.
+func (db database) readBareSnapshot(b *testing.B, name string) {
+	pg := st.Must(pgconn.Connect(b.Context(), db.Login()+"&replication=database"))
+	defer pg.Close(b.Context())
+	st.Must(pg.Exec(b.Context(), "BEGIN READ ONLY ISOLATION LEVEL REPEATABLE READ").ReadAll())
+	st.Must(pglogrepl.CreateReplicationSlot(b.Context(), pg, newSlotName(), "pgoutput", pglogrepl.CreateReplicationSlotOptions{Temporary: true, SnapshotAction: "USE_SNAPSHOT"}))
+	if rows := st.Must(pg.Exec(b.Context(), "TABLE "+name).ReadAll())[0].Rows; len(rows) != capturedRows {
+		b.Fatalf("read %d rows", len(rows))
+	}
+}
