@@ -40,7 +40,7 @@ func (c capture) rows(sql string) func() []string { return func() []string { ret
 func (c capture) run(args ...string) (lines []string, stderr string) {
 	var errors strings.Builder
 	cmd := command(c.t, append(args, "--var", "db="+c.url)...)
-	cmd.Dir, cmd.Stderr = c.dir, &errors
+	cmd.Dir, cmd.Env, cmd.Stderr = c.dir, append(cmd.Env, "DB="+c.url), &errors
 	out, _ := cmd.Output() // callers check standard error
 	wantUnsaid(c.t, pgtest.Password, string(out)+errors.String(), c.dir)
 	return strings.FieldsFunc(string(out), func(r rune) bool { return r == '\n' }), errors.String()
@@ -164,6 +164,15 @@ func (c capture) managesSlot() {
 	c.once(sql, []string{"--on-change", "reset"}, "skips a gap", "-,2", "+,3")
 	c.Query("INSERT INTO notes VALUES (4)")
 	c.once(sql, nil, "", "+,4")
+
+	c = c.as(c.t, pgtest.User)
+	c.run("--checkpoint", c.state(), "-e", sql+" LIMIT 0")
+	st.WantRows(c.t, c.Query(slots))
+
+	c.run("--workspace", "w", "--once", "-e", "CREATE MATERIALIZED VIEW v AS "+strings.Replace(sql, "${db}", "${env:DB}", 1))
+	st.WantRows(c.t, c.Query(slots), "[mine]")
+	_, stderr := c.run("--workspace", "w", "-e", "DROP MATERIALIZED VIEW v")
+	st.WantRows(c.t, append(c.Query(slots), stderr), "")
 }
 
 func (c capture) takesFlinksOptions() {

@@ -169,7 +169,7 @@ func (r *Run) Stages() bool {
 // What other systems keep for the job is released.
 func (r *Run) Finish() error {
 	m := r.last
-	released, err := m.Release(context.Background(), r.graph.Streams())
+	released, err := ReleasersOf(r.graph.Streams()).Release(context.Background(), &m)
 	for _, in := range m.Inputs {
 		for i := range in.Marks {
 			if slices.Contains(released, in.Marks[i].Holds) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/streamsql/streamsql/connectors"
 	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/checkpoint"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/operator/materialize"
 	"github.com/streamsql/streamsql/engine/scheduler"
@@ -165,7 +166,7 @@ func (x *Execution) release(p *pipeline, saved *restart.Saved) error {
 	if err != nil {
 		return err
 	}
-	released, err := saved.Saved().Release(x.Context, xslices.Map(p.plan.Nodes(), instance.Stream))
+	released, err := checkpoint.ReleasersOf(xslices.Map(p.plan.Nodes(), instance.Stream)).Release(x.Context, saved.Saved())
 	if err != nil {
 		return err
 	}

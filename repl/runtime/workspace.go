@@ -45,6 +45,8 @@ type openWorkspace struct {
 	entries []*entry // in the order in which they were first defined
 	// stored is the file's content. It is nil after a write has failed, since either version may then be there.
 	stored []byte
+	// releasers has those of each job that this process has started, by its name.
+	releasers map[string]checkpoint.Releasers
 }
 
 // entry is a definition, and what this process has made of it.
@@ -72,7 +74,7 @@ func (rt *Runtime) OpenWorkspace(ctx context.Context, request Request) error {
 		return errors.Join(fmt.Errorf("cannot read %s: %w", filepath.Join(dir, checkpoint.DefinitionsName), err), folder.Close())
 	}
 	request.Client = &Client{Stdin: request.Stdin, Stdout: request.Stdout, Display: request.Display, Interactive: request.Interactive, unattended: true}
-	w := &openWorkspace{rt: rt, folder: folder, request: request, stored: append([]byte{}, script...)}
+	w := &openWorkspace{releasers: map[string]checkpoint.Releasers{}, rt: rt, folder: folder, request: request, stored: append([]byte{}, script...)}
 	rt.workspace, rt.checkpoints = w, newCheckpoints(folder, dir)
 	x := rt.Begin(ctx, request)
 	w.path = x.absolute(dir)
@@ -175,7 +177,29 @@ func (w *openWorkspace) prune() error {
 	if err := w.store(); err != nil {
 		return err
 	}
-	return w.folder.Prune(xslices.Map(w.entries, func(e *entry) string { return e.Job }), w.journals())
+	jobs := xslices.Map(w.entries, func(e *entry) string { return e.Job })
+	saved, _ := w.folder.Jobs() // what a damaged job holds cannot be known
+	for _, name := range saved {
+		if !slices.Contains(jobs, name) {
+			w.releaseHolds(name)
+		}
+	}
+	return w.folder.Prune(jobs, w.journals())
+}
+
+// releaseHolds gives up what other systems keep for a job that is about to be removed, and warns of what it cannot.
+func (w *openWorkspace) releaseHolds(name string) {
+	defer delete(w.releasers, name)
+	job, _ := w.folder.Peek().Job(name) // a damaged log leaves the manifest
+	if job.Saved() == nil {
+		return
+	}
+	released, _ := w.releasers[name].Release(context.Background(), job.Saved())
+	for _, held := range checkpoint.Holds(job.Saved().Inputs...) {
+		if !slices.Contains(released, held) {
+			w.rt.Begin(context.Background(), w.request).Notef("Warning: job %s is gone, but not %s; drop that on its server, which keeps data for it.", name, held)
+		}
+	}
 }
 
 func (w *openWorkspace) journals() []string {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/streamsql/streamsql/connectors/option"
 	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/checkpoint"
 	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/planner/stateid"
@@ -158,6 +159,7 @@ func (w *openWorkspace) launch(x *Execution, p *pipeline) (err error) {
 		e.job, j.predecessor = k.previous.job, k.previous.job
 	}
 	if !restore.Skip {
+		w.releasers[x.learnt.jobName] = checkpoint.ReleasersOf(xslices.Map(p.plan.Nodes(), p.instance.Stream))
 		err = x.start(j, p)
 	}
 	if saved := w.savedJob(e); err != nil && (j.gap != "" || j.widening.Pending() || saved == nil || !saved.Began() || saved.Notes.Statement != e.triedWith) {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"time"
 
@@ -13,7 +12,6 @@ import (
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/checkpoint"
 	"github.com/streamsql/streamsql/engine/text"
-	"github.com/streamsql/streamsql/engine/xslices"
 )
 
 // mostMarks bounds the partitions that are listed for one input.
@@ -57,7 +55,7 @@ func describeJob(job *checkpoint.Job, sound bool) string {
 	for _, in := range m.Inputs {
 		describeInput(&lines, in)
 	}
-	for _, held := range holds(m.Inputs) {
+	for _, held := range checkpoint.Holds(m.Inputs...) {
 		fmt.Fprintf(&lines, "  holds      %s; --drop-slots, with the job's script, drops it\n", held)
 	}
 	for _, s := range m.States {
@@ -72,11 +70,6 @@ func describeJob(job *checkpoint.Job, sound bool) string {
 		return lines.String() + "  checksums  right"
 	}
 	return lines.String() + "  checksums  WRONG"
-}
-
-// holds lists what other systems keep for some inputs, each once.
-func holds(inputs []checkpoint.Input) []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(xslices.Map(inputs, checkpoint.Input.Holds)...))))
 }
 
 func describeInput(w io.Writer, in checkpoint.Input) {

@@ -82,10 +82,10 @@ func (e *Edit) Decide(choice Choice) (RestorePlan, error) {
 // remarkOnAbandoned names what another system keeps only for inputs that the job no longer has.
 func (e *Edit) remarkOnAbandoned(c *RestorePlan) {
 	saved := e.saved.Saved().Inputs
-	kept := holds(xslices.Filter(saved, func(in checkpoint.Input) bool {
+	kept := checkpoint.Holds(xslices.Filter(saved, func(in checkpoint.Input) bool {
 		return slices.ContainsFunc(e.kept, func(p part) bool { return p.ID == in.Fingerprint })
-	}))
-	for _, held := range holds(saved) {
+	})...)
+	for _, held := range checkpoint.Holds(saved...) {
 		if !slices.Contains(kept, held) {
 			c.remarkf("Job %s no longer uses %s; drop it on its server, which keeps data for it.", e.saved.Name, held)
 		}
