@@ -166,8 +166,11 @@ func (c capture) managesSlot() {
 	c.once(sql, nil, "", "+,4")
 
 	c = c.as(c.t, pgtest.User)
-	c.run("--checkpoint", c.state(), "-e", sql+" LIMIT 0")
-	st.WantRows(c.t, c.Query(slots))
+	c.Query("CREATE TABLE rates (id int PRIMARY KEY, at timestamp); INSERT INTO rates VALUES (1, '2026-01-01'), (2, '2026-01-03')")
+	check(c.t, os.WriteFile(filepath.Join(c.dir, "sales.csv"), []byte("id,at\n1,2026-01-02 00:00:00\n"), 0o600))
+	lines, _ = c.run("--checkpoint", c.state(), "--format", "csv", "-e", `SELECT day(r.at) AS since FROM file('sales.csv', event_time => 'at') s
+		JOIN postgres_cdc('${db}', 'rates', event_time => 'at', slot => 'mine') FOR SYSTEM_TIME AS OF s.at r ON r.id = s.id LIMIT 1`)
+	st.WantRows(c.t, append(lines, c.Query(slots)...), "since", "1")
 
 	c.run("--workspace", "w", "--once", "-e", "CREATE MATERIALIZED VIEW v AS "+strings.Replace(sql, "${db}", "${env:DB}", 1))
 	st.WantRows(c.t, c.Query(slots), "[mine]")

@@ -177,15 +177,31 @@ func (t capturedTable) reader() (engine.Table, error) {
 		t.metadata[len(t.info.Columns)], t.info.Columns = m.Key, append(t.info.Columns, f)
 	}
 	for _, name := range found.PrimaryKey {
-		at := indexOfName(t.info.Columns[:stored], name)
+		at, own := indexOfName(t.info.Columns[:stored], name), found.Columns[indexOfName(found.Columns, name)]
 		if at < 0 {
-			at, t.info.Columns = len(t.info.Columns), append(t.info.Columns, found.Columns[indexOfName(found.Columns, name)])
+			at, t.info.Columns = len(t.info.Columns), append(t.info.Columns, own)
 			t.info.Hidden++
+		} else if declared := t.info.Columns[at].Type; rounds(declared, own.Type) {
+			return nil, fmt.Errorf("%s: column %s is part of the key, and as %s two rows could have one key; declare it as %s",
+				t.label, column.QuoteName(name), declared, own.Type)
 		}
 		t.info.Log.Key = append(t.info.Log.Key, at)
 	}
 	t.info.Columns, t.info.Hidden = append(t.info.Columns, column.Field{Name: "_notes", Type: column.Bytes.Type()}), t.info.Hidden+1
 	return &t, nil
+}
+
+// rounds reports whether a declared type holds a column's values less exactly than its own type does.
+func rounds(declared, own column.Type) bool {
+	switch kind := declared.Kind; {
+	case kind == column.Time || kind.IsTimestamp():
+		return declared.Precision < own.Precision
+	case kind == column.Decimal:
+		return declared.Scale < own.Scale
+	case kind == column.Double:
+		return own.Kind == column.BigInt || own.Kind == column.Decimal
+	}
+	return false
 }
 
 // indexOfName finds a field by its exact name, or else in any case.

@@ -3,6 +3,8 @@ package postgres
 import (
 	"context"
 	"fmt"
+	"runtime"
+	"sync/atomic"
 	"testing"
 
 	"github.com/jackc/pglogrepl"
@@ -16,9 +18,9 @@ import (
 	"github.com/streamsql/streamsql/engine/operator/materialize"
 )
 
-const capturedRows = 300_000
+const loggedRows, snapshotRows = 200_000, 1_000_000
 
-// BenchmarkCapture reads the same rows from a snapshot and from the log: into a replica on one worker,
+// BenchmarkCapture reads the same rows from a snapshot and from the log: into a replica on all cores,
 // and by the bare libraries, which parse each message and drop it.
 func BenchmarkCapture(b *testing.B) {
 	db := start(b)
@@ -29,28 +31,31 @@ func BenchmarkCapture(b *testing.B) {
 	empty := st.Must(first.Checkpoint()).Marks
 	first.Stop()
 	slot := db.Query("SELECT slot_name FROM pg_replication_slots")[0]
-	db.Query(fmt.Sprintf(`DO $$ BEGIN FOR i IN 0..%d BY 10 LOOP INSERT INTO %s SELECT n, 'customer-' || n %% 5000, n * 37 %% 100000 / 100.0,
-		timestamp '2026-03-01' + n * interval '1 ms' FROM generate_series(i, i + 9) n; COMMIT; END LOOP; END $$`, capturedRows-1, name))
+	insert := "INSERT INTO " + name + " SELECT n, 'customer-' || n % 5000, n * 37 % 100000 / 100.0, timestamp '2026-03-01' + n * interval '1 ms' FROM generate_series"
+	db.Query(fmt.Sprintf("DO $$ BEGIN FOR i IN 0..%d BY 10 LOOP %s(i, i + 9) n; COMMIT; END LOOP; END $$", loggedRows-1, insert))
+	db.Query(fmt.Sprintf("%s(%d, %d) n", insert, loggedRows, snapshotRows-1))
 	db.Query("VACUUM " + name)
 	for _, c := range []struct {
 		name string
+		rows int
 		read func()
 	}{
-		{"log/bare", func() { db.readBareLog(b, slot[1:len(slot)-1]) }},
-		{"log/replica", func() { replicate(b, table, empty) }},
-		{"snapshot/bare", func() { db.readBareSnapshot(b, name) }},
-		{"snapshot/replica", func() { replicate(b, table, nil) }},
+		{"log/bare", loggedRows, func() { db.readBareLog(b, slot[1:len(slot)-1]) }},
+		{"log/replica", loggedRows, func() { replicate(b, table, empty, loggedRows) }},
+		{"snapshot/bare", snapshotRows, func() { db.readBareSnapshot(b, name, dropRows) }},
+		{"snapshot/bare, kept", snapshotRows, func() { db.readBareSnapshot(b, name, keepRows) }},
+		{"snapshot/replica", snapshotRows, func() { replicate(b, table, nil, snapshotRows) }},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			for b.Loop() {
 				c.read()
 			}
-			b.ReportMetric(float64(b.N*capturedRows)/b.Elapsed().Seconds(), "rows/s")
+			b.ReportMetric(float64(b.N*c.rows)/b.Elapsed().Seconds(), "rows/s")
 		})
 	}
 }
 
-func replicate(b *testing.B, table engine.Table, from []engine.Mark) {
+func replicate(b *testing.B, table engine.Table, from []engine.Mark, want int64) {
 	source := st.Must(table.Open([]int{0, 1, 2, 3, 4})).(*captureSource)
 	if from != nil {
 		st.WantError(b, source.Seek(from), "")
@@ -58,10 +63,11 @@ func replicate(b *testing.B, table engine.Table, from []engine.Mark) {
 	st.WantError(b, source.Start(b.Context()), "")
 	defer source.Close()
 	replica := materialize.NewReplica(materialize.Replica{Row: column.TypesOf(source.layout.Fields), Key: []int{0}})
-	for rows, run := 0, batch(b, 1); rows < capturedRows; {
+	var rows atomic.Int64
+	for run := (&engine.Batch{Workers: runtime.GOMAXPROCS(0), Context: b.Context()}); rows.Load() < want; {
 		st.WantError(b, source.Advance(run, engine.Limit{Rows: 50_000}), "")
 		changes := st.Must(replica.Compute(run, []engine.Delta{st.Must(source.Cut(run, nil, engine.Limit{})).Delta}))
-		st.WantError(b, run.Drain(changes, func(_ engine.Task, c *column.Chunk) error { rows += c.Len; return nil }), "")
+		st.WantError(b, run.Drain(changes, func(_ engine.Task, c *column.Chunk) error { rows.Add(int64(c.Len)); return nil }), "")
 	}
 }
 
@@ -71,23 +77,26 @@ func (db database) readBareLog(b *testing.B, slot string) {
 	st.WantError(b, pglogrepl.StartReplication(b.Context(), pg, slot, 0, pglogrepl.StartReplicationOptions{
 		PluginArgs: []string{"proto_version '1'", "publication_names 'streamsql'"},
 	}), "")
-	for rows := 0; rows < capturedRows; {
+	for rows := 0; rows < loggedRows; {
 		if m, ok := st.Must(pg.ReceiveMessage(context.Background())).(*pgproto3.CopyData); ok && m.Data[0] == pglogrepl.XLogDataByteID {
 			if st.Must(pglogrepl.Parse(st.Must(pglogrepl.ParseXLogData(m.Data[1:])).WALData)).Type() == pglogrepl.MessageTypeInsert {
 				rows++
 			}
 		}
 	}
-	st.Must(pglogrepl.SendStandbyCopyDone(b.Context(), pg))
 }
 
-// readBareSnapshot keeps each value as text.
-func (db database) readBareSnapshot(b *testing.B, name string) {
+func dropRows(results *pgconn.MultiResultReader) error { return results.Close() }
+
+func keepRows(results *pgconn.MultiResultReader) error {
+	_, err := results.ReadAll()
+	return err
+}
+
+func (db database) readBareSnapshot(b *testing.B, name string, read func(*pgconn.MultiResultReader) error) {
 	pg := st.Must(pgconn.Connect(b.Context(), db.Login()+"&replication=database"))
 	defer pg.Close(b.Context())
 	st.Must(pg.Exec(b.Context(), "BEGIN READ ONLY ISOLATION LEVEL REPEATABLE READ").ReadAll())
 	st.Must(pglogrepl.CreateReplicationSlot(b.Context(), pg, newSlotName(), "pgoutput", pglogrepl.CreateReplicationSlotOptions{Temporary: true, SnapshotAction: "USE_SNAPSHOT"}))
-	if rows := st.Must(pg.Exec(b.Context(), "TABLE "+name).ReadAll())[0].Rows; len(rows) != capturedRows {
-		b.Fatalf("read %d rows", len(rows))
-	}
+	st.WantError(b, read(pg.Exec(b.Context(), "TABLE "+name)), "")
 }

@@ -25,7 +25,7 @@ const (
 	// longestSilence is the default of PostgreSQL's own wal_receiver_timeout.
 	longestSilence = time.Minute
 	// catalogInterval is how often the tables are checked for changes that leave no trace in the log.
-	catalogInterval = 2 * time.Second
+	catalogInterval, longestCatalogInterval = 2 * time.Second, 15 * time.Second
 )
 
 // follow reads the log from the reader's position, until the connection fails or a table is altered.
@@ -154,9 +154,12 @@ func (r *logReader) sendStatus(confirmed, from logPosition) error {
 	return pglogrepl.SendStandbyStatusUpdate(context.Background(), r.replication.pg, status)
 }
 
+// watchCatalog also notices a server that is shutting down, which would otherwise wait until all that it has sent is confirmed.
 func (r *logReader) watchCatalog(ctx context.Context, definition string) error {
-	for outage.Sleep(ctx, catalogInterval) {
+	const idleFactor = 50 // so that many tables do not keep a connection busy
+	for pause := catalogInterval; outage.Sleep(ctx, pause); {
 		var tables []*selectedTable
+		began := time.Now()
 		for _, s := range r.group.members {
 			t, err := s.selectTable(ctx, r.catalog)
 			if err != nil {
@@ -167,6 +170,7 @@ func (r *logReader) watchCatalog(ctx context.Context, definition string) error {
 		if definitionOf(tables) != definition {
 			return pgoutput.ErrAltered
 		}
+		pause = min(max(catalogInterval, idleFactor*time.Since(began)), longestCatalogInterval)
 	}
 	return nil
 }

@@ -129,9 +129,9 @@ func (s *captureSource) rangeOf(b *engine.Batch, blocks []pgoutput.Block, first 
 
 func (s *captureSource) Marks() ([]engine.Mark, error) {
 	detail, err := json.Marshal(captureMark{s.group.slot, digest(s.signature()), s.at})
-	name := "before its snapshot"
+	name := s.label + ", before its snapshot"
 	if s.at.LSN != 0 {
-		name = "LSN " + s.at.LSN.String()
+		name = s.label + ", at LSN " + s.at.LSN.String()
 	}
 	return []engine.Mark{{Partition: partitionID, Name: name, Offset: s.records, Detail: detail, Holds: "the replication slot " + s.group.slot}}, err
 }

@@ -80,6 +80,8 @@ func TestCaptureSource(t *testing.T) {
 		Endless: true, RebuildsFromSnapshot: true,
 	})
 	t.Run("types", db.capturesTypes)
+	_, err := db.capture(db.create("v timestamp PRIMARY KEY"), schemaOf(column.TimestampOf(3)))
+	st.WantError(t, err, "two rows could have one key; declare it as TIMESTAMP(6)")
 }
 
 // capturesTypes reads each value from a snapshot and from the log, on a server whose own settings would spell them otherwise.

@@ -68,7 +68,7 @@ var (
 	// optionLists match the options of a table, and the arguments of the sources that take credentials. Each has
 	// its own pattern, since one that starts with a word is found quickly.
 	optionLists = sync.OnceValue(func() (lists []*regexp.Regexp) {
-		for _, word := range []string{"with", "kafka", "http"} {
+		for _, word := range []string{"with", "kafka", "http", "postgres_cdc"} {
 			lists = append(lists, regexp.MustCompile(word+gap+`\((?:`+quotedText+`|--.*|[^)])*`))
 		}
 		return lists
