@@ -62,8 +62,12 @@ func (c Connector) place(options []option.Given) Place {
 		case Verbatim:
 			p.Where = append(p.Where, name+"="+value)
 		case FilePath:
-			p.Path = filepath.Clean(value)
-			p.Where = append(p.Where, name+"="+p.Path)
+			if scheme, _, remote := strings.Cut(value, "://"); remote && scheme != "file" {
+				p.Where = append(p.Where, name+"="+withoutSignature(value))
+			} else {
+				p.Path = filepath.Clean(value)
+				p.Where = append(p.Where, name+"="+p.Path)
+			}
 		case URL:
 			p.Where = append(p.Where, name+"="+withoutCredentials(value))
 		case NameList:
@@ -76,6 +80,21 @@ func (c Connector) place(options []option.Given) Place {
 	slices.Sort(p.Where)
 	slices.Sort(p.Extent)
 	return p
+}
+
+// withoutSignature returns a file's URL without what a renewed link would change. Any other query may say which file it is.
+func withoutSignature(address string) string {
+	u, err := url.Parse(address)
+	if err != nil || !strings.HasPrefix(u.Scheme, "http") {
+		return strings.TrimSuffix(address, "/")
+	}
+	for name := range u.Query() {
+		if name = strings.ToLower(name); name == "sig" || strings.HasSuffix(name, "signature") {
+			u.RawQuery = ""
+		}
+	}
+	u.User = nil
+	return u.String()
 }
 
 func withoutCredentials(address string) string {

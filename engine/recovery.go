@@ -90,6 +90,8 @@ type Recovery struct {
 	Held *int64
 	// Documents are the sink's own.
 	Documents Documents
+	// Folder is the job's. The sink may keep files of its own there, whose names hold the ID.
+	Folder string
 }
 
 // Documents are small files that a sink keeps in a checkpoint's folder. They change when the sink says, and not

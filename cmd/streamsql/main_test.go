@@ -11,13 +11,16 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/streamsql/streamsql/connectors/store/s3/s3test"
 	"github.com/streamsql/streamsql/repl/setting"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected output in testdata/scripts")
 
 // TestMain puts the test binary on the PATH as streamsql.
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"streamsql": main}) }
+func TestMain(m *testing.M) {
+	testscript.Main(s3test.WarmedUp{M: m}, map[string]func(){"streamsql": main})
+}
 
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{

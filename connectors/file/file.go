@@ -21,7 +21,7 @@ import (
 	"github.com/streamsql/streamsql/engine"
 )
 
-var pathOption = option.Text(option.Spec{Name: "path", Required: true, Doc: "A file, a folder or a glob."})
+var pathOption = option.Text(option.Spec{Name: "path", Required: true, Doc: "A file, a folder or a glob, here or in `s3://`, or an `https://` URL."})
 
 func readOptions() []option.Spec {
 	format := records.FormatOption("Inferred unless given. Writing goes by the extension.")
@@ -67,7 +67,7 @@ type table struct {
 
 func newTable(req connectors.Request, specs []option.Spec) (*table, error) {
 	given, _ := pathOption.Find(req.Options)
-	at, err := store.Locate(req.Dir, given)
+	at, err := store.Locate(req.Env, given)
 	if err != nil {
 		return nil, err
 	}
@@ -120,12 +120,12 @@ func (t *table) reader(p *pipes) (engine.Table, error) {
 		return p.table(t.req.Context, t.at, t.codec, func() (io.ReadCloser, error) { return pipe.Open(t.at.Abs) })
 	}
 	s, err := t.infer(sampleOf(t.at, t.at.List), t.at.List)
-	return &finiteTable{s, t.at, t.at.List, t.present}, err
+	return &finiteTable{s, t.at, t.at.List, t.at.Present}, err
 }
 
 func (t *table) piped() bool {
 	info, err := os.Stat(t.at.Abs)
-	return err == nil && info.Mode()&(fs.ModeNamedPipe|fs.ModeCharDevice) != 0
+	return err == nil && !t.at.Remote() && info.Mode()&(fs.ModeNamedPipe|fs.ModeCharDevice) != 0
 }
 
 // schema is the columns of some files, with those that their folders give.

@@ -36,7 +36,7 @@ func (f *finder) learn(in *store.Input) {
 // siblings returns the files in a file's folder, whether the table lists them or not.
 func (f *finder) siblings(file store.Location) []*store.Input {
 	folder := file.Join("..")
-	if files, ok := f.folders[folder.Abs]; ok || file == stdinLocation {
+	if files, ok := f.folders[folder.Abs]; ok || file == stdinLocation || file.Remote() {
 		return files
 	}
 	var files []*store.Input
@@ -88,7 +88,7 @@ func (f *finder) find(m *scan.FileMark) (*store.Input, error) {
 	f.siblings(at)
 	candidates := slices.DeleteFunc(slices.Clone(f.byInode[m.Inode]), func(in *store.Input) bool {
 		// An inode may be used again, so one with no content to go by needs another sign.
-		return m.Head.Length == 0 && !extendsName(in.Abs, at.Abs) && (in.Size != m.Size || in.Info.ModTime().UnixNano() != m.Modified)
+		return m.Head.Length == 0 && !extendsName(in.Abs, at.Abs) && (in.Size != m.Size || in.Modified.UnixNano() != m.Modified)
 	})
 	if in := f.byPath[at.Abs]; in != nil {
 		candidates = append(candidates, in)

@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/streamsql/streamsql/connectors"
 	"github.com/streamsql/streamsql/connectors/format"
 	"github.com/streamsql/streamsql/connectors/records"
 	"github.com/streamsql/streamsql/connectors/store"
+	"github.com/streamsql/streamsql/connectors/store/remote"
 )
 
 const (
@@ -31,24 +33,34 @@ func sampleWithout(leftOut func(*store.Input) bool, at store.Location, list list
 			if err != nil {
 				return nil, err
 			}
-			return sampleText(files, leftOut, codec)
+			return sampleText(at, files, leftOut, codec)
 		},
 		Scan: func(codec *records.Codec, each func(format.Excerpt) bool) error {
 			files, err := list()
 			for i, more := 0, true; i < len(files) && more && err == nil; i++ {
+				fetchAhead(at, files, i, func(f format.File) { _, _ = f.ReadAt(make([]byte, 1), 0) })
 				more, err = scanText(files[i], codec, each)
 			}
 			return err
 		},
-		Files: func(each func(format.File) error) error {
+		Files: func(ahead func(format.File), each func(format.File) error) error {
 			files, err := list()
 			for i := 0; i < len(files) && err == nil; i++ {
-				if !leftOut(files[i]) {
+				if fetchAhead(at, files, i, ahead); !leftOut(files[i]) {
 					err = withFile(files[i], each)
 				}
 			}
 			return err
 		},
+	}
+}
+
+// fetchAhead is called before each file is read. Every so often, it makes the same reads of the next remote ones together.
+func fetchAhead(at store.Location, files []*store.Input, i int, read func(format.File)) {
+	if group := files[i:min(i+remote.MaxRequests, len(files))]; at.Remote() && read != nil && i%remote.MaxRequests == 0 {
+		_ = at.Each(len(group), func(i int) error { // an error is met again in its turn
+			return withFile(group[i], func(f format.File) error { read(f); return nil })
+		})
 	}
 }
 
@@ -86,7 +98,9 @@ func withFile(in *store.Input, to func(format.File) error) error {
 }
 
 // sampleText shares out the windows by position. Of a few files, each gets at least one.
-func sampleText(files []*store.Input, leftOut func(*store.Input) bool, codec *records.Codec) (windows []format.Excerpt, _ error) {
+func sampleText(at store.Location, files []*store.Input, leftOut func(*store.Input) bool, codec *records.Codec) ([]format.Excerpt, error) {
+	var chosen []*store.Input
+	var shares []int64
 	var total, passed, given int64
 	for _, in := range files {
 		total += in.Size
@@ -101,13 +115,16 @@ func sampleText(files []*store.Input, leftOut func(*store.Input) bool, codec *re
 			continue
 		}
 		given += share
-		more, err := sampleFile(in, codec, max(share, 1))
-		if err != nil {
-			return nil, err
-		}
-		windows = append(windows, more...)
+		chosen, shares = append(chosen, in), append(shares, max(share, 1))
 	}
-	return windows, nil
+	windows := make([][]format.Excerpt, len(chosen))
+	if err := at.Each(len(chosen), func(i int) (err error) {
+		windows[i], err = sampleFile(chosen[i], codec, shares[i])
+		return err
+	}); err != nil {
+		return nil, err
+	}
+	return slices.Concat(windows...), nil
 }
 
 // sampleFile returns so many windows from start to end, or else as much from the start.
@@ -133,18 +150,22 @@ func sampleFile(in *store.Input, codec *records.Codec, share int64) ([]format.Ex
 		return nil, fmt.Errorf("%s:1: %w", in.Shown, connectors.Cause(err))
 	}
 	windows := []format.Excerpt{{Data: head, Name: in.Shown, AtStart: true, AtEnd: errors.Is(err, io.EOF)}}
-	for i := int64(1); spread && i < share; i++ {
-		data, from, last := make([]byte, windowBytes), (in.Size-windowBytes)*i/(share-1), i == share-1
+	if !spread {
+		return windows, nil
+	}
+	later := make([]format.Excerpt, share-1)
+	err = in.Each(len(later), func(i int) error {
+		data, from, last := make([]byte, windowBytes), (in.Size-windowBytes)*int64(i+1)/(share-1), i == len(later)-1
 		if _, err := f.ReadAt(data, from); err != nil {
-			return nil, in.Failed("read", err)
+			return in.Failed("read", err)
 		}
-		_, data, _ = bytes.Cut(data, []byte{'\n'})
-		if !last {
+		if _, data, _ = bytes.Cut(data, []byte{'\n'}); !last {
 			data = data[:format.Lines{}.Whole(data)]
 		}
-		if len(data) > 0 && from >= int64(len(head)) {
-			windows = append(windows, format.Excerpt{Data: data, Name: in.Shown, AtEnd: last})
+		if from >= int64(len(head)) {
+			later[i] = format.Excerpt{Data: data, Name: in.Shown, AtEnd: last}
 		}
-	}
-	return windows, nil
+		return nil
+	})
+	return append(windows, slices.DeleteFunc(later, func(w format.Excerpt) bool { return len(w.Data) == 0 })...), err
 }

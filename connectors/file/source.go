@@ -6,8 +6,10 @@ import (
 
 	"github.com/streamsql/streamsql/connectors"
 	"github.com/streamsql/streamsql/connectors/file/scan"
+	"github.com/streamsql/streamsql/connectors/records"
 	"github.com/streamsql/streamsql/connectors/store"
 	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/xslices"
 )
 
 // finiteTable is the table of some files.
@@ -41,9 +43,16 @@ func (t *finiteTable) Open(columns []int) (engine.Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := scan.New(projection)
-	return &source{finiteTable: t, Gaps: &s.Gaps, scan: s}, nil
+	return t.newSource(projection), nil
 }
+
+func (t *finiteTable) newSource(projection *records.Projection) *source {
+	s := scan.New(projection)
+	return &source{finiteTable: new(*t), Gaps: &s.Gaps, scan: s}
+}
+
+// maxRemoteBytes bounds a range of remote files, which is fetched into memory.
+const maxRemoteBytes = 64 << 20
 
 // source has a partition for each file.
 type source struct {
@@ -56,6 +65,7 @@ type source struct {
 	finished   []int // by the last range
 
 	done, total int64
+	sampling    bool // for the planner, whose listing will do
 
 	tracked    bool             // by a checkpoint
 	marks      []*scan.FileMark // of each file that is not empty, if so
@@ -65,7 +75,11 @@ type source struct {
 	targets    scan.RebuildTargets[int] // by partition
 }
 
-func (s *source) Start(context.Context) error {
+func (s *source) Start(ctx context.Context) error {
+	if s.at.Remote() && !s.sampling {
+		s.at = s.at.During(ctx, false)
+		s.list, s.present = s.at.List, s.at.Present
+	}
 	list := s.present
 	if s.sourceMark == nil {
 		list, s.sourceMark = s.list, &scan.SourceMark{}
@@ -90,6 +104,10 @@ func (s *source) Progress() (done, total int64) { return s.done, s.total }
 func (s *source) Cut(b *engine.Batch, partitions []int, limit engine.Limit) (engine.Range, error) {
 	s.begin()
 	room, open := connectors.RoomOf(limit), 0
+	if s.at.Remote() {
+		room.Bytes = min(room.Bytes, maxRemoteBytes)
+		s.expect(partitions)
+	}
 	for len(partitions) > 0 && !room.Spent() && open < s.scan.MaxOpen {
 		i := partitions[0]
 		c, err := s.cursor(i)
@@ -97,7 +115,7 @@ func (s *source) Cut(b *engine.Batch, partitions []int, limit engine.Limit) (eng
 			s.scan.Fail(err, i)
 			return s.scan.Finish(b)
 		}
-		if _, closed := c.(*scan.PlainCursor); !closed {
+		if _, closed := c.(*scan.PlainCursor); !closed || s.at.Remote() {
 			open++
 			s.readAhead(b, partitions)
 		}
@@ -112,12 +130,18 @@ func (s *source) Cut(b *engine.Batch, partitions []int, limit engine.Limit) (eng
 	return s.scan.Finish(b)
 }
 
+// expect has the first of some remote files fetched: enough for this range and the next.
+func (s *source) expect(partitions []int) {
+	s.scan.Expect(xslices.Pick(s.files, partitions[:min(len(partitions), 2*s.scan.MaxOpen)]))
+}
+
 // begin ends the life of the last range.
 func (s *source) begin() {
 	s.scan.Begin()
 	for _, i := range s.finished {
 		s.cursors[i].Close()
 		s.cursors[i] = nil
+		s.scan.Forget(s.files[i])
 	}
 	s.finished = s.finished[:0]
 }
@@ -171,6 +195,7 @@ func (s *source) readAhead(b *engine.Batch, partitions []int) {
 }
 
 func (s *source) Close() error {
+	s.scan.StopFetching()
 	s.scan.Begin()
 	for _, c := range s.cursors {
 		if c != nil {

@@ -117,7 +117,7 @@ func (s *source) noteEnd(i int, cuts []int64) {
 	}
 	_, isPlain := c.(*scan.PlainCursor)
 	m.Position, m.SelfDelimited, m.Done = scan.Position{Offset: c.Offset()}, !isPlain, !c.More()
-	if f, err := s.files[i].Open(); err == nil { // the range's parts meet any error again
+	if f, err := s.files[i].Open(); err == nil && m.Version == "" { // the range's parts meet any error again
 		m.HashEdges(f)
 		f.Close()
 	}
@@ -145,35 +145,46 @@ func (s *source) Marks() (_ []engine.Mark, err error) {
 
 // Reread implements engine.Resumable.
 func (s *source) Reread(b *engine.Batch, ends []engine.Mark, limit engine.Limit) (engine.Range, bool, error) {
-	s.begin()
-	return s.scan.Reread(s, s.at, b, ends, limit)
+	return s.reread(s, b, ends, limit)
+}
+
+func (s *source) reread(from scan.Rereader, b *engine.Batch, ends []engine.Mark, limit engine.Limit) (engine.Range, bool, error) {
+	if s.begin(); s.at.Remote() && (s.rebuilding || limit == engine.Limit{}) { // a rebuild begins by listing the partitions anew
+		var ready []int
+		for i, p := range s.partitions {
+			if p.State == engine.Ready {
+				ready = append(ready, i)
+			}
+		}
+		s.expect(ready)
+	}
+	return s.scan.Reread(from, s.at, b, ends, limit)
 }
 
 func (s *source) ReplayFile(b *engine.Batch, end *scan.FileMark) error {
-	i, c, err := s.cursorFor(end)
+	i, ok := slices.BinarySearchFunc(s.files, end.Base, func(in *store.Input, base int64) int { return cmp.Compare(in.Base, base) })
+	if !ok {
+		return end.GapGone()
+	}
+	return s.replay(b, i, end)
+}
+
+// replay adds what a logged range took of a file, if it still has that.
+func (s *source) replay(b *engine.Batch, i int, end *scan.FileMark) error {
+	in := s.files[i]
+	if held, err := end.Matches(in); err != nil {
+		return err
+	} else if !held {
+		return end.GapChanged()
+	}
+	if end.Done && in.Size != end.Size { // what has been appended since would have changed its last part
+		s.total, in.Size, s.marks[i].Size = s.total+end.Size-in.Size, end.Size, end.Size
+	}
+	c, err := s.cursor(i)
 	if err == nil {
 		s.advance(i, func() []int64 { s.scan.Replay(b, c, i, end, end.Done); return end.Cuts })
 	}
 	return err
-}
-
-// cursorFor returns the partition and cursor of the file that a range took part of, if it still has that part.
-func (s *source) cursorFor(end *scan.FileMark) (int, scan.Cursor, error) {
-	i, ok := slices.BinarySearchFunc(s.files, end.Base, func(in *store.Input, base int64) int { return cmp.Compare(in.Base, base) })
-	if !ok {
-		return 0, nil, end.GapGone()
-	}
-	in := s.files[i]
-	if held, err := end.Matches(in); err != nil {
-		return 0, nil, err
-	} else if !held {
-		return 0, nil, end.GapChanged()
-	}
-	if end.Done { // what has been appended since would have changed its last part
-		s.total, in.Size, s.marks[i].Size = s.total+end.Size-in.Size, end.Size, end.Size
-	}
-	c, err := s.cursor(i)
-	return i, c, err
 }
 
 func (s *source) Rebuild(b *engine.Batch, marks []engine.Mark, room connectors.Room) (reached bool, err error) {

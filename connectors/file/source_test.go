@@ -85,7 +85,7 @@ func TestEveryFileIsShownToContainers(t *testing.T) {
 		files = append(files, fmt.Sprint(i), "x")
 	}
 	at, shown := store.Location{Abs: folder(t, files...)}, 0
-	st.WantError(t, sampleOf(at, at.List).Files(func(format.File) error { shown++; return nil }), "")
+	st.WantError(t, sampleOf(at, at.List).Files(nil, func(format.File) error { shown++; return nil }), "")
 	if shown != 4*sampleWindows {
 		t.Errorf("%d files were shown, want %d", shown, 4*sampleWindows)
 	}
@@ -102,7 +102,7 @@ func TestRefusals(t *testing.T) {
 		{0, "*.tsv", "*.tsv: no file matches"},
 		{0, "$gone.csv", "<path from the environment>: no such file"},
 		{2, "$a.csv", "<path from the environment>:2: "},
-		{0, "s3://bucket/a", "must name local files"},
+		{0, "gs://bucket/a", "must name local files, or start with s3://"},
 		{0, "a.csv", ""},
 		{2, "a.csv", "a.csv:2: "},
 		{2, "data", ""},

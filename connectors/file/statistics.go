@@ -8,14 +8,16 @@ import (
 
 // Sample implements engine.Sampler.
 func (t *finiteTable) Sample(columns []int) (engine.Statistics, bool) {
-	opened, err := t.Open(columns)
+	projection, err := t.layout.Project(columns)
 	if err != nil {
 		return engine.Statistics{}, false
 	}
-	return engine.SampleSource(opened.(*source), column.TypesOf(xslices.Pick(t.Describe().Columns, columns)))
+	s := t.newSource(projection)
+	s.sampling = true
+	return engine.SampleSource(s, column.TypesOf(xslices.Pick(t.Describe().Columns, columns)))
 }
 
 // Sample implements engine.Sampler, with the files as they are now.
 func (t *tailTable) Sample(columns []int) (engine.Statistics, bool) {
-	return (&finiteTable{schema: t.schema, at: t.at, list: t.present, present: t.present}).Sample(columns)
+	return (&finiteTable{schema: t.schema, at: t.at, list: t.at.Present, present: t.at.Present}).Sample(columns)
 }

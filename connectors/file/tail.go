@@ -3,6 +3,7 @@ package file
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -58,20 +59,18 @@ type tailTable struct {
 func (t *table) tail() (engine.Table, error) {
 	if t.piped() {
 		return nil, t.at.Errorf("is a pipe, which is followed anyway; read it with file()")
+	} else if bucket, _, _ := t.at.Bucket(); t.at.Remote() && bucket == nil {
+		return nil, t.at.Errorf("a URL cannot be followed; read it with file(), or reload it with a table's 'refresh'")
 	}
-	s, err := t.infer(t.awaitedSample(), t.present)
+	s, err := t.infer(t.awaitedSample(), t.at.Present)
 	return &tailTable{t, s}, err
-}
-
-// present returns the files that are there now, which may be none.
-func (t *table) present() ([]*store.Input, error) {
-	found := store.Listing{AllowMissing: true}
-	err := found.Fill(t.at)
-	return found.Files, err
 }
 
 // uploading reports whether a file's upload has yet to bring anything that can be read.
 func (t *table) uploading(in *store.Input) bool {
+	if in.Remote() { // it appears whole
+		return false
+	}
 	f, err := in.Open()
 	if err != nil {
 		return false // the sample reports it
@@ -89,22 +88,24 @@ func (t *table) uploading(in *store.Input) bool {
 
 // awaitedSample is that of the files, once they have a whole line or one is a whole container.
 func (t *table) awaitedSample() records.Sample {
-	now := sampleWithout(t.uploading, t.at, t.present)
+	now := sampleWithout(t.uploading, t.at, t.at.Present)
 	sample := now
 	sample.Finite, sample.Scan, sample.Grows = false, nil, t.mayWait()
 	sample.Excerpts = func(codec *records.Codec) (windows []format.Excerpt, err error) {
 		err = t.waitFor("a first line", func() (bool, error) {
 			windows, err = now.Excerpts(codec)
-			windows = wholeLines(windows)
+			if !t.at.Remote() {
+				windows = wholeLines(windows)
+			}
 			return len(windows) > 0, err
 		})
 		return windows, err
 	}
 	if t.codec.Format.Container != nil {
-		sample.Files = func(each func(format.File) error) error {
+		sample.Files = func(ahead func(format.File), each func(format.File) error) error {
 			found := false
 			return t.waitFor("a whole file", func() (bool, error) {
-				err := now.Files(func(f format.File) error { found = true; return each(f) })
+				err := now.Files(ahead, func(f format.File) error { found = true; return each(f) })
 				return found, err
 			})
 		}
@@ -116,13 +117,17 @@ func (t *table) mayWait() bool { return !t.req.Once && t.req.ManualClock == nil 
 
 // waitFor tries until it finds something, unless the query may not wait.
 func (t *table) waitFor(what string, try func() (found bool, _ error)) error {
+	period := samplePeriod
+	if t.at.Remote() {
+		period = prefixInterval
+	}
 	for waited := false; ; waited = true {
 		if found, err := try(); found || err != nil || !t.mayWait() {
 			return err
 		} else if !waited {
 			t.req.Notify("Waiting for " + what + " in " + t.at.Shown + ".")
 		}
-		if !outage.Sleep(t.req.Context, samplePeriod) {
+		if !outage.Sleep(t.req.Context, period) {
 			return context.Cause(t.req.Context)
 		}
 	}
@@ -145,8 +150,13 @@ func (t *tailTable) Open(columns []int) (engine.Source, error) {
 	if err != nil {
 		return nil, err
 	}
+	interval, fromEnd := monitorInterval.Of(t.codec.Values), start.Of(t.codec.Values) == "end"
+	if t.at.Remote() {
+		objects := (&finiteTable{schema: t.schema, at: t.at}).newSource(projection)
+		return newPrefixTail(objects, t.req.Env, cmp.Or(interval, prefixInterval), fromEnd), nil
+	}
 	return tail.NewSource(tail.Config{
 		Env: t.req.Env, At: t.at, KeysOf: t.schema.keys.of,
-		Interval: monitorInterval.Of(t.codec.Values), FromEnd: start.Of(t.codec.Values) == "end",
+		Interval: interval, FromEnd: fromEnd,
 	}, projection), nil
 }

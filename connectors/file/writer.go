@@ -48,6 +48,9 @@ func writeOptions() []option.Spec {
 
 // writer takes the set of single files that are being written, by path.
 func (t *table) writer(written *sync.Map) (connectors.Writer, error) {
+	if bucket, _, _ := t.at.Bucket(); t.at.Remote() && bucket == nil {
+		return connectors.Writer{}, t.at.Errorf("a URL can only be read; write to s3://, or post rows to it with the http connector")
+	}
 	if strings.ContainsAny(t.at.Written, "*?") {
 		return connectors.Writer{}, t.at.Errorf("a glob cannot be written to; name one file or folder")
 	}
@@ -147,6 +150,9 @@ func (t *table) sinkConfig() (c parts.Config, err error) {
 func (t *table) open(c parts.Config, w connectors.Write, written *sync.Map) (engine.Sink, error) {
 	c.Write = w
 	c.Overwrite = w.Overwrite || overwrite.Of(t.codec.Values)
+	if t.at.Remote() {
+		return t.openBucket(c, written)
+	}
 	info, err := os.Stat(t.at.Abs)
 	exists, partitioned := err == nil, c.Partitioning != nil
 	switch {
@@ -154,8 +160,8 @@ func (t *table) open(c parts.Config, w connectors.Write, written *sync.Map) (eng
 		return openParts(c)
 	case partitioned:
 		return nil, t.at.Errorf("is a file, but partitions need a folder")
-	case slices.ContainsFunc(rollingOptions(), func(s option.Spec) bool { _, given := s.Find(t.req.Options); return given }):
-		return nil, t.at.Errorf("one file cannot roll; name a folder, with no extension")
+	case t.rolls():
+		return nil, t.errCannotRoll()
 	case exists && !info.Mode().IsRegular():
 		return nil, t.at.Errorf("is neither a file nor a folder; to print a result, run its SELECT")
 	}
@@ -163,10 +169,24 @@ func (t *table) open(c parts.Config, w connectors.Write, written *sync.Map) (eng
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		path = resolved // what is replaced is the file, not the link to it
 	}
+	c.Folder, c.File = filepath.Dir(path), filepath.Base(path)
+	return t.openFile(c, path, written)
+}
+
+func (t *table) rolls() bool {
+	return slices.ContainsFunc(rollingOptions(), func(s option.Spec) bool { _, given := s.Find(t.req.Options); return given })
+}
+
+func (t *table) errCannotRoll() error {
+	return t.at.Errorf("one file cannot roll; name a folder, with no extension")
+}
+
+// openFile opens the sink of one file, unless another has it.
+func (t *table) openFile(c parts.Config, path string, written *sync.Map) (engine.Sink, error) {
 	if _, taken := written.LoadOrStore(path, true); taken {
 		return nil, t.at.Errorf("another INSERT or COPY is writing this file; join the two with UNION ALL, or write to a folder")
 	}
-	c.Folder, c.File, c.Release = filepath.Dir(path), filepath.Base(path), func() { written.Delete(path) }
+	c.Release = func() { written.Delete(path) }
 	sink, err := openParts(c)
 	if err != nil {
 		c.Release()

@@ -52,6 +52,22 @@ type Units interface {
 	Next(b *engine.Batch, limit engine.Limit) (Unit, error)
 }
 
+// Selective is a Units that reads only some of its file, and can tell which beforehand.
+type Selective interface {
+	// Sections returns them in the order of their rows. It is called before Next.
+	Sections() []Section
+}
+
+// Section is the bytes that hold some rows.
+type Section struct {
+	Ranges []ByteRange
+	// Skipped, if set, reports whether a filter has since ruled the rows out. It is safe for concurrent use.
+	Skipped func() bool
+}
+
+// ByteRange is the bytes from one offset up to another.
+type ByteRange struct{ From, To int64 }
+
 // Unit is a range of a file's rows that one worker decodes.
 type Unit struct {
 	// Rows includes those that filters let Decode skip. Bytes is their share of the file's size, for showing progress.

@@ -146,7 +146,8 @@ func (c *Codec) inferFrom(text format.Sample) (format.Inference, error) {
 // inferContainer takes the columns of all files, with types that hold the values of each.
 func (c *Codec) inferContainer(sample Sample) error {
 	var all []column.Field
-	err := sample.Files(func(f format.File) error {
+	ahead := func(f format.File) { _, _ = c.Format.Container.Columns(f) }
+	err := sample.Files(ahead, func(f format.File) error {
 		columns, err := c.Format.Container.Columns(f)
 		all = typed.MergeColumns(all, columns)
 		return err
@@ -177,5 +178,6 @@ type Sample struct {
 	Scan func(codec *Codec, each func(format.Excerpt) bool) error
 	// Files calls each for every file that is not empty, without decompressing it, and
 	// adds the file's name to any error. It is nil for a stream.
-	Files func(each func(format.File) error) error
+	// ahead, if set, reads what each will. It may be called for many remote files at once, so that each need not wait.
+	Files func(ahead func(format.File), each func(format.File) error) error
 }

@@ -133,7 +133,7 @@ func (s Subject) keepsLastRow(t *testing.T) {
 
 func (s Subject) hidesFailedBatch(t *testing.T) {
 	target := s.Plain(t)
-	r, _ := target.recover(t, engine.Recovery{ID: uuid.NewString()}, false)
+	r, _ := target.recover(t, engine.Recovery{ID: uuid.NewString(), Folder: t.TempDir()}, false)
 	r.must(r.commit(1, numbers(0, 1)))
 	r.checkpoint(engine.WhileRunning)
 	r.begin(2, numbers(1, 1000))
@@ -143,7 +143,7 @@ func (s Subject) hidesFailedBatch(t *testing.T) {
 }
 
 func (s Subject) resumes(t *testing.T) {
-	target, from := s.Plain(t), engine.Recovery{ID: uuid.NewString()}
+	target, from := s.Plain(t), engine.Recovery{ID: uuid.NewString(), Folder: t.TempDir()}
 	for n := range int64(3) {
 		r, held := target.recover(t, from, n > 0)
 		if held > from.Batch {
@@ -162,7 +162,7 @@ func (s Subject) resumes(t *testing.T) {
 
 // replays abandons a sink in the middle of batch 4, as a kill does, after a checkpoint of batch 1.
 func (s Subject) replays(t *testing.T) {
-	target, from := s.Plain(t), engine.Recovery{ID: uuid.NewString()}
+	target, from := s.Plain(t), engine.Recovery{ID: uuid.NewString(), Folder: t.TempDir()}
 	killed, _ := target.recover(t, from, false)
 	killed.must(killed.commit(1, numbers(1, 2)))
 	from.Batch = 1
@@ -186,7 +186,7 @@ func (s Subject) replays(t *testing.T) {
 func (s Subject) keepsCheckpointsApart(t *testing.T) {
 	target := s.Plain(t)
 	for n := range int64(2) {
-		r, held := target.recover(t, engine.Recovery{ID: uuid.NewString()}, false)
+		r, held := target.recover(t, engine.Recovery{ID: uuid.NewString(), Folder: t.TempDir()}, false)
 		if held != 0 {
 			t.Fatalf("a new checkpoint's sink holds batch %d", held)
 		}

@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"github.com/streamsql/streamsql/connectors/records"
+	"github.com/streamsql/streamsql/connectors/store/remote"
 )
 
 // FileID tells files apart, whatever they are called, for as long as they exist.
@@ -17,8 +18,10 @@ type FileID struct{ device, Inode uint64 }
 type Input struct {
 	Location
 	records.Provenance
-	Info fs.FileInfo
-	ID   FileID
+	ID FileID
+	// A local file has an Info, and a remote one an Object.
+	Info   fs.FileInfo
+	Object *remote.Reader
 	// Held is set if the caller keeps the file open, and Open then reads through it.
 	Held io.ReaderAt
 	// Base is the position of its first byte.

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/streamsql/streamsql/connectors/store/remote"
 )
 
 // Listing is the files that a location stands for, in name order.
@@ -24,6 +26,9 @@ type Listing struct {
 	OfFolder bool
 	// Vanished is set if a file went as it was being listed, perhaps to a name that the listing lacks.
 	Vanished bool
+	// above has any metadata of a table format in the folders above a remote location, once they have been probed.
+	above  []remote.Object
+	probed bool
 }
 
 // Find returns the file at a path, or nil.
@@ -41,8 +46,18 @@ func (l Location) List() ([]*Input, error) {
 	return found.Files, err
 }
 
+// Present is like List, but may find none.
+func (l Location) Present() ([]*Input, error) {
+	found := Listing{AllowMissing: true}
+	err := found.Fill(l)
+	return found.Files, err
+}
+
 // Fill lists a location, in place of what the listing held.
 func (s *Listing) Fill(l Location) error {
+	if l.Remote() {
+		return s.fillRemote(l)
+	}
 	changed := s.Stale()
 	s.Files, s.Vanished, s.folders, s.visited = nil, false, map[string]time.Time{}, map[string]bool{}
 	roots := []Location{l}
@@ -76,9 +91,9 @@ func (s *Listing) Fill(l Location) error {
 func (s *Listing) glob(l Location) ([]Location, error) {
 	written, pattern := doublestar.SplitPattern(filepath.ToSlash(filepath.Clean(l.Written)))
 	if !isBounded(pattern) {
-		return nil, l.Errorf("a pattern may have %d ** and %d combinations of {a,b}; use * for some, and filter by _file", maxDescents, maxAlternatives)
+		return nil, l.errUnbounded()
 	}
-	base := Location{strings.TrimSuffix(l.Abs, filepath.FromSlash(pattern)), written, written}
+	base := Location{Abs: strings.TrimSuffix(l.Abs, filepath.FromSlash(pattern)), Written: written, Shown: written}
 	if l.Shown == secretPath {
 		base.Shown = secretPath
 	}
@@ -100,6 +115,10 @@ func (s *Listing) glob(l Location) ([]Location, error) {
 
 // Each ** and each pair of braces multiplies the work of a glob.
 const maxDescents, maxAlternatives = 3, 10_000
+
+func (l Location) errUnbounded() error {
+	return l.Errorf("a pattern may have %d ** and %d combinations of {a,b}; use * for some, and filter by _file", maxDescents, maxAlternatives)
+}
 
 // isBounded reports whether a pattern keeps within those limits.
 func isBounded(pattern string) bool {

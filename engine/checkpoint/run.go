@@ -135,7 +135,7 @@ func (r *Run) recoverSink(ctx context.Context, o *engine.OutputStream) error {
 		o.Held = max(r.last.Batch, lastLogged-1) // a batch is logged only after the one before is committed
 		return nil
 	}
-	from := engine.Recovery{ID: r.last.ID + "-" + shortHash(o.Key), Batch: r.last.Batch, Documents: sinkDocuments{r.job, o.Key}}
+	from := engine.Recovery{ID: r.last.ID + "-" + shortHash(o.Key), Batch: r.last.Batch, Documents: sinkDocuments{r.job, o.Key}, Folder: r.job.dir}
 	if i := slices.IndexFunc(r.last.Outputs, func(saved Output) bool { return saved.Key == o.Key }); i >= 0 {
 		from.Staged, from.Held = r.last.Outputs[i].Staged, r.last.Outputs[i].Held
 	}

@@ -18,7 +18,10 @@ var credentials = sync.OnceValue(func() []*regexp.Regexp {
 	key := `(?:credentials|` + strings.Join(xslices.Map(credentialWords, regexp.QuoteMeta), "|") + `)`
 	return []*regexp.Regexp{
 		regexp.MustCompile(`(?i)(?:'[\w.-]*` + key + `[\w.-]*'\s*=|` + key + "[\\w.`\"-]*\\s*=>)" + `\s*'((?:[^']|'')*)`),
-		regexp.MustCompile(`'url'\s*=\s*'https?://[^/']*/((?:[^']|'')*)`), // a web hook's path is its key
+		regexp.MustCompile(`'url'\s*=\s*'https?://[^/']*/((?:[^']|'')*)`),                                   // a web hook's path is its key
+		regexp.MustCompile(`'https?://[^?\s']*\?(?:[^\s']*&)?(?i:sig|key|auth|[\w-]*signature)=([^&\s']+)`), // a signed link
+		regexp.MustCompile(`'https?://([^/\s:@']+)@`),                                                       // a token in place of a user
+		regexp.MustCompile(`'s3a?://[^/\s:@']*:([^\s']*)@`),                                                 // such a key may have slashes
 		regexp.MustCompile(`://[^/\s:@']*:([^/\s']*)@`),
 		regexp.MustCompile(`(?i)[?&;'][\w.-]*` + key + `=([^&;'\s]+)`),
 	}

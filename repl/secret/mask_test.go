@@ -10,6 +10,8 @@ func TestMask(t *testing.T) {
 		`'url' = 'postgresql://ann:p@ss@db:5432/x'`:         `'url' = 'postgresql://ann:****@db:5432/x'`,
 		`'url' = 'jdbc:postgresql://db/x?password=abc&a=b'`: `'url' = 'jdbc:postgresql://db/x?password=***&a=b'`,
 		`'properties.ssl.keystore.key' = 'abc'`:             `'properties.ssl.keystore.key' = '***'`,
+		`'https://h/a?v=1&sig=ab', 'https://ab@h/c?id=1'`:   `'https://h/a?v=1&sig=**', 'https://**@h/c?id=1'`,
+		`'s3://key:a/b@bucket/c'`:                           `'s3://key:***@bucket/c'`,
 		`'url' = 'https://h/a?b', 'headers.Cookie' = 'c'`:   `'url' = 'https://h/***', 'headers.Cookie' = '*'`,
 		`WITH (user = 'a)', password = 'it''s', token=123)`: `WITH (user = 'a)', password = '*****', token=***)`,
 		`with ('password' = /* , */ "abc", 'secret' 'abc')`: `with ('password' = /* , */ "***", 'secret' '***')`,

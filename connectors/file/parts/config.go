@@ -3,6 +3,7 @@
 // As in Flink's file sink, each file is first in progress, under a hidden name in the target folder. Finishing
 // syncs it and makes it pending, and publishing renames it. Under a checkpoint those two steps are a
 // two-phase commit, and recovery truncates each in-progress file to its saved length.
+// For S3 the hidden files are on this machine, and publishing uploads them.
 package parts
 
 import (
@@ -22,6 +23,8 @@ type Config struct {
 	Disk disk.FS
 	// Folder is absolute, and holds the file or the parts. Shown names that file, or the folder, in messages.
 	Folder, Shown string
+	// Bucket, if set, holds them instead. The sink then chooses a Folder for its hidden files.
+	Bucket *Bucket
 	// File is the name of the one file to write. With none, there are parts that end in Extension.
 	File, Extension string
 	// HowToOverwrite spells the option that sets Overwrite.
@@ -59,6 +62,10 @@ func (c *Config) path(name string) string { return filepath.Join(c.Folder, name)
 
 func (c *Config) errorf(message string, args ...any) error {
 	return fmt.Errorf("%s: %w", c.Shown, fmt.Errorf(message, args...))
+}
+
+func (c *Config) errAppeared() error {
+	return c.errorf("appeared while the query ran, and is left as it is; move it away, or choose another name")
 }
 
 // failed describes an error from the system, if there is one.

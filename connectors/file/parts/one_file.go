@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"os"
 )
 
 // writtenFile is the one file as it was last finished.
@@ -35,17 +34,17 @@ func (s *Sink) beginFile() (*inProgressFile, error) {
 }
 
 // openWritten returns the file that an earlier run published, or nil if there is none.
-func (s *Sink) openWritten() (*os.File, error) {
+func (s *Sink) openWritten() (io.ReadCloser, error) {
 	if s.Written == nil {
 		return nil, nil
 	}
-	switch info, err := os.Stat(s.path(s.File)); {
+	switch size, err := s.visible.size(s.File); {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, nil
-	case err == nil && info.Size() != s.Written.Size:
+	case err == nil && size != s.Written.Size:
 		return nil, s.errorf("has changed since the query wrote it; move it away, and the query goes on in a new file")
 	}
-	f, err := os.Open(s.path(s.File))
+	f, err := s.visible.open(s.File)
 	return f, s.failed(err)
 }
 

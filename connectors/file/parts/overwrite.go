@@ -3,7 +3,6 @@ package parts
 import (
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 )
@@ -12,7 +11,7 @@ import (
 func (s *Sink) checkOverwrite() error {
 	switch {
 	case s.File != "":
-		if _, err := os.Lstat(s.path(s.File)); err == nil && !s.Overwrite {
+		if _, err := s.visible.size(s.File); err == nil && !s.Overwrite {
 			return s.errorf("already exists; choose another name, or replace it with %s", s.HowToOverwrite)
 		}
 	case s.Overwrite && s.Endless:
@@ -26,22 +25,22 @@ func (s *Sink) checkOverwrite() error {
 func (s *Sink) checkOnlyParts(folder string) error {
 	_, other, err := s.partsIn(folder)
 	if other != "" {
-		return s.errorf("will not be overwritten, since %s is not one of its parts; move that away, or choose another folder", filepath.Join(s.Shown, other))
+		return s.errorf("will not be overwritten, since %s is not one of its parts; move that away, or choose another folder", strings.TrimSuffix(s.Shown, "/")+"/"+other)
 	}
 	return err
 }
 
 // partsIn lists a folder, and names something else in it that a reader would see, if there is any.
 func (s *Sink) partsIn(folder string) (parts []string, other string, err error) {
-	entries, err := os.ReadDir(s.path(folder))
+	names, err := s.visible.list(folder)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, "", nil
 	}
-	for _, entry := range entries {
-		switch name := entry.Name(); {
-		case strings.HasPrefix(name, partPrefix) && !entry.IsDir():
+	for _, entry := range names {
+		switch name, isFolder := strings.CutSuffix(entry, "/"); {
+		case strings.HasPrefix(name, partPrefix) && !isFolder:
 			parts = append(parts, filepath.Join(folder, name))
-		case name[0] != '.' && (name[0] != '_' || strings.Contains(name, "=")):
+		case name == "", name[0] != '.' && (name[0] != '_' || strings.Contains(name, "=")):
 			other = filepath.Join(folder, name)
 		}
 	}

@@ -45,17 +45,19 @@ func (cl *ownerLock) clear(c *Config) {
 	}
 }
 
-// removeOrphans removes what killed runs without a checkpoint have left.
-func (c *Config) removeOrphans() {
+// removeOrphans removes what killed runs without a checkpoint have left, and reports whether it found any.
+func (c *Config) removeOrphans() (found bool) {
 	names, _ := c.hiddenNames(hiddenPrefix) // a folder may take files without showing them
 	for _, name := range names {
 		if prefix, ok := strings.CutSuffix(name, "."+lockName); ok {
 			theirs := ownerLockOf(c, prefix+".")
 			if dead, _ := theirs.lock.TryLock(); dead {
 				theirs.clear(c)
+				found = true
 			}
 		}
 	}
+	return found
 }
 
 // removeHidden removes the files with a prefix, other than some.

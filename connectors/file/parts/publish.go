@@ -45,10 +45,10 @@ func (s *Sink) FirstWithheld() int64 {
 
 // Publish implements engine.StagingSink.
 func (s *Sink) Publish() error {
-	if err := s.renameAll(s.ready.Drafts); err != nil {
+	if err := s.visible.publish(s.ready.Drafts); err != nil {
 		return err
 	}
-	if err := s.remove(s.ready.Stale); err != nil {
+	if err := s.visible.remove(s.ready.Stale); err != nil {
 		return s.failed(err)
 	}
 	for _, t := range s.deletable {
@@ -58,13 +58,13 @@ func (s *Sink) Publish() error {
 	return nil
 }
 
-// renameAll durably gives pending files their final names. One that is gone was renamed by an earlier attempt.
-func (s *Sink) renameAll(drafts []pendingFile) error {
+// publish takes a file that is gone to have been renamed by an earlier attempt.
+func (c localFolder) publish(drafts []pendingFile) error {
 	var hidden []pendingFile
 	needed, changed := folders{}, folders{}
 	for _, d := range drafts {
 		changed["."], changed[filepath.Dir(d.Target)] = true, true
-		if _, err := os.Lstat(s.path(d.Name)); errors.Is(err, fs.ErrNotExist) && d.maybePublished {
+		if _, err := os.Lstat(c.path(d.Name)); errors.Is(err, fs.ErrNotExist) && d.maybePublished {
 			continue
 		}
 		hidden = append(hidden, d)
@@ -72,44 +72,44 @@ func (s *Sink) renameAll(drafts []pendingFile) error {
 			needed[folder] = true
 		}
 	}
-	if err := s.makeFolders(needed); err != nil {
-		return s.failed(err)
+	if err := c.makeFolders(needed); err != nil {
+		return c.failed(err)
 	}
 	for i := range drafts {
 		drafts[i].maybePublished = true
 	}
 	for _, d := range hidden {
-		if err := s.rename(d); err != nil {
+		if err := c.rename(d); err != nil {
 			return err
 		}
 	}
-	return s.failed(s.syncFolders(changed))
+	return c.failed(c.syncFolders(changed))
 }
 
-func (s *Sink) rename(d pendingFile) error {
-	from, to := s.path(d.Name), s.path(d.Target)
-	if s.File != "" && !d.Replaces {
+func (c localFolder) rename(d pendingFile) error {
+	from, to := c.path(d.Name), c.path(d.Target)
+	if c.File != "" && !d.Replaces {
 		// Unlike a rename, a link fails if the name is taken. But not every file
 		// system has links, and recovery could not tell whether one had been made.
-		if !s.Checkpointed && s.Disk.Link(from, to) == nil {
+		if !c.Checkpointed && c.Disk.Link(from, to) == nil {
 			return nil
 		}
 		if _, err := os.Lstat(to); !errors.Is(err, fs.ErrNotExist) {
-			return s.errorf("appeared while the query ran, and is left as it is; move it away, or choose another name")
+			return c.errAppeared()
 		}
 	}
-	return s.failed(s.Disk.Rename(from, to))
+	return c.failed(c.Disk.Rename(from, to))
 }
 
-func (s *Sink) remove(stale []string) error {
+func (c localFolder) remove(stale []string) error {
 	changed := folders{}
 	for _, part := range stale {
-		if err := s.Disk.Remove(s.path(part)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := c.Disk.Remove(c.path(part)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 		changed[filepath.Dir(part)] = true
 	}
-	return s.syncFolders(changed)
+	return c.syncFolders(changed)
 }
 
 // folders is a set of paths from the sink's folder.
@@ -117,20 +117,20 @@ type folders map[string]bool
 
 func (f folders) sorted() []string { return slices.Sorted(maps.Keys(f)) }
 
-func (s *Sink) makeFolders(needed folders) error {
+func (c localFolder) makeFolders(needed folders) error {
 	parents := folders{}
 	for _, folder := range needed.sorted() {
-		if err := s.Disk.Mkdir(s.path(folder), 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
+		if err := c.Disk.Mkdir(c.path(folder), 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
 			return err
 		}
 		parents[filepath.Dir(folder)] = true
 	}
-	return s.syncFolders(parents)
+	return c.syncFolders(parents)
 }
 
-func (s *Sink) syncFolders(changed folders) error {
+func (c localFolder) syncFolders(changed folders) error {
 	return inParallel(changed.sorted(), func(folder string) error {
-		if err := s.Disk.SyncFolder(s.path(folder)); !errors.Is(err, fs.ErrNotExist) { // a consumer may take it away
+		if err := c.Disk.SyncFolder(c.path(folder)); !errors.Is(err, fs.ErrNotExist) { // a consumer may take it away
 			return err
 		}
 		return nil

@@ -2,6 +2,7 @@ package parts
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io/fs"
 	"math"
@@ -27,6 +28,7 @@ const (
 // committed batches appear, and nothing of a finite one does.
 type Sink struct {
 	tempFileSet
+	visible destination
 	owner   *ownerLock // nil under a checkpoint
 	workers int
 	final   bool      // the last batch was
@@ -46,9 +48,12 @@ type Sink struct {
 // Open checks that the place may be written to. Under a checkpoint it writes nothing there before Recover.
 func Open(c Config) (*Sink, error) {
 	s := &Sink{tempFileSet: tempFileSet{Config: &c, mode: 0o666}, workers: 1, byFolder: map[string]*inProgressFile{}}
+	if s.visible = (localFolder{&c}); c.Bucket != nil {
+		s.visible, s.mode, c.Bucket.config = c.Bucket, 0o600, &c
+	}
 	if c.File != "" {
 		c.Rolling.Size = math.MaxInt64
-		if old, err := os.Stat(c.path(c.File)); err == nil {
+		if old, err := os.Stat(c.path(c.File)); err == nil && c.Bucket == nil {
 			s.mode = old.Mode().Perm() | 0o600 // a private file's replacement is private too
 		}
 	}
@@ -60,7 +65,6 @@ func Open(c Config) (*Sink, error) {
 	if err := s.makeFolder(); err != nil {
 		return nil, c.failed(err)
 	}
-	s.removeOrphans()
 	if c.Checkpointed {
 		return s, nil
 	}
@@ -72,7 +76,14 @@ func Open(c Config) (*Sink, error) {
 	return s, nil
 }
 
+// makeFolder makes the folder of the hidden files. For a Bucket under a checkpoint, Recover is given one.
 func (s *Sink) makeFolder() error {
+	if s.Bucket != nil && s.Checkpointed {
+		return nil
+	} else if s.Bucket != nil {
+		return s.makeStagingFolder()
+	}
+	defer s.removeOrphans()
 	_, absent := os.Stat(s.Folder)
 	if absent == nil && !s.Checkpointed {
 		return nil
@@ -168,6 +179,7 @@ func folderOf(target string) string {
 
 // Commit implements engine.Sink.
 func (s *Sink) Commit(b *engine.Batch) error {
+	s.Bucket.during(b.Context, s.Endless)
 	s.final = s.final || b.Final || b.Exhausted
 	full := false
 	for _, d := range s.touched {
@@ -201,6 +213,7 @@ func (s *Sink) markCommitted() error {
 // Close implements engine.Sink.
 func (s *Sink) Close(failure error) error {
 	defer s.release()
+	s.Bucket.during(context.Background(), false) // the query's has ended
 	switch {
 	case s.Checkpointed:
 		return nil
@@ -241,7 +254,9 @@ func (s *Sink) release() {
 		d.release()
 	}
 	if s.owner != nil {
-		s.owner.clear(s.Config)
+		if s.owner.clear(s.Config); s.Bucket != nil {
+			_ = s.Disk.Remove(s.Folder)
+		}
 	}
 	if s.Release != nil {
 		s.Release()

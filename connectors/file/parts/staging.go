@@ -85,7 +85,10 @@ func (d *inProgressFile) describe() savedInProgress {
 }
 
 // Recover implements engine.RecoverableSink.
-func (s *Sink) Recover(_ context.Context, from engine.Recovery) (int64, error) {
+func (s *Sink) Recover(ctx context.Context, from engine.Recovery) (int64, error) {
+	if s.Bucket.during(ctx, s.Endless); s.Bucket != nil {
+		s.Folder = from.Folder
+	}
 	s.prefix = hiddenPrefix + from.ID + "."
 	state := stagedState{Format: s.Format, Shape: s.Shape}
 	if len(from.Staged) > 0 {

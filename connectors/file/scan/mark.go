@@ -21,6 +21,8 @@ type FileMark struct {
 	Inode    uint64 `json:"inode"`
 	Size     int64  `json:"size"`
 	Modified int64  `json:"modified"` // in nanoseconds
+	// Version is that of a remote file, and identifies it in place of the hashes.
+	Version string `json:"version,omitempty"`
 	// Chain is the path that a followed file was rotated from, if it was not found there.
 	Chain string `json:"chain,omitempty"`
 
@@ -73,6 +75,9 @@ func NewMark(root store.Location, in *store.Input) FileMark {
 		Name: in.Shown, Path: root.Rel(in.Abs), Inode: in.ID.Inode,
 		Size: in.Size, Modified: in.Modified.UnixNano(),
 	}
+	if in.Object != nil {
+		m.Version = in.Object.Version
+	}
 	if in.Path != in.Abs {
 		m.Found = root.Rel(in.Path)
 	}
@@ -102,7 +107,9 @@ func (m *FileMark) MatchesEdges(file io.ReaderAt) bool {
 
 // Matches reports whether a file has the text that was read. A large one that has not been touched since is not hashed again.
 func (m *FileMark) Matches(in *store.Input) (bool, error) {
-	if m.Head.Length == 0 && m.LastRead.Length == 0 {
+	if in.Object != nil {
+		return m.Offset == 0 || m.Version == in.Object.Version, nil
+	} else if m.Head.Length == 0 && m.LastRead.Length == 0 {
 		return true, nil
 	}
 	f, err := in.Open()
@@ -184,7 +191,7 @@ func (m *FileMark) Resume(c Cursor) error {
 		m.Content = cmp.Or(m.Content, new(HashAt(m.Offset+m.Overrun)))
 		c.hash = m.Content
 	case *SequentialCursor:
-		if m.Content == nil {
+		if m.Content == nil && m.Version == "" {
 			m.Content = new(HashRange(c.file, 0, c.file.Size()))
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/streamsql/streamsql/connectors"
 	"github.com/streamsql/streamsql/connectors/records"
 	"github.com/streamsql/streamsql/connectors/store"
+	"github.com/streamsql/streamsql/connectors/store/remote"
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
 )
@@ -60,7 +61,9 @@ type Scan struct {
 	locator         locator
 	counting        readBuffer
 	blocks          blockPool
-	ahead           atomic.Int64 // bytes in blocks that wait for a range
+	ahead           atomic.Int64       // bytes in blocks that wait for a range
+	prefetcher      *remote.Prefetcher // nil until a remote file is met
+	remoteFiles     map[*store.Input]*remoteFile
 
 	parts      []part
 	partitions []int
@@ -80,6 +83,15 @@ func New(projection *records.Projection) *Scan {
 
 // NewCursor returns the kind of cursor that a file's first bytes call for.
 func (s *Scan) NewCursor(in *store.Input) (Cursor, error) {
+	if in.Object == nil {
+		return s.newCursor(in)
+	}
+	f := s.remoteFile(in)
+	f.stream.Begin()
+	return f.cursor()
+}
+
+func (s *Scan) newCursor(in *store.Input) (Cursor, error) {
 	f, err := in.Open()
 	switch {
 	case err != nil:

@@ -67,14 +67,16 @@ func incomplete(f format.File) bool {
 
 func footerLength(f format.File) (int64, error) {
 	start, trailer := make([]byte, min(int64(len(magic)), f.Size())), make([]byte, trailerBytes)
-	if err := format.ReadFull(f, start, 0); err != nil {
-		return 0, err
-	}
 	room := f.Size() - trailerBytes - int64(len(magic))
 	if room >= 0 {
 		if err := format.ReadFull(f, trailer, f.Size()-trailerBytes); err != nil {
 			return 0, err
 		}
+	}
+	if string(trailer[4:]) == magic { // which saves a remote file a request
+		copy(start, magic)
+	} else if err := format.ReadFull(f, start, 0); err != nil {
+		return 0, err
 	}
 	switch length := int64(binary.LittleEndian.Uint32(trailer)); {
 	case string(start) == encryptedMagic:
