@@ -30,13 +30,14 @@ func (b *builder) scan(n *plan.Scan) relation {
 	}
 	keys := xslices.Map(n.Table.PrimaryKey, func(field int) int { return byField[field].Index })
 	logged := n.Table.Info.Log != nil
-	if logged && n.History {
+	switch {
+	case logged && n.History:
 		r = b.checkNotes(r)
-	} else if logged {
+	case logged:
 		r = b.replicate(r, keys)
-	} else if in.checksRemovals() {
+	case in.checksRemovals():
 		r = b.checkRemovals(r, in)
-	} else if n.History && n.Table.Info.Partial != nil {
+	case n.History && n.Table.Info.Partial != nil:
 		r = b.checkWholeRows(r, in)
 	}
 	if slices.Contains(n.Fields, plan.Position) {

@@ -147,6 +147,16 @@ func (c capture) goesOnAfterEdits() {
 	c.once(sum, []string{"--on-change", "replay"}, "rebuilds its state")
 	c.Query("DELETE FROM stock WHERE id = 2")
 	c.once(sum, nil, "", "-,6", "+,3")
+
+	c = c.as(c.t, pgtest.User) // a job that is killed before a checkpoint has any state
+	c.Query("CREATE TABLE mirror (id int PRIMARY KEY, n int); INSERT INTO stock VALUES (5, 7, 8)")
+	insert, mirror := sinkOf("mirror", "id INT PRIMARY KEY NOT ENFORCED, n INT")+"INSERT INTO mirror SELECT id, ", c.rows("TABLE mirror ORDER BY 1")
+	s := c.serve(insert+"n FROM postgres_cdc('${db}', 'stock')", "--checkpoint", c.state(), "--checkpoint-interval", "1h")
+	s.until(mirror, "[1, 0]", "[5, 7]")
+	s.stop(syscall.SIGKILL)
+	c.Query("DELETE FROM stock WHERE id = 1")
+	c.once(insert+"added FROM postgres_cdc('${db}', 'stock')", []string{"--on-change", "replay"}, "rebuilds its state")
+	st.WantRows(c.t, mirror(), "[5, 8]")
 }
 
 func (c capture) managesSlot() {

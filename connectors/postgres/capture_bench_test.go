@@ -41,10 +41,11 @@ func BenchmarkCapture(b *testing.B) {
 		read func()
 	}{
 		{"log/bare", loggedRows, func() { db.readBareLog(b, slot[1:len(slot)-1]) }},
-		{"log/replica", loggedRows, func() { replicate(b, table, empty, loggedRows) }},
+		{"log/replica", loggedRows, func() { replicate(b, table, empty, loggedRows, true) }},
 		{"snapshot/bare", snapshotRows, func() { db.readBareSnapshot(b, name, dropRows) }},
 		{"snapshot/bare, kept", snapshotRows, func() { db.readBareSnapshot(b, name, keepRows) }},
-		{"snapshot/replica", snapshotRows, func() { replicate(b, table, nil, snapshotRows) }},
+		{"snapshot/columns", snapshotRows, func() { replicate(b, table, nil, snapshotRows, false) }},
+		{"snapshot/replica", snapshotRows, func() { replicate(b, table, nil, snapshotRows, true) }},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			for b.Loop() {
@@ -55,7 +56,8 @@ func BenchmarkCapture(b *testing.B) {
 	}
 }
 
-func replicate(b *testing.B, table engine.Table, from []engine.Mark, want int64) {
+// replicate reads so many rows into columns and, if keeps is set, through a replica.
+func replicate(b *testing.B, table engine.Table, from []engine.Mark, want int64, keeps bool) {
 	source := st.Must(table.Open([]int{0, 1, 2, 3, 4})).(*captureSource)
 	if from != nil {
 		st.WantError(b, source.Seek(from), "")
@@ -66,7 +68,10 @@ func replicate(b *testing.B, table engine.Table, from []engine.Mark, want int64)
 	var rows atomic.Int64
 	for run := (&engine.Batch{Workers: runtime.GOMAXPROCS(0), Context: b.Context()}); rows.Load() < want; {
 		st.WantError(b, source.Advance(run, engine.Limit{Rows: 50_000}), "")
-		changes := st.Must(replica.Compute(run, []engine.Delta{st.Must(source.Cut(run, nil, engine.Limit{})).Delta}))
+		changes := st.Must(source.Cut(run, nil, engine.Limit{})).Delta
+		if keeps {
+			changes = st.Must(replica.Compute(run, []engine.Delta{changes}))
+		}
 		st.WantError(b, run.Drain(changes, func(_ engine.Task, c *column.Chunk) error { rows.Add(int64(c.Len)); return nil }), "")
 	}
 }

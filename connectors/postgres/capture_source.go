@@ -93,7 +93,7 @@ func (s *captureSource) Trouble() string { return s.group.queue.status(0).troubl
 
 func (s *captureSource) Cut(b *engine.Batch, _ []int, _ engine.Limit) (engine.Range, error) {
 	g, blocks := s.group, s.share.Blocks
-	if s.at == s.lastCut && s.at == g.at && s.share.Empty() {
+	if g.at == s.lastCut && s.share.Empty() {
 		return engine.Range{}, nil
 	} else if s.share.Truncated && s.records > 0 {
 		blocks = slices.Insert(blocks, 0, pgoutput.Truncation())
@@ -112,7 +112,7 @@ func (s *captureSource) Cut(b *engine.Batch, _ []int, _ engine.Limit) (engine.Ra
 		return r, nil
 	}
 	marks, err := s.Marks()
-	r.Ends, r.Logged = append(ends, marks...), func() { g.queue.confirm(at) }
+	r.Ends, r.Logged = slices.Concat(ends, marks), func() { g.queue.confirm(at) }
 	return r, err
 }
 
@@ -153,23 +153,17 @@ func (s *captureSource) Seek(marks []engine.Mark) error {
 	return err
 }
 
-// Reread rebuilds from a new snapshot, which also has all that the logged batches did.
 func (s *captureSource) Reread(b *engine.Batch, ends []engine.Mark, limit engine.Limit) (engine.Range, bool, error) {
 	if s.rebuilt || len(ends) == 0 {
 		return engine.Range{}, true, nil
-	} else if limit != (engine.Limit{}) {
-		s.rebuilt = true
-		if err := s.group.rebuild(b.Context); err != nil {
-			return engine.Range{}, false, err
-		}
-		r, err := s.Cut(b, nil, limit)
-		r.Logged, s.lastCut = nil, logPosition{}
-		return r, true, err
 	}
 	m, _, err := s.lastMark(ends)
-	if err != nil {
+	switch otherColumns := m.Columns != digest(s.signature()); {
+	case err != nil:
 		return engine.Range{}, false, err
-	} else if m.Columns != digest(s.signature()) {
+	case limit != engine.Limit{}, otherColumns && s.records == 0: // a rebuild may have only logged batches to go by
+		return s.rebuild(b)
+	case otherColumns:
 		return engine.Range{}, false, s.withLabel(errOtherColumns)
 	}
 	var blocks []pgoutput.Block
@@ -180,6 +174,16 @@ func (s *captureSource) Reread(b *engine.Batch, ends []engine.Mark, limit engine
 	r := s.rangeOf(b, blocks, first)
 	s.at, r.Ends = m.logPosition, ends
 	return r, true, nil
+}
+
+// rebuild returns a new snapshot, which also has all that the logged batches did. No log holds it, so it confirms nothing.
+func (s *captureSource) rebuild(b *engine.Batch) (engine.Range, bool, error) {
+	if err := s.group.rebuild(b.Context); err != nil {
+		return engine.Range{}, false, err
+	}
+	r, err := s.Cut(b, nil, engine.Limit{})
+	r.Logged, s.lastCut, s.rebuilt = nil, logPosition{}, true
+	return r, true, err
 }
 
 // releaseAttempts give the server time to notice that a run has ended.

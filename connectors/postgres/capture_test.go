@@ -14,9 +14,9 @@ import (
 	"github.com/streamsql/streamsql/engine/column"
 )
 
-func (db database) capture(name string, schema connectors.Schema, options ...string) (engine.Table, error) {
-	options = append(options, "connector=postgres-cdc", "url="+db.url, "table-name="+name, "username="+pgtest.User, "password="+pgtest.Password)
-	return st.Readable(connectors.Registry{Capture()}.Define(connectors.Env{}, "t", schema, st.Options(options...)))
+func (db database) capture(name string, schema connectors.Schema) (engine.Table, error) {
+	options := st.Options("connector=postgres-cdc", "url="+db.url, "table-name="+name, "username="+pgtest.User, "password="+pgtest.Password)
+	return st.Readable(connectors.Registry{Capture()}.Define(connectors.Env{}, "t", schema, options))
 }
 
 // insert adds the numbers from one up to another, in transactions of one row or, if they are many, of a thousand.

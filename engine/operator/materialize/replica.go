@@ -35,6 +35,9 @@ type replica struct {
 	completed map[int64][]byte // those rows, or nil for one that cannot be completed
 }
 
+// largestIdleExchange bounds the memory that is kept for the next batch, which is far smaller than a snapshot.
+const largestIdleExchange = 64 << 20
+
 // NewReplica returns the operator that spec describes.
 func NewReplica(spec Replica) engine.Operator {
 	op, all := &replica{Replica: spec}, xslices.Range(0, len(spec.Row))
@@ -47,12 +50,16 @@ func NewReplica(spec Replica) engine.Operator {
 }
 
 func (op *replica) Compute(b *engine.Batch, parents []engine.Delta) (engine.Delta, error) {
+	if exchange.SentTo(&op.Exchange).Bytes > largestIdleExchange {
+		op.Exchange = exchange.Exchange{}
+	}
 	op.truncated, op.notes, op.completed = false, map[int64]string{}, map[int64][]byte{}
+	op.workers.Prepare(b)
 	err := op.Fill(b, parents[0], op.send)
 	if err == nil && len(op.notes) > 0 {
 		err = op.complete(b)
 	}
-	return op.applied(b, func(*rowsByKey) bool { return op.truncated }), err
+	return op.applied(func(*rowsByKey) bool { return op.truncated }), err
 }
 
 // send gives each change its position as its Time.

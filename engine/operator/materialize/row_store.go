@@ -74,13 +74,13 @@ func (op *rowStore) sendByKey(_ engine.Task, o *exchange.Outbox, c *column.Chunk
 }
 
 func (op *rowStore) Compute(b *engine.Batch, parents []engine.Delta) (engine.Delta, error) {
+	op.workers.Prepare(b)
 	err := op.Fill(b, parents[0], op.route)
-	return op.applied(b, nil), err
+	return op.applied(nil), err
 }
 
 // applied returns the output of the key groups that have changes in the exchange, or that are due.
-func (op *rowStore) applied(b *engine.Batch, due func(*rowsByKey) bool) engine.Delta {
-	op.workers.Prepare(b)
+func (op *rowStore) applied(due func(*rowsByKey) bool) engine.Delta {
 	return op.Delta(op.HasChanges, due, func(t engine.Task, group int, shard *rowsByKey, emit engine.Emit) error {
 		w := op.workers.Of(t)
 		w.out.Start(emit)
