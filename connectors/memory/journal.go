@@ -66,7 +66,7 @@ func (t *Table) writeAhead(removals, additions []change, markers map[string]int6
 	net := func(changes []checkpoint.Change) []checkpoint.Change {
 		return xslices.Map(netOf([]checkpoint.Transaction{{Changes: changes}}), change.saved)
 	}
-	if err := t.journal.Compact(xslices.Map(t.readers, func(s *source) int64 { return s.version }), net); err != nil {
+	if err := t.journal.Compact(t.readersVersions(), net); err != nil {
 		return err
 	}
 	return t.journal.Append(t.effects(removals, additions), markers)

@@ -61,7 +61,7 @@ func (s *journalSource) Partitions() ([]engine.Partition, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	p := engine.Partition{ID: t.journal.Name(), Name: t.name, State: engine.CaughtUp}
-	if s.version < t.journal.Version() {
+	if s.version < s.journalVersion() {
 		p.State = engine.Ready
 	}
 	return []engine.Partition{p}, nil
@@ -73,7 +73,7 @@ func (s *journalSource) Cut(b *engine.Batch, partitions []int, _ engine.Limit) (
 	}
 	s.table.mu.Lock()
 	missed, unread := s.missed, s.unread.changes
-	s.missed, s.unread, s.version = nil, backlog{}, s.table.journal.Version()
+	s.missed, s.unread, s.version = nil, backlog{}, s.journalVersion()
 	s.table.mu.Unlock()
 	return s.markedRange(b, netOf(missed, unread...))
 }

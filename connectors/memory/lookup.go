@@ -1,112 +1,194 @@
 package memory
 
 import (
-	"bytes"
+	"math"
 	"slices"
+	"sync"
+	"sync/atomic"
+	"weak"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/tuple"
+	"github.com/streamsql/streamsql/engine/xslices"
 )
 
-// maxIndexes bounds the indexes of a table, besides its primary key's. The one that has gone unused longest makes way.
+// maxIndexes bounds the indexes of a table. The one that has gone unused longest makes way.
 const maxIndexes = 4
-
-// Lookup returns the finite table of the rows that t holds now whose given columns equal some row of keys, in the order
-// of their insertion. NULL equals NULL here. It costs time only for the rows that it finds, except that the first
-// lookup by other columns than the primary key builds an index. A table without a key, such as a view, is no different.
-func (t *Table) Lookup(columns []int, keys *column.Chunk) engine.Table {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	var places []int
-	for _, key := range new(tuple.Encoder).Encode(keys.Columns, column.AllRows(keys.Len)) {
-		if !slices.Equal(columns, t.key) {
-			places = t.indexOn(columns).find(places, &t.rows, key)
-		} else if _, copies := t.rows.find(string(key)); copies > 0 {
-			places = append(places, t.rows.latest[string(key)])
-		}
-	}
-	slices.Sort(places)
-	found := New(t.name, t.columns, t.key)
-	for _, place := range slices.Compact(places) {
-		found.rows.add(t.rows.entries[place].row, t.rows.entries[place].key)
-	}
-	return found.Snapshot()
-}
 
 // Key returns the columns of the primary key, if there is one. Callers must not change them.
 func (t *Table) Key() []int { return t.key }
 
-// indexOn returns the index of some columns, with every row in it.
-func (t *Table) indexOn(columns []int) *index {
-	m := &t.rows
-	i := slices.IndexFunc(m.indexes, func(x *index) bool { return slices.Equal(x.columns, columns) })
-	if i < 0 {
-		x := &index{columns: slices.Clone(columns), latest: map[uint64]int{}, whole: column.NewChunk(column.TypesOf(t.columns))}
-		m.indexes = append(m.indexes[:min(len(m.indexes), maxIndexes-1)], x)
-		i = len(m.indexes) - 1
+// Lookup finds rows by the values of some expressions of their columns, in time that depends only on how many it finds.
+// The first lookup by those expressions builds an index. NULL equals NULL here, and a row is found by
+// a hash of 64 bits, so the caller still applies its condition. A Lookup is for one goroutine at a time.
+type Lookup struct {
+	by []*expr.Expr
+
+	index   weak.Pointer[index] // the last that it used, which an idle Lookup must not keep alive
+	encoder tuple.Encoder
+	places  []int
+	tuples  [][]byte
+}
+
+// NewLookup returns a lookup by some expressions, in which a column is known by its position in the table.
+func NewLookup(by ...*expr.Expr) *Lookup { return &Lookup{by: by} }
+
+// Narrow returns those of some rows that have one of the keys, in their order.
+func (l *Lookup) Narrow(r Rows, keys *column.Chunk) Rows {
+	if !l.find(r, keys, math.MaxInt) {
+		return r
 	}
-	x := m.indexes[i]
-	copy(m.indexes[1:], m.indexes[:i])
-	m.indexes[0] = x
-	x.catchUp(m)
+	entries := xslices.Map(l.places, func(place int) entry { return entry{row: r.entries[place].row} })
+	return Rows{table: r.table, entries: entries, count: len(entries), indexes: new(indexSet)}
+}
+
+// Fetch decodes those rows into a chunk of the table's columns. It reports false if they are too many for one.
+func (l *Lookup) Fetch(r Rows, keys, into *column.Chunk) bool {
+	if !l.find(r, keys, column.ChunkRows) {
+		return false
+	}
+	l.tuples = l.tuples[:0]
+	for _, place := range l.places {
+		l.tuples = append(l.tuples, column.AsBytes(r.entries[place].row))
+	}
+	into.Len = len(l.tuples)
+	tuple.Decode(into.Columns, l.tuples)
+	return true
+}
+
+// find sets places. It reports false if there are more than most, or if the rows are older than the index remembers.
+func (l *Lookup) find(r Rows, keys *column.Chunk, most int) bool {
+	x := l.index.Value()
+	if x == nil || x.set.Load() != r.indexes {
+		x = r.indexes.indexBy(l.by, r.table)
+		l.index = weak.Make(x)
+	}
+	x.used.Store(r.indexes.clock.Load())
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if r.version < x.oldest {
+		return false
+	}
+	x.catchUp(r)
+	l.places = l.places[:0]
+	for _, key := range l.encoder.Encode(keys.Columns, column.AllRows(keys.Len)) {
+		if l.places = x.find(l.places, r, xxh3.Hash(key), most); len(l.places) > most {
+			return false
+		}
+	}
+	slices.Sort(l.places)
+	l.places = slices.Compact(l.places)
+	return true
+}
+
+// indexSet has the indexes of a table's entries, from one compaction to the next.
+type indexSet struct {
+	mu      sync.Mutex // is never held while an index is built
+	indexes []*index
+	clock   atomic.Int64 // counts the indexes that were added
+}
+
+func (s *indexSet) all() []*index {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.indexes)
+}
+
+func (s *indexSet) indexBy(by []*expr.Expr, t *Table) *index {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if i := slices.IndexFunc(s.indexes, func(x *index) bool { return slices.EqualFunc(x.by, by, (*expr.Expr).Equal) }); i >= 0 {
+		return s.indexes[i]
+	}
+	if len(s.indexes) == maxIndexes {
+		oldest := slices.MinFunc(s.indexes, func(a, b *index) int { return int(a.used.Load() - b.used.Load()) })
+		oldest.set.Store(nil)
+		s.indexes = slices.DeleteFunc(s.indexes, func(x *index) bool { return x == oldest })
+	}
+	s.clock.Add(1)
+	x := &index{by: by, program: expr.Compile(by...), whole: column.NewChunk(column.TypesOf(t.columns))}
+	x.set.Store(s)
+	s.indexes = append(s.indexes, x)
 	return x
 }
 
-// index chains the entries of a multiset by the hash of some columns. Writers do not touch it: a lookup
-// first adds the new entries, and unlinks the removed ones that it meets. Links are places plus one.
+// rebuilt returns the indexes for the entries that a compaction has left, so that no reader has to wait for them. It leaves out those unused since the last.
+func (s *indexSet) rebuilt(r Rows) *indexSet {
+	next := new(indexSet)
+	for _, old := range xslices.Filter(s.all(), func(x *index) bool { return x.used.Load() > 0 }) {
+		_ = engine.Guard(func() error { // a reader will meet the same failure
+			next.indexBy(old.by, r.table).catchUp(r)
+			return nil
+		})
+	}
+	return next
+}
+
+// index chains entries by the hash of their keys. Writers do not touch it once readers have it: a lookup
+// first adds the new entries, and unlinks the long removed ones that it meets. Links are places plus one.
 type index struct {
-	columns []int
+	by   []*expr.Expr
+	used atomic.Int64             // the set's clock at the last lookup
+	set  atomic.Pointer[indexSet] // nil once it has made way
+
+	mu      sync.Mutex
 	latest  map[uint64]int
 	earlier []int // for each entry so far
+	oldest  int64 // the first version that holds no unlinked entry
 
+	program *expr.Program
 	whole   *column.Chunk
 	tuples  [][]byte
 	encoder tuple.Encoder
 }
 
-func (x *index) catchUp(m *multiset) {
-	for entries := range slices.Chunk(m.entries[len(x.earlier):], column.ChunkRows) {
-		keys := x.keysOf(entries)
-		for _, e := range entries {
-			if x.earlier = append(x.earlier, 0); e.row != "" {
-				hash, link := xxh3.Hash(keys[0]), len(x.earlier)
-				x.earlier[link-1], x.latest[hash], keys = x.latest[hash], link, keys[1:]
-			}
+// keptVersions is for how long a removed entry stays linked, for the readers that are a little behind.
+const keptVersions = 16
+
+func (x *index) catchUp(r Rows) {
+	if x.latest == nil {
+		x.latest = make(map[uint64]int, r.count)
+	}
+	for len(x.earlier) < len(r.entries) {
+		x.tuples = x.tuples[:0]
+		for place := len(x.earlier); place < len(r.entries) && len(x.tuples) < column.ChunkRows; place++ {
+			x.tuples = append(x.tuples, column.AsBytes(r.entries[place].row))
+		}
+		x.whole.Len = len(x.tuples)
+		tuple.Decode(x.whole.Columns, x.tuples)
+		x.program.Load(x.whole)
+		all := column.AllRows(x.whole.Len)
+		keys := xslices.Map(xslices.Range(0, len(x.by)), func(i int) *column.Vector { return x.program.Eval(i, all) })
+		for _, key := range x.encoder.Encode(keys, all) {
+			hash := xxh3.Hash(key)
+			x.earlier = append(x.earlier, x.latest[hash])
+			x.latest[hash] = len(x.earlier)
 		}
 	}
 }
 
-// keysOf returns the indexed columns of those entries that are not removed. They are valid until the next call.
-func (x *index) keysOf(entries []entry) [][]byte {
-	x.tuples = x.tuples[:0]
-	for _, e := range entries {
-		if e.row != "" {
-			x.tuples = append(x.tuples, column.AsBytes(e.row))
-		}
-	}
-	tuple.Decode(x.whole.Columns, x.tuples)
-	return x.encoder.Encode(x.whole.Pick(nil, x.columns), column.AllRows(len(x.tuples)))
-}
-
-// find appends the places of the entries that have a key.
-func (x *index) find(places []int, m *multiset, key []byte) []int {
-	hash := xxh3.Hash(key)
-	first := x.latest[hash]
-	for link := &first; *link > 0; {
+// find appends the places of the rows whose keys have a hash, until there are more than most.
+func (x *index) find(places []int, r Rows, hash uint64, most int) []int {
+	head := x.latest[hash]
+	first := head
+	for link := &first; *link > 0 && len(places) <= most; {
 		place := *link - 1
-		if m.entries[place].row == "" {
-			*link = x.earlier[place]
+		switch {
+		case place >= len(r.entries): // a later version has added it
+		case r.holds(place):
+			places = append(places, place)
+		case r.entries[place].removedIn <= r.version-keptVersions:
+			*link, x.oldest = x.earlier[place], max(x.oldest, r.entries[place].removedIn)
 			continue
 		}
-		if link = &x.earlier[place]; bytes.Equal(x.keysOf(m.entries[place : place+1])[0], key) {
-			places = append(places, place)
-		}
+		link = &x.earlier[place]
 	}
-	if x.latest[hash] = first; first == 0 {
-		delete(x.latest, hash)
+	if first != head {
+		x.latest[hash] = first
 	}
 	return places
 }

@@ -1,23 +1,27 @@
 package memory
 
-import "slices"
+import "sync/atomic"
 
 // multiset keeps rows in order, and finds them by key. Rows with equal keys must be equal.
+// Readers share its entries: see Rows. So an entry is only ever appended or marked as removed, until compact copies the others.
 type multiset struct {
-	entries []entry
-	removed int
-	bytes   int64 // of the rows
+	entries             []entry
+	removed             int
+	bytes, removedBytes int64 // of the rows
+	// version counts the transactions that have ended.
+	version int64
 	// latest indexes entries[:indexed]. It catches up only when a row is sought,
 	// so a table that just grows never pays for it.
 	latest  map[string]int
 	indexed int
-	indexes []*index // by other columns, the last used first
+	indexes *indexSet // those of its readers
 }
 
 type entry struct {
-	row, key string // row is empty once removed
-	copies   int    // of this row, up to and including this one
-	earlier  int    // the copy before
+	row, key  string
+	removedIn int64 // the version that lacks it first, or zero. Readers load it atomically
+	copies    int   // of this row, up to and including this one
+	earlier   int   // the copy before
 }
 
 func (m *multiset) add(row, key string) {
@@ -42,8 +46,8 @@ func (m *multiset) remove(key string) {
 	} else {
 		delete(m.latest, key)
 	}
-	m.bytes -= int64(len(e.row))
-	*e = entry{}
+	m.removedBytes += int64(len(e.row))
+	atomic.StoreInt64(&e.removedIn, m.version+1)
 	m.removed++
 }
 
@@ -61,19 +65,26 @@ func (m *multiset) index() {
 	}
 }
 
-// compact frees the places of removed rows, once they are the greater part.
-func (m *multiset) compact() {
-	if 2*m.removed > len(m.entries) {
-		held := slices.DeleteFunc(m.entries, func(e entry) bool { return e.row == "" })
-		*m = multiset{entries: slices.Clone(held), bytes: m.bytes}
+// compact frees the removed rows once they are the greater part, by number or by size. It reports whether it has.
+func (m *multiset) compact() bool {
+	if 2*m.removed <= len(m.entries) && 2*m.removedBytes <= m.bytes+int64(len(m.entries))*indexBytes {
+		return false
 	}
+	held := make([]entry, 0, len(m.entries)-m.removed/2)
+	for _, e := range m.entries {
+		if e.removedIn == 0 {
+			held = append(held, e)
+		}
+	}
+	*m = multiset{entries: held, bytes: m.bytes - m.removedBytes, version: m.version, indexes: m.indexes}
+	return true
 }
 
 // all returns the changes that add every row, or that remove every row.
 func (m *multiset) all(removes bool) []change {
 	changes := make([]change, 0, len(m.entries)-m.removed)
 	for _, e := range m.entries {
-		if e.row != "" {
+		if e.removedIn == 0 {
 			changes = append(changes, change{e.row, e.key, removes})
 		}
 	}

@@ -15,10 +15,7 @@ func (t *Table) size() engine.StateSize {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	m := &t.rows
-	bytes := m.bytes + state.SliceBytes(m.entries) + int64(len(m.latest))*indexBytes
-	for _, x := range m.indexes {
-		bytes += state.SliceBytes(x.earlier) + int64(len(x.latest))*indexBytes
-	}
+	bytes := m.bytes + state.SliceBytes(m.entries) + int64(len(m.latest)+len(m.indexes.all())*len(m.entries))*indexBytes
 	return engine.StateSize{Rows: int64(len(m.entries) - m.removed), Bytes: bytes}
 }
 

@@ -58,6 +58,7 @@ type source struct {
 	taken    int64
 	unread   backlog // guarded by the table's lock
 	version  int64   // of the table's journal, that a journalSource has read; likewise guarded
+	frozen   *freeze // or nil; likewise guarded
 
 	tracked, rebuilding bool
 	read                digest      // if it is tracked by a checkpoint
@@ -100,7 +101,7 @@ func (s *source) Partitions() ([]engine.Partition, error) {
 	state := engine.CaughtUp
 	if len(s.unread.changes) > 0 {
 		state = engine.Ready
-	} else if ends {
+	} else if ends && s.frozen == nil {
 		state = engine.Ended
 	}
 	return []engine.Partition{{Name: s.table.name, State: state}}, nil

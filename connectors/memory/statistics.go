@@ -8,17 +8,19 @@ import (
 
 // Sample implements engine.Sampler.
 func (v view) Sample(columns []int) (engine.Statistics, bool) {
-	t := v.table
-	t.mu.Lock()
-	defer t.mu.Unlock()
+	return v.table.Latest().Sample(columns)
+}
+
+// Sample implements engine.Sampler.
+func (r Rows) Sample(columns []int) (engine.Statistics, bool) {
 	var tuples [][]byte
-	for i := 0; i < len(t.rows.entries) && len(tuples) < engine.SampleRows; i++ {
-		if row := t.rows.entries[i].row; row != "" {
-			tuples = append(tuples, column.AsBytes(row))
+	for i := 0; i < len(r.entries) && len(tuples) < engine.SampleRows; i++ {
+		if r.holds(i) {
+			tuples = append(tuples, column.AsBytes(r.entries[i].row))
 		}
 	}
-	whole := column.NewChunk(column.TypesOf(t.columns))
+	whole := column.NewChunk(column.TypesOf(r.table.columns))
 	tuple.Decode(whole.Columns, tuples)
 	sample := &column.Chunk{Len: len(tuples), Columns: whole.Pick(nil, columns)}
-	return engine.Statistics{Rows: int64(len(t.rows.entries) - t.rows.removed), Sample: sample}, true
+	return engine.Statistics{Rows: int64(r.count), Sample: sample}, true
 }

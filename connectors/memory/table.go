@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/streamsql/streamsql/engine/checkpoint"
 	"github.com/streamsql/streamsql/engine/column"
@@ -28,6 +29,11 @@ type Table struct {
 	rows    multiset
 	journal *checkpoint.Journal // or nil
 	readers []*source           // those that follow changes
+	// watcher is nil unless the table is watched. pending is then the log's record of the next transaction.
+	watcher chan<- struct{}
+	pending *commit
+
+	latest atomic.Pointer[Version]
 }
 
 // change adds or removes one row.
@@ -39,7 +45,9 @@ type change struct {
 
 // New returns an empty table. key indexes the columns of its primary key, if it has one.
 func New(name string, columns []column.Field, key []int) *Table {
-	return &Table{name: name, columns: columns, key: key, id: rand.Uint64()}
+	t := &Table{name: name, columns: columns, key: key, id: rand.Uint64(), rows: multiset{indexes: new(indexSet)}, pending: new(commit)}
+	t.latest.Store(t.version())
+	return t
 }
 
 // Hold keeps the rows as they are until release is called.
@@ -71,6 +79,9 @@ func (t *Table) apply(changes []change, overwrite bool, markers map[string]int64
 	if err := t.writeAhead(removals, additions, markers); err != nil {
 		return err
 	}
+	if len(removals)+len(additions) == 0 {
+		return nil
+	}
 	for _, c := range removals {
 		t.rows.remove(c.key)
 		t.publish(c)
@@ -79,7 +90,7 @@ func (t *Table) apply(changes []change, overwrite bool, markers map[string]int64
 	for _, c := range additions {
 		t.add(c)
 	}
-	t.rows.compact()
+	t.endTransaction()
 	return nil
 }
 
@@ -154,6 +165,13 @@ func (t *Table) add(c change) {
 
 func (t *Table) publish(c change) {
 	for _, s := range t.readers {
-		s.unread.add(c)
+		if s.frozen != nil {
+			s.frozen.withheld.add(c)
+		} else {
+			s.unread.add(c)
+		}
+	}
+	if t.watcher != nil {
+		t.pending.changes = append(t.pending.changes, c)
 	}
 }

@@ -3,6 +3,7 @@ package runtime
 import (
 	"context"
 
+	"github.com/streamsql/streamsql/connectors/memory"
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
@@ -28,8 +29,8 @@ func (x *Execution) edit(name ast.Ident, bindEdit func(*bind.Binder) (*bind.Edit
 	o.editing.Lock()
 	defer o.editing.Unlock()
 	snapshot := o.Rows.Snapshot()
-	if columns, keys := planner.LookupKeys(edit.Where, o.Rows.Key()); len(columns) > 0 {
-		snapshot = o.Rows.Lookup(columns, keys)
+	if l := planner.LookupKeys(edit.Where, o.Rows.Key()); l.Constants() != nil {
+		snapshot = memory.NewLookup(l.By...).Narrow(o.Rows.Latest().Rows, l.Constants())
 	}
 	err = x.run(context.WithoutCancel(x.Context), &Job{Name: o.Name, Finite: true}, func() (*engine.Graph, error) {
 		source, err := snapshot.Open(xslices.Range(0, len(snapshot.Describe().Columns)))
