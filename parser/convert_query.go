@@ -26,7 +26,7 @@ func (c *converter) query(statement mysql.StmtNode) *ast.Query {
 
 // isBare reports whether a query adds nothing to its body.
 func isBare(q *ast.Query) bool {
-	return q.With == nil && q.OrderBy == nil && q.Limit == nil && q.Offset == 0
+	return q.With == nil && q.OrderBy == nil && q.Limit == nil && q.Offset == 0 && q.OffsetBy == nil
 }
 
 func (c *converter) with(clause *mysql.WithClause) []ast.CTE {
@@ -46,7 +46,7 @@ func (c *converter) orderAndLimit(query *ast.Query, orderBy *mysql.OrderByClause
 	}
 	if count != nil {
 		note := take[limit](c)
-		query.Limit, query.Offset = note.count, note.offset
+		query.Limit, query.Offset, query.LimitBy, query.OffsetBy = note.count, note.offset, note.countBy, note.offsetBy
 	}
 }
 

@@ -109,25 +109,30 @@ func (l *lowering) lowerOrderBy(keyword ast.Span) {
 
 // lowerLimit lowers LIMIT n or FETCH FIRST n ROWS ONLY, and OFFSET n [ROWS], in either order.
 func (l *lowering) lowerLimit(keyword ast.Span) {
-	rows := func() int64 { return l.integer("the number of rows", 0, math.MaxInt64) }
+	rows := func(by **ast.Parameter) int64 {
+		if *by, _ = l.parameter().(*ast.Parameter); *by != nil {
+			return 0
+		}
+		return l.integer("the number of rows", 0, math.MaxInt64)
+	}
 	var note limit
 	counted, skipped := false, false
 	l.pos-- // the first keyword is read again, like those after it
 	for {
 		switch {
 		case !skipped && l.accept("offset"):
-			note.offset, skipped = rows(), true
+			note.offset, skipped = rows(&note.offsetBy), true
 			l.acceptAny("rows", "row")
 		case !counted && l.accept("limit"):
 			counted = true
 			if l.acceptAny("all", "null") == "" {
-				note.count = new(rows())
+				note.count = new(rows(&note.countBy))
 			}
 		case !counted && l.accept("fetch"):
 			l.expect("first", "next")
 			note.count, counted = new(int64(1)), true
 			if !l.peek(0).isAny("rows", "row") {
-				*note.count = rows()
+				*note.count = rows(&note.countBy)
 			}
 			l.expect("rows only", "row only")
 		default:

@@ -20,6 +20,8 @@ type (
 		ast.Span
 		count  *int64
 		offset int64
+		// countBy and offsetBy are as in ast.Query.
+		countBy, offsetBy *ast.Parameter
 	}
 	// omitted is the note for something that MySQL requires and the user left out, such as FROM.
 	omitted struct{ ast.Span }

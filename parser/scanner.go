@@ -19,6 +19,7 @@ const (
 	bytesToken
 	numberToken
 	boolToken
+	parameterToken // $1, in a client's statement
 
 	// Only lexemes have these kinds.
 	unicodeLexeme  // U&'…'

@@ -18,6 +18,10 @@ type script struct {
 
 	unset []*ast.Error // of the current statement, under DeferUnset
 
+	// parameters is the highest of a client's statement, and usesSchema is set if that names information_schema.
+	parameters int
+	usesSchema bool
+
 	typeDepth int // of the type being read
 	size      int // of the current statement, with the values of its variables
 	height    int // of the tallest tree finished so far within the bracket being lowered

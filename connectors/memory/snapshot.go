@@ -25,6 +25,9 @@ func (r Rows) holds(place int) bool {
 	return removedIn == 0 || removedIn > r.version
 }
 
+// Len returns the number of rows.
+func (r Rows) Len() int { return r.count }
+
 // Describe implements engine.Table.
 func (r Rows) Describe() engine.TableInfo { return r.table.Snapshot().Describe() }
 

@@ -158,16 +158,20 @@ func appendFloat8(dst []byte, v *column.Vector, row int) ([]byte, error) {
 	return wire.AppendUint64(dst, math.Float64bits(v.Floats[row])), nil
 }
 
-// appendNumeric appends a decimal's digits in groups of four, one of which ends at the point.
 func appendNumeric(dst []byte, v *column.Vector, row int) ([]byte, error) {
-	const negative = 0x4000
 	var scratch [column.MaxDecimalDigits + 8]byte
-	value, scale := v.Decimals[row], v.Type.Scale
+	value := v.Decimals[row]
+	return AppendNumeric(dst, text.AppendDecimal(scratch[:0], value.Abs(), 0), v.Type.Scale, value.Hi < 0), nil
+}
+
+// AppendNumeric appends the binary form of a number, of whose digits the last scale follow the point.
+// That has them in groups of four, one of which ends at the point. It may append to digits.
+func AppendNumeric(dst, digits []byte, scale int, negative bool) []byte {
 	fractionGroups := (scale + 3) / 4
-	digits := append(text.AppendDecimal(scratch[:0], value.Abs(), 0), "000"[:4*fractionGroups-scale]...)
+	digits = append(digits, "000"[:4*fractionGroups-scale]...)
 	groups, sign := (len(digits)+3)/4, 0
-	if value.Hi < 0 {
-		sign = negative
+	if negative {
+		sign = 0x4000
 	}
 	for _, word := range [...]int{groups, groups - fractionGroups - 1, sign, scale} {
 		dst = wire.AppendUint16(dst, uint16(word))
@@ -178,5 +182,5 @@ func appendNumeric(dst []byte, v *column.Vector, row int) ([]byte, error) {
 			dst, group = wire.AppendUint16(dst, group), 0
 		}
 	}
-	return dst, nil
+	return dst
 }

@@ -6,6 +6,7 @@ import "unsafe"
 // Its zero value is ready to use.
 type Arena struct {
 	block []byte
+	kept  int
 }
 
 const (
@@ -16,8 +17,11 @@ const (
 // Reset lets the arena overwrite every string that it has returned.
 func (a *Arena) Reset() {
 	Poison(a.block)
-	a.block = a.block[:0]
+	a.block, a.kept = a.block[:0], 0
 }
+
+// Kept returns the bytes of the strings that it has returned since Reset.
+func (a *Arena) Kept() int { return a.kept }
 
 // Tail returns an empty slice in which to build the next string, for Keep.
 func (a *Arena) Tail() []byte { return a.block[len(a.block):] }
@@ -27,6 +31,7 @@ func (a *Arena) Keep(built []byte) string {
 	if len(built) == 0 {
 		return ""
 	}
+	a.kept += len(built)
 	if unsafe.SliceData(built) == unsafe.SliceData(a.Tail()) && len(a.block) < cap(a.block) {
 		a.block = a.block[:len(a.block)+len(built)]
 	} else if len(built) < largestBlock/4 { // append outgrew the block and moved

@@ -21,6 +21,8 @@ type Context struct {
 
 	args   []*Expr
 	faults []Fault
+	// elementBytes counts the lists of the calls of WithByteLimit, for each chunk.
+	elementBytes int
 }
 
 // IsConstant reports whether an argument of the call is the same for all rows of all chunks.

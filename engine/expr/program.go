@@ -63,7 +63,7 @@ func (p *Program) Seed(now int64, seed1, seed2 uint64) {
 func (p *Program) Load(in *column.Chunk) {
 	p.in = in
 	p.context.Arena.Reset()
-	p.context.faults = p.context.faults[:0]
+	p.context.faults, p.context.elementBytes = p.context.faults[:0], 0
 	for _, n := range p.nodes {
 		n.fresh = true
 	}

@@ -67,7 +67,11 @@ const (
 func (op operator) String() string { return [...]string{"+", "-", "*", "/", "DIV", "%"}[op] }
 func (op operator) divides() bool  { return op >= divide }
 
-var errDivisionByZero = errors.New("division by zero; to get NULL instead, divide by NULLIF(divisor, 0)")
+// The causes of arithmetic's faults.
+var (
+	ErrDivisionByZero = errors.New("division by zero; to get NULL instead, divide by NULLIF(divisor, 0)")
+	ErrOverflow       = errors.New("overflows")
+)
 
 // overflow reports that a value, or the calculation that gives it, does not fit a type.
 func overflow(value string, t column.Type) error {
@@ -80,7 +84,7 @@ func overflow(value string, t column.Type) error {
 	case isInterval(t.Kind):
 		advice = "use a shorter interval"
 	}
-	return fmt.Errorf("%s overflows %s; %s", value, t, advice)
+	return fmt.Errorf("%s %w %s; %s", value, ErrOverflow, t, advice)
 }
 
 // bindSwapped binds an overload of a commutative operator by swapping its arguments.
@@ -109,7 +113,7 @@ func bindDivision(c *call) *expr.Expr {
 	}
 	return c.returning(column.Double.Type(), fallible2(func(a, b int64) (float64, error) {
 		if b == 0 {
-			return 0, fmt.Errorf("%d / 0: %w", a, errDivisionByZero)
+			return 0, fmt.Errorf("%d / 0: %w", a, ErrDivisionByZero)
 		}
 		return float64(a) / float64(b), nil
 	}))
@@ -212,7 +216,7 @@ func (op operator) integerFault(x, y int64, t column.Type) error {
 
 func (op operator) fault(calculation string, byZero bool, t column.Type) error {
 	if byZero && op.divides() {
-		return fmt.Errorf("%s: %w", calculation, errDivisionByZero)
+		return fmt.Errorf("%s: %w", calculation, ErrDivisionByZero)
 	}
 	return overflow(calculation, t)
 }

@@ -30,6 +30,12 @@ type Literal struct {
 	Secret bool // the value came from the environment, and must never be shown
 }
 
+// Parameter is $1, whose Index is 0, or a later one. Only a client of the server can write one.
+type Parameter struct {
+	Span
+	Index int
+}
+
 // Interval is a constant length of time, in months or in microseconds.
 // INTERVAL (x) DAY is the Call x * INTERVAL '1' DAY.
 type Interval struct {
@@ -173,6 +179,7 @@ type Quantified struct {
 }
 
 func (*Literal) expr()    {}
+func (*Parameter) expr()  {}
 func (*Interval) expr()   {}
 func (*Name) expr()       {}
 func (*Field) expr()      {}

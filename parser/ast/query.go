@@ -8,6 +8,8 @@ type Query struct {
 	OrderBy []OrderItem
 	Limit   *int64 // from LIMIT or FETCH; nil if there is none
 	Offset  int64
+	// LimitBy and OffsetBy, if set, give those numbers instead.
+	LimitBy, OffsetBy *Parameter
 }
 
 // CTE is one query named by WITH.

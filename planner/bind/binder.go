@@ -29,6 +29,7 @@ type Binder struct {
 	catalog Catalog
 	env     function.Env
 	ids     plan.IDs
+	client  *Client // nil unless the statement comes from the network
 
 	relations map[string]*Relation    // by the name as written
 	tables    map[string]*table       // by the declared name, or by the whole call

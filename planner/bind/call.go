@@ -2,6 +2,7 @@ package bind
 
 import (
 	"cmp"
+	"errors"
 	"strings"
 
 	"github.com/streamsql/streamsql/engine/aggregate"
@@ -12,6 +13,9 @@ import (
 	"github.com/streamsql/streamsql/parser/suggest"
 	"github.com/streamsql/streamsql/planner/plan"
 )
+
+// ErrNoFunction is the cause of an error at the name of an unknown function.
+var ErrNoFunction = errors.New("there is no function")
 
 // callExpr binds a call of any kind. A user's function hides a built-in one of the same name.
 func (b *Binder) callExpr(e *ast.Call, s *scope) *expr.Expr {
@@ -55,6 +59,10 @@ func (b *Binder) callExpr(e *ast.Call, s *scope) *expr.Expr {
 	}
 	f, ok := function.Lookup(e.Name)
 	if !ok {
+		if f := b.clientFunction(e.Name, len(e.Args)); f != nil {
+			checkNoModifiers(e)
+			return b.inline(e, f, b.exprs(e.Args, s))
+		}
 		b.failUnknownFunction(e)
 	}
 	checkNoModifiers(e)
@@ -104,5 +112,5 @@ func (b *Binder) failUnknownFunction(e *ast.Call) {
 	for _, f := range aggregate.All() {
 		entries = append(entries, suggest.Entry{Name: f.Name, Aliases: f.Aliases, Doc: f.Doc})
 	}
-	fail(e.NameSpan, "there is no function %q%s", e.Name, cmp.Or(suggest.HintAmong(e.Name, entries), "; SHOW FUNCTIONS lists them"))
+	fail(e.NameSpan, "%w %q%s", ErrNoFunction, e.Name, cmp.Or(suggest.HintAmong(e.Name, entries), "; SHOW FUNCTIONS lists them"))
 }

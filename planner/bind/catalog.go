@@ -59,4 +59,5 @@ type SourceCall struct {
 	Args    []ast.Option // those given by position, which have no Key
 	Options []ast.Option // those given by name, with distinct keys in lower case
 	Keyed   bool         // is set if it was given a primary_key
+	Series  bool         // is set for the generate() that counts out a long series
 }

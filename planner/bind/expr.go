@@ -20,7 +20,12 @@ func (b *Binder) expr(e ast.Expr, s *scope) *expr.Expr {
 	}
 	switch e := e.(type) {
 	case *ast.Literal:
+		if e.Secret && b.client != nil {
+			check(e, ErrSecret)
+		}
 		return literal(e)
+	case *ast.Parameter:
+		return b.parameter(e)
 	case *ast.Interval:
 		return interval(e)
 	case *ast.Lambda:
@@ -71,7 +76,7 @@ func (s *scope) eventTime(e *expr.Expr) *expr.Expr {
 
 // condition binds an expression that must be a BOOLEAN.
 func (b *Binder) condition(e ast.Expr, s *scope) *expr.Expr {
-	bound := b.env.For(b.expr(e, s), column.Boolean.Type())
+	bound := b.env.For(b.client.typedAs(b.expr(e, s), column.Boolean.Type()), column.Boolean.Type())
 	if kind := bound.Type.Kind; kind != column.Boolean && kind != column.Null {
 		fail(e, "a condition must be BOOLEAN, and this is %s; compare it with something", bound.Type)
 	}
@@ -109,7 +114,8 @@ func (b *Binder) castExpr(e *ast.Cast, s *scope) *expr.Expr {
 	if e.Try {
 		cast = b.env.TryCast
 	}
-	x, to := b.expr(e.X, s), typeOf(e.Type, b.env)
+	to := typeOf(e.Type, b.env)
+	x := b.client.typedAs(b.expr(e.X, s), to)
 	if isBareDecimal(e.Type) {
 		to = b.env.BareDecimal(x)
 	}
@@ -162,10 +168,10 @@ func (b *Binder) compare(at ast.Node, op string, left, right []*expr.Expr) *expr
 
 // call applies a built-in scalar function or an operator.
 func (b *Binder) call(at ast.Node, name string, args ...*expr.Expr) *expr.Expr {
-	e, err := b.env.Call(name, args...)
+	e, err := b.env.Call(name, b.typedArgs(name, args)...)
 	checkField(at, err)
 	check(at, err)
-	return e
+	return b.client.bounded(at, e)
 }
 
 func (b *Binder) cast(at ast.Node, e *expr.Expr, to column.Type) *expr.Expr {
@@ -176,7 +182,7 @@ func (b *Binder) cast(at ast.Node, e *expr.Expr, to column.Type) *expr.Expr {
 
 // assign converts a value for the column or parameter that is to hold it.
 func (b *Binder) assign(at ast.Node, e *expr.Expr, to column.Field) *expr.Expr {
-	e, err := b.env.Assign(e, to.Type)
+	e, err := b.env.Assign(b.client.typedAs(e, to.Type), to.Type)
 	if err != nil {
 		fail(at, "for %s: %w", column.QuoteName(to.Name), err)
 	}
@@ -184,7 +190,7 @@ func (b *Binder) assign(at ast.Node, e *expr.Expr, to column.Field) *expr.Expr {
 }
 
 func (b *Binder) unify(at ast.Node, exprs ...*expr.Expr) []*expr.Expr {
-	exprs, err := b.env.Unify(exprs...)
+	exprs, err := b.env.Unify(b.client.alike(exprs)...)
 	check(at, err)
 	return exprs
 }

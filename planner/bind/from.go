@@ -41,6 +41,9 @@ func (b *Binder) from(item ast.From, outer, lateral *scope) relation {
 		}
 		return b.query(item.Query, outer).asTable()
 	case *ast.Aliased:
+		if r, ok := b.scalarTable(item, lateral); ok {
+			return aliased(item, r)
+		}
 		return aliased(item, b.from(item.Input, outer, lateral))
 	case *ast.Join:
 		return b.join(item, outer, lateral)

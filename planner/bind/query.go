@@ -30,10 +30,15 @@ func (b *Binder) query(q *ast.Query, outer *scope) relation {
 		all := &ast.Select{Span: q.Span, Items: []ast.SelectItem{{Span: q.Span, Star: &ast.Star{Span: q.Span}}}}
 		r = b.selectFrom(all, b.queryBody(q.Body, outer), q.OrderBy, outer)
 	}
-	if q.Limit != nil || q.Offset > 0 {
+	if q.Limit != nil || q.Offset > 0 || q.OffsetBy != nil {
 		limit := &plan.Limit{Input: r.node, Order: r.order, Count: plan.Unlimited, Offset: q.Offset}
-		if q.Limit != nil {
+		if q.LimitBy != nil {
+			limit.Count = b.rowCount(q.LimitBy, plan.Unlimited)
+		} else if q.Limit != nil {
 			limit.Count = *q.Limit
+		}
+		if q.OffsetBy != nil {
+			limit.Offset = b.rowCount(q.OffsetBy, 0)
 		}
 		r.node = limit
 	}

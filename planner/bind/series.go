@@ -30,7 +30,7 @@ func (b *Binder) series(f *ast.TableFunc, name string, lateral *scope) relation 
 	}
 	series, _ := function.SeriesOf(list)
 	rows := ast.Option{Key: "rows", KeySpan: f.Span, Value: strconv.FormatInt(series.Length.Value.Ints[0], 10), ValueSpan: f.Span}
-	counter := b.source(name, SourceCall{Span: f.Span, Name: "generate", Options: []ast.Option{rows}})
+	counter := b.source(name, SourceCall{Span: f.Span, Name: "generate", Options: []ast.Option{rows}, Series: true})
 	r.node = b.compute(counter.node, []plan.Output{{Column: element, Expr: series.Element(counter.columns[0].value)}})
 	return r
 }

@@ -118,8 +118,8 @@ func (n *Namespace) compareAndSwap(name string, old, next *Object) bool {
 	return true
 }
 
-// epoch changes whenever a name stops meaning what it did.
-func (c *Catalog) epoch() int64 { return c.Relations.removed.Load() + c.Functions.removed.Load() }
+// Epoch changes whenever a name stops meaning what it did.
+func (c *Catalog) Epoch() int64 { return c.Relations.removed.Load() + c.Functions.removed.Load() }
 
 func (c *Catalog) namespace(kind ast.ObjectKind) *Namespace {
 	switch kind {

@@ -27,7 +27,7 @@ func (x *Execution) create(kind ast.ObjectKind, st ast.Statement, create ast.Cre
 
 func (x *Execution) createView(st *ast.CreateView) error {
 	return x.create(ast.ViewObject, st, st.Create, func(o *Object) error {
-		o.viewEpoch = x.rt.Catalog.epoch()
+		o.viewEpoch = x.rt.Catalog.Epoch()
 		check := func(sc *Scope) (err error) {
 			o.viewFields, err = sc.binder().CheckRelation(&bind.Relation{Name: o.Name, View: st})
 			return err

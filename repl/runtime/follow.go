@@ -14,6 +14,8 @@ func (rt *Runtime) snapshot(o *Object) engine.Table {
 	switch writers := rt.jobs.writers(o); {
 	case !slices.ContainsFunc(writers, rt.catchesUp):
 	case rt.realTime():
+		rt.holding.Lock() // or a Publisher might have frozen those tables
+		defer rt.holding.Unlock()
 		rt.catchUp(rt.jobs.upstreamOf(writers...))
 	default: // nothing else moves the other jobs
 		rt.catchUp(rt.Jobs())

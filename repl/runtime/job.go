@@ -34,6 +34,7 @@ type Job struct {
 	tables                 []*Object // that it writes to
 	view                   *Object   // the materialized view or mirror that it keeps up to date, or nil
 	follows                []*Object // the tables in memory that it reads
+	writesOnlyMemory       bool
 	widening               *widening // as in pipeline
 
 	// checkpoint is nil if it keeps none, and savedAs is its name in the folder.

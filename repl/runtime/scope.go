@@ -89,7 +89,7 @@ func (sc *Scope) relation(o *Object, name string) (*bind.Relation, error) {
 		return nil, o.unusable
 	case sc.Substitutes[o] != nil:
 		return sc.Substitutes[o], nil
-	case o.Kind == ast.ViewObject && sc.viewsAsDeclared && o.viewEpoch == sc.rt.Catalog.epoch():
+	case o.Kind == ast.ViewObject && sc.viewsAsDeclared && o.viewEpoch == sc.rt.Catalog.Epoch():
 		return &bind.Relation{Name: o.Name, Table: memory.New(o.Name, o.viewFields, nil).Snapshot()}, nil
 	case o.Kind == ast.ViewObject:
 		return &bind.Relation{Name: o.Name, View: o.Declaration.(*ast.CreateView)}, nil
