@@ -14,6 +14,7 @@ import (
 
 	"github.com/streamsql/streamsql/connectors/option"
 	"github.com/streamsql/streamsql/parser/ast"
+	"github.com/streamsql/streamsql/repl/attach"
 	"github.com/streamsql/streamsql/repl/golden"
 	"github.com/streamsql/streamsql/repl/runtime"
 	"github.com/streamsql/streamsql/repl/runtime/restart"
@@ -64,7 +65,7 @@ a setting from SQL, under the name of its flag.`,
 	a.addFlags(root)
 	addCompletions(root)
 	root.SetUsageFunc(a.usage)
-	root.AddCommand(a.checkpointCommand(), a.flinkCommand(), a.testCommand())
+	root.AddCommand(a.checkpointCommand(), a.flinkCommand(), a.serveCommand(), a.testCommand())
 	return root
 }
 
@@ -104,43 +105,57 @@ func advising(check cobra.PositionalArgs, advice string) cobra.PositionalArgs {
 	}
 }
 
-func (a *app) run(ctx context.Context) error {
+func (a *app) checkFolders() error {
 	if a.workspace != "" && setting.Checkpoint.In(a.Settings.Values) {
 		return errors.New("a workspace has the checkpoints of its jobs; leave out --checkpoint")
 	}
+	return nil
+}
+
+func (a *app) run(ctx context.Context) error {
+	if err := a.checkFolders(); err != nil {
+		return err
+	}
 	a.started = true
+	switch {
+	case a.interactive, a.scripts == nil && term.IsTerminal(int(os.Stdin.Fd())):
+		a.Interactive = true
+	case a.scripts != nil:
+		a.Stdin = os.Stdin
+	default:
+		a.scripts = []script{readStdinScript}
+	}
+	if a.workspace != "" {
+		if socket := attach.Dial(a.workspace); socket != nil {
+			return a.attach(ctx, socket)
+		}
+	}
 	process, stop, err := a.startMonitoring()
 	if err != nil {
 		return err
 	}
 	defer stop()
 	process.Workspace = a.workspace
-	switch {
-	case a.interactive, a.scripts == nil && term.IsTerminal(int(os.Stdin.Fd())):
-		return a.runShell(ctx, process)
-	case a.scripts != nil:
-		a.Stdin = os.Stdin
-	default:
-		a.scripts = []script{readStdinScript}
-	}
-	return a.runScripts(ctx, process)
+	return a.runHere(ctx, process)
 }
 
-func (a *app) runShell(ctx context.Context, process runtime.Config) error {
+// runHere runs the shell or the scripts in this process.
+func (a *app) runHere(ctx context.Context, process runtime.Config) error {
 	sources, err := a.readScripts()
 	if err != nil {
 		return err
 	}
-	defer a.keepStdin()()
-	return shell.Run(ctx, runtime.New(process), a.Config, version(), sources...)
+	if a.Interactive {
+		defer a.keepStdin()()
+	}
+	return a.runOn(ctx, shell.Local(runtime.New(process), a.Config), sources)
 }
 
-func (a *app) runScripts(ctx context.Context, process runtime.Config) error {
-	sources, err := a.readScripts()
-	if err != nil {
-		return err
+func (a *app) runOn(ctx context.Context, backend shell.Backend, scripts []*ast.Source) error {
+	if a.Interactive {
+		return shell.Run(ctx, backend, a.Config, version(), scripts...)
 	}
-	return shell.Scripts(ctx, runtime.New(process), a.Config, sources...)
+	return shell.Scripts(ctx, backend, a.Console, scripts...)
 }
 
 func (a *app) readScripts() (sources []*ast.Source, err error) {
@@ -194,7 +209,7 @@ func (a *app) inspect(ctx context.Context, dir string, dropSlots bool) error {
 		return cmp.Or(a.Console.Text(text), damage)
 	}
 	a.Stdin = os.Stdin
-	return a.runScripts(ctx, runtime.Config{Preview: folder, Release: dropSlots})
+	return a.runHere(ctx, runtime.Config{Preview: folder, Release: dropSlots})
 }
 
 func (a *app) testCommand() *cobra.Command {

@@ -34,8 +34,7 @@ func (a *app) addFlags(root *cobra.Command) {
 	own.SortFlags, shared.SortFlags = false, false
 	a.addScriptFlags(root, "run these statements", "run the statements in a file")
 	a.addShellFlags(root)
-	own.Var(action{argument: "DIR", set: a.setWorkspace}, "workspace", "keep tables, views, alerts and running jobs in a folder, and bring them back")
-	own.Var(action{argument: "ADDR", set: a.setUI}, "ui", "serve a status page, /metrics and /healthz; a port alone is on loopback")
+	a.addProcessFlags(root)
 
 	a.Variables = parser.Variables{Values: map[string]string{}, Env: os.LookupEnv}
 	shared.Var(assignments("NAME=VALUE", a.Variables.Values), "var", "fill in ${NAME}, as a value and never as SQL; may repeat")
@@ -50,6 +49,12 @@ func (a *app) addFlags(root *cobra.Command) {
 			shared.Var(action{argument: "VALUE", initial: spec.Default, set: set}, spec.Name, spec.Doc)
 		}
 	}
+}
+
+// addProcessFlags adds those of a process that runs jobs.
+func (a *app) addProcessFlags(command *cobra.Command) {
+	command.Flags().Var(action{argument: "DIR", set: a.setWorkspace}, "workspace", "keep tables, views, alerts and running jobs in a folder, and bring them back")
+	command.Flags().Var(action{argument: "ADDR", set: a.setUI}, "ui", "serve a status page, /metrics and /healthz; a port alone is on loopback")
 }
 
 // addScriptFlags adds -e and -f, with what the command does with each.

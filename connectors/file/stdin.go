@@ -33,6 +33,8 @@ func stdinTable(req connectors.Request, codec *records.Codec, p *pipes) (engine.
 		return nil, errors.New("standard input holds the script, so it cannot be read as a table; give the script with -f or -e, or open the shell with: … | streamsql -i")
 	} else if kept, ok := stdin.(*spool.Spool); ok {
 		return keptStdinTable(req, codec, kept)
+	} else if other, ok := stdin.(*otherStdin); ok {
+		p = &other.pipes
 	}
 	if f, ok := stdin.(*os.File); ok {
 		if info, err := f.Stat(); err == nil && info.Mode().IsRegular() {
@@ -40,6 +42,14 @@ func stdinTable(req connectors.Request, codec *records.Codec, p *pipes) (engine.
 		}
 	}
 	return p.table(req.Context, stdinLocation, codec, func() (io.ReadCloser, error) { return pipe.Borrow(stdin), nil })
+}
+
+// OtherStdin returns the standard input of another process, which shares no sampled bytes with any other.
+func OtherStdin(r io.Reader) io.Reader { return &otherStdin{Reader: r} }
+
+type otherStdin struct {
+	io.Reader
+	pipes pipes
 }
 
 // redirected returns the part of a file that has not been read yet. Reading it does not use it up.

@@ -71,6 +71,9 @@ const usualColumns, usualLines = 80, 24
 
 // measurer returns nil for a writer that is no terminal.
 func measurer(w io.Writer) func() (columns, lines int) {
+	if remote, ok := w.(Screen); ok {
+		return remote.Size
+	}
 	f, ok := w.(*os.File)
 	if !ok || !term.IsTerminal(int(f.Fd())) {
 		return nil

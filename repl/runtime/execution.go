@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"sync"
@@ -26,6 +27,8 @@ type Client struct {
 	Display Display
 	// Interactive is set in the shell. The client is then told which jobs it starts, and hints name no flags.
 	Interactive bool
+	// Dir, if set, is where its relative paths start, in place of Config.Dir.
+	Dir string
 	// InScript reports whether the client's scripts have a statement with some Digest, even one that has yet to run.
 	InScript func(digest string) bool
 	// JobFailed, if set, is told at once that one of the client's background jobs has failed.
@@ -73,7 +76,7 @@ func (rt *Runtime) Begin(ctx context.Context, request Request) *Execution {
 	defer rt.mu.Unlock()
 	return &Execution{
 		Request: request, Context: ctx, Inference: &connectors.InferenceCache{},
-		rt: rt, dir: rt.config.Dir, checkpoints: rt.checkpoints, learnt: lessons{rules: &compat.Rules{Version: compat.Current}},
+		rt: rt, dir: cmp.Or(request.Dir, rt.config.Dir), checkpoints: rt.checkpoints, learnt: lessons{rules: &compat.Rules{Version: compat.Current}},
 	}
 }
 

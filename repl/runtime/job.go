@@ -34,6 +34,7 @@ type Job struct {
 	tables                 []*Object // that it writes to
 	view                   *Object   // the materialized view or mirror that it keeps up to date, or nil
 	follows                []*Object // the tables in memory that it reads
+	readsStdin             bool
 	writesOnlyMemory       bool
 	widening               *widening // as in pipeline
 

@@ -249,7 +249,7 @@ func (x *Execution) newJob(p *pipeline) *Job {
 	j := &Job{
 		at: p.statement.Pos(), Finite: p.finite(), streaming: p.streaming, readsStream: p.scope.readsStream(),
 		widening: p.widening, predecessor: p.predecessor, follows: p.scope.inMemory,
-		writesOnlyMemory: xslices.Every(p.outputs, Output.inMemory),
+		writesOnlyMemory: xslices.Every(p.outputs, Output.inMemory), readsStdin: p.scope.readsStdin(),
 	}
 	j.background = !p.ends() && !x.rt.waitsFor(p.statement)
 	var names []string

@@ -7,6 +7,7 @@
 package runtime
 
 import (
+	"cmp"
 	"errors"
 	"log/slog"
 	"sync"
@@ -124,6 +125,11 @@ func (rt *Runtime) Close() error {
 
 // Path resolves a path that a user wrote.
 func (rt *Runtime) Path(name string) string { return resolve(rt.config.Dir, name) }
+
+// PathFor is Path for a client that may have a folder of its own.
+func (rt *Runtime) PathFor(c *Client, name string) string {
+	return resolve(cmp.Or(c.Dir, rt.config.Dir), name)
+}
 
 // realTime reports whether batches follow the machine's clock.
 func (rt *Runtime) realTime() bool { return rt.config.Clock == nil }

@@ -104,7 +104,7 @@ func (s *Session) read(x *runtime.Execution, st *ast.Command) error {
 	if s.reading == maxReadDepth {
 		return st.Errorf(".read is nested more than %d deep; does a file read itself?", maxReadDepth)
 	}
-	source, err := ReadFile(st.Args[0], s.Runtime.Path(st.Args[0]))
+	source, err := ReadFile(st.Args[0], s.Path(st.Args[0]))
 	if err != nil {
 		return st.Errorf("%w", err)
 	}

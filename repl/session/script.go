@@ -77,7 +77,7 @@ func CommandArgs(statement ast.Statement, name string) []string {
 
 // inScript implements runtime.Client.InScript. It parses scripts only when it is asked.
 func (s *Session) inScript(digest string) bool {
-	Walk(s.unindexed, s.config.Variables, s.Runtime.Path, func(st ast.Statement) { s.digests[runtime.Digest(st)] = true })
+	Walk(s.unindexed, s.config.Variables, s.Path, func(st ast.Statement) { s.digests[runtime.Digest(st)] = true })
 	s.unindexed = nil
 	return s.digests[digest]
 }

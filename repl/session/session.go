@@ -30,6 +30,9 @@ type Config struct {
 	Settings setting.Settings
 	// Interactive is set in the shell. The session then says which jobs it starts, and its hints name no flags.
 	Interactive bool
+	// Dir and JobFailed are as in runtime.Client.
+	Dir       string
+	JobFailed func(error)
 }
 
 // Session runs one statement at a time. Any number of sessions may share a runtime.
@@ -58,6 +61,7 @@ func New(rt *runtime.Runtime, config Config) *Session {
 	s := &Session{Runtime: rt, config: config, settings: config.Settings, digests: map[string]bool{}}
 	s.client = runtime.Client{
 		Stdin: config.Stdin, Stdout: config.Console.Lines(), Display: s.Printer(), Interactive: config.Interactive, InScript: s.inScript,
+		Dir: config.Dir, JobFailed: config.JobFailed,
 	}
 	s.Commands = []Command{
 		{"mode", "[FORMAT]", "print results as table, csv, jsonl, markdown, record, bars or line", s.mode},
@@ -206,6 +210,20 @@ func (s *Session) RunScripts(ctx context.Context, scripts ...*ast.Source) error 
 	s.Runtime.Drain()
 	return s.Runtime.Close()
 }
+
+// EndScripts ends a session whose runtime goes on, given how its scripts have ended. It waits only for the jobs that need its standard input.
+func (s *Session) EndScripts(ctx context.Context, failure error) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	if failure != nil {
+		stop()
+	}
+	s.Runtime.AwaitStdin(ctx, &s.client)
+	return errors.Join(failure, s.Failures())
+}
+
+// Path resolves a path that the user wrote.
+func (s *Session) Path(name string) string { return s.Runtime.PathFor(&s.client, name) }
 
 // Failures returns the errors of the session's background jobs that have failed since it was last called.
 func (s *Session) Failures() error { return s.Runtime.Failures(&s.client) }

@@ -71,7 +71,7 @@ func (s *Session) Columns(name string) []column.Field {
 // FileColumns returns those of a regular file, or nothing if they cannot be inferred. It
 // reads nothing else, since a pipe would lose what was sampled.
 func (s *Session) FileColumns(ctx context.Context, path string) (fields []column.Field) {
-	if info, err := os.Stat(s.Runtime.Path(path)); err != nil || !info.Mode().IsRegular() {
+	if info, err := os.Stat(s.Path(path)); err != nil || !info.Mode().IsRegular() {
 		return nil
 	}
 	x := s.begin(ctx, s.Printer())

@@ -39,22 +39,22 @@ type helpPage struct {
 	known   []string // the names that it has been offered
 }
 
-func (sh *shell) help(_ *runtime.Execution, st *ast.Command) error {
+func (l local) help(_ *runtime.Execution, st *ast.Command) error {
 	var page helpPage
-	if page.columns, _ = sh.console.Size(); len(st.Args) == 0 {
+	if page.columns, _ = l.console.Size(); len(st.Args) == 0 {
 		page.WriteString(overview)
-		page.entry("Sources:   ", strings.Join(sh.session.Runtime.Connectors.Functions(), ", ")+".")
+		page.entry("Sources:   ", strings.Join(l.Runtime.Connectors.Functions(), ", ")+".")
 		page.WriteString("\n")
-		for _, c := range sh.session.Commands {
+		for _, c := range l.Commands {
 			page.entry(fmt.Sprintf("  %-19s", c.Usage()), c.Doc)
 		}
-		return sh.console.Text(page.String())
+		return l.console.Text(page.String())
 	}
 	page.topic = strings.TrimSuffix(st.Args[0], "()")
-	page.functions(sh.session.Functions())
+	page.functions(l.Functions())
 	page.windows()
 	page.alerts()
-	page.connectors(sh.session.Runtime.Connectors)
+	page.connectors(l.Runtime.Connectors)
 	for _, f := range records.Formats() {
 		if page.isAbout(f.Name) {
 			page.entry("The format "+f.Name+": ", f.Doc)
@@ -67,7 +67,7 @@ func (sh *shell) help(_ *runtime.Execution, st *ast.Command) error {
 			page.entry("  ", optionDoc(spec))
 		}
 	}
-	for _, c := range sh.session.Commands {
+	for _, c := range l.Commands {
 		if page.isAbout(c.Name, c.Typed()) {
 			page.entry(c.Usage()+"  ", c.Doc)
 		}
@@ -75,7 +75,7 @@ func (sh *shell) help(_ *runtime.Execution, st *ast.Command) error {
 	if page.Len() == 0 {
 		return st.Errorf("there is no help on %q%s", page.topic, cmp.Or(suggest.Hint(page.topic, page.known), "; .help alone gives an overview"))
 	}
-	return sh.console.Text(page.String())
+	return l.console.Text(page.String())
 }
 
 func (p *helpPage) isAbout(names ...string) bool {

@@ -11,30 +11,34 @@ import (
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/repl/render"
 	"github.com/streamsql/streamsql/repl/runtime"
-	"github.com/streamsql/streamsql/repl/session"
 	"github.com/streamsql/streamsql/repl/shell/terminal"
 )
 
 // abortGrace is how long aborted jobs get to tidy up. One that is stuck on a full pipe never will.
 const abortGrace = time.Second
 
-// Scripts runs scripts in one session, and closes the runtime. SIGINT or SIGTERM stops them gracefully, and a second
-// signal aborts them, after which the process must exit. A closed standard output is no error.
-func Scripts(ctx context.Context, rt *runtime.Runtime, config session.Config, scripts ...*ast.Source) error {
-	s := session.New(rt, config)
+// Scripts runs scripts until they end or are interrupted. A closed standard output is no error.
+func Scripts(ctx context.Context, backend Backend, console *render.Console, scripts ...*ast.Source) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	defer onSignals(backend.Resized, terminal.Resized)()
+	keys := &borrowedKeyboard{stop: stop}
+	console.Keyboard = keys.borrow
+	defer keys.giveBack()
+	return withoutClosedOutput(UntilInterrupted(ctx, backend.Abort, func(ctx context.Context) error { return backend.RunScripts(ctx, scripts...) }))
+}
+
+// UntilInterrupted calls run. SIGINT or SIGTERM ends its context, and a second signal calls abort, after which the process must exit.
+func UntilInterrupted(ctx context.Context, abort func(), run func(context.Context) error) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	result := make(chan error, 2)
 	defer onInterrupt(stop, func() {
-		rt.Abort()
+		abort()
 		time.AfterFunc(abortGrace, func() { result <- runtime.ErrAborted })
 	})()
-	defer onSignals(config.Console.Resized, terminal.Resized)()
-	keys := &borrowedKeyboard{stop: stop}
-	config.Console.Keyboard = keys.borrow
-	defer keys.giveBack()
-	go func() { result <- s.RunScripts(ctx, scripts...) }()
-	return withoutClosedOutput(<-result)
+	go func() { result <- run(ctx) }()
+	return <-result
 }
 
 // withoutClosedOutput leaves out of some joined errors those that only say that nobody is reading.

@@ -12,9 +12,7 @@ import (
 	"github.com/streamsql/streamsql/parser"
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/repl/render"
-	"github.com/streamsql/streamsql/repl/runtime"
 	"github.com/streamsql/streamsql/repl/session"
-	"github.com/streamsql/streamsql/repl/shell/complete"
 	"github.com/streamsql/streamsql/repl/shell/editor"
 	"github.com/streamsql/streamsql/repl/shell/terminal"
 )
@@ -32,19 +30,19 @@ func firstQuery(config session.Config) string {
 	return "SELECT n % 3 AS k, count(*) FROM generate(rate => 10) GROUP BY k"
 }
 
-// errQuit ends the statements that were entered, and those of any file that they read.
-var errQuit = errors.New("quit")
+// ErrQuit ends the statements that were entered, and those of any file that they read.
+var ErrQuit = errors.New("quit")
 
 // shell runs the statements that its editor returns.
 type shell struct {
-	session  *session.Session
+	backend  Backend
 	console  *render.Console
 	terminal *terminal.Terminal
 	history  *editor.History
 }
 
-// Run runs any scripts, reads statements from the terminal until the user leaves, and then closes the runtime.
-func Run(ctx context.Context, rt *runtime.Runtime, config session.Config, version string, scripts ...*ast.Source) error {
+// Run runs any scripts, reads statements from the terminal until the user leaves, and then closes the backend.
+func Run(ctx context.Context, backend Backend, config session.Config, version string, scripts ...*ast.Source) error {
 	// From here on, no signal may end the process before the terminal is restored.
 	ctx, unhook := signal.NotifyContext(ctx, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 	defer unhook()
@@ -60,13 +58,10 @@ func Run(ctx context.Context, rt *runtime.Runtime, config session.Config, versio
 		}
 	}
 
-	sh := &shell{console: config.Console, terminal: tty}
-	config.Interactive = true
-	sh.session = session.New(rt, config)
-	sh.session.Commands = append(sh.commands(), sh.session.Commands...)
+	sh := &shell{backend: backend, console: config.Console, terminal: tty}
 	sh.console.Notef(welcome, version, firstQuery(config))
 	if err := sh.openWorkspace(ctx); err != nil {
-		return errors.Join(err, rt.Close())
+		return errors.Join(err, backend.Close())
 	}
 	if sh.history, err = editor.OpenHistory(); err != nil {
 		sh.console.Notef("History will not be saved: %v", err)
@@ -77,28 +72,29 @@ func Run(ctx context.Context, rt *runtime.Runtime, config session.Config, versio
 	if !screen.CanShow() {
 		screen = render.NewConsole(tty.File(), tty.File())
 	}
+	defer onSignals(backend.Resized, terminal.Resized)()
 	defer onSignals(screen.Resized, terminal.Resized)()
 	if !sh.runScripts(ctx, scripts) {
-		return rt.Close()
+		return backend.Close()
 	}
 	sh.loop(ctx, editor.New(tty, screen, sh.history, func(text string) bool { return parser.Complete(asCommand(text)) }))
 
-	defer onSignals(rt.Abort, os.Interrupt, syscall.SIGTERM)()
-	return rt.Close()
+	defer onSignals(backend.Abort, os.Interrupt, syscall.SIGTERM)()
+	return backend.Close()
 }
 
 // openWorkspace brings back what the workspace holds, if there is one. Ctrl-C leaves the remaining jobs until the next statement that defines something.
 func (sh *shell) openWorkspace(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	defer onInterrupt(stop, sh.session.Runtime.Abort)()
-	return sh.session.OpenWorkspace(ctx)
+	defer onInterrupt(stop, sh.backend.Abort)()
+	return sh.backend.Open(ctx)
 }
 
 // runScripts runs them up to the first error, which the user may then put right. It reports whether the prompt is to follow.
 func (sh *shell) runScripts(ctx context.Context, scripts []*ast.Source) bool {
 	for _, script := range scripts {
-		if err := sh.run(ctx, script); errors.Is(err, errQuit) {
+		if err := sh.run(ctx, script); errors.Is(err, ErrQuit) {
 			return false
 		} else if err != nil {
 			sh.report(err)
@@ -110,17 +106,17 @@ func (sh *shell) runScripts(ctx context.Context, scripts []*ast.Source) bool {
 
 func (sh *shell) loop(ctx context.Context, prompt *editor.Editor) {
 	for {
-		text, ok := prompt.Read(ctx, complete.New(ctx, sh.session).At)
+		text, ok := prompt.Read(ctx, sh.backend.Completer(ctx))
 		if !ok {
 			return
 		}
 		sh.report(sh.history.Add(strings.TrimSpace(text)))
 		err := sh.run(ctx, &ast.Source{Text: asCommand(text)})
-		if errors.Is(err, errQuit) {
+		if errors.Is(err, ErrQuit) {
 			return
 		}
 		sh.report(err)
-		sh.report(sh.session.Failures())
+		sh.report(sh.backend.Failures())
 	}
 }
 
@@ -139,12 +135,12 @@ func asCommand(text string) string {
 func (sh *shell) run(ctx context.Context, source *ast.Source) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	defer onInterrupt(stop, sh.session.Runtime.Abort)()
+	defer onInterrupt(stop, sh.backend.Abort)()
 	sh.console.Keyboard = func(view render.KeyHandler) func() { return sh.terminal.ForwardKeys(view, stop) }
 	if err := sh.terminal.SetMode(terminal.Running); err != nil {
 		return err
 	}
-	err := sh.session.Run(ctx, source)
+	err := sh.backend.Run(ctx, source)
 	if ctx.Err() != nil {
 		sh.terminal.DropTypedAhead()
 	}
@@ -154,15 +150,5 @@ func (sh *shell) run(ctx context.Context, source *ast.Source) error {
 func (sh *shell) report(err error) {
 	if err != nil {
 		sh.console.Notef("%v", err)
-	}
-}
-
-func (sh *shell) commands() []session.Command {
-	quit := func(*runtime.Execution, *ast.Command) error { return errQuit }
-	return []session.Command{
-		{Name: "help", Args: "[NAME]", Doc: "describe a function, connector, format, setting or command", Run: sh.help},
-		{Name: "quit", Doc: "stop all jobs and leave; so does Ctrl-D", Run: quit},
-		{Name: "exit", Doc: "the same as .quit", Run: quit},
-		{Name: `\q`, Doc: "the same as .quit", Run: quit},
 	}
 }
