@@ -51,6 +51,8 @@ func (s *script) respelled(tokens []token) (out []token) {
 		case t.isNamed("information_schema") && p.accept("."):
 			name := p.next()
 			t, s.usesSchema = token{Span: t.To(name.Span), kind: nameToken, value: "information_schema." + strings.ToLower(name.value)}, true
+		case t.is("pg_get_keywords") && next.is("("): // which is a view here
+			p.next()
 		case t.is("$") && next.kind == numberToken && next.Start == t.End:
 			t = token{Span: t.To(next.Span), kind: parameterToken, value: p.next().value}
 		case t.is("operator") && next.is("(") && len(next.inner) == 3 && next.inner[0].is("pg_catalog"):
@@ -153,17 +155,31 @@ func (p *parser) parameter() ast.Expr {
 	return &ast.Parameter{Span: t.Span, Index: n - 1}
 }
 
-// arraySubquery reads ARRAY(query) as (SELECT array_agg(x) FROM (query) AS x (x)), which is NULL for no rows, or else [].
+// arraySubquery reads ARRAY(SELECT x … ORDER BY k) as COALESCE((SELECT array_agg(c0 ORDER BY c1) FROM (SELECT x, k …) AS c0 (c0, c1)), []).
 func (p *parser) arraySubquery() ast.Expr {
 	if !p.at("array") || !p.peek(1).subquery {
 		return nil
 	}
 	at := p.next().To(p.here())
-	x := ast.Ident{Span: at, Name: "element"}
-	rows := &ast.Aliased{Span: at, Input: &ast.Derived{Span: at, Query: p.subquery()}, Alias: x, Columns: []ast.Ident{x}}
-	collected := ast.SelectItem{Span: at, Expr: newCall("array_agg", at, &ast.Name{Span: at, Parts: []ast.Ident{x}})}
-	query := &ast.Query{Span: at, Body: &ast.Select{Span: at, Items: []ast.SelectItem{collected}, From: rows}}
-	return newCall("coalesce", at, &ast.Subquery{Span: at, Query: query}, newCall("array", at))
+	query := p.subquery()
+	rows := &ast.Aliased{Span: at, Input: &ast.Derived{Span: at, Query: query}}
+	nextColumn := func() ast.Expr {
+		rows.Columns = append(rows.Columns, ast.Ident{Span: at, Name: "c" + strconv.Itoa(len(rows.Columns))})
+		return &ast.Name{Span: at, Parts: slices.Clone(rows.Columns[len(rows.Columns)-1:])}
+	}
+	collected := newCall("array_agg", at, nextColumn())
+	for _, item := range query.OrderBy {
+		_, isPosition := item.Expr.(*ast.Literal)
+		if body, ok := query.Body.(*ast.Select); ok && !isPosition && item.Expr != nil {
+			body.Items, item.Expr = append(body.Items, ast.SelectItem{Span: at, Expr: item.Expr}), nextColumn()
+		} else {
+			item.Expr = collected.Args[0]
+		}
+		collected.OrderBy = append(collected.OrderBy, item)
+	}
+	rows.Alias = rows.Columns[0]
+	all := &ast.Query{Span: at, Body: &ast.Select{Span: at, Items: []ast.SelectItem{{Span: at, Expr: collected}}, From: rows}}
+	return newCall("coalesce", at, &ast.Subquery{Span: at, Query: all}, newCall("array", at))
 }
 
 // sessionName reads CURRENT_USER and the like. A bare user is one only beside information_schema, since logs have columns of that name.

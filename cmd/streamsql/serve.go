@@ -18,13 +18,13 @@ import (
 	"github.com/streamsql/streamsql/repl/pgwire"
 	"github.com/streamsql/streamsql/repl/runtime"
 	"github.com/streamsql/streamsql/repl/runtime/guest"
-	"github.com/streamsql/streamsql/repl/serve"
+	"github.com/streamsql/streamsql/repl/server"
 	"github.com/streamsql/streamsql/repl/shell"
 	"github.com/streamsql/streamsql/repl/status"
 )
 
 func (a *app) serveCommand() *cobra.Command {
-	config := serve.Config{Address: "127.0.0.1:5433", Clients: pgwire.Config{
+	config := server.Config{Address: "127.0.0.1:5433", Clients: pgwire.Config{
 		Connections: pgwire.DefaultConnections, Limits: guest.Limits{Time: pgwire.DefaultStatementTime, Memory: pgwire.DefaultClientMemory},
 	}}
 	command := &cobra.Command{
@@ -32,7 +32,7 @@ func (a *app) serveCommand() *cobra.Command {
 		Short: "Keep views up to date, and serve them to PostgreSQL's clients",
 		Long: `Keeps the jobs of a workspace or a script running, and lets psql, drivers and
 dashboards read its tables in memory and materialized views. Their password is
-` + serve.PasswordVariable + `, or else the one in the workspace's file "password".
+` + server.PasswordVariable + `, or else the one in the workspace's file "password".
 streamsql --workspace DIR attaches to the server, with the owner's full rights.`,
 		Example: "  streamsql serve --workspace shop -f setup.sql\n  PGPASSWORD=$(cat shop/password) psql -h 127.0.0.1 -p 5433",
 		Args:    noArguments,
@@ -74,7 +74,7 @@ func limit(argument, initial, wanted string, take func(string) bool) action {
 	}}
 }
 
-func (a *app) serve(ctx context.Context, config serve.Config) error {
+func (a *app) serve(ctx context.Context, config server.Config) error {
 	if a.workspace == "" && a.scripts == nil {
 		return errors.New("there is nothing to serve; give --workspace, or a script with -f")
 	} else if err := a.checkFolders(); err != nil {
@@ -94,12 +94,12 @@ func (a *app) serve(ctx context.Context, config serve.Config) error {
 		a.JobFailed = func(err error) { a.Console.Notef("Warning: a job has failed: %v", err) }
 	}
 	config.Workspace, config.Owner = a.workspace, a.Config
-	server, err := serve.New(config)
+	listening, err := server.New(config)
 	if err != nil {
 		return err
 	}
 	rt := runtime.New(process)
-	return shell.UntilInterrupted(ctx, rt.Abort, func(ctx context.Context) error { return server.Run(ctx, rt, sources...) })
+	return shell.UntilInterrupted(ctx, rt.Abort, func(ctx context.Context) error { return listening.Run(ctx, rt, sources...) })
 }
 
 // attach runs the shell or the scripts in the server that holds the workspace.

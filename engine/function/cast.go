@@ -133,6 +133,8 @@ type castError struct{ error }
 
 func (e castError) Error() string { return e.error.Error() + "; TRY_CAST gives NULL instead" }
 
+func (e castError) Unwrap() error { return e.error }
+
 func outOfRange(v *column.Vector, row int32, to column.Type) error {
 	return fmt.Errorf("%s does not fit %s; use a wider type, or TRY_CAST to get NULL instead", formatValue(v, row), to)
 }

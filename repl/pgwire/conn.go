@@ -74,10 +74,12 @@ func (c *conn) renewContext() {
 // interrupt fails the statement that is running, if there is one.
 func (c *conn) interrupt(cause error) { (*c.cancel.Load())(cause) }
 
-func (c *conn) serve() {
+func (c *conn) serve() { c.serveAfter(c.start) }
+
+func (c *conn) serveAfter(start func() error) {
 	defer c.socket.Close()
 	err := engine.Guard(func() error {
-		err := c.start()
+		err := start()
 		for err == nil {
 			err = c.step()
 		}

@@ -63,18 +63,24 @@ func (c *conn) start() error {
 	if hello.ProtocolVersion != pgproto3.ProtocolVersion30 || unknown != nil {
 		c.send(&pgproto3.NegotiateProtocolVersion{NewestMinorProtocol: pgproto3.ProtocolVersion30, UnrecognizedOptions: unknown})
 	}
-	user := hello.Parameters["user"]
 	if err := c.authenticate(); err != nil {
 		return err
-	} else if err := c.server.register(c); err != nil {
+	}
+	return c.welcome(hello.Parameters)
+}
+
+// welcome answers a client that has given its password.
+func (c *conn) welcome(startup map[string]string) error {
+	user := startup["user"]
+	if err := c.server.register(c); err != nil {
 		return err
 	}
 	c.send(&pgproto3.AuthenticationOk{})
 	c.session.System = &pgcatalog.Catalog{
-		Session: c.session, User: user, Database: cmp.Or(hello.Parameters["database"], user), PID: c.pid,
+		Session: c.session, User: user, Database: cmp.Or(startup["database"], user), PID: c.pid,
 		Settings: func() map[string]string { return c.settings },
 	}
-	if err := c.initSettings(hello.Parameters); err != nil {
+	if err := c.initSettings(startup); err != nil {
 		return err
 	}
 	c.send(&pgproto3.BackendKeyData{ProcessID: c.pid, SecretKey: c.secret[:]})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -142,6 +143,11 @@ func (p *Publisher) round(last *ReadView) *ReadView {
 			}
 		}
 	}
+	listed := map[*memory.Table]bool{}
+	for _, o := range rt.Catalog.Relations.All() {
+		listed[o.Rows] = true
+	}
+	maps.DeleteFunc(next.versions, func(t *memory.Table, _ *memory.Version) bool { return !listed[t] }) // the job of a dropped view has not caught up
 	return next
 }
 

@@ -62,6 +62,8 @@ SELECT indexrelid AS oid, regclass(indexrelid) AS conname, 2200 AS connamespace,
   indkey AS conkey, 0 AS confrelid, NULL::INT[] AS confkey, ' ' AS confupdtype, ' ' AS confdeltype, FALSE AS condeferrable, FALSE AS condeferred
 FROM pg_index;
 
+CREATE VIEW pg_get_keywords AS SELECT unnest(_keywords()) AS word;
+
 CREATE VIEW pg_tables AS
 SELECT 'public' AS schemaname, relname AS tablename, 'streamsql' AS tableowner, relhasindex AS hasindexes FROM pg_class WHERE relkind = 'r';
 
@@ -119,13 +121,14 @@ CREATE FUNCTION _precision(modifier) AS IF(modifier > 0, (modifier - 4) DIV 6553
 CREATE FUNCTION _scale(modifier) AS IF(modifier > 0, (modifier - 4) % 65536, NULL);
 CREATE FUNCTION format_type(oid, modifier INT) AS regtype(oid) || coalesce('(' || _precision(modifier) || ',' || _scale(modifier) || ')', '');
 
+CREATE FUNCTION pg_get_indexdef(oid) AS _definitions()[oid || ' 0'];
 CREATE FUNCTION pg_get_indexdef(oid, place, pretty) AS _definitions()[oid || ' ' || place];
-CREATE FUNCTION pg_get_indexdef(oid) AS pg_get_indexdef(oid, 0, TRUE);
-CREATE FUNCTION pg_get_constraintdef(oid) AS 'PRIMARY KEY ' || regexp_extract(pg_get_indexdef(oid), ' USING hash (.*)', 1);
-CREATE FUNCTION pg_get_constraintdef(oid, pretty) AS pg_get_constraintdef(oid);
+CREATE FUNCTION _constraint(oid) AS 'PRIMARY KEY ' || regexp_extract(pg_get_indexdef(oid), ' USING hash (.*)', 1);
+CREATE FUNCTION pg_get_constraintdef(oid) AS _constraint(oid);
+CREATE FUNCTION pg_get_constraintdef(oid, pretty) AS _constraint(oid);
 -- A definition may name files and hosts.
 CREATE FUNCTION pg_get_viewdef(oid) AS '-- the owner can SHOW CREATE it';
-CREATE FUNCTION pg_get_viewdef(oid, pretty) AS pg_get_viewdef(oid);
+CREATE FUNCTION pg_get_viewdef(oid, pretty) AS '-- the owner can SHOW CREATE it';
 CREATE FUNCTION pg_get_expr(tree, relation) AS NULL::STRING;
 CREATE FUNCTION pg_get_expr(tree, relation, pretty) AS NULL::STRING;
 CREATE FUNCTION pg_get_ruledef(oid, pretty) AS NULL::STRING;

@@ -127,15 +127,18 @@ func (s *sink) send(p Piece) error {
 		checks = time.Tick(checkInterval)
 	}
 	for began := time.Now(); ; {
+		taken := false
 		select {
 		case s.pieces <- p:
-			return nil
+			taken = true
 		case <-s.job.ctx.Done():
 			return context.Cause(s.job.ctx)
 		case <-checks:
 		}
-		if s.job.backlog() > maxBacklogBytes {
+		if s.job.Endless && s.job.backlog() > maxBacklogBytes {
 			return fmt.Errorf("%w, since it has fallen behind by more than %s of changes; subscribe again, and read faster or select less", ErrTooSlow, humanize.IBytes(maxBacklogBytes))
+		} else if taken {
+			return nil
 		} else if time.Since(began) > maxStall {
 			return fmt.Errorf("%w, since rows have waited for it for %v; subscribe again, and keep reading", ErrTooSlow, maxStall)
 		}

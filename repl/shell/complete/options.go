@@ -29,7 +29,7 @@ func (c *Completer) commandChoices(p position) (choices []Choice) {
 	case ".timer":
 		return choicesOf("", "on", "off")
 	case ".read", "'":
-		return paths(p.typed)
+		return c.paths(p.typed)
 	case ".help":
 		if p.typed == "" {
 			return nil
@@ -54,7 +54,7 @@ func (c *Completer) stringChoices(p position) []Choice {
 		return map[string][]Choice{"format": choicesOf("", setting.Formats...), "emit": choicesOf("", setting.Emits...)}[key]
 	case isValue && (inSource || p.call == "with"):
 		if key == "path" {
-			return paths(p.typed)
+			return c.paths(p.typed)
 		}
 		return map[string][]Choice{"connector": c.connectorNames(), "format": formatNames(), "value.format": formatNames()}[key]
 	case p.call == "with" && p.createsAlert():
@@ -62,7 +62,7 @@ func (c *Completer) stringChoices(p position) []Choice {
 	case p.call == "with":
 		return c.tableOptions(p)
 	case leadsToPath(p.last(0)) || p.last(0) == "(" && leadsToPath(p.call):
-		return paths(p.typed)
+		return c.paths(p.typed)
 	}
 	return nil
 }
@@ -134,9 +134,9 @@ func formatNames() (choices []Choice) {
 
 // paths returns what is in the folder of a partly typed path. Hidden files wait for their
 // dot, and a name that would end the string or be read as a variable is left out.
-func paths(typed string) (choices []Choice) {
+func (c *Completer) paths(typed string) (choices []Choice) {
 	folder, start := filepath.Split(typed)
-	entries, _ := os.ReadDir(cmp.Or(folder, ".")) // one that cannot be read offers nothing
+	entries, _ := os.ReadDir(c.session.Path(cmp.Or(folder, "."))) // one that cannot be read offers nothing
 	for _, entry := range entries {
 		name := entry.Name()
 		if strings.HasPrefix(name, ".") && start == "" || strings.Contains(name, "'") || strings.Contains(name, "${") || !strings.HasPrefix(name, start) {

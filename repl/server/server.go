@@ -1,5 +1,5 @@
-// Package serve is `streamsql serve`: a runtime whose jobs keep running, with package pgwire for its clients and package attach for its owner.
-package serve
+// Package server is `streamsql serve`: a runtime whose jobs keep running, with package pgwire for its clients and package attach for its owner.
+package server
 
 import (
 	"context"
