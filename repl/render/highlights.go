@@ -23,12 +23,12 @@ type seenRow struct {
 
 // findChanges takes the rows on the screen, and returns a test for their cells. A row is known by its key, or else by its place.
 func (v *viewport) findChanges(rows rowValues, cells [][]string) (changed func(row, column int) bool) {
-	m := v.highlights
-	if m == nil {
+	h := v.highlights
+	if h == nil {
 		return func(int, int) bool { return false }
 	}
-	now, before, shown := time.Now(), m.seen, make([]seenRow, len(cells))
-	m.seen = make(map[string]seenRow, len(cells))
+	now, before, shown := time.Now(), h.seen, make([]seenRow, len(cells))
+	h.seen = make(map[string]seenRow, len(cells))
 	for r, row := range cells {
 		name := strconv.FormatInt(v.top+int64(r), 10)
 		if len(v.frame.key) > 0 {
@@ -39,13 +39,13 @@ func (v *viewport) findChanges(rows rowValues, cells [][]string) (changed func(r
 		for i, cell := range row {
 			if known && i < len(old.cells) && cell == old.cells[i] {
 				shown[r].changedAt[i] = old.changedAt[i]
-			} else if known || m.fresh && len(before) > 0 {
+			} else if known || h.fresh && len(before) > 0 {
 				shown[r].changedAt[i] = now
 			}
 		}
-		m.seen[name] = shown[r]
+		h.seen[name] = shown[r]
 	}
-	m.fresh = false
+	h.fresh = false
 	return func(row, column int) bool {
 		return !rows.open[row] && now.Sub(shown[row].changedAt[column]) < highlightLife
 	}

@@ -14,13 +14,6 @@ import (
 // seriesMarks tell the series apart where colours cannot: in the legend, and at each one's peak.
 var seriesMarks = [len(seriesColours)]rune{'●', '▲', '■', '◆', '+', '×'}
 
-// bounds is the range of a chart along one axis.
-type bounds struct{ lo, hi float64 }
-
-func (b bounds) with(x float64) bounds { return bounds{min(b.lo, x), max(b.hi, x)} }
-
-func (b bounds) fraction(x float64) float64 { return fraction(x, b.lo, b.hi) }
-
 // drawLines returns a legend, the plot with its scale, and the axis.
 func (v *viewport) drawLines(rows rowValues, cut bool, columns, lines int) []string {
 	p := v.frame.plotOf(rows, cut)

@@ -1,8 +1,6 @@
 package render
 
-import (
-	"fmt"
-)
+import "fmt"
 
 // recordView shows one row whole, as it was when it was opened.
 type recordView struct {

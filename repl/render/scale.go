@@ -96,12 +96,17 @@ func (s scale) parse(value string) (float64, bool) {
 	return float64(moment.Wall), ok
 }
 
+// bounds is the range of a chart along one axis.
+type bounds struct{ lo, hi float64 }
+
+func (b bounds) with(x float64) bounds { return bounds{min(b.lo, x), max(b.hi, x)} }
+
 // fraction returns where x lies from lo, which is 0, to hi, which is 1. Halving keeps the range finite.
-func fraction(x, lo, hi float64) float64 {
-	if hi/2 == lo/2 {
+func (b bounds) fraction(x float64) float64 {
+	if b.hi/2 == b.lo/2 {
 		return 0
 	}
-	return (x/2 - lo/2) / (hi/2 - lo/2)
+	return (x/2 - b.lo/2) / (b.hi/2 - b.lo/2)
 }
 
 // stepSlack allows for months, which differ in length.

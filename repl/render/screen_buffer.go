@@ -15,32 +15,32 @@ type screenBuffer struct {
 	counted bool // total is known beforehand
 }
 
-func (k *screenBuffer) restart(rows int64) { k.rows, k.total, k.counted = rowList{}, rows, true }
+func (b *screenBuffer) restart(rows int64) { b.rows, b.total, b.counted = rowList{}, rows, true }
 
-func (k *screenBuffer) full() bool { return k.counted && !k.last && k.rows.end() >= keptRows }
+func (b *screenBuffer) full() bool { return b.counted && !b.last && b.rows.end() >= keptRows }
 
-func (k *screenBuffer) write(encoded []byte) error {
+func (b *screenBuffer) write(encoded []byte) error {
 	var rows int64
 	for _, count := range changesIn(encoded) {
 		rows += count
 	}
-	if !k.counted {
-		k.total += rows
+	if !b.counted {
+		b.total += rows
 	}
-	if rows > 0 && (k.last || k.rows.end() < keptRows) {
-		k.rows = k.rows.appended(encoded, rows)
+	if rows > 0 && (b.last || b.rows.end() < keptRows) {
+		b.rows = b.rows.appended(encoded, rows)
 	}
-	if k.last {
-		k.rows = k.rows.from(k.total - keptRows)
+	if b.last {
+		b.rows = b.rows.from(b.total - keptRows)
 	}
 	return nil
 }
 
 // snapshot returns the rows so far, followed by some open ones.
-func (k *screenBuffer) snapshot(open openRows) snapshot {
-	s := snapshot{closed: k.rows, open: open, unkept: k.total - k.rows.end()}
-	if k.last {
-		s.from = max(k.total-keptRows, 0)
+func (b *screenBuffer) snapshot(open openRows) snapshot {
+	s := snapshot{closed: b.rows, open: open, unkept: b.total - b.rows.end()}
+	if b.last {
+		s.from = max(b.total-keptRows, 0)
 	}
 	return s
 }
