@@ -43,6 +43,8 @@ type Env struct {
 	Metrics prometheus.Registerer
 	// Dropped, if set, reports at any time whether the declared table has been dropped or replaced.
 	Dropped func() bool
+	// Stale, if set, reports at any time whether its rows come through a view that is no longer kept up to date.
+	Stale func() bool
 	// Offline forbids the network.
 	Offline bool
 	// Disk is what sinks change files through. The registry makes it disk.OS if it is nil.

@@ -21,7 +21,7 @@ type Batch struct {
 	Final bool
 	// Exhausted is set when the run has no more to read after this batch, even if its input has not ended: see ReadPolicy.Once.
 	Exhausted bool
-	// Backlog is set if an input has more at hand than this batch takes.
+	// Backlog is set if an input has more at hand than this batch takes, or is a DerivedSource with a backlog upstream.
 	Backlog bool
 	// DeferOutput is set if nobody will look at the result until after a later batch,
 	// so that an operator may put off its updates.

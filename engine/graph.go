@@ -174,6 +174,9 @@ func (g *Graph) Cut(b *Batch, allow func(*InputStream) (Limit, bool)) error {
 			return peer.start < in.start && peer.current.Parts > 0 && peer.backlog
 		})
 		limit.Bytes = in.alignment.of(limit.Bytes) * in.batchLength()
+		if derived, ok := in.Source.(DerivedSource); ok && derived.UpstreamBacklog() { // asked first, or the cut could miss its last changes
+			b.Backlog = true
+		}
 		if err := in.cut(b, limit, allowed && !ahead && !in.waiting); err != nil {
 			return err
 		}

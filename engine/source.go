@@ -147,6 +147,12 @@ type Range struct {
 	Logged func()
 }
 
+// DerivedSource is a Source whose rows another query writes.
+type DerivedSource interface {
+	// UpstreamBacklog reports whether that query is still reading the input that was there at its start.
+	UpstreamBacklog() bool
+}
+
 // Pruner is a Source that can pass over input that a query has no use for.
 type Pruner interface {
 	// Prune is called at most once, before Start. The source may then leave out any row that

@@ -50,10 +50,10 @@ func TestMetricsFollowTheResultAndSurviveARestart(t *testing.T) {
 		CREATE TABLE my_stopped WITH ('connector' = 'prometheus') AS SELECT count(*) AS n FROM loads; STOP JOB my_stopped;`))
 	run := func() *service { return serve(t, script, nil, "--ui", ui, "--checkpoint", filepath.Join(dir, "state")) }
 	s := run()
-	s.until(scraped(ui, "my_"), "my_build_at 60", "my_build_took 1.5", `my_busy{host="NULL"} 0`, `my_busy{host="a"} 1`, `my_busy{host="b\\xff"} 0`,
+	s.until(scraped(ui, "my_"), "my_build_at 60", "my_build_took 1.5", `my_busy{host="\"b\\xff\""} 0`, `my_busy{host="NULL"} 0`, `my_busy{host="a"} 1`,
 		`my_last_load{host="a"} 2`, `my_total{host="NULL"} 5`, `my_total{host="a"} 3`)
 	check(t, appendFile(log, "a,1\n"))
-	want := []string{"my_build_at 60", "my_build_took 1.5", `my_busy{host="NULL"} 0`, `my_busy{host="b\\xff"} 0`, `my_last_load{host="a"} 1`, `my_total{host="NULL"} 5`}
+	want := []string{"my_build_at 60", "my_build_took 1.5", `my_busy{host="\"b\\xff\""} 0`, `my_busy{host="NULL"} 0`, `my_last_load{host="a"} 1`, `my_total{host="NULL"} 5`}
 	s.until(scraped(ui, "my_"), want...)
 	s.stop(syscall.SIGKILL)
 	s = run()
@@ -78,6 +78,17 @@ func TestWorkspaceBringsMetricsBack(t *testing.T) {
 	run("first.sql", view+table+"FROM loads", `my_total{host="a"} 2`)
 	run("view_alone.sql", view, `my_total{host="a"} 4`)
 	run("edited.sql", view+table+"SELECT host, total / 2 AS half FROM loads", `my_half{host="a"} 3`)
+
+	// Those over finite input come back too. Keys that are spelt alike stay apart.
+	finite := []string{`my_keys_n{k="\"NULL\""} 1`, `my_keys_n{k="\"\\\"NULL\\\"\""} 1`, `my_keys_n{k="NULL"} 2`, `my_set_n{k="a"} 1`}
+	run("finite.sql", view+`CREATE TABLE my_keys WITH ('connector' = 'prometheus') AS
+			SELECT k, count(*) AS n FROM (VALUES (NULL), (NULL), ('NULL'), ('"NULL"')) AS t(k) GROUP BY k;
+		CREATE TABLE IF NOT EXISTS my_set (k STRING PRIMARY KEY, n INT) WITH ('connector' = 'prometheus');
+		INSERT INTO my_set VALUES ('a', 1); INSERT INTO my_set VALUES ('a', 2); INSERT INTO my_set VALUES ('a', 1);`,
+		append([]string{`my_half{host="a"} 4`}, finite...)...)
+
+	// Those of a view that has stopped are absent, and not steady.
+	run("stopped.sql", "STOP JOB loads; CREATE MATERIALIZED VIEW busy AS SELECT count(*) AS n FROM tail('"+log+"');", finite...)
 }
 
 func TestPrometheusScrapesATable(t *testing.T) {

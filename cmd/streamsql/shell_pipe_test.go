@@ -52,13 +52,15 @@ func TestShellKeepsAPipeForEveryQuery(t *testing.T) {
 		check(t, sh.apply(st.Must(readCode(sh.output))))
 	}
 	sh.press(ctrlC)
-	sh.await(atPrompt)
+	if sh.await(atPrompt); strings.Contains(sh.text(), "canceled") {
+		t.Errorf("Ctrl-C is reported as an error:\n%s", sh.text())
+	}
 	sh.enter(".mode table\r", "")
 
 	// With no query to read it, the pipe goes to a file that has no name.
 	feedLines(t, feed, "debug,1", 1_500_000)
 	sh.press("SELECT count(*) AS a, (SELECT max(n) FROM stdin) AS b FROM stdin;\r")
-	sh.await(`│ 1500004 │ 5 │`)
+	sh.await(`│ 1500004 │ +5 │`)
 	sh.press("q")
 	sh.await(atPrompt)
 	if files := st.Must(filepath.Glob(filepath.Join(sh.Dir, "streamsql-*"))); files != nil {
@@ -101,6 +103,28 @@ func TestCheckpointedJobReadsAKeptPipeOnce(t *testing.T) {
 	check(t, feed.Close())
 	sh.press(ctrlD)
 	sh.exits()
+}
+
+func TestAlertsTakeAKeptPipeAsABacklog(t *testing.T) {
+	t.Parallel()
+	sh, feed := startPipeline(t, "", "--workspace", "w", "--batch-rows", "20000")
+	feedLines(t, feed, `{"k": "a", "v": 1}`, 1_000_000) // more than a job takes in at once
+	sh.press("CREATE ALERT few AS SELECT count(*) AS n FROM stdin HAVING n < 900000;\r")
+	sh.await(`Job 1 .*(?s:.*)` + atPrompt)
+	const view = "CREATE OR REPLACE MATERIALIZED VIEW totals AS SELECT k, %s AS n FROM stdin GROUP BY k;\r"
+	sh.press(fmt.Sprintf(view, "count(*)") + "CREATE ALERT few_in_view AS FROM totals WHERE n < 900000; CREATE ALERT many AS FROM totals WHERE n >= 1000000;\r")
+	sh.await(`firing] many: k=a, n=1000000`)
+
+	// The view is computed from the pipe's start again, and the alert on it sees no dip, whether or not the view keeps its columns.
+	sh.press(fmt.Sprintf(view, "count(v) + 1") + "CREATE ALERT more AS FROM totals WHERE n > 1000000;\r")
+	sh.await(`firing] more: k=a, n=1000001`)
+	sh.press(fmt.Sprintf(view, "sum(v) * 2") + "CREATE ALERT twice AS FROM totals WHERE n >= 2000000;\r")
+	sh.await(`firing] twice: k=a, n=2000000`)
+	check(t, feed.Close())
+	sh.press(ctrlD)
+	if sh.exits(); strings.Contains(sh.text(), "[few") || strings.Contains(sh.text(), "resolved]") {
+		t.Errorf("an alert went by a part of the pipe:\n%s", sh.text())
+	}
 }
 
 func TestPipedDataGetsAHintBeforeItsEnd(t *testing.T) {

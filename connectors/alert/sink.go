@@ -17,12 +17,8 @@ import (
 	"github.com/streamsql/streamsql/engine/text"
 )
 
-const (
-	// longestCatchUp is how long a run may read its backlog before the result counts all the same, since some inputs never run dry.
-	longestCatchUp = 30 * time.Second
-	// stopGrace is how long a job that is stopped goes on posting.
-	stopGrace = 3 * time.Second
-)
+// stopGrace is how long a job that is stopped goes on posting.
+const stopGrace = 3 * time.Second
 
 // sink keeps the result by key, and enters it in the ledger after each batch.
 type sink struct {
@@ -34,9 +30,8 @@ type sink struct {
 	courier courier
 
 	// result has all rows if they update, and otherwise those of this batch.
-	result   map[string]resultRow
-	began    time.Time // the time of the first new batch
-	caughtUp bool
+	result  map[string]resultRow
+	catchUp connectors.CatchUp
 }
 
 type resultRow struct {
@@ -64,7 +59,7 @@ func (s *sink) Recover(_ context.Context, from engine.Recovery) (held int64, _ e
 
 func (s *sink) Commit(b *engine.Batch) error {
 	s.apply(b)
-	if s.how.Updating && !s.isCurrent(b) {
+	if s.how.Updating && !s.catchUp.Done(b, s.how) { // or it would fire and resolve keys for no reason
 		return s.courier.dispatch(b)
 	} else if len(s.result) > MaxKeys {
 		return fmt.Errorf("%s has %s keys at once, and the limit is %s; group by fewer columns, or raise the threshold",
@@ -97,17 +92,6 @@ func (s *sink) apply(b *engine.Batch) {
 			delete(s.result, key)
 		}
 	}
-}
-
-// isCurrent reports whether the result describes the present. While a run reads its backlog it
-// describes the past, or only part of the input, and would fire and resolve keys for no reason.
-func (s *sink) isCurrent(b *engine.Batch) bool {
-	if b.Replayed {
-		return b.Final
-	}
-	s.began = cmp.Or(s.began, b.Time)
-	s.caughtUp = s.caughtUp || !b.Backlog || s.how.Endless && b.Time.Sub(s.began) >= longestCatchUp
-	return s.caughtUp
 }
 
 func (s *sink) Close(failure error) error {

@@ -24,6 +24,7 @@ func (s markingSink) Recover(_ context.Context, from engine.Recovery) (int64, er
 func (s markingSink) Held() int64 { return s.table.Marker(s.writer) }
 
 func (s markingSink) Commit(b *engine.Batch) error {
+	defer s.noteBatch(b)
 	if len(s.pending) == 0 && !s.overwrite {
 		return nil
 	}
@@ -33,21 +34,25 @@ func (s markingSink) Commit(b *engine.Batch) error {
 
 // OpenView returns the sink of a materialized view. A job with a checkpoint begins each run with its whole result. If the table has
 // a journal it has rows already, and takes only the difference, so that those who read it see no more than what has changed.
-func (t *Table) OpenView(w connectors.Write) (engine.Sink, error) {
+// If the job startsOver, the table keeps its rows until the job has read its backlog.
+func (t *Table) OpenView(w connectors.Write, startsOver bool) (engine.Sink, error) {
 	if t.journal == nil || !w.Checkpointed {
 		return t.Writer("").Open(w)
 	}
-	return &viewSink{Sink: &Sink{table: t}}, nil
+	return &viewSink{Sink: t.jobSink(w), startsOver: startsOver}, nil
 }
 
 type viewSink struct {
 	*Sink
-	caughtUp bool
+	startsOver bool
+	replaced   bool // the rows that the table had
 }
 
 func (s *viewSink) Commit(b *engine.Batch) error {
-	if !s.caughtUp && (!b.Replayed || b.Final) {
-		s.pending, s.caughtUp = s.table.changesTo(s.pending), true
+	if s.startsOver && !s.catchUp.Done(b, s.how) {
+		return nil
+	} else if !s.replaced && (!b.Replayed || b.Final) {
+		s.pending, s.replaced = s.table.changesTo(s.pending), true
 	}
 	return s.Sink.Commit(b)
 }

@@ -23,7 +23,7 @@ func (t *Table) Transaction(writer string) engine.Sink {
 // Writer describes the table as the target of INSERT, which is a Transaction if its input is finite.
 func (t *Table) Writer(writer string) connectors.Writer {
 	return connectors.Writer{Label: t.name, TakesRemovals: true, Open: func(w connectors.Write) (engine.Sink, error) {
-		s := &Sink{table: t, overwrite: w.Overwrite}
+		s := t.jobSink(w)
 		if t.journal != nil && w.Checkpointed {
 			return markingSink{s}, nil
 		} else if !w.Endless {
@@ -31,6 +31,13 @@ func (t *Table) Writer(writer string) connectors.Writer {
 		}
 		return s, nil
 	}}
+}
+
+func (t *Table) jobSink(w connectors.Write) *Sink {
+	if w.Endless {
+		t.writersBehind.Add(1)
+	}
+	return &Sink{table: t, overwrite: w.Overwrite, how: w, behind: w.Endless}
 }
 
 // Sink writes to a table. It takes no rows for which the memory limit leaves no room.
@@ -43,6 +50,10 @@ type Sink struct {
 	// writer, if it is set, is the name under which a journal records the batch.
 	writer string
 	batch  int64
+
+	how     connectors.Write
+	catchUp connectors.CatchUp
+	behind  bool // it counts among the table's writersBehind
 }
 
 // NewWriter implements engine.Sink. Each row is a string of its own, so that one which stays keeps no others alive.
@@ -79,11 +90,26 @@ func (s *Sink) StateSize() engine.StateSize {
 	return s.table.size().Plus(engine.StateSize{Rows: int64(len(s.pending)), Bytes: s.bytes + state.SliceBytes(s.pending)})
 }
 
-func (s *Sink) Commit(*engine.Batch) error {
+func (s *Sink) Commit(b *engine.Batch) error {
+	defer s.noteBatch(b)
 	if s.untilClose {
 		return nil
 	}
 	return s.apply()
+}
+
+// noteBatch comes after the batch's changes, so that a reader that is told of no backlog finds them.
+func (s *Sink) noteBatch(b *engine.Batch) {
+	if s.behind && s.catchUp.Done(b, s.how) {
+		s.leaveBacklog()
+	}
+}
+
+func (s *Sink) leaveBacklog() {
+	if s.behind {
+		s.behind = false
+		s.table.writersBehind.Add(-1)
+	}
 }
 
 // FirstWithheld implements engine.DelayedPublisher.
@@ -95,7 +121,7 @@ func (s *Sink) FirstWithheld() int64 {
 }
 
 func (s *Sink) Close(failure error) error {
-	if s.untilClose && failure == nil {
+	if s.leaveBacklog(); s.untilClose && failure == nil {
 		return s.apply()
 	}
 	return nil

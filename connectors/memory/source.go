@@ -107,6 +107,11 @@ func (s *source) Partitions() ([]engine.Partition, error) {
 	return []engine.Partition{{Name: s.table.name, State: state}}, nil
 }
 
+// UpstreamBacklog implements engine.DerivedSource.
+func (s *source) UpstreamBacklog() bool {
+	return s.mode != snapshot && s.table.writersBehind.Load() > 0
+}
+
 func (s *source) Cut(b *engine.Batch, partitions []int, limit engine.Limit) (r engine.Range, err error) {
 	if len(partitions) == 0 {
 		return r, nil

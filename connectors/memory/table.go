@@ -24,6 +24,8 @@ type Table struct {
 
 	// held keeps writers out, but not readers: see Hold.
 	held sync.RWMutex
+	// writersBehind counts the jobs that write to it and have yet to catch up with their input.
+	writersBehind atomic.Int32
 
 	mu      sync.Mutex
 	rows    multiset

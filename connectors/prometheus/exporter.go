@@ -38,7 +38,9 @@ func (e *exporter) Collect(out chan<- prometheus.Metric) {
 
 	seen := map[seriesID]bool{}
 	for _, s := range slices.Backward(sinks) {
-		s.collect(out, seen)
+		if s.stale == nil || !s.stale() {
+			s.collect(out, seen)
+		}
 	}
 }
 

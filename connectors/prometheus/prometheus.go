@@ -56,7 +56,7 @@ func newTable(req connectors.Request, served *exporter) (connectors.Table, error
 }
 
 func newSink(req connectors.Request, how connectors.Write) (*sink, error) {
-	s := &sink{zone: req.Zone, dropped: req.Dropped, key: req.PrimaryKey, rows: map[string]series{}, pending: pending.Batch{Updating: how.Updating, ByPayload: true}}
+	s := &sink{zone: req.Zone, dropped: req.Dropped, stale: req.Stale, key: req.PrimaryKey, rows: map[string]series{}, pending: pending.Batch{Updating: how.Updating, ByPayload: true}}
 	if len(s.key) == 0 {
 		if s.key = how.Key; !how.Keyed {
 			return nil, errors.New("the key of the result gives the labels, and this result has none; use GROUP BY and select all that it groups by, or declare a PRIMARY KEY")

@@ -1,6 +1,8 @@
 package prometheus
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
@@ -15,6 +17,7 @@ import (
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/text"
+	"github.com/streamsql/streamsql/engine/variant"
 )
 
 // A row is encoded as its labels and then its gauges, all as text. These bytes, which UTF-8 never has, part them.
@@ -25,14 +28,14 @@ const (
 
 // sink keeps a job's result as of its last batch. Its series are served while the job runs, and after that only if its input has ended.
 type sink struct {
-	label   string
-	zone    *time.Location
-	dropped func() bool
-	key     []int
-	labels  []string // the names of key
-	gauges  []gauge
-	limit   int
-	pending pending.Batch
+	label          string
+	zone           *time.Location
+	dropped, stale func() bool // as in connectors.Env
+	key            []int
+	labels         []string // the names of key
+	gauges         []gauge
+	limit          int
+	pending        pending.Batch
 
 	mu        sync.Mutex
 	rows      map[string]series // by their labels
@@ -54,11 +57,9 @@ func isGauge(k column.Kind) bool {
 }
 
 func (s *sink) NewWriter() engine.Writer {
-	var label []byte
 	return s.pending.NewWriter(func(dst []byte, c *column.Chunk, row int) ([]byte, error) {
 		for _, i := range s.key {
-			label = text.Readable{Zone: s.zone}.Append(label[:0], c.Columns[i], row)
-			dst = append(appendUTF8(dst, label), endOfField...)
+			dst = append(s.appendLabel(dst, c.Columns[i], row), endOfField...)
 		}
 		dst = append(dst, endOfLabels...)
 		for _, g := range s.gauges {
@@ -74,16 +75,20 @@ func (s *sink) NewWriter() engine.Writer {
 	})
 }
 
-// appendUTF8 writes a byte that is not UTF-8 as \xNN, since Prometheus would refuse the whole scrape for it.
-func appendUTF8(dst, value []byte) []byte {
-	for len(value) > 0 {
-		r, size := utf8.DecodeRune(value)
-		if r == utf8.RuneError && size == 1 {
-			dst = fmt.Appendf(dst, `\x%02x`, value[0])
-		} else {
-			dst = append(dst, value[:size]...)
-		}
-		value = value[size:]
+// appendLabel spells values that differ so that their labels differ too, since two rows cannot share a series. So text is quoted
+// if it could be taken for another value. So is text that is not UTF-8, for which Prometheus would refuse the whole scrape.
+func (s *sink) appendLabel(dst []byte, v *column.Vector, row int) []byte {
+	start, kind := len(dst), v.Type.Kind
+	if v.IsNull(row) {
+		return append(dst, "NULL"...)
+	} else if kind == column.Array || kind == column.Map || kind == column.Row {
+		return text.JSON{Zone: s.zone}.Append(dst, v, row)
+	}
+	dst = text.Readable{Zone: s.zone}.Append(dst, v, row)
+	label := dst[start:]
+	looksTyped := kind == column.Variant && variant.Value(v.Strings[row]).Class() == variant.Text && json.Valid(label)
+	if looksTyped || string(label) == "NULL" || bytes.HasPrefix(label, []byte(`"`)) || !utf8.Valid(label) {
+		return strconv.AppendQuote(dst[:start], string(label))
 	}
 	return dst
 }
@@ -97,7 +102,7 @@ func valueOf(v *column.Vector, row int) (_ float64, ok bool, _ error) {
 		return float64(v.Ints[row]) / 1e6, true, nil
 	}
 	spelt := string(text.Append(nil, v, row, time.UTC))
-	if truth := strings.EqualFold(spelt, "true"); truth {
+	if strings.EqualFold(spelt, "true") {
 		return 1, true, nil
 	} else if strings.EqualFold(spelt, "false") {
 		return 0, true, nil

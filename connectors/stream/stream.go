@@ -102,6 +102,12 @@ func (f *feed) Repeats() (id string, whole bool) {
 	return f.Stream.Repeats()
 }
 
+// Backlog is what Connect returns for a stream that Repeats.
+type Backlog interface {
+	// OnCaughtUp has a Read call f, once all the bytes that were there at the start have been read. It comes before any Read.
+	OnCaughtUp(f func())
+}
+
 // Listener is what Connect returns for a stream whose senders come and go.
 type Listener interface{ HasSenders() bool }
 
@@ -115,6 +121,9 @@ func (f *feed) Push(ctx context.Context, into *receiver.Receiver) error {
 		return f.Deliver(ctx, f.input.ReadCloser, f.open, into)
 	}
 	defer context.AfterFunc(ctx, func() { _ = f.close() })() // Close reports its error
+	if backlog, ok := f.input.ReadCloser.(Backlog); ok {
+		backlog.OnCaughtUp(into.CaughtUp)
+	}
 	text, err := f.projection.Codec.Text(f.input)
 	if err != nil {
 		return f.failed(0, err)

@@ -48,7 +48,7 @@ type Receiver struct {
 	decoders engine.PerWorker[BlockDecoder]
 
 	mu      sync.Mutex
-	room    sync.Cond // signals that blocks were taken, or that stopping was set
+	changed sync.Cond // signals that blocks were taken or, while behind, stored; or that stopping or behind has changed
 	wake    func()
 	waiting []*Block
 	taken   []*Block // by the last range
@@ -64,6 +64,7 @@ type Receiver struct {
 	offered []offer // that no range has taken whole; at most one for each caller that waits
 
 	repeated repeatedInput
+	behind   bool  // a Repeater has yet to catch up
 	toDrop   int64 // bytes still to be pushed that an earlier run has taken
 }
 
@@ -79,7 +80,7 @@ func (e extent) minus(f extent) extent { return extent{e.bytes - f.bytes, e.line
 // New returns a source that places its records as "name:line".
 func New(name string, feed Feed) *Receiver {
 	r := &Receiver{name: name, feed: feed}
-	r.room.L = &r.mu
+	r.changed.L = &r.mu
 	r.decoders.New = func() *BlockDecoder { return new(feed.NewDecoder()) }
 	return r
 }
@@ -116,10 +117,12 @@ func (r *Receiver) store(records []byte, put func(lines int64)) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for r.full() && !r.stopping {
-		r.room.Wait()
+		r.changed.Wait()
 	}
 	put(size.lines)
-	r.count(size)
+	if r.count(size); r.behind {
+		r.changed.Broadcast()
+	}
 }
 
 func (r *Receiver) full() bool { return r.held.bytes >= maxBufferedBytes }
@@ -165,7 +168,11 @@ func (r *Receiver) newBlock() *Block {
 	return block
 }
 
-func (r *Receiver) Start(ctx context.Context) error { return r.feed.Start(ctx) }
+func (r *Receiver) Start(ctx context.Context) error {
+	id, _ := r.repeats()
+	r.behind = id != ""
+	return r.feed.Start(ctx)
+}
 
 func (r *Receiver) AwaitsSenders() bool { return r.feed.AwaitsSenders() }
 
@@ -176,14 +183,14 @@ func (r *Receiver) Receive(ctx context.Context, wake func()) {
 	defer context.AfterFunc(ctx, func() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		r.stopping = true
-		r.room.Broadcast()
+		r.stopping, r.behind = true, false
+		r.changed.Broadcast()
 	})()
 	err := r.planRepeat()
 	if err == nil {
 		err = engine.Guard(func() error { return r.feed.Push(ctx, r) })
 	}
-	if r.logged && err == nil {
+	if r.CaughtUp(); r.logged && err == nil {
 		awaitStop(ctx)
 	}
 	if ctx.Err() != nil {
@@ -211,7 +218,7 @@ func (r *Receiver) Partitions() ([]engine.Partition, error) {
 	defer r.mu.Unlock()
 	state := engine.CaughtUp
 	switch {
-	case len(r.waiting) > 0 || r.failure != nil:
+	case len(r.waiting) > 0 || r.failure != nil || r.behind:
 		state = engine.Ready
 	case r.ended:
 		state = engine.Ended
@@ -222,12 +229,15 @@ func (r *Receiver) Partitions() ([]engine.Partition, error) {
 func (r *Receiver) Cut(b *engine.Batch, _ []int, limit engine.Limit) (engine.Range, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	for len(r.waiting) == 0 && r.behind { // the feed is only reading what it has kept
+		r.changed.Wait()
+	}
 	if len(r.waiting) == 0 {
 		return engine.Range{}, r.failure
 	}
 	r.recycle()
 	r.take(limit)
-	r.room.Broadcast()
+	r.changed.Broadcast()
 	taken := r.rangeOf(b, r.taken)
 	if r.logged {
 		taken.Ends, taken.Logged = r.writeAhead(r.taken)

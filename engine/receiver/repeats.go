@@ -8,6 +8,7 @@ import (
 )
 
 // Repeater is a Feed that may push its input from the start in every run, as a kept pipe does.
+// If it does, it calls CaughtUp, and its input is a backlog until then.
 type Repeater interface {
 	// Repeats identifies the input, or returns no id if each run gets new input. whole is set if none of it has been lost.
 	Repeats() (id string, whole bool)
@@ -25,6 +26,14 @@ func (r *Receiver) repeats() (id string, whole bool) {
 		return feed.Repeats()
 	}
 	return "", true
+}
+
+// CaughtUp says that all the input which was there at the start has been pushed.
+func (r *Receiver) CaughtUp() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.behind = false
+	r.changed.Broadcast()
 }
 
 func (r *Receiver) seekRepeated(marks []engine.Mark) error {

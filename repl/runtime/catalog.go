@@ -35,6 +35,7 @@ type Object struct {
 	Alert *alert.Alert
 
 	create     ast.Create      // the part of Declaration that says what to do if the name is taken
+	uses       []string        // as in Execution
 	viewFields []column.Field  // the columns that a view had when it was declared
 	viewEpoch  int64           // that of the catalog then
 	viewKeys   [][]int         // those of a materialized view's rows
@@ -139,6 +140,17 @@ func (c *Catalog) Get(kind ast.ObjectKind, name ast.Ident) (*Object, error) {
 	}
 	return nil, name.Errorf("there is no %s %q%s", kind, name.Name,
 		suggest.HintOr(name.Name, in.Names(), "CREATE "+strings.ToUpper(string(kind))+" declares one"))
+}
+
+// InOrder returns all objects, each after those that its statement names.
+func (c *Catalog) InOrder() []*Object {
+	all, byKey := slices.Concat(c.Functions.All(), c.Relations.All(), c.Alerts.All()), map[string]*Object{}
+	for _, o := range all {
+		byKey[workspace.Key(o.Kind, o.Name)] = o
+	}
+	return xslices.PostOrder(all, func(o *Object) []*Object {
+		return slices.DeleteFunc(xslices.Map(o.uses, func(key string) *Object { return byKey[key] }), func(used *Object) bool { return used == nil })
+	})
 }
 
 // admits reports whether a CREATE has anything to do, and what it would replace, or else why it may not run.

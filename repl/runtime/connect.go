@@ -66,7 +66,7 @@ func (x *Execution) Connect(o *Object) (connectors.Table, error) {
 		return connectors.Table{}, err
 	}
 	env := x.connectorEnv(x.originAt(st.Span))
-	env.Dropped = o.dropped.Load
+	env.Dropped, env.Stale = o.dropped.Load, func() bool { return len(x.rt.StaleViews(o)) > 0 }
 	t, err := x.rt.Connectors.Define(env, o.Name, schema, AllGiven(slices.DeleteFunc(slices.Clone(st.Options), IsRefresh)))
 	x.noteUnused(t)
 	x.noteFile(t.Place.Path, st.Span)

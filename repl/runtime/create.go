@@ -56,6 +56,7 @@ func (x *Execution) createAggregate(st *ast.CreateAggregate) error {
 func (x *Execution) createTable(st *ast.CreateTable) error {
 	return x.create(ast.TableObject, st, st.Create, func(o *Object) (err error) {
 		if st.Like != nil {
+			x.noteUse(ast.TableObject, st.Like.Table.Name)
 			if o.Declaration, err = x.rt.Catalog.resolveLike(st); err != nil {
 				return err
 			}

@@ -63,7 +63,8 @@ type Execution struct {
 	rt          *Runtime
 	checkpoints *checkpoints // nil unless the folder is open
 	learnt      lessons
-	dir         string // where its relative paths start
+	dir         string   // where its relative paths start
+	uses        []string // the workspace.Key of each name that it has looked up
 
 	// keeping is nil unless a workspace may have to keep the statement. markers has those of its writes, by their table's name.
 	keeping *keeping

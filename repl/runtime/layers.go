@@ -1,9 +1,11 @@
 package runtime
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/streamsql/streamsql/engine/xslices"
+	"github.com/streamsql/streamsql/parser/ast"
 )
 
 // Each job runs at its own pace, so a view is some batches behind the tables that it is built on. This file has it catch up.
@@ -15,6 +17,24 @@ func (l *jobList) upstreamOf(jobs ...*Job) []*Job {
 
 func (l *jobList) writersOf(tables []*Object) []*Job {
 	return slices.Concat(xslices.Map(tables, l.writers)...)
+}
+
+// StaleViews returns the failed and stopped jobs of the views that some objects are, or are built on.
+func (rt *Runtime) StaleViews(objects ...*Object) []*Job {
+	jobsOf := func(objects []*Object) []*Job {
+		return rt.jobs.where(func(j *Job) bool {
+			return slices.ContainsFunc(objects, func(o *Object) bool { return o.sharesRows(j.view) || slices.ContainsFunc(j.tables, o.sharesRows) })
+		})
+	}
+	upstream := xslices.PostOrder(jobsOf(objects), func(j *Job) []*Job { return jobsOf(j.follows) })
+	return xslices.Filter(upstream, func(j *Job) bool {
+		return j.view != nil && j.view.Kind == ast.MaterializedViewObject && !j.Running() && j.State() != "finished"
+	})
+}
+
+// Staleness tells of one of StaleViews.
+func (j *Job) Staleness() string {
+	return fmt.Sprintf("%s is no longer kept up to date: job %d has %s.", j.view.Name, j.ID, j.State())
 }
 
 // catchUp has each of some jobs that reads only tables in memory take all their changes, in the order given.
@@ -54,7 +74,7 @@ func (rt *Runtime) holdStill(tables []*Object) (release func()) {
 
 // sharesRows reports whether two objects are the same, or one has replaced the other and kept its rows.
 func (o *Object) sharesRows(other *Object) bool {
-	return o == other || o.Rows != nil && o.Rows == other.Rows
+	return o == other || other != nil && o.Rows != nil && o.Rows == other.Rows
 }
 
 // stopInLayers stops a workspace's jobs, each once it has taken the last changes of those that feed it.

@@ -11,6 +11,7 @@ import (
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/operator/materialize"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/planner/bind"
 	"github.com/streamsql/streamsql/planner/physical"
@@ -98,7 +99,7 @@ func (sc *Scope) bindQuery(b *bind.Binder, st *ast.QueryStatement) ([]Output, er
 	q.EmitChanges = st.EmitChanges
 	open := func(o physical.Output, mode openMode) (engine.Sink, error) {
 		sc.noteStaleViews()
-		result := sc.result(sc.shapedLikeView(o), mode)
+		result := sc.result(sc.shapedLikeView(o, st.Query), mode)
 		result.HoldsBack = sc.startsAgainForFields(Output{query: q, isResult: true}, o, mode.checkpointed)
 		if result.ReadsKeyboard = sc.readsKeyboard(); !mode.ends && !sc.rt.waitsFor(st) {
 			result.Title = fmt.Sprintf("Job %d", sc.rt.jobs.lastID.Load()+1)
@@ -111,10 +112,8 @@ func (sc *Scope) bindQuery(b *bind.Binder, st *ast.QueryStatement) ([]Output, er
 
 // noteStaleViews tells the shell's user of the materialized views that are read, but no longer kept up to date.
 func (sc *Scope) noteStaleViews() {
-	for _, j := range sc.rt.Jobs() {
-		if sc.Interactive && slices.Contains(sc.inMemory, j.view) && !j.Running() && j.State() != "finished" {
-			sc.Notef("%s is no longer kept up to date: job %d has %s.", j.view.Name, j.ID, j.State())
-		}
+	if sc.Interactive {
+		sc.notifyAll(xslices.Map(sc.rt.StaleViews(sc.inMemory...), (*Job).Staleness))
 	}
 }
 
@@ -324,7 +323,9 @@ func (sc *Scope) bindMaterialized(b *bind.Binder, st *ast.CreateView) ([]Output,
 	o.Rows, o.viewOrder = memory.New(o.Name, o.Fields, nil), visibleOrder(q)
 	// The sink's place has no journal in it, and its table is chosen when it opens, since the view may yet inherit another's.
 	writer, place := o.Rows.Writer(""), memoryPlace(o)
-	writer.Open = func(w connectors.Write) (engine.Sink, error) { return o.Rows.OpenView(w) }
+	writer.Open = func(w connectors.Write) (engine.Sink, error) {
+		return o.Rows.OpenView(w, sc.keeping != nil && sc.keeping.startsOver)
+	}
 	out := outputTo(writer, place, q, st.Name.Span, false)
 	write := out.open
 	out.Table, out.creates = o, true

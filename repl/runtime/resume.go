@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/streamsql/streamsql/connectors"
+	"github.com/streamsql/streamsql/connectors/file/spool"
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/checkpoint"
 	"github.com/streamsql/streamsql/engine/column"
@@ -30,7 +31,7 @@ func (sc *Scope) needsCheckpoint(st ast.Statement, outputs []Output) bool {
 	case sc.checkpointDir() == "":
 		return false
 	case sc.keeping != nil:
-		return sc.outlivesStatement(st)
+		return sc.outlivesStatement(st) || xslices.Every(outputs, Output.isMetrics)
 	case sc.rt.config.WarmRestarts:
 		return sc.continuous(st)
 	case outputs[0].isResult:
@@ -131,6 +132,9 @@ func (x *Execution) planRestore(j *Job, p *pipeline) (restore restart.RestorePla
 	} else if restore, err = edit.Decide(choice); err != nil || restore.Skip {
 		return restore, err
 	}
+	if restore.StartsOver {
+		x.keeping.startsOver = true
+	}
 	for _, i := range restore.Refresh {
 		if p.outputs[i].kind() == connectors.Volatile {
 			p.plan = p.plan.WithCopy(i, physical.EmitCopy)
@@ -190,6 +194,8 @@ func (x *Execution) describeJob(p *pipeline) restart.Job {
 	if k := x.keeping; k != nil {
 		planned.Statement = x.rt.workspace.signature(k.Definition)
 	}
+	_, kept := x.Stdin.(*spool.Spool)
+	planned.KeptPipe = kept && p.plan.FindInput(func(in *physical.Input) bool { return in.NonReplayable && !isStdin(in.Table.Info) }) == nil
 	for i, o := range p.outputs {
 		keeps, shows := x.needsWhole(o, p.plan.Outputs[i], p.ends())
 		if keeps && shows {

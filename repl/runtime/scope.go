@@ -17,6 +17,7 @@ import (
 	"github.com/streamsql/streamsql/planner/bind"
 	"github.com/streamsql/streamsql/planner/stateid"
 	"github.com/streamsql/streamsql/repl/runtime/reject"
+	"github.com/streamsql/streamsql/repl/runtime/workspace"
 )
 
 // Scope is the catalog as one attempt at a statement sees it: a bind.Catalog that records what is read.
@@ -77,6 +78,13 @@ func (sc *Scope) Relation(name string) (*bind.Relation, error) {
 func (x *Execution) lookUp(kind ast.ObjectKind, name string) *Object {
 	x.noteUse(kind, name)
 	return x.rt.Catalog.namespace(kind).Find(name)
+}
+
+// noteUse records that the statement has looked up a name.
+func (x *Execution) noteUse(kind ast.ObjectKind, name string) {
+	if key := workspace.Key(kind, name); !slices.Contains(x.uses, key) {
+		x.uses = append(x.uses, key)
+	}
 }
 
 func (sc *Scope) relation(o *Object, name string) (*bind.Relation, error) {
@@ -221,9 +229,9 @@ func (sc *Scope) readsKeyboard() bool {
 	return ok && term.IsTerminal(int(in.Fd())) && sc.readsStdin()
 }
 
-func (sc *Scope) readsStdin() bool {
-	return sc.readsAny(func(t engine.TableInfo) bool { return t.Label == "stdin" })
-}
+func (sc *Scope) readsStdin() bool { return sc.readsAny(isStdin) }
+
+func isStdin(t engine.TableInfo) bool { return t.Label == "stdin" }
 
 // Columns returns those of a table or view, without reading anything.
 func (x *Execution) Columns(o *Object) ([]column.Field, error) {

@@ -6,6 +6,7 @@ import (
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/tuple"
 	"github.com/streamsql/streamsql/engine/xslices"
+	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/planner/physical"
 	"github.com/streamsql/streamsql/planner/plan"
 )
@@ -23,8 +24,8 @@ func visibleOrder(q *plan.Query) (order []tuple.SortKey) {
 }
 
 // shapedLikeView gives a result that reads one materialized view the view's key, so that a chart takes it for
-// labels. A live table also gets the view's order, unless it has its own. Columns are matched by their names.
-func (sc *Scope) shapedLikeView(o physical.Output) physical.Output {
+// labels. It also gets the view's order, unless it has its own. Columns are matched by their names.
+func (sc *Scope) shapedLikeView(o physical.Output, q *ast.Query) physical.Output {
 	if len(sc.inMemory) != 1 || sc.ReadsExternal() || len(o.Keys) > 0 {
 		return o
 	}
@@ -37,14 +38,15 @@ func (sc *Scope) shapedLikeView(o physical.Output) physical.Output {
 			o.Keys = append(o.Keys, found)
 		}
 	}
-	if !o.Updating || len(o.Sort) > 0 || !sc.Display.IsTerminal() {
+	// The rows that a LIMIT has left would look like the view's first, and are not.
+	if isLive := o.Updating && sc.Display.IsTerminal(); !isLive && !o.Finite || len(o.Sort) > 0 || q.Limit != nil {
 		return o
 	}
 	for _, key := range view.viewOrder {
 		if key.Column = find(key.Column); key.Column < 0 {
 			break
 		}
-		o.Sort = append(o.Sort, key)
+		o.Sort, o.Order = append(o.Sort, key), physical.SortedWhole
 	}
 	return o
 }

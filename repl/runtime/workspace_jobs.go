@@ -60,7 +60,7 @@ func (w *openWorkspace) restart(x *Execution, e *entry) {
 	switch saved := w.savedJob(e); {
 	case e.Stopped, e.ReadsStdin && (e.job == nil || e.job.client.Load().unattended):
 		w.listIdle(e, nil).stopping.Store(true)
-	case saved != nil && saved.Finished() && (e.object == nil || saved.Notes.Statement == e.triedWith):
+	case saved != nil && saved.Finished() && !e.Metrics && (e.object == nil || saved.Notes.Statement == e.triedWith):
 		w.listIdle(e, nil)
 	default:
 		if err := x.rt.Secrets.RedactError(engine.Guard(func() error { return w.resume(x, e) })); err != nil {
@@ -116,9 +116,7 @@ func (w *openWorkspace) listIdle(e *entry, failure error) *Job {
 
 // outlivesStatement reports whether a statement, which has been bound, has a job for the workspace to keep. It does not depend on --once.
 func (sc *Scope) outlivesStatement(st ast.Statement) bool {
-	if sc.keeping == nil {
-		return false
-	} else if sc.keeping.resuming || sc.readsStream() {
+	if sc.keeping.resuming || sc.readsStream() {
 		return true
 	}
 	switch st.(type) {
@@ -133,7 +131,8 @@ func (sc *Scope) outlivesStatement(st ast.Statement) bool {
 // launch is Execution.launchCheckpointed for a job that the workspace keeps.
 func (w *openWorkspace) launch(x *Execution, p *pipeline) (err error) {
 	k := x.keeping
-	k.Uses, k.Stopped, k.ReadsStdin, k.mirrors = k.uses, false, p.scope.readsStdin(), p.mirror() != nil
+	k.Uses, k.Stopped, k.ReadsStdin, k.mirrors = x.uses, false, p.scope.readsStdin(), p.mirror() != nil
+	k.Metrics = xslices.Every(p.outputs, Output.isMetrics)
 	if err := cmp.Or(checkNoCredential(k.Definition, k.at), w.checkNoCycle(k)); err != nil {
 		return err
 	}
@@ -190,7 +189,7 @@ func (w *openWorkspace) takeBack(k *keeping, failure error) error {
 // checkNoCycle refuses a view or table that would be computed from its own rows.
 func (w *openWorkspace) checkNoCycle(k *keeping) error {
 	uses := func(key string) []string {
-		if e := w.find(key); e != nil {
+		if e := w.find(key); e != nil && e.Job != "" { // whose Uses has those of the plain views that it reads
 			return e.Uses
 		}
 		return nil
@@ -214,7 +213,7 @@ func (w *openWorkspace) claim(x *Execution, p *pipeline, name string) (_ string,
 	k.edited = k.saved != nil && k.saved.Notes.Statement != w.signature(k.Definition)
 	switch {
 	case k.previous == nil || k.previous.Job == "":
-	case k.adapts() && k.saved.Finished():
+	case k.saved != nil && k.saved.Finished() && (k.adapts() || k.Metrics):
 	case k.Kind == ast.TableObject && !k.resuming && (p.outputs[0].inMemory() || k.previous.object.Rows != nil): // a new table starts empty
 	default:
 		return k.previous.Job, nil

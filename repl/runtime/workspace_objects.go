@@ -99,7 +99,7 @@ func (w *openWorkspace) settingsOf(d workspace.Definition, present setting.Setti
 // objectOf makes a definition's object again, without its rows. After an error the object serves to show and to drop it.
 func (w *openWorkspace) objectOf(d workspace.Definition) (*Object, error) {
 	unparsed := &ast.Command{Span: ast.Span{Source: &ast.Source{Name: d.Name, Text: d.SQL}, End: len(d.SQL)}}
-	o := &Object{Kind: d.Kind, Name: d.Name, Declaration: unparsed, AppendOnly: d.AppendOnly, viewKeys: d.Keys, definition: &d}
+	o := &Object{Kind: d.Kind, Name: d.Name, Declaration: unparsed, AppendOnly: d.AppendOnly, viewKeys: d.Keys, uses: d.Uses, definition: &d}
 	if d.Kind == ast.ViewObject {
 		o.viewFields = d.Columns
 	} else {
@@ -186,12 +186,5 @@ func (x *Execution) noteFile(path string, at ast.Span) {
 	}
 	if _, err := os.Stat(x.path(fixedPart(path))); err == nil && !slices.Contains(k.files, fixedPart(path)) {
 		k.files = append(k.files, fixedPart(path))
-	}
-}
-
-// noteUse records that the statement has looked up a name.
-func (x *Execution) noteUse(kind ast.ObjectKind, name string) {
-	if k, key := x.keeping, workspace.Key(kind, name); k != nil && !slices.Contains(k.uses, key) {
-		k.uses = append(k.uses, key)
 	}
 }

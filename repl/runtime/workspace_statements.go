@@ -22,8 +22,10 @@ type keeping struct {
 	resuming bool
 	// mirrors is set if it declares an alert or a table of metrics.
 	mirrors bool
-	// uses and files are as in the Definition.
-	uses, files []string
+	// files are as in the Definition.
+	files []string
+	// startsOver is set if its job reads the kept pipe from its start again.
+	startsOver bool
 	// edited is set if its job's checkpoint was taken under another signature, and changesRows if that gave other rows.
 	edited, changesRows bool
 	// entry is set once it has been stored.
@@ -86,7 +88,7 @@ func (w *openWorkspace) repeats(x *Execution, k *keeping, head ast.Create) bool 
 	case e.object.unusable != nil:
 		return false
 	case e.object.Rows != nil && e.Job == "": // OR REPLACE means to empty it, but a script that is run again must not undo its jobs' work
-		return x.inScript() && w.first(func(job *entry) bool { return slices.Contains(job.Uses, e.Key()) }) != nil
+		return x.inScript() && w.first(func(job *entry) bool { return job.Job != "" && slices.Contains(job.Uses, e.Key()) }) != nil
 	default:
 		return e.Meaning() == k.Meaning()
 	}
@@ -110,6 +112,9 @@ func (w *openWorkspace) repeat(x *Execution, e *entry, head ast.Create, settings
 	case e.Job == "":
 		return nil
 	case !e.running():
+		if e.Metrics && e.object == nil { // the latest write to a series counts, in later runs too
+			w.entries = append(slices.DeleteFunc(w.entries, func(other *entry) bool { return other == e }), e)
+		}
 		return w.resume(x, e)
 	}
 	if e.job.client.Store(x.Client); e.job.view == nil && len(e.Fills) == 0 {
@@ -121,7 +126,7 @@ func (w *openWorkspace) repeat(x *Execution, e *entry, head ast.Create, settings
 // declare is Runtime.Declare, which first stores the object's definition if the workspace is to keep it.
 func (x *Execution) declare(o *Object) error {
 	k, w := x.keeping, x.rt.workspace
-	if k == nil {
+	if o.uses = x.uses; k == nil {
 		return x.rt.Declare(o)
 	}
 	if k.entry == nil {
@@ -135,7 +140,7 @@ func (x *Execution) declare(o *Object) error {
 
 // keep stores the statement's definition, in the place of the previous one. Its object may be nil.
 func (w *openWorkspace) keep(x *Execution, d workspace.Definition, o *Object) error {
-	if o != nil {
+	if d.Uses = x.uses; o != nil {
 		if err := w.describeObject(x, &d, o); err != nil {
 			return err
 		}

@@ -36,10 +36,9 @@ func (s *Session) tables(x *runtime.Execution, st *ast.Command) error {
 	}))
 }
 
-// schema is DuckDB's .schema.
+// schema is DuckDB's .schema, whose output can be run as a script.
 func (s *Session) schema(x *runtime.Execution, st *ast.Command) error {
-	catalog := &s.Runtime.Catalog
-	for _, o := range matching(slices.Concat(catalog.Functions.All(), catalog.Relations.All()), argumentOr(st, "%"), likeWildcards) {
+	for _, o := range matching(s.Runtime.Catalog.InOrder(), argumentOr(st, "%"), likeWildcards) {
 		if err := x.Results.Text(secret.Mask(o.Declaration.Pos().Text()) + ";"); err != nil {
 			return err
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/streamsql/streamsql/repl/setting"
 )
 
-// showAlerts gives a row for each key that is pending or firing, and one for each alert that has none or no longer runs.
+// showAlerts gives a row for each key that is pending or firing, and one for each alert that has none, has failed or was stopped.
 func (s *Session) showAlerts(x *runtime.Execution) error {
 	var rows [][]string
 	zone := setting.TimeZone.Of(x.Settings.Values)
@@ -22,13 +22,18 @@ func (s *Session) showAlerts(x *runtime.Execution) error {
 		if unsent > 0 {
 			defer x.Notef("The alert %s has %s to post.", o.Name, text.Count(int64(unsent), "message"))
 		}
-		switch j := s.Runtime.JobOf(o); {
-		case j == nil:
-			instances = []alert.Instance{{State: "finished"}}
-		case !j.Running():
-			instances = []alert.Instance{{State: j.State()}}
-		case len(instances) == 0:
+		for _, j := range s.Runtime.StaleViews(o) {
+			defer x.Notef("The alert %s reads old rows. %s", o.Name, j.Staleness())
+		}
+		state := "finished"
+		if j := s.Runtime.JobOf(o); j != nil {
+			state = j.State()
+		}
+		switch {
+		case state == "running" && len(instances) == 0:
 			instances = []alert.Instance{{State: "ok"}}
+		case state == "failed", state == "stopped", len(instances) == 0:
+			instances = []alert.Instance{{State: state}}
 		}
 		for _, in := range instances {
 			since := ""

@@ -143,6 +143,9 @@ func (sh *shell) run(ctx context.Context, source *ast.Source) error {
 	err := sh.backend.Run(ctx, source)
 	if ctx.Err() != nil {
 		sh.terminal.DropTypedAhead()
+		if errors.Is(err, context.Canceled) { // it was still waiting for its input
+			return nil
+		}
 	}
 	return err
 }

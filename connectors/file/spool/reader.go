@@ -16,6 +16,9 @@ type reader struct {
 	// midLine is set from the gap until the end of the line that the gap has cut.
 	midLine bool
 	skips   func(bytes int64)
+	// caughtUp, if set, is called by the first Read past backlogEnd, which is where the spool ended when it was opened.
+	caughtUp   func()
+	backlogEnd int64
 }
 
 // Open returns a reader of all that is kept, whose Close ends a Read that is waiting. It then follows the pipe, or else ends
@@ -23,7 +26,7 @@ type reader struct {
 func (s *Spool) Open(follow bool, skips func(bytes int64)) io.ReadCloser {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	r := &reader{spool: s, limit: math.MaxInt64, headEnd: s.memoryBytes, ringStart: s.oldest, skips: skips}
+	r := &reader{spool: s, limit: math.MaxInt64, headEnd: s.memoryBytes, ringStart: s.oldest, skips: skips, backlogEnd: s.size}
 	if s.oldest > s.memoryBytes {
 		r.headEnd = int64(bytes.LastIndexByte(s.head, '\n')) + 1
 	}
@@ -34,12 +37,19 @@ func (s *Spool) Open(follow bool, skips func(bytes int64)) io.ReadCloser {
 	return r
 }
 
+// OnCaughtUp implements stream.Backlog.
+func (r *reader) OnCaughtUp(f func()) { r.caughtUp = f }
+
 func (r *reader) Read(p []byte) (n int, err error) {
 	for n == 0 && err == nil && len(p) > 0 {
 		if r.offset == r.headEnd && r.headEnd < r.ringStart {
 			r.skips(r.ringStart - r.headEnd)
 			r.advance(r.ringStart - r.headEnd)
 			r.midLine = true
+		}
+		if r.caughtUp != nil && r.offset >= r.backlogEnd {
+			r.caughtUp()
+			r.caughtUp = nil
 		}
 		if n, err = r.read(p); r.midLine {
 			_, rest, found := bytes.Cut(p[:n], []byte{'\n'})

@@ -16,6 +16,9 @@ func (e *Edit) adapt(choice Choice) (c RestorePlan, err error) {
 	case !e.Resumes():
 	case fits && !e.hasRefilteredState():
 		c.remarkf("Job %s keeps its state.", e.saved.Name)
+	case nonReplayable && e.job.KeptPipe:
+		c.Forget, c.StartsOver = xslices.Map(e.now.Parts, func(p part) string { return p.ID }), true
+		c.remarkf("Job %s rebuilds its state from the start of this pipe.%s", e.saved.Name, e.accountOfRebuild())
 	case fits && nonReplayable:
 		c.remarkf("Job %s keeps its state. The new filter applies from now on, since %s cannot be read again.", e.saved.Name, name)
 	case nonReplayable, len(choice.Gaps) > 0:
@@ -42,7 +45,7 @@ func (e *Edit) accountOfRebuild() string {
 	}
 	added := xslices.Filter(e.added, func(p part) bool { return !p.Copy })
 	return xslices.Join(e.lost, "", func(p part) string { return "\n  was: " + p.Label }) +
-		xslices.Join(added, "", func(p part) string { return "\n  now: " + p.Label })
+		xslices.Join(added, "", func(p part) string { return "\n  now: " + e.describeNew(p) })
 }
 
 // isReplacedInput reports whether a part is an input that has the name of an earlier one, but not its position, as a view with new columns has.

@@ -43,6 +43,8 @@ type RestorePlan struct {
 	// Forget and Rebuild are for scheduler.Checkpointing; see also Edit.Forgotten.
 	Forget  []string
 	Rebuild bool
+	// StartsOver is set if Forget has everything, so that a kept pipe is read again.
+	StartsOver bool
 	// Refresh lists the outputs that are to begin with their whole result.
 	Refresh []int
 	// Remarks are for the user.

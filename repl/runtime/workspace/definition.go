@@ -42,7 +42,9 @@ type Definition struct {
 	Job        string `json:"job,omitempty"`
 	Stopped    bool   `json:"stopped,omitempty"`
 	ReadsStdin bool   `json:"reads_stdin,omitempty"`
-	// Uses has the Key of each name that the job's statement looked up.
+	// Metrics is set if the job writes only metrics. Those end with the process, so it runs again even if it has finished.
+	Metrics bool `json:"metrics,omitempty"`
+	// Uses has the Key of each name that the statement looked up.
 	Uses []string `json:"uses,omitempty"`
 	// Fills has the journals that the job writes to, if it writes nowhere else.
 	Fills []string `json:"fills,omitempty"`
