@@ -2,7 +2,6 @@ package reference
 
 import (
 	"errors"
-	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -24,20 +23,29 @@ import (
 	"github.com/streamsql/streamsql/repl/session"
 )
 
-var sqlBlock = regexp.MustCompile("(?s)```sql\n(.*?)```")
+var (
+	sqlBlock    = regexp.MustCompile("(?s)```sql\n(.*?)```")
+	fileBlock   = regexp.MustCompile("(?s)```text file=(\\S+)\n(.*?)```")
+	outputBlock = regexp.MustCompile("(?s)```text output\n(.*?)```")
+)
 
 // TestManualRuns runs the SQL of each page in order, in a session that may not reach the network, over
 // the files of testdata/manual.txtar. A statement that needs a server only has to get as far as that refusal.
+// A block marked "text file=NAME" is a further file, and those marked "text output" must be printed, in the page's order.
 func TestManualRuns(t *testing.T) {
 	for _, page := range st.Must(filepath.Glob("../../docs/*.md")) {
 		name := strings.TrimSuffix(filepath.Base(page), ".md")
-		blocks := sqlBlock.FindAllStringSubmatch(string(st.Must(os.ReadFile(page))), -1)
+		text := string(st.Must(os.ReadFile(page)))
+		blocks := sqlBlock.FindAllStringSubmatch(text, -1)
 		if blocks == nil || name == "tutorial" { // which cmd/streamsql runs on a terminal
 			continue
 		}
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			dir := manualFiles(t)
+			for _, file := range fileBlock.FindAllStringSubmatch(text, -1) {
+				st.WantError(t, os.WriteFile(filepath.Join(dir, file[1]), []byte(file[2]), 0o600), "")
+			}
 			setUp, _ := os.ReadFile(filepath.Join(dir, name+".sql")) // most pages need none
 			script := string(setUp)
 			for _, block := range blocks {
@@ -45,14 +53,22 @@ func TestManualRuns(t *testing.T) {
 					script += block[1]
 				}
 			}
-			runOffline(t, dir, &ast.Source{Name: name, Text: script + ".tick\n"})
+			printed := runOffline(t, dir, &ast.Source{Name: name, Text: script + ".tick\n"})
+			for _, block := range outputBlock.FindAllStringSubmatch(text, -1) {
+				_, rest, found := strings.Cut(printed, block[1])
+				if !found {
+					t.Fatalf("the page shows\n%s\nbut its examples go on to print\n%s", block[1], printed)
+				}
+				printed = rest
+			}
 		})
 	}
 }
 
-func runOffline(t *testing.T, dir string, script *ast.Source) {
+func runOffline(t *testing.T, dir string, script *ast.Source) string {
+	var printed strings.Builder
 	s := st.Must(golden.NewHarness(dir, false, session.Config{
-		Console:   render.NewConsole(io.Discard, io.Discard),
+		Console:   render.NewConsole(&printed, &printed),
 		Variables: parser.Variables{Env: func(string) (string, bool) { return "https://secret.invalid", true }},
 	}))
 	err := s.RunEach(t.Context(), script, s.Printer(), func(err error) error {
@@ -62,6 +78,7 @@ func runOffline(t *testing.T, dir string, script *ast.Source) {
 		return nil
 	})
 	st.WantError(t, errors.Join(err, s.Close()), "")
+	return printed.String()
 }
 
 // isExample reports whether a script is one of examples/, which cmd/streamsql runs against servers.
