@@ -83,8 +83,12 @@ func (c Connector) TakesFormat() bool {
 	return slices.ContainsFunc(c.Options, func(s option.Spec) bool { return s.Name == "format" })
 }
 
-// WritesMetadata reports whether an INSERT sets a METADATA column that has a key and is not VIRTUAL.
-func (r Registry) WritesMetadata(key string) bool {
+// WritesMetadata reports whether an INSERT into a connector's table sets a METADATA column that has a key and is not VIRTUAL.
+// If there is no such connector, as when a variable names it, any will do.
+func (r Registry) WritesMetadata(connector, key string) bool {
+	if c, ok := r.Named(connector); ok {
+		r = Registry{c}
+	}
 	return slices.ContainsFunc(r, func(c Connector) bool { return slices.Contains(c.WrittenMetadata, key) })
 }
 

@@ -141,6 +141,9 @@ func (in *InputStream) refreshPartitions(now time.Time) error {
 		if in.partitions.quietToDrain = forever; pushed.AwaitsSenders() {
 			in.partitions.quietToDrain = listenerQuietPeriod
 		}
+		if reader, ok := pushed.(BacklogReader); ok && reader.ReadsBacklog() {
+			in.partitions.quietToDrain = 0
+		}
 	}
 	listed, err := in.Source.Partitions()
 	if err == nil {

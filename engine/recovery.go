@@ -86,6 +86,8 @@ type Recovery struct {
 	// Batch is the last that the checkpoint's state covers, and Staged what Stage returned then.
 	Batch  int64
 	Staged []byte
+	// Committed is the last batch whose Commit is known to have returned. It is Batch or later.
+	Committed int64
 	// Held is what a TransactionalSink's Held returned then. It is nil if the sink has yet to be asked.
 	Held *int64
 	// Documents are the sink's own.
@@ -105,7 +107,7 @@ type Documents interface {
 
 // RecoverableSink is a Sink that holds each batch exactly once. Any other may get the last batch again.
 //
-// It is either a TransactionalSink or a StagingSink, or it keeps Documents.
+// It is either a TransactionalSink or a StagingSink, or it keeps Documents, or its server drops the rows that it sends again.
 type RecoverableSink interface {
 	Sink
 	// Recover is called first, if the query has a checkpoint. It returns the

@@ -76,6 +76,12 @@ type PushSource interface {
 	AwaitsSenders() bool
 }
 
+// BacklogReader is a PushSource whose input may be kept by its server, as in a log.
+type BacklogReader interface {
+	// ReadsBacklog reports whether it is. The source is then CaughtUp only if the server has no more, and may leave the rest for the next run.
+	ReadsBacklog() bool
+}
+
 // ProgressReporter is a finite Source that knows its size.
 type ProgressReporter interface {
 	// Progress returns the bytes that ranges have taken, and those of all the input.

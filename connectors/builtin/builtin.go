@@ -8,6 +8,8 @@ import (
 	"github.com/streamsql/streamsql/connectors/generate"
 	"github.com/streamsql/streamsql/connectors/http"
 	"github.com/streamsql/streamsql/connectors/kafka"
+	"github.com/streamsql/streamsql/connectors/mqtt"
+	"github.com/streamsql/streamsql/connectors/nats"
 	"github.com/streamsql/streamsql/connectors/postgres"
 	"github.com/streamsql/streamsql/connectors/print"
 	"github.com/streamsql/streamsql/connectors/prometheus"
@@ -26,6 +28,8 @@ func Registry() connectors.Registry {
 		http.Connector(),
 		kafka.Connector(),
 		kafka.Upsert(),
+		nats.Connector(),
+		mqtt.Connector(),
 		postgres.Connector(),
 		postgres.Capture(),
 		generate.Connector(),

@@ -13,6 +13,7 @@ import (
 	"github.com/streamsql/streamsql/connectors"
 	"github.com/streamsql/streamsql/connectors/alert"
 	"github.com/streamsql/streamsql/connectors/format/confluent"
+	"github.com/streamsql/streamsql/connectors/message/payload"
 	"github.com/streamsql/streamsql/connectors/option"
 	"github.com/streamsql/streamsql/connectors/records"
 	st "github.com/streamsql/streamsql/connectors/sourcetest"
@@ -35,6 +36,7 @@ func TestManualListsEveryOption(t *testing.T) {
 	delete(generated, "upsert-kafka") // it has those of kafka, but for one
 	generated["alert"] = option.Markdown(alert.Options())
 	generated[confluent.Name] = option.Markdown(confluent.Options())
+	generated["protobuf"], generated["avro-messages"] = option.Markdown(payload.ProtobufOptions()), option.Markdown(payload.AvroOptions())
 	section, listed := regexp.MustCompile("(?s)<!-- options: (\\S+) -->\n.*?<!-- end -->"), map[string]bool{}
 	for _, path := range st.Must(filepath.Glob("../../docs/*.md")) {
 		page := string(st.Must(os.ReadFile(path)))
@@ -61,7 +63,7 @@ func TestManualListsEveryOption(t *testing.T) {
 func TestDefine(t *testing.T) {
 	for options, want := range map[string]string{
 		"":                         `WITH needs the option "connector"`,
-		"connector=kafak":          `must be one of blackhole, datagen, filesystem, http, jdbc, kafka, postgres-cdc, print, prometheus, socket, stdin, upsert-kafka, not "kafak"`,
+		"connector=kafak":          `must be one of blackhole, datagen, filesystem, http, jdbc, kafka, mqtt, nats, postgres-cdc, print, prometheus, socket, stdin, upsert-kafka, not "kafak"`,
 		"connector=blackhole x=1":  `connector 'blackhole' has no option "x" (it takes none)`,
 		"connector=blackhole":      "connector 'blackhole' can be written to, but not read",
 		"connector=socket port=80": "as in 'format' = 'csv'",
@@ -77,7 +79,7 @@ func TestDefine(t *testing.T) {
 
 func TestCall(t *testing.T) {
 	_, err := Registry().Call(connectors.Env{}, "fiel", connectors.Schema{}, nil)
-	st.WantError(t, err, `there is no table function "fiel" (known: file, generate, http, kafka, listen, postgres_cdc, socket, stdin, tail)`)
+	st.WantError(t, err, `there is no table function "fiel" (known: file, generate, http, kafka, listen, mqtt, nats, postgres_cdc, socket, stdin, tail)`)
 	_, err = Registry().Call(connectors.Env{}, "FILE", connectors.Schema{}, st.Options("a", "b"))
 	st.WantError(t, err, "argument 2 of file() needs a name")
 	_, err = st.Must(Registry().Call(connectors.Env{}, "generate", connectors.Schema{}, nil)).Writer()

@@ -1,12 +1,12 @@
 package kafka
 
 import (
-	"encoding/binary"
-	"iter"
 	"sync"
 	"unsafe"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/streamsql/streamsql/connectors/message/payload"
 )
 
 // block is what one fetch brought of a partition. It has no pointers for the collector to follow.
@@ -47,7 +47,7 @@ func newBlock(records []*kgo.Record) *block {
 		b.data = append(append(b.data, r.Key...), r.Value...)
 		end := len(b.data)
 		for _, h := range r.Headers {
-			b.data = appendField(appendString(b.data, h.Key), h.Value)
+			b.data = payload.AppendHeader(b.data, h.Key, h.Value)
 		}
 		m.headers = int32(len(b.data) - end)
 		b.messages = append(b.messages, m)
@@ -83,37 +83,4 @@ func lengthOf(field []byte) int32 {
 		return -1
 	}
 	return int32(len(field))
-}
-
-// appendField appends bytes that may be nil, behind their length.
-func appendField(dst, field []byte) []byte {
-	return append(binary.AppendVarint(dst, int64(lengthOf(field))), field...)
-}
-
-// appendString appends a field that is not nil.
-func appendString(dst []byte, s string) []byte {
-	return append(binary.AppendVarint(dst, int64(len(s))), s...)
-}
-
-// cutField reads what appendField wrote.
-func cutField(data []byte) (field, rest []byte) {
-	length, size := binary.Varint(data)
-	if length < 0 {
-		return nil, data[size:]
-	}
-	end := size + int(length)
-	return data[size:end:end], data[end:]
-}
-
-// pairs yields fields two by two, such as the names and values of headers.
-func pairs(data []byte) iter.Seq2[[]byte, []byte] {
-	return func(yield func(name, value []byte) bool) {
-		for len(data) > 0 {
-			var name, value []byte
-			name, data = cutField(data)
-			if value, data = cutField(data); !yield(name, value) {
-				return
-			}
-		}
-	}
 }

@@ -1,7 +1,6 @@
 package kafka
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/binary"
 	"errors"
@@ -11,7 +10,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/streamsql/streamsql/connectors/kafka/payload"
+	"github.com/streamsql/streamsql/connectors/message/payload"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/text"
 	"github.com/streamsql/streamsql/engine/xslices"
@@ -62,42 +61,17 @@ type encoder struct {
 	chunk        *column.Chunk
 	part         column.Chunk
 	signs        []int64
-	keys, values payloads
+	keys, values payload.Payloads
 }
 
 const noTime = -1
-
-// payloads are the keys or the values of a chunk's rows.
-type payloads struct {
-	data   [][]byte
-	faults map[int]error // by row
-}
-
-// encodeAll takes a chunk that the format refuses a row at a time, to find those at fault.
-func encodeAll(encode payload.Encoder, c *column.Chunk) payloads {
-	if data, err := encode(c); err == nil {
-		return payloads{data: data}
-	}
-	p := payloads{make([][]byte, c.Len), map[int]error{}}
-	var copies column.Copies
-	for row := range c.Len {
-		one := copies.Of(c, []int32{int32(row)})
-		if data, err := encode(&one.Chunk); err != nil {
-			p.faults[row] = err
-		} else {
-			p.data[row] = bytes.Clone(data[0])
-		}
-		copies.Free(one)
-	}
-	return p
-}
 
 // load encodes the keys and values of a chunk.
 func (e *encoder) load(c *column.Chunk) {
 	e.chunk, e.part.Len, e.part.Weights = c, c.Len, nil
 	if e.encodeKeys != nil {
 		e.part.Columns = c.Pick(e.part.Columns[:0], e.columns.key)
-		e.keys = encodeAll(e.encodeKeys, &e.part)
+		e.keys = e.encodeKeys.EncodeAll(&e.part)
 	}
 	if !e.upsert {
 		e.signs = e.signs[:0]
@@ -107,7 +81,7 @@ func (e *encoder) load(c *column.Chunk) {
 		e.part.Weights = e.signs
 	}
 	e.part.Columns = c.Pick(e.part.Columns[:0], e.columns.value)
-	e.values = encodeAll(e.encodeValues, &e.part)
+	e.values = e.encodeValues.EncodeAll(&e.part)
 }
 
 var (
@@ -125,17 +99,17 @@ func (e *encoder) keyOf(row int) ([]byte, error) {
 			return nil, fmt.Errorf("column %s of the primary key is NULL; give it a value with COALESCE, or leave such rows out", column.QuoteName(e.Columns[e.fields.key[i]].Name))
 		}
 	}
-	return e.keys.data[row], e.keys.faults[row]
+	return e.keys.Data[row], e.keys.Faults[row]
 }
 
 // appendRow appends the message for a row of the loaded chunk, or says why there can be none.
 func (e *encoder) appendRow(dst []byte, row int) ([]byte, error) {
 	key, err := e.keyOf(row)
-	value, millis := e.values.data[row], int64(noTime)
+	value, millis := e.values.Data[row], int64(noTime)
 	if e.upsert && e.chunk.Weight(row) < 0 {
 		value = nil
 	} else {
-		err = cmp.Or(err, e.values.faults[row])
+		err = cmp.Or(err, e.values.Faults[row])
 	}
 	if err != nil {
 		return nil, err
@@ -159,7 +133,7 @@ func (e *encoder) appendRow(dst []byte, row int) ([]byte, error) {
 
 // appendMessage appends all of a message but its headers.
 func appendMessage(dst []byte, key, value []byte, millis int64) []byte {
-	return binary.AppendVarint(appendField(appendField(dst, key), value), millis)
+	return binary.AppendVarint(payload.AppendField(payload.AppendField(dst, key), value), millis)
 }
 
 func appendHeaders(dst []byte, v *column.Vector, row int) ([]byte, error) {
@@ -169,9 +143,9 @@ func appendHeaders(dst []byte, v *column.Vector, row int) ([]byte, error) {
 		}
 		for _, side := range v.Children {
 			if side.IsNull(i) {
-				dst = appendField(dst, nil)
+				dst = payload.AppendField(dst, nil)
 			} else {
-				dst = appendString(dst, side.Strings[i])
+				dst = payload.AppendString(dst, side.Strings[i])
 			}
 		}
 	}
@@ -181,13 +155,13 @@ func appendHeaders(dst []byte, v *column.Vector, row int) ([]byte, error) {
 // recordOf returns the record of an encoded message, with which it shares memory.
 func recordOf(topic string, message []byte) kgo.Record {
 	r := kgo.Record{Topic: topic}
-	r.Key, message = cutField(message)
-	r.Value, message = cutField(message)
+	r.Key, message = payload.CutField(message)
+	r.Value, message = payload.CutField(message)
 	millis, size := binary.Varint(message)
 	if millis >= 0 {
 		r.Timestamp = time.UnixMilli(millis)
 	}
-	for name, value := range pairs(message[size:]) {
+	for name, value := range payload.Headers(message[size:]) {
 		r.Headers = append(r.Headers, kgo.RecordHeader{Key: column.AsString(name), Value: value})
 	}
 	return r

@@ -173,7 +173,7 @@ func TestReadsAvro(t *testing.T) {
 	_, err = f.call(connectors.Schema{}, options+"wrong")
 	st.WantError(t, err, "it answers 401 Unauthorized; check the credentials")
 	_, err = f.call(connectors.Schema{}, "t")
-	st.WantError(t, err, "look like avro-confluent")
+	st.WantError(t, err, "begin with the ID of a schema; name their registry")
 }
 
 func TestOutlastsTheRegistry(t *testing.T) {
@@ -199,7 +199,7 @@ func TestWritesAvro(t *testing.T) {
 	st.WantError(t, f.commit(sink, 1, st.Change(1, 1, "a"), st.Change(-1, 2, "b")), "")
 	st.WantRows(t, registry.Subjects(), "t-key", "t-value")
 	var value any
-	st.Must(st.Must(avro.Parse(registry.Schema(2))).Decode(f.Read("t")[0].Value[5:], &value))
+	st.Must(st.Must(avro.Parse(registry.Schema(2).Schema)).Decode(f.Read("t")[0].Value[5:], &value))
 	st.WantRows(t, []string{string(st.Must(json.Marshal(value)))}, `{"n":1,"s":"a"}`)
 	f.want(st.Must(st.Readable(f.define(keyed(0), options+bounded))), "[1, a]", "-[2, null]")
 }

@@ -46,7 +46,7 @@ func TestOptions(t *testing.T) {
 		"connector=kafka format=json":                                       `is needed, or else "topic-pattern"`,
 		"connector=kafka topic=a/b format=json":                             "names of letters",
 		"connector=kafka topic=a;b format=json":                             "must name just one topic",
-		"connector=kafka topic=t format=parquet":                            "must be one of access-log, alb, avro-confluent,",
+		"connector=kafka topic=t format=parquet":                            "must be one of access-log, alb, avro, avro-confluent,",
 		"connector=kafka topic=t format=csv csv.header=true":                "is for files",
 		"connector=kafka topic=t format=avro-confluent":                     `needs the option "avro-confluent.url"`,
 		"connector=kafka topic=t format=avro-confluent schema_registry=x:1": "an http or https URL",

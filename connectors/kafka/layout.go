@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/streamsql/streamsql/connectors/kafka/cluster"
-	"github.com/streamsql/streamsql/connectors/kafka/payload"
+	"github.com/streamsql/streamsql/connectors/message/payload"
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
 )

@@ -1,9 +1,7 @@
 package kafka
 
 import (
-	"slices"
-
-	"github.com/streamsql/streamsql/connectors/kafka/payload"
+	"github.com/streamsql/streamsql/connectors/message/payload"
 	"github.com/streamsql/streamsql/engine/column"
 )
 
@@ -45,7 +43,7 @@ func (f metadataField) typeOf() column.Type {
 	case metaTimestamp:
 		return column.Type{Kind: column.TimestampLTZ, Precision: 3}
 	case metaHeaders:
-		return column.MapOf(column.String.Type(), column.Bytes.Type())
+		return payload.HeadersType()
 	}
 	return column.String.Type()
 }
@@ -70,7 +68,7 @@ func (f metadataField) fill(v *column.Vector, of *morsel, messages []messageRef,
 		case f == metaTimestamp && m.millis >= 0 && m.millis <= lastMillis:
 			v.Ints[row] = m.millis * 1000
 		case f == metaHeaders:
-			setHeaders(v, row, m.in.headers(m.message))
+			payload.SetHeaders(v, row, m.in.headers(m.message))
 		case f == metaEpoch && m.epoch >= 0:
 			v.Ints[row] = int64(m.epoch)
 		case f == metaTimeKind:
@@ -87,23 +85,3 @@ func (f metadataField) fill(v *column.Vector, of *morsel, messages []messageRef,
 
 // lastMillis is the end of the year 9999, and so of timestamps.
 const lastMillis = 253402300799999
-
-// setHeaders keeps the last value of a name that repeats.
-func setHeaders(v *column.Vector, row int, headers []byte) {
-	names, values := v.Children[0], v.Children[1]
-	start := names.Len
-	for raw, value := range pairs(headers) {
-		name := payload.Text(raw)
-		at := start + slices.Index(names.Strings[start:names.Len], name)
-		if at < start {
-			at = names.Extend()
-			values.Extend()
-		}
-		if names.Strings[at], values.Strings[at] = name, column.AsString(value); value == nil {
-			values.SetNull(at)
-		} else if values.IsNull(at) {
-			values.Nulls[at] = false
-		}
-	}
-	v.Spans[row] = column.Span{Start: int32(start), End: int32(names.Len)}
-}

@@ -10,8 +10,6 @@ import (
 	"github.com/streamsql/streamsql/connectors"
 	"github.com/streamsql/streamsql/connectors/kafka/cluster"
 	"github.com/streamsql/streamsql/connectors/option"
-	"github.com/streamsql/streamsql/engine/column"
-	"github.com/streamsql/streamsql/engine/text"
 )
 
 // Flink's words for where reading starts and stops.
@@ -28,11 +26,7 @@ const (
 const endless = math.MaxInt64
 
 var (
-	startAt = option.New(option.Spec{Name: "start", Doc: "Where to begin. A checkpoint outranks it."},
-		"'beginning', 'end', a time ago such as '-15m', or a timestamp", func(s string) (string, bool) {
-			_, ok := parseStart(s, time.Time{}, time.UTC)
-			return s, ok
-		})
+	startAt   = connectors.StartOption
 	isBounded = option.Bool(option.Spec{Name: "bounded", Default: "false", Doc: "Makes the table end where the topics end at first."})
 	startup   = declareBound("startup", "Flink's form of `start`. If unset, a declared table with a group begins at the group's offsets, unless it has a primary key or is in `debezium-json`.", atEarliest)
 	bounding  = declareBound("bounded", "Flink's form of `bounded`.", unbounded)
@@ -89,17 +83,15 @@ func parseOffsets(s string) (map[int32]int64, bool) {
 	return offsets, true
 }
 
-func parseStart(s string, now time.Time, zone *time.Location) (scanBound, bool) {
-	if ago, relative := strings.CutPrefix(s, "-"); relative {
-		d, ok := text.ParseDuration(ago)
-		return scanBound{mode: atTimestamp, millis: max(0, now.Add(-d).UnixMilli())}, ok
-	} else if strings.EqualFold(s, "beginning") {
-		return scanBound{mode: atEarliest}, true
-	} else if strings.EqualFold(s, "end") {
-		return scanBound{mode: atLatest}, true
+func startBound(s string, now time.Time, zone *time.Location) scanBound {
+	switch start := connectors.StartOf(s, now, zone); {
+	case start.AtEnd:
+		return scanBound{mode: atLatest}
+	case start.Time.IsZero():
+		return scanBound{mode: atEarliest}
+	default:
+		return scanBound{mode: atTimestamp, millis: max(0, start.Time.UnixMilli())}
 	}
-	micros, err := text.ParseTimestamp(s, column.TimestampLTZ, zone)
-	return scanBound{mode: atTimestamp, millis: max(0, micros/1000)}, err == nil
 }
 
 // scanBound is one end of what is read.
@@ -144,7 +136,7 @@ func scanRangeOf(req connectors.Request, v option.Values) (e scanRange, err erro
 	e = scanRange{start: scanBound{mode: atEarliest}, stop: scanBound{mode: unbounded}, group: groupID.Of(v), reset: reset.Of(v)}
 	e.startImplied = !startAt.In(v) && !startup.mode.In(v)
 	if startAt.In(v) {
-		e.start, _ = parseStart(startAt.Of(v), req.Now(), req.Zone)
+		e.start = startBound(startAt.Of(v), req.Now(), req.Zone)
 	} else if req.Table != "" && e.group != "" {
 		e.start.mode = atGroup
 	}

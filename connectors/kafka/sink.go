@@ -9,7 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/streamsql/streamsql/connectors/kafka/cluster"
-	"github.com/streamsql/streamsql/connectors/kafka/payload"
+	"github.com/streamsql/streamsql/connectors/message/payload"
 	"github.com/streamsql/streamsql/connectors/outage"
 	"github.com/streamsql/streamsql/connectors/pending"
 	"github.com/streamsql/streamsql/engine"

@@ -11,7 +11,7 @@ import (
 
 	"github.com/streamsql/streamsql/connectors"
 	"github.com/streamsql/streamsql/connectors/kafka/cluster"
-	"github.com/streamsql/streamsql/connectors/kafka/payload"
+	"github.com/streamsql/streamsql/connectors/message/payload"
 	"github.com/streamsql/streamsql/connectors/option"
 	"github.com/streamsql/streamsql/connectors/pending"
 	"github.com/streamsql/streamsql/engine"

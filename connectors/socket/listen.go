@@ -12,6 +12,7 @@ import (
 
 	"github.com/streamsql/streamsql/connectors"
 	"github.com/streamsql/streamsql/connectors/format"
+	"github.com/streamsql/streamsql/connectors/message"
 	"github.com/streamsql/streamsql/connectors/option"
 	"github.com/streamsql/streamsql/connectors/records"
 	"github.com/streamsql/streamsql/connectors/stream"
@@ -19,7 +20,8 @@ import (
 )
 
 var (
-	bindAddress    = BindAddress(option.Spec{Name: "address", Required: true, Doc: "Where to listen. A port alone is on `127.0.0.1`."})
+	listenAddress = option.New(option.Spec{Name: "address", Required: true, Doc: "Where to listen. A port alone is on `127.0.0.1`."},
+		"a port, or host:port, which tcp:// or udp:// may precede", parseListenAddress)
 	maxConnections = option.Int(option.Spec{
 		Name: "max_connections", Default: "1024", Doc: "How many clients are read at once. More wait their turn.",
 	}, 1, 1<<16)
@@ -39,20 +41,32 @@ func parseBindAddress(text string) (string, bool) {
 	return parseAddress(net.JoinHostPort(cmp.Or(host, "127.0.0.1"), number))
 }
 
+// parseListenAddress keeps the scheme of UDP.
+func parseListenAddress(text string) (string, bool) {
+	if rest, ok := strings.CutPrefix(text, udpScheme); ok {
+		address, ok := parseBindAddress(rest)
+		return udpScheme + address, ok
+	}
+	return parseBindAddress(strings.TrimPrefix(text, "tcp://"))
+}
+
 func listenOptions() []option.Spec {
-	return []option.Spec{bindAddress.Spec, maxConnections.Spec, records.FormatOption("Inferred unless given.").Spec}
+	return []option.Spec{listenAddress.Spec, maxConnections.Spec, records.FormatOption("Inferred unless given.").Spec}
 }
 
 // Listener declares listen().
 func Listener() connectors.Connector {
-	keeper := new(stream.Keeper)
+	keeper, datagramKeeper := new(stream.Keeper), new(message.Keeper)
 	return connectors.Connector{
-		Function: "listen", Positional: []string{bindAddress.Name}, Options: listenOptions(),
-		Identity: connectors.Identity{bindAddress.Name: connectors.Verbatim},
+		Function: "listen", Positional: []string{listenAddress.Name}, Options: listenOptions(),
+		Identity: connectors.Identity{listenAddress.Name: connectors.Verbatim},
 		New: func(req connectors.Request) (connectors.Table, error) {
+			if given, _ := listenAddress.Find(req.Options); strings.HasPrefix(given.Value, udpScheme) {
+				return newDatagramTable(req, datagramKeeper)
+			}
 			codec, err := BindListener(req, listenOptions())
 			return connectors.Table{Reader: func() (engine.Table, error) {
-				in := Listen(req.Env, "listen", bindAddress, codec.Values, func(listener net.Listener, notify func(string)) io.ReadCloser {
+				in := Listen(req.Env, "listen", listenAddress, codec.Values, func(listener net.Listener, notify func(string)) io.ReadCloser {
 					return serve(listener, maxConnections.Of(codec.Values), req.SkipsBad, notify)
 				})
 				in.Keeper, in.Mixed = keeper, true
@@ -84,11 +98,16 @@ func Listen(env connectors.Env, label string, address option.Option[string], v o
 			return nil, err
 		}
 		listener, err := (&net.ListenConfig{}).Listen(ctx, "tcp", address.Of(v))
-		if errors.Is(err, syscall.EADDRINUSE) {
-			return nil, fmt.Errorf("%s: the port is in use; stop what listens there, or choose another", label)
-		} else if err != nil {
-			return nil, fmt.Errorf("%s: %w; name an address of this machine, and a port from 1024 up", label, connectors.Cause(err))
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", label, cannotListen(err))
 		}
 		return serve(listener, func(message string) { env.Notify(label + ": " + message) }), nil
 	}}
+}
+
+func cannotListen(err error) error {
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return errors.New("the port is in use; stop what listens there, or choose another")
+	}
+	return fmt.Errorf("%w; name an address of this machine, and a port from 1024 up", connectors.Cause(err))
 }

@@ -22,7 +22,7 @@ func (s Subject) restarts(t *testing.T) {
 	}{
 		{20, engine.Limit{Rows: 7}},
 		{20, engine.Limit{Bytes: 31}},
-		{many(45_000), engine.Limit{Bytes: 300_001}},
+		{s.many(45_000), engine.Limit{Bytes: 300_001}},
 	} {
 		t.Run(fmt.Sprintf("%d rows by %v", c.rows, c.limit), func(t *testing.T) {
 			h := s.record(t, c.rows, c.limit)

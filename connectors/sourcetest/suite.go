@@ -16,6 +16,8 @@ type Subject struct {
 	Counting func(t *testing.T, rows int) engine.Table
 	// Endless is set if that table does not end there.
 	Endless bool
+	// Slow is set if each row is a message to a real server, which then gets a tenth as many.
+	Slow bool
 	// Silent, if set, returns a table that waits for input which never comes.
 	Silent func(t *testing.T) engine.Table
 	// Growing, if set, returns a table like Counting's, and what adds the numbers from one up to another to its input.
@@ -35,9 +37,9 @@ func Run(t *testing.T, s Subject) {
 	}{
 		{0, engine.Limit{}},
 		{1, engine.Limit{}},
-		{many(120_000), engine.Limit{}},
-		{many(120_000), engine.Limit{Rows: 70_001, Bytes: 1 << 30}},
-		{120_000, engine.Limit{Bytes: 300_001}},
+		{s.many(120_000), engine.Limit{}},
+		{s.many(120_000), engine.Limit{Rows: 70_001, Bytes: 1 << 30}},
+		{s.several(120_000), engine.Limit{Bytes: 300_001}},
 		{50, engine.Limit{Rows: 1}},
 		{50, engine.Limit{Rows: 7}},
 		{50, engine.Limit{Bytes: 1}},
@@ -57,8 +59,15 @@ func Run(t *testing.T, s Subject) {
 }
 
 // many cuts a large number of rows to a tenth under -short, which the race detector's run uses.
-func many(rows int) int {
+func (s Subject) many(rows int) int {
 	if testing.Short() {
+		rows /= 10
+	}
+	return s.several(rows)
+}
+
+func (s Subject) several(rows int) int {
+	if s.Slow {
 		return rows / 10
 	}
 	return rows

@@ -130,12 +130,13 @@ func (r *Run) Recover(ctx context.Context) error {
 
 func (r *Run) recoverSink(ctx context.Context, o *engine.OutputStream) error {
 	lastLogged := r.last.Batch + int64(len(r.job.logged))
+	committed := max(r.last.Batch, lastLogged-1) // a batch is logged only after the one before is committed
 	sink, ok := o.Sink.(engine.RecoverableSink)
 	if !ok {
-		o.Held = max(r.last.Batch, lastLogged-1) // a batch is logged only after the one before is committed
+		o.Held = committed
 		return nil
 	}
-	from := engine.Recovery{ID: r.last.ID + "-" + shortHash(o.Key), Batch: r.last.Batch, Documents: sinkDocuments{r.job, o.Key}, Folder: r.job.dir}
+	from := engine.Recovery{ID: r.last.ID + "-" + shortHash(o.Key), Batch: r.last.Batch, Committed: committed, Documents: sinkDocuments{r.job, o.Key}, Folder: r.job.dir}
 	if i := slices.IndexFunc(r.last.Outputs, func(saved Output) bool { return saved.Key == o.Key }); i >= 0 {
 		from.Staged, from.Held = r.last.Outputs[i].Staged, r.last.Outputs[i].Held
 	}

@@ -128,9 +128,15 @@ func (o *Object) PhysicalFields() []column.Field {
 
 // ConnectorFields returns the stored columns that a connector takes from an INSERT: the physical ones, and any METADATA that it writes.
 func (x *Execution) ConnectorFields(o *Object) []column.Field {
+	var connector string
+	for _, given := range o.Table().Options {
+		if strings.EqualFold(given.Key, "connector") {
+			connector = given.Value
+		}
+	}
 	return slices.DeleteFunc(slices.Clone(o.Fields), func(f column.Field) bool {
 		return slices.ContainsFunc(o.Table().Columns, func(c ast.Column) bool {
-			return c.Metadata != nil && c.Name.Name == f.Name && (c.Metadata.Virtual || !x.rt.Connectors.WritesMetadata(c.Metadata.Key))
+			return c.Metadata != nil && c.Name.Name == f.Name && (c.Metadata.Virtual || !x.rt.Connectors.WritesMetadata(connector, c.Metadata.Key))
 		})
 	})
 }

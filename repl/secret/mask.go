@@ -20,9 +20,10 @@ var credentials = sync.OnceValue(func() []*regexp.Regexp {
 		regexp.MustCompile(`(?i)(?:'[\w.-]*` + key + `[\w.-]*'\s*=|` + key + "[\\w.`\"-]*\\s*=>)" + `\s*'((?:[^']|'')*)`),
 		regexp.MustCompile(`'url'\s*=\s*'https?://[^/']*/((?:[^']|'')*)`),                                   // a web hook's path is its key
 		regexp.MustCompile(`'https?://[^?\s']*\?(?:[^\s']*&)?(?i:sig|key|auth|[\w-]*signature)=([^&\s']+)`), // a signed link
-		regexp.MustCompile(`'https?://([^/\s:@']+)@`),                                                       // a token in place of a user
+		regexp.MustCompile(`'(?:https?|nats|tls)://([^/\s:@']+)@`),                                          // a token in place of a user
 		regexp.MustCompile(`'s3a?://[^/\s:@']*:([^\s']*)@`),                                                 // such a key may have slashes
 		regexp.MustCompile(`://[^/\s:@']*:([^/\s']*)@`),
+		regexp.MustCompile(`'[\w.-]+:([^/\s']+)@[\w.-]+:\d+[',]`), // before a host and port, with no scheme
 		regexp.MustCompile(`(?i)[?&;'][\w.-]*` + key + `=([^&;'\s]+)`),
 	}
 })
@@ -71,7 +72,7 @@ var (
 	// optionLists match the options of a table, and the arguments of the sources that take credentials. Each has
 	// its own pattern, since one that starts with a word is found quickly.
 	optionLists = sync.OnceValue(func() (lists []*regexp.Regexp) {
-		for _, word := range []string{"with", "kafka", "http", "postgres_cdc"} {
+		for _, word := range []string{"with", "kafka", "nats", "mqtt", "http", "postgres_cdc"} {
 			lists = append(lists, regexp.MustCompile(word+gap+`\((?:`+quotedText+`|--.*|[^)])*`))
 		}
 		return lists

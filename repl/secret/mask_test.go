@@ -7,6 +7,7 @@ func TestMask(t *testing.T) {
 		`WITH ('password' = 'it''s', 'user' = 'ann')`:       `WITH ('password' = '*****', 'user' = 'ann')`,
 		`'properties.sasl.jaas.config'='x password="y";'`:   `'properties.sasl.jaas.config'='***************'`,
 		`kafka('h', sasl_password => 'abc')`:                `kafka('h', sasl_password => '***')`,
+		`nats('ann:abc@h:4222', 's'), nats('nats://abc@i')`: `nats('ann:***@h:4222', 's'), nats('nats://***@i')`,
 		`'url' = 'postgresql://ann:p@ss@db:5432/x'`:         `'url' = 'postgresql://ann:****@db:5432/x'`,
 		`'url' = 'jdbc:postgresql://db/x?password=abc&a=b'`: `'url' = 'jdbc:postgresql://db/x?password=***&a=b'`,
 		`'properties.ssl.keystore.key' = 'abc'`:             `'properties.ssl.keystore.key' = '***'`,

@@ -12,20 +12,19 @@ import (
 // Columns returns the columns of the schema's records.
 func (s Schema) Columns() []column.Field { return typed.Fields(s.columns()) }
 
-// DatumDecoder decodes datums, which are records that are stored singly and without their schema. It is for one worker.
-type DatumDecoder struct{ *decoder }
+// datumDecoder decodes datums, which are records that are stored singly and without their schema.
+type datumDecoder struct{ *decoder }
 
-// NewDecoder returns a decoder, or says which of a table's wanted columns the schema does not suit.
-func (s Schema) NewDecoder(table format.Schema) (DatumDecoder, error) {
+// NewDecoder implements format.MessageSchema.
+func (s Schema) NewDecoder(table format.Schema) (format.MessageDecoder, error) {
 	binding, err := typed.BindInUTC(table, s.columns())
 	if err != nil {
-		return DatumDecoder{}, err
+		return nil, err
 	}
-	return DatumDecoder{newDecoder(s, binding)}, nil
+	return datumDecoder{newDecoder(s, binding)}, nil
 }
 
-// Decode is like a format.Decoder's. in has no Data, and a row's position is in.Position plus the index of its datum.
-func (d DatumDecoder) Decode(datums [][]byte, in format.Input, emit func(*column.Chunk) error) error {
+func (d datumDecoder) Decode(datums [][]byte, in format.Input, emit func(*column.Chunk) error) error {
 	for next := 0; next < len(datums); {
 		rows, cause := d.readDatums(datums[next:min(len(datums), next+column.ChunkRows)])
 		if rows > 0 {
@@ -44,7 +43,7 @@ func (d DatumDecoder) Decode(datums [][]byte, in format.Input, emit func(*column
 }
 
 // readDatums decodes datums up to the first bad one. It returns the number of good rows, and the bad one's error.
-func (d DatumDecoder) readDatums(datums [][]byte) (rows int, cause error) {
+func (d datumDecoder) readDatums(datums [][]byte) (rows int, cause error) {
 	d.reset(len(datums))
 	for ; rows < len(datums); rows++ {
 		if cause = d.readDatum(datums[rows], rows); cause != nil {
@@ -57,7 +56,7 @@ func (d DatumDecoder) readDatums(datums [][]byte) (rows int, cause error) {
 	return rows, cause
 }
 
-func (d DatumDecoder) readDatum(datum []byte, row int) error {
+func (d datumDecoder) readDatum(datum []byte, row int) error {
 	d.cursor = newCursor(datum)
 	failed := d.readRecords(row, row+1)
 	if cause, ok := errors.AsType[damage](d.err); ok {
@@ -74,5 +73,5 @@ func (d DatumDecoder) readDatum(datum []byte, row int) error {
 }
 
 func errMismatch(cause string) error {
-	return fmt.Errorf("the record does not match its Avro schema (%s); check which program wrote it, and with which registry", cause)
+	return fmt.Errorf("the record does not match its Avro schema (%s); check which program wrote it, and with which schema", cause)
 }

@@ -1,25 +1,38 @@
-// Package confluent is the format avro-confluent: each message is a zero byte, the
-// ID that a schema registry gave to its writer's schema, and an Avro datum.
+// Package confluent reads and writes messages that begin with a zero byte and the ID that a schema registry
+// gave to their writer's schema. An Avro datum follows, or a JSON document, or the indexes of a Protobuf message and that message.
 package confluent
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"net/url"
 	"slices"
 	"strings"
 
-	"github.com/streamsql/streamsql/connectors/format/avro"
+	"github.com/twmb/franz-go/pkg/sr"
+
+	"github.com/streamsql/streamsql/connectors/format"
 	"github.com/streamsql/streamsql/connectors/format/infer"
 	"github.com/streamsql/streamsql/connectors/format/typed"
 	"github.com/streamsql/streamsql/connectors/option"
 	"github.com/streamsql/streamsql/engine/column"
 )
 
-// Name is the format's name.
-const Name = "avro-confluent"
+// The formats' names.
+const (
+	Avro     = "avro-confluent"
+	JSON     = "json-confluent"
+	Protobuf = "protobuf-confluent"
+)
+
+// Name is what the options of all three are declared under.
+const Name = Avro
+
+var formats = [...]string{sr.TypeAvro: Avro, sr.TypeProtobuf: Protobuf, sr.TypeJSON: JSON}
 
 var (
 	// URL is the option that names the registry.
@@ -34,10 +47,11 @@ var (
 	token       = option.Text(option.Spec{Name: Name + ".bearer-auth.token", Secret: true, Doc: "A token, in place of a user."})
 	tokenSource = option.Enum(option.Spec{Name: Name + ".bearer-auth.credentials-source", Doc: "Flink needs it beside the above."}, "STATIC_TOKEN")
 	subject     = option.Text(option.Spec{
-		Name: Name + ".subject", Aliases: []string{Name + ".schema-registry.subject"},
+		Name: Name + ".subject", Aliases: []string{Name + ".schema-registry.subject", "schema_registry_subject"},
 		Doc: "Where writing registers its schema. If unset, the topic's name and `-value` or `-key`.",
 	})
-	schemaText = option.Text(option.Spec{Name: Name + ".schema", Doc: "The schema to write, with a field for each column. If unset, it is derived."})
+	// SchemaText is the option that gives the schema to write.
+	SchemaText = option.Text(option.Spec{Name: Name + ".schema", Doc: "The schema to write, with a field for each column. If unset, it is derived."})
 )
 
 func parseURL(text string) (string, bool) {
@@ -47,33 +61,54 @@ func parseURL(text string) (string, bool) {
 
 // Options lists the format's options.
 func Options() []option.Spec {
-	return []option.Spec{URL.Spec, userInfo.Spec, userSource.Spec, token.Spec, tokenSource.Spec, subject.Spec, schemaText.Spec}
+	return []option.Spec{URL.Spec, userInfo.Spec, userSource.Spec, token.Spec, tokenSource.Spec, subject.Spec, SchemaText.Spec}
 }
 
-const headerBytes = 5
+// HeaderBytes is the length of the zero byte and the ID.
+const HeaderBytes = 5
 
 // SchemaID returns the ID with which a message begins, if it is in the format.
 func SchemaID(message []byte) (id uint32, ok bool) {
-	if len(message) < headerBytes || message[0] != 0 {
+	if len(message) < HeaderBytes || message[0] != 0 {
 		return 0, false
 	}
 	return binary.BigEndian.Uint32(message[1:]), true
 }
 
-var errNoHeader = errors.New("the message does not begin with a schema's ID, as avro-confluent does; check the format")
+// ErrNoHeader is the cause for a message that is not in the format.
+var ErrNoHeader = errors.New("the message does not begin with a schema's ID, as those of a schema registry do; check the format")
+
+// FormatOf returns the format of the first message whose schema the registry has, or else Avro.
+func (r *Registry) FormatOf(ctx context.Context, messages [][]byte) (string, error) {
+	for _, message := range messages {
+		if id, ok := SchemaID(message); ok {
+			if found, err := r.schema(ctx, id); found.format != "" || err != nil {
+				return found.format, err
+			}
+		}
+	}
+	return Avro, nil
+}
 
 // Columns returns columns that hold the fields of all the messages' schemas.
-func (r *Registry) Columns(ctx context.Context, messages [][]byte) (columns []column.Field, err error) {
-	var seen []uint32
-	cause := errNoHeader
+func (r *Registry) Columns(ctx context.Context, messages [][]byte) (columns []column.Field, _ error) {
+	var seen [][]byte
+	cause := ErrNoHeader
 	for _, message := range messages {
-		if id, ok := SchemaID(message); ok && !slices.Contains(seen, id) {
-			seen = append(seen, id)
-			found, err := r.schema(ctx, id)
-			if err != nil {
-				return nil, err
+		if slices.ContainsFunc(seen, func(header []byte) bool { return bytes.HasPrefix(message, header) }) {
+			continue
+		}
+		w, err := r.writerOf(ctx, message)
+		if err != nil {
+			return nil, err
+		} else if len(w.header) > 0 {
+			seen, cause = append(seen, w.header), cmp.Or(w.unusable, cause)
+		}
+		if w.unusable == nil {
+			schema, unusable := w.schema()
+			if cause = cmp.Or(unusable, cause); unusable == nil {
+				columns = typed.MergeColumns(columns, schema.Columns())
 			}
-			columns, cause = typed.MergeColumns(columns, found.Columns()), cmp.Or(found.unusable, cause)
 		}
 	}
 	if len(columns) == 0 {
@@ -82,32 +117,42 @@ func (r *Registry) Columns(ctx context.Context, messages [][]byte) (columns []co
 	return infer.NullAsString(columns), nil
 }
 
-// Writer encodes rows as messages.
-type Writer struct {
-	registry *Registry
-	text     string
-	datum    avro.DatumEncoder
+// writer is what a message's header says of how it was written.
+type writer struct {
+	// header is empty if the message has no valid one.
+	header []byte
+	registered
+	indexes []int
 }
 
-// NewWriter checks that some columns can be written, without asking the registry.
-func (r *Registry) NewWriter(columns []column.Field) (w Writer, err error) {
-	w = Writer{registry: r, text: schemaText.Of(r.values)}
-	if w.text == "" {
-		if w.text, err = avro.SchemaFor(columns); err != nil {
-			return w, err
+// maxIndexes bounds how deeply the declaration of a Protobuf message is nested.
+const maxIndexes = 100
+
+func (r *Registry) writerOf(ctx context.Context, message []byte) (w writer, err error) {
+	id, ok := SchemaID(message)
+	if !ok {
+		return writer{registered: registered{unusable: ErrNoHeader}}, nil
+	}
+	body := message[HeaderBytes:]
+	if w.registered, err = r.schema(ctx, id); w.format == Protobuf {
+		var invalid error
+		if w.indexes, body, invalid = new(sr.ConfluentHeader).DecodeIndex(body, maxIndexes); invalid != nil {
+			return writer{registered: registered{unusable: errNoIndexes}}, nil //nolint:nilerr // it is a bad record
 		}
 	}
-	schema, err := avro.ParseSchema(w.text)
-	if err == nil {
-		w.datum, err = schema.NewEncoder(columns)
-	}
+	w.header = message[:len(message)-len(body)]
 	return w, err
 }
 
-// Register registers the schema, under the subject that the options give or else usualSubject, and returns an encoder.
-func (w Writer) Register(ctx context.Context, usualSubject string) (avro.DatumEncoder, error) {
-	id, err := w.registry.register(ctx, cmp.Or(subject.Of(w.registry.values), usualSubject), w.text)
-	return func(dst []byte, columns []*column.Vector, row int) ([]byte, error) {
-		return w.datum(binary.BigEndian.AppendUint32(append(dst, 0), id), columns, row)
-	}, err
+var errNoIndexes = errors.New("the message does not say, after its schema's ID, which Protobuf message it is; check which program wrote it")
+
+func (w writer) schema() (format.MessageSchema, error) {
+	if w.format == Avro {
+		return w.avro, nil
+	}
+	schema, err := w.proto.MessageAt(w.indexes)
+	if err != nil {
+		return nil, fmt.Errorf("schema %d: %w", w.id, err)
+	}
+	return schema, nil
 }

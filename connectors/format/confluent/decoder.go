@@ -1,86 +1,82 @@
 package confluent
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 
 	"github.com/streamsql/streamsql/connectors/format"
-	"github.com/streamsql/streamsql/connectors/format/avro"
 	"github.com/streamsql/streamsql/engine/column"
 )
 
-// Decoder turns messages into a table's chunks, for one worker.
+// Decoder turns messages in Avro or Protobuf into a table's chunks, for one worker.
 type Decoder struct {
 	registry *Registry
 	table    format.Schema
-	bound    map[uint32]boundSchema
-	datums   [][]byte
+	bound    map[string]boundSchema // by header
+	bodies   [][]byte
 }
 
 type boundSchema struct {
-	avro.DatumDecoder
+	format.MessageDecoder
 	unusable error // the cause for each of its messages
 }
 
 // NewDecoder returns a decoder of a table's wanted columns, which match the fields of each schema by name.
 func (r *Registry) NewDecoder(table format.Schema) *Decoder {
-	return &Decoder{registry: r, table: table, bound: map[uint32]boundSchema{}}
+	return &Decoder{registry: r, table: table, bound: map[string]boundSchema{}}
 }
 
 // Decode is like a format.Decoder's, and passes over nil messages. A row's position is the index of its message.
-func (d *Decoder) Decode(ctx context.Context, messages [][]byte, bad func(int64, error) error, emit func(*column.Chunk) error) (err error) {
-	for i := 0; i < len(messages) && err == nil; i += max(1, len(d.datums)) {
-		id := d.takeRun(messages[i:])
-		if len(d.datums) > 0 {
-			err = d.decodeRun(ctx, id, format.Input{Position: int64(i), Bad: bad}, emit)
-		} else if messages[i] != nil {
-			err = bad(int64(i), errNoHeader)
+func (d *Decoder) Decode(ctx context.Context, messages [][]byte, bad func(int64, error) error, emit func(*column.Chunk) error) error {
+	for i := 0; i < len(messages); i += max(1, len(d.bodies)) {
+		if d.bodies = d.bodies[:0]; messages[i] == nil {
+			continue
+		}
+		w, err := d.registry.writerOf(ctx, messages[i])
+		if err != nil {
+			return err
+		}
+		if schema := d.bind(w); schema.unusable != nil {
+			err = bad(int64(i), schema.unusable)
+		} else {
+			d.takeRun(messages[i:], w.header)
+			err = schema.Decode(d.bodies, format.Input{Position: int64(i), Bad: bad}, emit)
+		}
+		if err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
-// takeRun collects the datums of the first messages that share a schema.
-func (d *Decoder) takeRun(messages [][]byte) (shared uint32) {
-	d.datums = d.datums[:0]
-	shared, _ = SchemaID(messages[0])
+// takeRun collects the bodies of the first messages that share a header.
+func (d *Decoder) takeRun(messages [][]byte, header []byte) {
 	for _, message := range messages {
-		if id, ok := SchemaID(message); !ok || id != shared {
-			break
+		body, ok := bytes.CutPrefix(message, header)
+		if !ok {
+			return
 		}
-		d.datums = append(d.datums, message[headerBytes:])
+		d.bodies = append(d.bodies, body)
 	}
-	return shared
 }
 
-func (d *Decoder) decodeRun(ctx context.Context, id uint32, in format.Input, emit func(*column.Chunk) error) error {
-	schema, err := d.bind(ctx, id)
-	if err == nil && schema.unusable == nil {
-		return schema.Decode(d.datums, in, emit)
+func (d *Decoder) bind(w writer) boundSchema {
+	if w.unusable != nil {
+		return boundSchema{unusable: w.unusable}
+	} else if known, ok := d.bound[string(w.header)]; ok {
+		return known
 	}
-	for i := 0; i < len(d.datums) && err == nil; i++ {
-		err = in.Bad(in.Position+int64(i), schema.unusable)
-	}
-	return err
-}
-
-func (d *Decoder) bind(ctx context.Context, id uint32) (boundSchema, error) {
-	if known, ok := d.bound[id]; ok {
-		return known, nil
-	}
-	found, err := d.registry.schema(ctx, id)
-	if err != nil {
-		return boundSchema{}, err
-	}
-	b := boundSchema{unusable: found.unusable}
-	if b.unusable == nil {
-		if b.DatumDecoder, err = found.NewDecoder(d.table); err != nil {
-			b.unusable = fmt.Errorf("schema %d: %w", id, err)
+	schema, err := w.schema()
+	b := boundSchema{unusable: err}
+	if err == nil {
+		if b.MessageDecoder, err = schema.NewDecoder(d.table); err != nil {
+			b.unusable = fmt.Errorf("schema %d: %w", w.id, err)
 		}
 	}
 	if len(d.bound) == maxSchemas {
 		clear(d.bound)
 	}
-	d.bound[id] = b
-	return b, nil
+	d.bound[string(w.header)] = b
+	return b
 }

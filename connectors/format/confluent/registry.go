@@ -6,14 +6,18 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/twmb/franz-go/pkg/sr"
 
 	"github.com/streamsql/streamsql/connectors"
 	"github.com/streamsql/streamsql/connectors/format/avro"
+	"github.com/streamsql/streamsql/connectors/format/protobuf"
 	"github.com/streamsql/streamsql/connectors/option"
 	"github.com/streamsql/streamsql/connectors/outage"
 )
@@ -26,15 +30,20 @@ const (
 
 // Registry asks a schema registry, and remembers its answers. It is safe for concurrent use.
 type Registry struct {
-	env    connectors.Env
-	values option.Values
+	env      connectors.Env
+	values   option.Values
+	answered atomic.Bool
 
 	mu      sync.Mutex
 	schemas map[uint32]registered
 }
 
 type registered struct {
-	avro.Schema
+	id uint32
+	// format is empty if the registry has no such schema.
+	format   string
+	avro     avro.Schema
+	proto    protobuf.File
 	unusable error
 }
 
@@ -82,25 +91,40 @@ func (r *Registry) schema(ctx context.Context, id uint32) (registered, error) {
 	return found, err
 }
 
-// lookUp fetches a schema. It retries through an outage only if the registry has answered before.
 func (r *Registry) lookUp(ctx context.Context, id uint32) (registered, error) {
+	var schema sr.Schema
+	known := true
+	err := r.ask(ctx, func(client *sr.Client) (err error) {
+		schema, err = client.SchemaByID(ctx, int(id))
+		if answer, ok := errors.AsType[*sr.ResponseError](err); ok && answer.ErrorCode == noSuchSchema {
+			known, err = false, nil
+		}
+		return err
+	})
+	if err != nil || !known {
+		return registered{unusable: fmt.Errorf("%s has no schema %d; check that it is the one which the topic's writers use", r, id)}, err
+	}
+	return r.compile(ctx, id, schema)
+}
+
+// ask makes a request. It retries through an outage only if the registry has answered before.
+func (r *Registry) ask(ctx context.Context, request func(*sr.Client) error) error {
 	client, err := r.client()
 	if err != nil {
-		return registered{}, err
+		return err
 	}
-	var schema sr.Schema
-	err = outage.Policy{Label: r.String(), Notify: r.env.Notify}.Do(ctx, func() (err error) {
-		if schema, err = client.SchemaByID(ctx, int(id)); err != nil && len(r.schemas) > 0 && !isPermanent(err) {
+	err = outage.Policy{Label: r.String(), Notify: r.env.Notify}.Do(ctx, func() error {
+		err := request(client)
+		if err != nil && r.answered.Load() && !isPermanent(err) {
 			return &outage.Transient{Cause: errors.New(causeOf(err))}
 		}
 		return err
 	})
-	if answer, ok := errors.AsType[*sr.ResponseError](err); ok && answer.ErrorCode == noSuchSchema {
-		return registered{unusable: fmt.Errorf("%s has no schema %d; check that it is the one which the topic's writers use", r, id)}, nil
-	} else if err != nil {
-		return registered{}, cmp.Or(context.Cause(ctx), r.explain(err))
+	if err != nil {
+		return cmp.Or(context.Cause(ctx), r.explain(err))
 	}
-	return parse(id, schema), nil
+	r.answered.Store(true)
+	return nil
 }
 
 // isPermanent reports whether an error is an answer that another attempt would get again.
@@ -109,31 +133,85 @@ func isPermanent(err error) bool {
 	return ok && answer.StatusCode < http.StatusInternalServerError && answer.StatusCode != http.StatusTooManyRequests
 }
 
-func parse(id uint32, s sr.Schema) (found registered) {
+// compile parses a schema, with the files that it imports if it is in Protobuf.
+func (r *Registry) compile(ctx context.Context, id uint32, s sr.Schema) (found registered, err error) {
+	found.id, found.format = id, formats[s.Type]
 	switch {
-	case s.Type != sr.TypeAvro:
-		found.unusable = fmt.Errorf("it is in %s, and only Avro is read", s.Type)
+	case s.Type == sr.TypeJSON:
+		found.unusable = fmt.Errorf("it is a JSON Schema, so name the format %s", JSON)
+	case s.Type == sr.TypeProtobuf:
+		references := s.References
+		found.proto, found.unusable = protobuf.Compile(ctx, "schema", s.Schema, func(name string) (string, error) {
+			i := slices.IndexFunc(references, func(ref sr.SchemaReference) bool { return ref.Name == name })
+			if i < 0 {
+				return "", fs.ErrNotExist
+			}
+			var imported sr.SubjectSchema
+			err = r.ask(ctx, func(client *sr.Client) (err error) {
+				imported, err = client.SchemaByVersion(sr.WithParams(ctx, sr.ShowDeleted), references[i].Subject, references[i].Version)
+				return err
+			})
+			references = append(references, imported.References...)
+			return imported.Schema.Schema, err
+		})
 	case len(s.References) > 0:
-		found.unusable = errors.New("it refers to other schemas, which is not supported; register it whole")
+		found.unusable = errors.New("it refers to other schemas, which is not supported for Avro; register it whole")
 	default:
-		found.Schema, found.unusable = avro.ParseSchema(s.Schema)
+		found.avro, found.unusable = avro.ParseSchema(s.Schema)
 	}
 	if found.unusable != nil {
 		found.unusable = fmt.Errorf("schema %d: %w", id, found.unusable)
 	}
-	return found
+	return found, err
 }
 
-func (r *Registry) register(ctx context.Context, subject, text string) (uint32, error) {
-	client, err := r.client()
+// Register registers an Avro or JSON schema, and returns the header of its messages. The options may name another subject.
+func (r *Registry) Register(ctx context.Context, usualSubject, format, text string) ([]byte, error) {
+	return r.register(ctx, usualSubject, sr.Schema{Schema: text, Type: sr.SchemaType(slices.Index(formats[:], format))}, nil)
+}
+
+// RegisterProtobuf is Register for a message of a file. Each import is registered under its own name, as Confluent's serializers do.
+func (r *Registry) RegisterProtobuf(ctx context.Context, usualSubject string, file protobuf.File, message *protobuf.Schema) ([]byte, error) {
+	schema, err := r.withImports(ctx, file.Source, map[string]int{})
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	id, err := client.RegisterSchema(ctx, subject, sr.Schema{Schema: text}, -1, -1)
-	if err != nil {
-		return 0, r.explain(err)
+	return r.register(ctx, usualSubject, schema, file.Indexes(message))
+}
+
+// withImports registers a file's imports, unless they have versions already, and returns the schema that refers to them.
+func (r *Registry) withImports(ctx context.Context, file *protobuf.Source, versions map[string]int) (sr.Schema, error) {
+	schema := sr.Schema{Schema: file.Text, Type: sr.TypeProtobuf}
+	for _, imported := range file.Imports {
+		if _, known := versions[imported.Name]; !known {
+			inner, err := r.withImports(ctx, imported, versions)
+			if err != nil {
+				return schema, err
+			}
+			err = r.ask(ctx, func(client *sr.Client) error {
+				if _, err := client.RegisterSchema(ctx, imported.Name, inner, -1, -1); err != nil {
+					return err
+				}
+				found, err := client.LookupSchema(ctx, imported.Name, inner)
+				versions[imported.Name] = found.Version
+				return err
+			})
+			if err != nil {
+				return schema, err
+			}
+		}
+		schema.References = append(schema.References, sr.SchemaReference{Name: imported.Name, Subject: imported.Name, Version: versions[imported.Name]})
 	}
-	return uint32(id), nil
+	return schema, nil
+}
+
+func (r *Registry) register(ctx context.Context, usualSubject string, schema sr.Schema, indexes []int) (header []byte, _ error) {
+	err := r.ask(ctx, func(client *sr.Client) error {
+		id, err := client.RegisterSchema(ctx, cmp.Or(subject.Of(r.values), usualSubject), schema, -1, -1)
+		header, _ = new(sr.ConfluentHeader).AppendEncode(nil, id, indexes) // which cannot fail
+		return err
+	})
+	return header, err
 }
 
 func (r *Registry) explain(err error) error {

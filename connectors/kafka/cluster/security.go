@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"crypto/tls"
 	"crypto/x509"
-	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
@@ -173,13 +171,5 @@ func (s security) pem(file option.Option[string], text string) ([]byte, error) {
 	if !file.In(s.values) {
 		return []byte(text), nil
 	}
-	path := file.Of(s.values)
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(s.dir, path)
-	}
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, file.Errorf(s.values, "names a file that cannot be read: %v", connectors.Cause(err))
-	}
-	return data, nil
+	return connectors.Env{Dir: s.dir}.ReadFile(file, s.values)
 }

@@ -3,6 +3,8 @@
 package payload
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -66,7 +68,7 @@ type Encoder func(c *column.Chunk) ([][]byte, error)
 
 // FormatOption declares an option that names a format of messages.
 func FormatOption(spec option.Spec) option.Option[string] {
-	names := []string{confluent.Name}
+	names := []string{avroName, protobufName, confluent.Avro, confluent.JSON, confluent.Protobuf}
 	for _, f := range records.Formats() {
 		if f.Container == nil {
 			names = append(names, f.Name)
@@ -79,12 +81,13 @@ func FormatOption(spec option.Spec) option.Option[string] {
 // Bind checks a request against a connector's options and those of its format, whose
 // names may begin with a prefix. It returns the values of the former.
 func Bind(req connectors.Request, specs []option.Spec, prefix string) (Codec, option.Values, error) {
+	req.InferenceCache = cmp.Or(req.InferenceCache, &connectors.InferenceCache{})
 	written := req.Options
 	req.Options = slices.Clone(written)
 	for i, o := range written {
 		own := func(s option.Spec) bool { return s.IsCalled(o.Name) && s.Name != "format" }
 		if !slices.ContainsFunc(specs, own) {
-			req.Options[i].Name = strings.TrimPrefix(o.Name, prefix)
+			req.Options[i].Name = declaredName(strings.TrimPrefix(o.Name, prefix))
 		}
 	}
 	codec, values, err := bind(req, specs)
@@ -105,14 +108,58 @@ func bind(req connectors.Request, specs []option.Spec) (Codec, option.Values, er
 			return nil, option.Values{}, err
 		}
 	}
-	if strings.EqualFold(given.Value, confluent.Name) || registered && !named {
+	name, framed := strings.CutSuffix(strings.ToLower(given.Value), registrySuffix)
+	if _, ok := protoFile.Find(req.Options); ok && !named {
+		name = protobufName
+	} else if _, ok := avroSchema.Find(req.Options); ok && !named {
+		name = avroName
+	}
+	switch {
+	case framed, registered && slices.Contains([]string{"", avroName, protobufName, jsonName}, name):
+		return bindRegistered(req, specs, name)
+	case name == protobufName:
+		return bindProtobuf(req, specs)
+	case name == avroName:
 		return bindAvro(req, specs)
 	}
 	return bindText(req, specs)
+}
+
+// declaredName lets the options of a registry begin with the name of any of its formats.
+func declaredName(name string) string {
+	if format, rest, _ := strings.Cut(name, "."); format == confluent.JSON || format == confluent.Protobuf {
+		return confluent.Name + "." + rest
+	}
+	return name
 }
 
 // buffer holds the payloads that an encoder has made.
 type buffer struct {
 	data     []byte
 	payloads [][]byte
+}
+
+// Payloads are the keys or the values of a chunk's rows.
+type Payloads struct {
+	Data   [][]byte
+	Faults map[int]error // by row
+}
+
+// EncodeAll takes a chunk that the format refuses a row at a time, to find those at fault.
+func (encode Encoder) EncodeAll(c *column.Chunk) Payloads {
+	if data, err := encode(c); err == nil {
+		return Payloads{Data: data}
+	}
+	p := Payloads{make([][]byte, c.Len), map[int]error{}}
+	var copies column.Copies
+	for row := range c.Len {
+		one := copies.Of(c, []int32{int32(row)})
+		if data, err := encode(&one.Chunk); err != nil {
+			p.Faults[row] = err
+		} else {
+			p.Data[row] = bytes.Clone(data[0])
+		}
+		copies.Free(one)
+	}
+	return p
 }

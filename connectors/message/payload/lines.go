@@ -22,6 +22,7 @@ type lineDecoder struct {
 	decoder    *records.Decoder
 	charset    transform.Transformer
 	isJSON     bool
+	isSyslog   bool
 
 	lines  []byte
 	starts []int64 // of each payload in lines, and then the end
@@ -31,7 +32,7 @@ type lineDecoder struct {
 
 func newLineDecoder(p *records.Projection) Decoder {
 	d := &lineDecoder{projection: p, decoder: p.NewDecoder(), charset: charsetOf(p.Codec.Values)}
-	d.isJSON = strings.HasSuffix(p.Codec.Format.Name, "json")
+	d.isJSON, d.isSyslog = strings.HasSuffix(p.Codec.Format.Name, jsonName), p.Codec.Format.Name == "syslog"
 	return d.decode
 }
 
@@ -65,8 +66,10 @@ func (d *lineDecoder) join(payloads [][]byte) {
 	d.lines, d.starts = d.lines[:0], append(d.starts[:0], 0)
 	lines := int64(0)
 	for _, p := range payloads {
-		if p != nil {
-			d.lines, lines = appendLine(d.lines, p, d.charset), lines+1
+		if start := len(d.lines); p != nil {
+			if d.lines, lines = appendLine(d.lines, p, d.charset), lines+1; d.isSyslog {
+				d.lines = escapeSyslog(d.lines, start)
+			}
 		}
 		d.starts = append(d.starts, int64(len(d.lines)))
 	}
@@ -122,6 +125,15 @@ func appendLine(dst, payload []byte, charset transform.Transformer) []byte {
 		dst = append(dst, '\n')
 	}
 	return dst
+}
+
+// escapeSyslog makes one line of the last message in lines, if it begins with a priority. As in rsyslog's files, a line break becomes #012.
+func escapeSyslog(lines []byte, start int) []byte {
+	message := lines[start : len(lines)-1]
+	if len(message) < len("<0>") || message[0] != '<' || message[1]-'0' > 9 || !format.HasLine(message) {
+		return lines
+	}
+	return append(append(lines[:start], bytes.ReplaceAll(message, []byte("\n"), []byte("#012"))...), '\n')
 }
 
 // flatten makes one line of a JSON document, by turning its line breaks into other white space.

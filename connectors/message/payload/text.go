@@ -3,6 +3,7 @@ package payload
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -10,13 +11,12 @@ import (
 
 	"github.com/streamsql/streamsql/connectors"
 	"github.com/streamsql/streamsql/connectors/format"
-	"github.com/streamsql/streamsql/connectors/format/confluent"
 	"github.com/streamsql/streamsql/connectors/option"
 	"github.com/streamsql/streamsql/connectors/records"
 	"github.com/streamsql/streamsql/engine/column"
 )
 
-const csvName, csvHeader = "csv", "csv.header"
+const csvName, csvHeader, jsonName = "csv", "csv.header", "json"
 
 // ofFiles lists the options that make sense only where records follow one another.
 var ofFiles = [...]string{"record_start", csvHeader, "csv.skip-lines", "csv.skip-title"}
@@ -41,8 +41,23 @@ func bindText(req connectors.Request, specs []option.Spec) (Codec, option.Values
 	return textCodec{req, specs, codec}, codec.Values, nil
 }
 
+// IsText reports whether a codec takes payloads for text in UTF-8, or will infer a format of such text.
+func IsText(c Codec) bool {
+	t, ok := c.(textCodec)
+	keepsBytes := ok && len(t.req.Columns) == 1 && t.req.Columns[0].Type.Kind == column.Bytes
+	return ok && !keepsBytes && !format.Charset.In(t.codec.Values)
+}
+
 func (t textCodec) Reader(s Sample) (Reader, error) {
-	s.Take = sync.OnceValues(s.Take)
+	take := s.Take
+	s.Take = sync.OnceValues(func() ([][]byte, error) {
+		payloads, err := take()
+		_, named := (option.Spec{Name: "format"}).Find(t.req.Options)
+		if binary := checkText(payloads); !format.Charset.In(t.codec.Values) && (errors.Is(binary, errRegistered) || binary != nil && !named) {
+			return nil, fmt.Errorf("%s: %w", s.Label, binary)
+		}
+		return payloads, err
+	})
 	codec, layout, err := infer(t.codec, s)
 	if err == nil && codec.Format.Name == csvName && t.req.Columns == nil {
 		codec, layout, err = t.inferWithoutHeader(s)
@@ -100,9 +115,6 @@ func (s Sample) windows(codec *records.Codec) ([]format.Excerpt, error) {
 	if len(payloads) == 0 {
 		return nil, err
 	}
-	if _, ok := confluent.SchemaID(payloads[0]); ok {
-		return nil, fmt.Errorf("%s: its messages look like %s; name their registry, as in schema_registry => 'http://host:8081'", s.Label, confluent.Name)
-	}
 	var lines []byte
 	charset := charsetOf(codec.Values)
 	for _, p := range payloads {
@@ -110,6 +122,7 @@ func (s Sample) windows(codec *records.Codec) ([]format.Excerpt, error) {
 		if lines = appendLine(lines, p, charset); bytes.HasPrefix(bytes.TrimSpace(lines[start:]), []byte("{")) {
 			flatten(lines[start:])
 		}
+		lines = escapeSyslog(lines, start)
 	}
 	return []format.Excerpt{{Data: lines, Name: s.Label, AtStart: true}}, nil
 }

@@ -1,0 +1,198 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"os/exec"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/eclipse/paho.golang/paho"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/streamsql/streamsql/connectors/mqtt/mqtttest"
+	"github.com/streamsql/streamsql/connectors/nats/natstest"
+	st "github.com/streamsql/streamsql/connectors/sourcetest"
+	"github.com/streamsql/streamsql/connectors/testenv"
+)
+
+// Each of these benchmarks takes turns at a bare client, which only counts or sends messages, and at a run of the binary, start and all.
+
+const (
+	clickLayout    = `{"id":%d,"user":"user-%d","page":"/products/%d"}`
+	clickColumns   = `format => 'json', columns => 'id BIGINT, page STRING'`
+	generateClicks = `CREATE TABLE out (id BIGINT, "user" STRING, page STRING) WITH ('format' = 'json', %s);
+		INSERT INTO out SELECT n, 'user-' || n %% 100003, '/products/' || n %% 1000 FROM generate(rows => %d)`
+)
+
+func clicks(n int) []string {
+	payloads := make([]string, n)
+	for i := range payloads {
+		payloads[i] = fmt.Sprintf(clickLayout, i, i%100_003, i%1000)
+	}
+	return payloads
+}
+
+// aggregateOf is a query that ends once it has so many rows of a source.
+func aggregateOf(source string, rows int) string {
+	return fmt.Sprintf("SELECT page, max(id) FROM (SELECT * FROM %s LIMIT %d) GROUP BY page", source, rows)
+}
+
+// compareRates calls before ahead of each turn, and does not count its time.
+func compareRates(b *testing.B, messages int, before func(), bare func(), args func() []string) {
+	var bareTime, sqlTime time.Duration
+	timed := func(run func()) time.Duration {
+		before()
+		began := time.Now()
+		run()
+		return time.Since(began)
+	}
+	for b.Loop() {
+		bareTime += timed(bare)
+		sqlTime += timed(func() { runBinary(b, args()...) })
+	}
+	b.ReportMetric(float64(b.N*messages)/bareTime.Seconds(), "bare-msg/s")
+	b.ReportMetric(float64(b.N*messages)/sqlTime.Seconds(), "sql-msg/s")
+	b.ReportMetric(100*bareTime.Seconds()/sqlTime.Seconds(), "%-of-bare")
+}
+
+func runBinary(b *testing.B, args ...string) {
+	ctx, cancel := context.WithTimeout(b.Context(), patience)
+	defer cancel()
+	var stderr strings.Builder
+	cmd := exec.CommandContext(ctx, "streamsql", append(args, "--emit", "final")...)
+	if cmd.Stdout, cmd.Stderr = io.Discard, &stderr; cmd.Run() != nil {
+		b.Error(stderr.String())
+	}
+}
+
+func BenchmarkJetStream(b *testing.B) {
+	const messages = 400_000
+	server, payloads := natstest.Start(b), clicks(messages)
+	server.Stream(jetstream.StreamConfig{Name: "in"})
+	server.Store("in", payloads...)
+	consume := func() {
+		server.With(func(js jetstream.JetStream) {
+			n, done := 0, make(chan struct{})
+			defer st.Must(st.Must(js.OrderedConsumer(b.Context(), "in", jetstream.OrderedConsumerConfig{})).Consume(func(jetstream.Msg) {
+				if n++; n == messages {
+					close(done)
+				}
+			}, jetstream.PullMaxMessages(16_384))).Stop()
+			<-done
+		})
+	}
+	query := aggregateOf(fmt.Sprintf("nats('%s', 'in', %s)", server.Addr, clickColumns), messages)
+	b.Run("read", func(b *testing.B) {
+		compareRates(b, messages, func() {}, consume, func() []string { return []string{"-e", query} })
+	})
+	b.Run("read with a checkpoint", func(b *testing.B) {
+		compareRates(b, messages, func() {}, consume, func() []string { return []string{"-e", query, "--checkpoint", b.TempDir()} })
+	})
+	b.Run("write", func(b *testing.B) {
+		const messages = messages / 2
+		compareRates(b, messages, func() {
+			server.With(func(js jetstream.JetStream) { _ = js.DeleteStream(b.Context(), "out") }) // at first there is none
+			server.Stream(jetstream.StreamConfig{Name: "out"})
+		}, func() {
+			server.With(func(js jetstream.JetStream) {
+				for i, p := range payloads[:messages] {
+					st.Must(js.PublishAsync("out", []byte(p), jetstream.WithMsgID(fmt.Sprintf("%022d", i)), jetstream.WithStallWait(patience)))
+				}
+				<-js.PublishAsyncComplete()
+			})
+		}, func() []string {
+			return []string{"-e", fmt.Sprintf(generateClicks, "'connector' = 'nats', 'subject' = 'out', 'address' = '"+server.Addr+"'", messages)}
+		})
+	})
+}
+
+func BenchmarkMQTT(b *testing.B) {
+	const messages = 60_000
+	broker, payloads := mqtttest.Start(b), clicks(messages)
+	b.Run("read with a checkpoint", func(b *testing.B) {
+		var id int
+		compareRates(b, messages, func() {
+			id++
+			broker.Subscribe(fmt.Sprint("reader", id), fmt.Sprint("in", id))
+			broker.Publish(fmt.Sprint("in", id), payloads...)
+		}, func() {
+			n, done := 0, make(chan struct{})
+			broker.With(fmt.Sprint("reader", id), func(*paho.Publish) {
+				if n++; n == messages {
+					close(done)
+				}
+			}, func(*paho.Client) { <-done })
+		}, func() []string {
+			source := fmt.Sprintf("mqtt('%s', 'in%d', client_id => 'reader%[2]d', %s)", broker.Addr, id, clickColumns)
+			return []string{"-e", aggregateOf(source, messages), "--checkpoint", b.TempDir()}
+		})
+	})
+	b.Run("write", func(b *testing.B) {
+		compareRates(b, messages, func() {}, func() { broker.Publish("out", payloads...) }, func() []string {
+			return []string{"-e", fmt.Sprintf(generateClicks, "'connector' = 'mqtt', 'topic' = 'out', 'address' = '"+broker.Addr+"'", messages)}
+		})
+	})
+}
+
+// compareUnderFlood is compareRates for messages that nothing keeps, and that are therefore sent without end.
+func compareUnderFlood(b *testing.B, messages int, send func(), bare func(), source string) {
+	ctx, stop := context.WithCancel(b.Context())
+	var flooding sync.WaitGroup
+	defer flooding.Wait()
+	defer stop()
+	flooding.Go(func() {
+		for ctx.Err() == nil {
+			send()
+		}
+	})
+	compareRates(b, messages, func() {}, bare, func() []string { return []string{"-e", aggregateOf(source, messages)} })
+}
+
+func BenchmarkCoreNATS(b *testing.B) {
+	const messages = 2_000_000
+	server, payloads := natstest.Start(b), clicks(messages)
+	b.Run("read", func(b *testing.B) {
+		compareUnderFlood(b, messages, func() { server.Publish("in", payloads[:100_000]...) }, func() {
+			server.With(func(js jetstream.JetStream) {
+				n, done := 0, make(chan struct{})
+				st.Must(js.Conn().Subscribe("in", func(*nats.Msg) {
+					if n++; n == messages {
+						close(done)
+					}
+				}))
+				<-done
+			})
+		}, fmt.Sprintf("nats('%s', 'in', %s)", server.Addr, clickColumns))
+	})
+	b.Run("write", func(b *testing.B) {
+		compareRates(b, messages, func() {}, func() {
+			server.With(func(js jetstream.JetStream) {
+				var payload []byte
+				for i := range messages { // making a message costs about as much as sending it
+					payload = fmt.Appendf(payload[:0], clickLayout, i, i%100_003, i%1000)
+					st.Must(0, js.Conn().Publish("out", payload))
+				}
+			})
+		}, func() []string {
+			return []string{"-e", fmt.Sprintf(generateClicks, "'connector' = 'nats', 'subject' = 'out', 'address' = '"+server.Addr+"'", messages)}
+		})
+	})
+}
+
+func BenchmarkUDP(b *testing.B) {
+	const messages = 300_000
+	address, payloads := testenv.FreeAddr(b), clicks(1000)
+	compareUnderFlood(b, messages, func() { sendDatagrams(address, payloads...) }, func() {
+		conn, buffer := st.Must(net.ListenPacket("udp", address)).(*net.UDPConn), make([]byte, 1<<16)
+		defer conn.Close()
+		for range messages {
+			st.Must(conn.Read(buffer))
+		}
+	}, fmt.Sprintf("listen('udp://%s', %s)", address, clickColumns))
+}

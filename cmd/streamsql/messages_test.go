@@ -1,0 +1,231 @@
+package main
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/streamsql/streamsql/connectors/mqtt/mqtttest"
+	"github.com/streamsql/streamsql/connectors/nats/natstest"
+	st "github.com/streamsql/streamsql/connectors/sourcetest"
+	"github.com/streamsql/streamsql/connectors/testenv"
+	"github.com/streamsql/streamsql/engine/xslices"
+)
+
+var messageKills = flag.Int("message-kills", 4, "how often each test of NATS, MQTT and UDP kills")
+
+func TestInvoicesInProtobuf(t *testing.T) {
+	t.Parallel()
+	server, state := natstest.Start(t), t.TempDir()
+	server.Stream(jetstream.StreamConfig{Name: "orders"})
+	server.Stream(jetstream.StreamConfig{Name: "invoices"})
+	for _, order := range []string{"\x08\x01\x12\x02de\x1a\x02\x10\x05\x1a\x02\x10\x07", "\x08\x02\x12\x02fr\x1a\x02\x10\x03"} {
+		server.Store("orders", order)
+		cmd := command(t, "-f", "examples/invoices.sql", "--var", "server="+server.Addr, "--checkpoint", state, "--once")
+		cmd.Dir = "../.."
+		if output, err := cmd.CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, output)
+		}
+	}
+	subjects, invoices := server.Read("invoices")
+	st.WantRows(t, append(subjects, invoices...), "invoices.de", "invoices.fr", "\x08\x01\x10\x0c", "\x08\x02\x10\x03")
+}
+
+func TestHotSensorsRaiseAlarms(t *testing.T) {
+	t.Parallel()
+	broker := mqtttest.Start(t)
+	broker.Record("alarms/#")
+	s := serve(t, example("hot-sensors.sql"), nil, "--var", "broker="+broker.Addr)
+	s.until(func() []string { // what is sent before it has subscribed is lost
+		broker.Publish("sensors/attic/heat", `{"celsius": 21}`, `{"celsius": 31.5}`)
+		topics, alarms := broker.Read()
+		return slices.Concat(slices.Compact(slices.Clone(topics)), slices.Compact(slices.Clone(alarms)))
+	}, "alarms/attic", `{"celsius":31.5}`)
+	s.stop(syscall.SIGTERM)
+}
+
+// sendDatagrams does not mind that nothing listens.
+func sendDatagrams(address string, datagrams ...string) {
+	conn, to := st.Must(net.ListenPacket("udp", "127.0.0.1:0")), st.Must(net.ResolveUDPAddr("udp", address))
+	defer conn.Close()
+	for _, d := range datagrams {
+		st.Must(conn.WriteTo([]byte(d), to))
+	}
+}
+
+func TestSyslogErrorsOverUDP(t *testing.T) {
+	t.Parallel()
+	address, done := testenv.FreeAddr(t), make(chan struct{})
+	defer close(done)
+	p := start(t, "-f", example("syslog-errors.sql"), "--var", "address="+address, "--batch-interval", "10ms", "--format", "csv")
+	go func() {
+		for {
+			sendDatagrams(address, "<14>Mar  1 08:00:00 web cron[7]: done", "<11>Mar  1 08:00:01 web sshd[8]: no space left")
+			select {
+			case <-done:
+				return
+			case <-time.After(10 * time.Millisecond):
+			}
+		}
+	}()
+	p.await("sender,app,message\n127.0.0.1,sshd,no space left\n")
+	check(t, p.Process.Signal(os.Interrupt))
+	check(t, p.Wait())
+}
+
+// orderBook sends numbered orders to a job, and kills it.
+type orderBook struct {
+	dice *rand.Rand
+	sent []string
+	send func(ids []string)
+}
+
+func newOrderBook(send func(ids []string)) *orderBook {
+	return &orderBook{dice: rand.New(rand.NewPCG(1, 0)), send: send}
+}
+
+func (b *orderBook) order(bursts int) {
+	for range bursts {
+		from := len(b.sent)
+		for range 1 + b.dice.IntN(40) {
+			b.sent = append(b.sent, strconv.Itoa(len(b.sent)+1))
+		}
+		b.send(b.sent[from:])
+	}
+}
+
+// killOften kills a job at any moment, and before every third time restarts its server. It returns all of the job's standard error.
+func (b *orderBook) killOften(start func() *service, settle func(*service), restartServer func()) (stderr string) {
+	for kill := range *messageKills {
+		s := start()
+		if kill%3 != 1 {
+			b.order(1)
+			settle(s) // so that it has connected
+		}
+		if b.order(1 + b.dice.IntN(30)); kill%3 == 2 {
+			restartServer()
+			b.order(1 + b.dice.IntN(30))
+		}
+		time.Sleep(time.Duration(b.dice.IntN(15_000)) * time.Microsecond) // the kill's moment, which nothing depends on
+		stderr += s.stop(syscall.SIGKILL)
+	}
+	s := start()
+	b.order(1)
+	settle(s)
+	return stderr + s.stop(syscall.SIGTERM)
+}
+
+func TestJetStreamLosesAndRepeatsNothing(t *testing.T) {
+	t.Parallel()
+	server, state := natstest.Start(t), t.TempDir()
+	for _, name := range []string{"orders", "journal", "counts"} {
+		server.Stream(jetstream.StreamConfig{Name: name})
+	}
+	asProtobuf := func(id string) string {
+		return string(protowire.AppendVarint([]byte{0x08}, st.Must(strconv.ParseUint(id, 10, 64))))
+	}
+	book := newOrderBook(func(ids []string) {
+		server.Store("orders.draft", asProtobuf("1"))
+		server.Store("orders.paid", xslices.Map(ids, asProtobuf)...)
+	})
+	settle := func(s *service) {
+		s.until(func() []string { _, journal := server.Read("journal"); return journal }, xslices.Map(book.sent, asProtobuf)...)
+		s.until(func() []string { _, changes := server.Read("counts"); return liveCounts(changes) }, fmt.Sprint(len(book.sent), " 1"))
+	}
+	stderr := book.killOften(func() *service {
+		return serve(t, restartScripts+"/nats-to-nats.sql", []string{"SERVER=" + server.Addr},
+			append(variedSettings(book.dice), "--checkpoint", state, "--var", "proto="+example("order.proto"))...)
+	}, settle, func() { server.Kill(); server.Up() })
+	wantUnsaid(t, server.Addr, stderr, state)
+}
+
+// liveCounts returns each row that some changes leave, with its weight.
+func liveCounts(changes []string) (rows []string) {
+	weights := map[int]int{}
+	for _, change := range changes {
+		var event struct{ Before, After *struct{ N int } }
+		if st.Must(0, json.Unmarshal([]byte(change), &event)); event.After != nil {
+			weights[event.After.N]++
+		} else {
+			weights[event.Before.N]--
+		}
+	}
+	for n, weight := range weights {
+		if weight != 0 {
+			rows = append(rows, fmt.Sprint(n, weight))
+		}
+	}
+	return rows
+}
+
+// firstCopies leaves out each value that has come before.
+func firstCopies(values []string) []string {
+	seen := map[string]bool{}
+	return xslices.Filter(values, func(v string) bool { defer func() { seen[v] = true }(); return !seen[v] })
+}
+
+func TestMQTTLosesNothing(t *testing.T) {
+	t.Parallel()
+	broker, state := mqtttest.Start(t), t.TempDir()
+	broker.Record("journal")
+	journal := func() []string { _, ids := broker.Read(); return ids }
+	book := newOrderBook(func(ids []string) { broker.Publish("orders", ids...) })
+	start := func(more ...string) *service {
+		return serve(t, restartScripts+"/mqtt-to-mqtt.sql", []string{"SERVER=" + broker.Addr}, slices.Concat(variedSettings(book.dice), more, []string{"--checkpoint", state})...)
+	}
+	check(t, <-start("--once").exited) // which begins its session
+	settle := func(s *service) { s.until(func() []string { return firstCopies(journal()) }, book.sent...) }
+	stderr := book.killOften(func() *service { return start() }, settle, func() { broker.Down(); broker.Up() })
+	wantUnsaid(t, broker.Addr, stderr, state)
+
+	before, from := len(journal()), len(book.sent)
+	t.Logf("%d of %d messages were repeated", before-from, from)
+	for range 3 { // a stop repeats nothing
+		s := start()
+		book.order(1)
+		settle(s)
+		book.order(20)
+		s.stop(syscall.SIGTERM)
+	}
+	check(t, <-start("--once").exited)
+	st.WantRows(t, journal()[before:], book.sent[from:]...)
+}
+
+func TestUDPKeepsWhatItHasShownAndRepeatsNothing(t *testing.T) {
+	t.Parallel()
+	address, state, folder := testenv.FreeAddr(t), t.TempDir(), t.TempDir()
+	archived := func() (ids []string) {
+		for _, part := range st.Must(filepath.Glob(folder + "/part-*")) {
+			ids = append(ids, strings.Fields(string(st.Must(os.ReadFile(part))))...)
+		}
+		return ids
+	}
+	book, shown := newOrderBook(func(ids []string) { sendDatagrams(address, ids...) }), []string{}
+	book.killOften(func() *service {
+		return serve(t, restartScripts+"/udp-to-files.sql", nil, append(variedSettings(book.dice), "--checkpoint", state, "--var", "address="+address, "--var", "folder="+folder)...)
+	}, func(s *service) {
+		from := len(book.sent)
+		s.until(func() []string {
+			book.order(1)
+			now := archived()
+			if slices.Sort(now); len(firstCopies(now)) < len(now) || !xslices.Every(shown, func(id string) bool { _, ok := slices.BinarySearch(now, id); return ok }) {
+				t.Fatalf("after %d datagrams were archived, %d are, of which %d differ", len(shown), len(now), len(firstCopies(now)))
+			}
+			shown = now
+			return []string{fmt.Sprint(slices.ContainsFunc(now, func(id string) bool { return st.Must(strconv.Atoi(id)) > from }))}
+		}, "true")
+	}, func() {})
+}

@@ -1,0 +1,225 @@
+package message
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/google/uuid"
+	"github.com/zeebo/xxh3"
+
+	"github.com/streamsql/streamsql/connectors"
+	"github.com/streamsql/streamsql/connectors/message/payload"
+	"github.com/streamsql/streamsql/connectors/outage"
+	"github.com/streamsql/streamsql/connectors/pending"
+	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/text"
+)
+
+// Outgoing is a message to be published.
+type Outgoing struct {
+	Topic   string
+	Payload []byte
+	// ID is set for a Publisher that Deduplicates. It is the same whenever this message is sent, in any run from a checkpoint.
+	ID string
+}
+
+// Publisher is one connection's worth of publishing. An error that another connection may not meet is an *outage.Transient.
+type Publisher interface {
+	// Publish sends messages in order. For each in turn it calls settle, once the server has it or with the
+	// cause for which the server never will, and it stops at settle's error. After any error only Close is called.
+	Publish(ctx context.Context, messages []Outgoing, settle func(refusal error) error) error
+	// Deduplicates reports whether the server drops a message whose ID it has lately seen.
+	Deduplicates() bool
+	Close()
+}
+
+// Connect makes a Publisher. previous is the sink's last, which is closed, or nil.
+type Connect func(ctx context.Context, previous Publisher) (Publisher, error)
+
+// target is a table for writing.
+type target struct {
+	*Table
+	syntax   Syntax
+	connect  Connect
+	payloads payload.Writer
+	// topicAt is the index in a row of its message's topic, or -1 if all have the table's.
+	topicAt int
+}
+
+// Writer is as in a connectors.Table. If a METADATA column gives each row's topic, the table's is a filter that those must match.
+func (t *Table) Writer(syntax Syntax, connect Connect) (_ connectors.Writer, err error) {
+	w := &target{Table: t, syntax: syntax, connect: connect, topicAt: -1}
+	for _, m := range t.Metadata {
+		if m.Written && (w.topicAt >= 0 || m.Type.Kind != column.String) {
+			return connectors.Writer{}, fmt.Errorf("column %s cannot be written as the metadata %q, which takes one column of type STRING; declare it so, or VIRTUAL",
+				column.QuoteName(m.Name), m.Key)
+		} else if m.Written {
+			w.topicAt = m.At
+		}
+	}
+	if w.topicAt < 0 && !syntax.IsTopic(t.Topic) {
+		return connectors.Writer{}, fmt.Errorf("%s: a message cannot be sent to a wildcard; name one %s, or give each row's in a column %[2]s STRING METADATA", t.Label, syntax.Noun)
+	}
+	w.payloads, err = t.codec.Writer()
+	return connectors.Writer{
+		Label: t.Label, TakesRemovals: w.payloads.Updating, TakesVariants: w.payloads.TakesVariants, Remedy: "use the format debezium-json", Open: w.open,
+	}, err
+}
+
+func (w *target) open(how connectors.Write) (_ engine.Sink, err error) {
+	if how.Overwrite {
+		return nil, fmt.Errorf("a %s cannot be overwritten; use INSERT INTO", w.syntax.Noun)
+	}
+	s := &sink{target: w, pending: pending.Batch{Updating: how.Updating}, job: uuid.NewString()}
+	if err := w.connectFirst(w.Context, how.Resumed, func() error { return s.reconnect(w.Context) }); err != nil {
+		return nil, err
+	}
+	if s.newEncoder, err = w.payloads.Open(w.Context, w.Topic+"-value"); err != nil {
+		return nil, errors.Join(err, s.Close(err))
+	}
+	return s, nil
+}
+
+// sink publishes each batch at its Commit, and waits until the server has it.
+type sink struct {
+	*target
+	newEncoder func() payload.Encoder
+	publisher  Publisher
+	connected  bool
+	job        string // what IDs are made from
+
+	pending  pending.Batch
+	rows     []pending.Row
+	messages []Outgoing
+}
+
+func (s *sink) reconnect(ctx context.Context) error {
+	publisher, err := s.connect(ctx, s.publisher)
+	if err == nil {
+		s.publisher, s.connected = publisher, true
+	}
+	return err
+}
+
+// Recover implements engine.RecoverableSink. The batch that was under way is sent again, with the IDs that it had.
+func (s *sink) Recover(_ context.Context, from engine.Recovery) (held int64, _ error) {
+	s.job = from.ID
+	return max(from.Batch, from.Committed), nil
+}
+
+func (s *sink) NewWriter() engine.Writer {
+	var (
+		encode   = s.newEncoder()
+		physical column.Chunk
+		payloads payload.Payloads
+	)
+	write := s.pending.NewWriter(func(dst []byte, c *column.Chunk, row int) ([]byte, error) {
+		topic, err := s.topicOf(c, row)
+		if err = errors.Join(err, payloads.Faults[row]); err != nil {
+			return nil, s.cannotTake(err)
+		}
+		return append(payload.AppendString(dst, topic), payloads.Data[row]...), nil
+	})
+	return func(out *engine.WriteQueue, c *column.Chunk) error {
+		physical.Len, physical.Columns, physical.Weights = c.Len, append(physical.Columns[:0], c.Columns...), physical.Weights[:0]
+		if s.topicAt >= 0 {
+			physical.Columns = slices.Delete(physical.Columns, s.topicAt, s.topicAt+1)
+		}
+		for _, weight := range c.Weights {
+			physical.Weights = append(physical.Weights, max(-1, min(weight, 1))|1)
+		}
+		payloads = encode.EncodeAll(&physical)
+		return write(out, c)
+	}
+}
+
+// topicOf returns none for the table's own.
+func (s *sink) topicOf(c *column.Chunk, row int) (string, error) {
+	if s.topicAt < 0 {
+		return "", nil
+	}
+	switch v := c.Columns[s.topicAt]; {
+	case v.IsNull(row):
+		return "", fmt.Errorf("its %s is NULL; give it a value with COALESCE, or leave such rows out", s.syntax.Noun)
+	case !s.syntax.IsTopic(v.Strings[row]):
+		return "", fmt.Errorf("%s is no %s to which a message can be sent", text.Quote(v.Strings[row]), s.syntax.Noun)
+	case !s.syntax.Covers(s.Topic, v.Strings[row]):
+		return "", fmt.Errorf("the %s %s does not match the table's; widen that with a wildcard", s.syntax.Noun, text.Quote(v.Strings[row]))
+	default:
+		return v.Strings[row], nil
+	}
+}
+
+func (s *sink) cannotTake(cause error) error {
+	return fmt.Errorf("%s cannot take the row: %w", s.Label, cause)
+}
+
+func (s *sink) Commit(b *engine.Batch) error {
+	if s.gather(b); len(s.messages) > 0 {
+		if err := s.send(b); err != nil {
+			return err
+		}
+	}
+	s.pending.Reset()
+	return nil
+}
+
+// gather makes the batch's messages. An ID does not depend on their order, which a replay need not keep.
+func (s *sink) gather(b *engine.Batch) {
+	s.rows, s.messages = s.pending.Changes(s.rows[:0]), s.messages[:0]
+	seed, copies := xxh3.HashStringSeed(s.job, uint64(b.Number)), map[xxh3.Uint128]uint64{}
+	for _, row := range s.rows {
+		topic, body := payload.CutField(row.Payload())
+		m := Outgoing{Topic: cmp.Or(column.AsString(topic), s.Topic), Payload: body}
+		if s.publisher.Deduplicates() {
+			digest := xxh3.Hash128Seed(row.Payload(), seed)
+			copies[digest]++
+			id := xxh3.Uint128{Hi: digest.Hi, Lo: digest.Lo + copies[digest]}.Bytes()
+			m.ID = base64.RawURLEncoding.EncodeToString(id[:])
+		}
+		s.messages = append(s.messages, m)
+	}
+}
+
+// send goes on through any outage, from the first message that the server has not answered.
+func (s *sink) send(b *engine.Batch) error {
+	var (
+		settled  int
+		rejected error
+	)
+	settle := func(refusal error) error {
+		if settled++; refusal != nil {
+			rejected = b.Rejects.Bad(s.rows[settled-1].Record(), s.cannotTake(refusal))
+		}
+		return rejected
+	}
+	err := outage.Policy{Label: s.Label, Notify: s.Notify}.Do(b.Context, func() (err error) {
+		if !s.connected {
+			err = s.reconnect(b.Context)
+		}
+		if err == nil {
+			err = s.publisher.Publish(b.Context, s.messages[settled:], settle)
+		}
+		if err != nil {
+			_ = s.Close(err) // which has no error
+		}
+		return err
+	})
+	if b.Context.Err() != nil {
+		return err
+	}
+	return cmp.Or(rejected, s.labelled(err))
+}
+
+func (s *sink) Close(error) error {
+	if s.connected {
+		s.publisher.Close()
+	}
+	s.connected = false
+	return nil
+}

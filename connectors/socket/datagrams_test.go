@@ -1,0 +1,63 @@
+package socket
+
+import (
+	"fmt"
+	"net"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/streamsql/streamsql/connectors"
+	"github.com/streamsql/streamsql/connectors/message/messagetest"
+	st "github.com/streamsql/streamsql/connectors/sourcetest"
+	"github.com/streamsql/streamsql/connectors/testenv"
+	"github.com/streamsql/streamsql/engine/column"
+)
+
+// newDatagramFixture also returns what sends datagrams to its port.
+func newDatagramFixture(t *testing.T) (*messagetest.Fixture, func(datagrams ...string)) {
+	addr := testenv.FreeAddr(t)
+	return &messagetest.Fixture{T: t, Connector: Listener(), Addr: udpScheme + addr}, func(datagrams ...string) {
+		conn := st.Must(net.Dial("udp", addr))
+		defer conn.Close()
+		for _, d := range datagrams {
+			st.Must(fmt.Fprint(conn, d))
+		}
+	}
+}
+
+func TestEachDatagramIsARecord(t *testing.T) {
+	f, send := newDatagramFixture(t)
+	f.Env.Notify = func(string) {
+		send("<34>1 2026-03-01T08:00:00Z web su - - - failed\n", "<13>1 2026-03-01T08:00:01Z db app 7 - - panic\n  at main\x00")
+	}
+	table := f.Table(connectors.Schema{}, "")
+	f.Expect(st.Must(st.Start(t, table, 1, 5, 6, 9)), "[web, 2, failed, 127.0.0.1]", "[db, 5, panic#012  at main, 127.0.0.1]")
+	_, err := st.Start(t, f.Lines(""))
+	st.WantError(t, err, "listen "+f.Addr+": the port is in use")
+}
+
+func TestADatagramOfBytesIsKeptWhole(t *testing.T) {
+	f, send := newDatagramFixture(t)
+	r := st.Must(st.Start(t, f.Table(connectors.Schema{Columns: []column.Field{{Name: "data", Type: column.Bytes.Type()}}}, "format=raw")))
+	send("a\r\n")
+	f.Expect(r, "[a\r\n]")
+}
+
+func TestTellsOfDroppedDatagrams(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux counts them")
+	}
+	f, send := newDatagramFixture(t)
+	r := st.Must(st.Start(t, f.Lines("")))
+	for range 1000 { // more than the inbox and the port hold
+		send(strings.Repeat("x", 60_000))
+	}
+	f.Until("the last", func() bool {
+		send("last")
+		rows, _, _ := r.Next()
+		return len(rows) > 0 && rows[len(rows)-1].Text == "[last]"
+	})
+	r.Stop()
+	f.Hear("datagrams are lost")
+}
