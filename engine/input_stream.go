@@ -103,9 +103,12 @@ func (in *InputStream) Behind() bool {
 	return in.backlog || (ok && pushed.Pressing())
 }
 
-// AnyReady asks the sources of some inputs, between batches, whether any has input that no batch has taken.
+// AnyReady asks the sources of some inputs, between batches, whether any has input that a batch could take.
 func AnyReady(inputs []*InputStream) (bool, error) {
 	for _, in := range inputs {
+		if in.Ended() { // as after a LIMIT is met, whatever its source still holds
+			continue
+		}
 		listed, err := in.Source.Partitions()
 		if ready := slices.ContainsFunc(listed, func(p Partition) bool { return p.State == Ready }); ready || err != nil {
 			return ready, err

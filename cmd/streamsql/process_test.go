@@ -170,6 +170,14 @@ func TestClosedPipeEndsQuietly(t *testing.T) {
 	p.finish()
 }
 
+func TestAMetLimitLeavesPushedInputUnread(t *testing.T) {
+	p := start(t, "--batch-rows", "2", "--format", "csv", "-e", "SELECT * FROM stdin(format => 'raw') LIMIT 1")
+	fmt.Fprint(p.stdin, "a\nb\nc\nd\n")
+	if got := p.finish(); got != "line\na\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestPipedRowsPrintAsTheyCome(t *testing.T) {
 	p := start(t, "--batch-interval", "10ms", "--format", "jsonl", "-e", "SELECT count(*) AS n FROM stdin(format => 'raw')")
 	fmt.Fprintln(p.stdin, "a")

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/streamsql/streamsql/engine"
-	"github.com/streamsql/streamsql/engine/xslices"
 )
 
 // tickSkipper spares an idle query most of the empty batches of a short interval. Each tick
@@ -34,7 +33,7 @@ func (s *tickSkipper) skips(sinceLast time.Duration, inputs []*engine.InputStrea
 	if s.empty < settlingBatches || sinceLast < 0 || sinceLast >= s.longest {
 		return false, nil
 	}
-	ready, err := engine.AnyReady(xslices.Filter(inputs, func(in *engine.InputStream) bool { return !in.Ended() }))
+	ready, err := engine.AnyReady(inputs)
 	return !ready && err == nil, err
 }
 
