@@ -33,11 +33,17 @@ func (o *Operator) computeOnDisk(b *engine.Batch, parents []engine.Delta) (engin
 		d.adoptPages()
 	}
 	mayHold := o.holdUntil != nil && b.DeferOutput
+	if !d.holding { // a LIMIT that is met leaves batches unread
+		if err := d.dropInput(); err != nil {
+			return engine.Delta{}, err
+		}
+	}
 	if err := o.shuffleInput(b, parents, mayHold); err != nil {
 		return engine.Delta{}, err
 	}
 	// Held rows are run once they far outweigh the state, since that may be all that they come to.
-	if mayHold && o.holdUntil(b, engine.BatchEnd) != engine.EndOfTime && d.heldSize().Bytes < max(64*o.account.Budget, 4*d.liveBytes()) {
+	d.holding = mayHold && o.holdUntil(b, engine.BatchEnd) != engine.EndOfTime && d.heldSize().Bytes < max(64*o.account.Budget, 4*d.liveBytes())
+	if d.holding {
 		o.floods = false
 		return engine.Delta{}, nil
 	}

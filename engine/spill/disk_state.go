@@ -21,6 +21,7 @@ type diskState struct {
 
 	// input has the rows of each parent that have yet to be run. Those that do not fit in memory are in inputFile.
 	input     []*shuffle
+	holding   bool       // is set if the last batch was put off
 	mu        sync.Mutex // for making that
 	inputFile *File
 

@@ -49,7 +49,7 @@ func (o *Operator) Compute(b *engine.Batch, parents []engine.Delta) (_ engine.De
 	case o.account == nil:
 	case o.disk == nil && (o.floods || !b.Final && o.account.MustSpill(o.inner.StateSize().Bytes)):
 		err = o.moveToDisk(b)
-	case o.disk != nil && !o.floods && o.disk.heldSize().Rows == 0 && o.account.HasRoomFor(o.disk.liveBytes()*memoryPerRecordByte):
+	case o.disk != nil && !o.floods && !o.disk.holding && o.account.HasRoomFor(o.disk.liveBytes()*memoryPerRecordByte):
 		err = o.moveToMemory(b)
 	}
 	if err != nil {
