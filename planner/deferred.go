@@ -28,11 +28,17 @@ func (b *builder) deferUntil(r relation, f *facts) physical.Frontier {
 func (b *builder) holdUntil(node nodeSpec, parents []relation) physical.Frontier {
 	switch node.op.(type) {
 	case physical.Aggregate, physical.Join, physical.TopN, physical.Over:
-		if !b.repeatable() && !b.timed && b.StateTTL == 0 && !slices.ContainsFunc(parents, relation.hasFrontier) {
-			return inputsEnd(relation{facts: combinedFacts(parents...)})
+	case physical.LookupJoin:
+		if !node.finite || parents[right].readsLookup {
+			return nil
 		}
+	default:
+		return nil
 	}
-	return nil
+	if b.repeatable() || b.timed || b.StateTTL > 0 || slices.ContainsFunc(parents, relation.hasFrontier) {
+		return nil
+	}
+	return inputsEnd(relation{facts: combinedFacts(parents...)})
 }
 
 // isRevised reports whether rows update, or would if they were not deferred. A sink treats both alike.

@@ -78,9 +78,11 @@ func (s *KeyedState[S]) Delta(hasInput func(group int) bool, due func(S) bool, r
 }
 
 // Shard returns a key group's shard, and makes it if there is none.
-func (s *KeyedState[S]) Shard(group int) S {
+func (s *KeyedState[S]) Shard(group int) S { return s.shard(group, s.tracked) }
+
+func (s *KeyedState[S]) shard(group int, tracked bool) S {
 	if s.schemas[group] == nil {
-		s.byGroup[group], s.schemas[group] = s.newShard(), state.NewSchema(s.tracked)
+		s.byGroup[group], s.schemas[group] = s.newShard(), state.NewSchema(tracked)
 		s.byGroup[group].DeclareState(s.schemas[group])
 	}
 	return s.byGroup[group]
@@ -161,6 +163,12 @@ func (s *KeyedState[S]) Load(group int, records []byte) error {
 func (s *KeyedState[S]) Export(_ *engine.Batch, t engine.Task, families []state.Export) error {
 	s.ExportBy(t.Part, &families[0], nil)
 	return nil
+}
+
+// Import implements spill.Spillable.
+func (s *KeyedState[S]) Import(_, group int, records []byte) error {
+	s.shard(group, true)
+	return s.schemas[group].Load(records)
 }
 
 // ExportBy moves a key group's state to an export, as state.Schema's Export describes.

@@ -38,7 +38,11 @@ func (o *Operator) computeOnDisk(b *engine.Batch, parents []engine.Delta) (engin
 			return engine.Delta{}, err
 		}
 	}
-	if err := o.shuffleInput(b, parents, mayHold); err != nil {
+	var numbered []int64 // by part of the first parent, its rows
+	if o.isLookup && o.holdUntil == nil && !o.floods {
+		numbered = make([]int64, parents[0].Parts)
+	}
+	if err := o.shuffleInput(b, parents, mayHold, numbered); err != nil {
 		return engine.Delta{}, err
 	}
 	// Held rows are run once they far outweigh the state, since that may be all that they come to.
@@ -61,16 +65,21 @@ func (o *Operator) computeOnDisk(b *engine.Batch, parents []engine.Delta) (engin
 	o.floods = output+d.heldSize().Bytes*memoryPerInputByte > o.account.Budget
 	d.changed = d.changed || len(groups) > 0
 	var read atomic.Int64
-	return engine.Delta{Parts: len(groups), Read: func(t engine.Task, emit engine.Emit) error {
+	changes := engine.Delta{Parts: len(groups), Read: func(t engine.Task, emit engine.Emit) error {
 		if err := d.workers.Of(t).runGroup(x, groups[t.Part], emit); err != nil || read.Add(1) < int64(len(groups)) {
 			return err
 		}
 		return d.dropInput()
-	}}, nil
+	}}
+	if numbered != nil {
+		return inInputOrder(b, changes, numbered)
+	}
+	return changes, nil
 }
 
 // shuffleInput reads the parents. Unless the rows may be held, each part of them gets segments of its own, which keeps their order.
-func (o *Operator) shuffleInput(b *engine.Batch, parents []engine.Delta, mayHold bool) error {
+// If numbered is set, the first parent's rows get positions, as inInputOrder describes.
+func (o *Operator) shuffleInput(b *engine.Batch, parents []engine.Delta, mayHold bool, numbered []int64) error {
 	const leastSegment, largestSegment = 16 << 10, 16 << 20
 	d, budget := o.disk, o.account.Budget
 	segmentBytes := min(max(budget/int64(8*b.Workers), leastSegment), largestSegment)
@@ -87,6 +96,9 @@ func (o *Operator) shuffleInput(b *engine.Batch, parents []engine.Delta, mayHold
 				w.route = o.NewRouter()
 			}
 			err := in.Read(t, func(c *column.Chunk) error {
+				if parent == 0 && numbered != nil {
+					w.sender.number(t.Part, &numbered[t.Part], c.Len)
+				}
 				if w.route(parent, c, w.sender.add); w.sender.bytes < segmentBytes {
 					return nil
 				}

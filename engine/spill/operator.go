@@ -18,6 +18,7 @@ type Operator struct {
 	disk  *diskState
 	// holdUntil is as in New.
 	holdUntil engine.Frontier
+	isLookup  bool
 
 	account  *Account
 	upstream []*Operator
@@ -37,8 +38,14 @@ func New(op Spillable, holdUntil engine.Frontier) engine.Operator {
 	if !keyed {
 		return op
 	}
-	return &Operator{Partitioning: partitioning, inner: op, holdUntil: holdUntil}
+	o := &Operator{Partitioning: partitioning, inner: op, holdUntil: holdUntil}
+	if _, o.isLookup = op.(engine.Lookup); o.isLookup {
+		return lookupOperator{o}
+	}
+	return o
 }
+
+func (o *Operator) self() *Operator { return o }
 
 // UseAccount implements Holder.
 func (o *Operator) UseAccount(a *Account) { o.account = a }
@@ -93,10 +100,7 @@ func (o *Operator) moveToDisk(b *engine.Batch) error {
 const collectedBytes = 4 << 20
 
 func (o *Operator) moveToMemory(b *engine.Batch) error {
-	d, op := o.disk, o.inner.Spawn()
-	if op.Track(); o.previewed {
-		op.(engine.Forkable).EnablePreview(o.downstream)
-	}
+	d, op := o.disk, o.spawnToStay()
 	d.workers.Prepare(b)
 	if err := b.Run(state.KeyGroups, func(t engine.Task) error {
 		for family := range d.stores {
@@ -108,7 +112,7 @@ func (o *Operator) moveToMemory(b *engine.Batch) error {
 			if err := set.wantDue(d.file, s, allCodes, state.NoHorizons, true); err != nil {
 				return err
 			}
-			if err := cmp.Or(set.fetch(d.file, s), set.load(func(records []byte) error { return op.Load(t.Part, records) })); err != nil {
+			if err := cmp.Or(set.fetch(d.file, s), set.load(func(records []byte) error { return op.Import(family, t.Part, records) })); err != nil {
 				return err
 			}
 		}
@@ -119,6 +123,18 @@ func (o *Operator) moveToMemory(b *engine.Batch) error {
 	o.startTTL(op)
 	o.inner, o.disk, o.moved = op, nil, true
 	return cmp.Or(d.dropInput(), o.retire(d.file))
+}
+
+// spawnToStay returns an empty operator that can take the place of the first.
+func (o *Operator) spawnToStay() Spillable {
+	op := o.inner.Spawn()
+	if o.folder != nil {
+		op.Track()
+	}
+	if o.previewed {
+		op.(engine.Forkable).EnablePreview(o.downstream)
+	}
+	return op
 }
 
 func (o *Operator) startTTL(op Spillable) {

@@ -41,11 +41,13 @@ func Attach(graph *engine.Graph, config Config) {
 		if holder, ok := s.Operator.(Holder); ok {
 			holder.UseAccount(&Account{Config: config})
 		}
-		if op, ok := s.Operator.(*Operator); ok {
-			op.upstream = nearestOperators(s.Parents)
+		if op, ok := s.Operator.(wrapper); ok {
+			op.self().upstream = nearestOperators(s.Parents)
 		}
 	}
 }
+
+type wrapper interface{ self() *Operator }
 
 // nearestOperators returns those whose rows reach some streams without being summed up on the way.
 func nearestOperators(streams []*engine.DStream) (found []*Operator) {
@@ -54,8 +56,8 @@ func nearestOperators(streams []*engine.DStream) (found []*Operator) {
 		s := streams[0]
 		_, stateful := s.Operator.(engine.Stateful)
 		_, lookup := s.Operator.(engine.Lookup)
-		if op, ok := s.Operator.(*Operator); ok {
-			found = append(found, op)
+		if op, ok := s.Operator.(wrapper); ok {
+			found = append(found, op.self())
 		} else if !seen[s] && (!stateful || lookup) {
 			seen[s], streams = true, append(streams, s.Parents...)
 		}

@@ -19,6 +19,9 @@ func (x *rowCodec) appendRows(dst []byte, c *column.Chunk, rows []int32) []byte 
 	if dst = append(dst, byte(min(len(c.Weights), 1))); len(c.Weights) > 0 {
 		dst = x.appendWords(dst, rows, c.Weights)
 	}
+	if dst = append(dst, byte(min(len(c.Positions), 1))); len(c.Positions) > 0 {
+		dst = x.appendWords(dst, rows, c.Positions)
+	}
 	for _, v := range c.Columns {
 		dst = x.appendColumn(dst, v, rows)
 	}
@@ -112,6 +115,11 @@ func (x *rowCodec) readRows(src []byte, c *column.Chunk) (rest []byte) {
 	}
 	if weighted {
 		src = readPacked(src, c.Weights[had:])
+	}
+	numbered := src[0] != 0
+	if src = src[1:]; numbered {
+		c.Positions = column.Resized(c.Positions, c.Len)
+		src = readPacked(src, c.Positions[had:])
 	}
 	for _, v := range c.Columns {
 		v.Resize(c.Len)

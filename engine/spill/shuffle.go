@@ -40,33 +40,55 @@ type segment struct {
 	extent Extent
 }
 
+// rowBuffer copies chunks into one, without their positions.
+type rowBuffer struct {
+	rows  *column.Chunk // nil until there are any
+	text  column.Arena
+	bytes int64
+}
+
+func (r *rowBuffer) add(c *column.Chunk) {
+	if c.Len == 0 {
+		return
+	} else if r.rows == nil {
+		r.rows = column.NewChunk(c.Types())
+	}
+	for i, v := range r.rows.Columns {
+		v.AppendOwned(c.Columns[i], column.AllRows(c.Len), &r.text)
+		r.bytes += valueBytes(c.Columns[i], c.Len)
+	}
+	if len(c.Weights) > 0 || len(r.rows.Weights) > 0 {
+		for len(r.rows.Weights) < r.rows.Len {
+			r.rows.Weights = append(r.rows.Weights, 1)
+		}
+		for row := range c.Len {
+			r.rows.Weights = append(r.rows.Weights, c.Weight(row))
+		}
+	}
+	r.rows.Len += c.Len
+}
+
 // shuffleWriter gathers one worker's rows for a segment.
 type shuffleWriter struct {
+	rowBuffer
 	rowCodec
 	Writer
-	rows   *column.Chunk
-	text   column.Arena
-	bytes  int64
-	hashes []uint64
-	sorted []int32
+	hashes    []uint64
+	positions []int64
+	sorted    []int32
 }
 
 func (w *shuffleWriter) add(c *column.Chunk, keys *state.Keys) {
-	if w.rows == nil {
-		w.rows = column.NewChunk(c.Types())
+	w.rowBuffer.add(c)
+	w.hashes, w.bytes = keys.Hashes(w.hashes), w.bytes+12*int64(c.Len)
+}
+
+// number gives positions to so many rows that are about to be added, and counts them among those of their part.
+func (w *shuffleWriter) number(part int, count *int64, rows int) {
+	for range rows {
+		w.positions = append(w.positions, int64(part)<<32|*count)
+		*count++
 	}
-	for i, v := range w.rows.Columns {
-		v.AppendOwned(c.Columns[i], column.AllRows(c.Len), &w.text)
-		w.bytes += valueBytes(c.Columns[i], c.Len)
-	}
-	if len(c.Weights) > 0 || len(w.rows.Weights) > 0 {
-		for row := len(w.rows.Weights) - w.rows.Len; row < c.Len; row++ {
-			if w.rows.Weights = append(w.rows.Weights, 1); row >= 0 {
-				w.rows.Weights[w.rows.Len+row] = c.Weight(row)
-			}
-		}
-	}
-	w.rows.Len, w.hashes, w.bytes = w.rows.Len+c.Len, keys.Hashes(w.hashes), w.bytes+12*int64(c.Len)
 }
 
 func valueBytes(v *column.Vector, rows int) int64 {
@@ -89,6 +111,7 @@ func (w *shuffleWriter) flush(s *shuffle, part int, mostInMemory int64, file fun
 	}
 	g, counts := &segment{part: part}, w.sortRows()
 	rows := w.sorted
+	w.rows.Positions, w.positions = w.positions, w.positions[:0]
 	for bucket, count := range counts {
 		if count > 0 {
 			w.Buffer = le.AppendUint32(w.Buffer, uint32(count))

@@ -7,7 +7,8 @@ import (
 )
 
 // Spillable is an operator whose keys are independent: running it on some keys' input and state gives those keys' output.
-// It has a part for each key group, and its output has no order.
+// It has a part for each key group, and its output has no order unless it is an engine.Lookup.
+// The output of that must carry the positions of its first parent's rows.
 type Spillable interface {
 	engine.Durable
 	// Partitioning describes its keys. It returns false if there are none.
@@ -20,6 +21,8 @@ type Spillable interface {
 	// Export adds to each family the records of the key group that is the task's part. Several workers may call it at once,
 	// between batches, whether or not the operator is tracked. After that it is not run again.
 	Export(b *engine.Batch, t engine.Task, families []state.Export) error
+	// Import takes whole records that were exported, and does not keep them. It comes before the first batch, and for different key groups at once.
+	Import(family, group int, records []byte) error
 }
 
 // Partitioning says how an operator's input and state divide by key.

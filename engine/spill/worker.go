@@ -97,7 +97,7 @@ func (w *worker) runSlice(x *diskBatch, group int, codes codeRange, emit engine.
 	if err := x.alone.Run(output.Parts, func(t engine.Task) error { return output.Read(t, emit) }); err != nil {
 		return err
 	}
-	if d.rows.Add(op.StateSize().Rows - rows); x.alone.Final {
+	if d.rows.Add(op.StateSize().Rows - rows); x.alone.Final || x.isLookup && parents[1].Parts == 0 {
 		return nil
 	}
 	return w.writeBack(&x.alone, op, engine.Task{Part: group})
@@ -105,7 +105,7 @@ func (w *worker) runSlice(x *diskBatch, group int, codes codeRange, emit engine.
 
 // load gives an empty operator the state that a slice needs.
 func (w *worker) load(x *diskBatch, op Spillable, group int, codes codeRange) error {
-	d, tracked := w.disk, false
+	d := w.disk
 	for family := range w.sets {
 		s, set := &d.stores[family][group], &w.sets[family]
 		set.reset()
@@ -123,19 +123,11 @@ func (w *worker) load(x *diskBatch, op Spillable, group int, codes codeRange) er
 		if err := set.fetch(d.file, s); err != nil {
 			return err
 		}
-		if err := set.load(func(records []byte) error {
-			if !tracked {
-				op.Track()
-			}
-			tracked = true
-			return op.Load(group, records)
-		}); err != nil {
+		if err := set.load(func(records []byte) error { return op.Import(family, group, records) }); err != nil {
 			return err
 		}
 	}
-	if tracked {
-		x.startTTL(op)
-	}
+	x.startTTL(op)
 	return nil
 }
 

@@ -25,7 +25,7 @@ func (t Times) AnyBefore(horizons Times) bool { return t[0] < horizons[0] || t[1
 // Export holds records that are to leave memory, each with the code of its key and its timers. Unlike what Save
 // writes, one key's records can be loaded by themselves, in the order in which they were added: a member of a Slab has an empty name.
 type Export struct {
-	Records
+	codec Codec
 	items []exportItem
 }
 
@@ -44,10 +44,16 @@ func (x *Export) Reset() { x.codec.data, x.items = x.codec.data[:0], x.items[:0]
 // Len returns the number of items.
 func (x *Export) Len() int { return len(x.items) }
 
-// Add makes one item of the records that have been put since the last.
-func (x *Export) Add(code uint32, due Times) {
+// add makes an item of what has been written since the last.
+func (x *Export) add(code uint32, due Times) {
 	x.items = Extended(x.items, 1)
 	x.items[len(x.items)-1] = exportItem{len(x.codec.data), code, due}
+}
+
+// Append adds a record in the operator's own format.
+func (x *Export) Append(record []byte, code uint32, due Times) {
+	x.codec.data = append(x.codec.data, record...)
+	x.add(code, due)
 }
 
 // Code returns an item's code.
@@ -96,7 +102,7 @@ func (s *Schema) Export(to *Export, routed func(key []byte) []byte) {
 		for _, id := range own.ids {
 			c, due := &to.codec, NoTimes
 			c.data = append(appendPath(binary.AppendUvarint(c.data, uint64(2*set.index)), set, id), 0)
-			to.start = len(c.data)
+			start := len(c.data)
 			for _, f := range set.fields {
 				f.Code(c, id)
 			}
@@ -105,8 +111,8 @@ func (s *Schema) Export(to *Export, routed func(key []byte) []byte) {
 					due[firstTimer+i] = at
 				}
 			}
-			to.End()
-			to.Add(own.codes[id], due)
+			c.data = withLength(c.data, start)
+			to.add(own.codes[id], due)
 		}
 	}
 }

@@ -69,7 +69,6 @@ type joiner struct {
 	sides     [2]joinSide
 	streamed  Side // S
 	workers   engine.PerWorker[joinWorker]
-	exported  exportedRows
 }
 
 type joinSide struct {

@@ -61,6 +61,9 @@ func (j *journal) expectChanges() {
 }
 
 func (j *journal) noteSaved(id int32, group int, number uint64) {
+	if j == nil {
+		return
+	}
 	if j.groupOf[id] = uint8(group + 1); j.numbers != nil {
 		j.numbers[id] = number + 1
 	}

@@ -36,7 +36,7 @@ type LookupSide struct {
 
 // NewLookup returns the operator that spec describes.
 func NewLookup(spec LookupSpec) engine.Operator {
-	op := &lookupJoiner{LookupSpec: spec}
+	op := &lookupJoiner{LookupSpec: spec, filter: new(keyFilter)}
 	op.makeTable(spec.Right.Updating)
 	op.loaded.Init("lookup join", 1, func() *savedLookup { return new(savedLookup) })
 	op.workers.New = op.newWorker
@@ -65,9 +65,10 @@ func (op *lookupJoiner) DropTable() error {
 type lookupJoiner struct {
 	LookupSpec
 	tables[*savedLookup]
-	table   *table
-	filter  keyFilter
-	workers engine.PerWorker[lookupWorker]
+	table       *table
+	filter      *keyFilter // apart, as in joinSide
+	countsEqual bool
+	workers     engine.PerWorker[lookupWorker]
 }
 
 func (op *lookupJoiner) types() [2][]column.Type {
@@ -82,7 +83,7 @@ func (op *lookupJoiner) makeTable(counts bool) {
 	}
 	spec := tableSpec{updating: counts && !isSet, isSet: isSet, errAbsent: operator.Retention{}.ErrAbsentRow()}
 	op.table = newTable(spec, newCondition(op.types(), [2][]int{op.Left.Keys, op.Right.Keys}, op.NullsMatch, residual), Right)
-	op.all = []*table{op.table}
+	op.all, op.countsEqual = []*table{op.table}, counts
 }
 
 func (op *lookupJoiner) Track() (parts int) {

@@ -17,9 +17,13 @@ import (
 // savedShard is one key group's rows as they were loaded.
 type savedShard interface {
 	operator.Shard
+	rowSource
+	rows() int
+}
+
+type rowSource interface {
 	// each visits the rows of one of the tables, and returns the number that is to name the next.
 	each(table int, visit func(savedRow)) (next uint64)
-	rows() int
 }
 
 type savedRow struct {
@@ -33,9 +37,11 @@ type savedRow struct {
 
 // tables is all that a join keeps. Embedding it makes an operator engine.Durable.
 type tables[S savedShard] struct {
-	all    []*table
-	loaded operator.KeyedState[S]
-	// isRestored is set once the tables have taken the loaded rows.
+	all      []*table
+	loaded   operator.KeyedState[S]
+	imported [state.KeyGroups]importedRows
+	exported exportedRows
+	// isRestored is set once the tables have taken the loaded or imported rows.
 	isRestored bool
 	ttlStart   time.Time // counts as the last use of a row that was saved without one
 
@@ -52,6 +58,9 @@ func (d *tables[S]) StartTTL(now time.Time) { d.ttlStart = now }
 func (d *tables[S]) StateSize() (total engine.StateSize) {
 	for _, shard := range d.loaded.All {
 		total.Rows += int64(shard.rows())
+	}
+	for group := range d.imported {
+		total.Rows += d.imported[group].rows
 	}
 	total.Bytes = d.loaded.StateSize().Bytes
 	for _, t := range d.all {
@@ -82,7 +91,7 @@ func (d *tables[S]) Save(group int, whole bool, write func(records []byte) error
 func (d *tables[S]) begin(b *engine.Batch) error {
 	d.workers = b.Workers
 	for i, t := range d.all {
-		if !d.isRestored && t.journal != nil {
+		if !d.isRestored {
 			if err := d.restore(b, i); err != nil {
 				return err
 			}
@@ -94,6 +103,7 @@ func (d *tables[S]) begin(b *engine.Batch) error {
 	}
 	if !d.isRestored {
 		d.loaded.Clear()
+		clear(d.imported[:])
 	}
 	d.isRestored = true
 	return nil
@@ -102,10 +112,18 @@ func (d *tables[S]) begin(b *engine.Batch) error {
 // restore fills one of the tables.
 func (d *tables[S]) restore(b *engine.Batch, i int) error {
 	t := d.all[i]
-	var shards []S
+	var shards []rowSource
 	var groups []int
 	for group, shard := range d.loaded.All {
 		shards, groups = append(shards, shard), append(groups, group)
+	}
+	for group := range d.imported {
+		if in := &d.imported[group]; len(in.records[i]) > 0 {
+			shards, groups = append(shards, in), append(groups, group)
+		}
+	}
+	if len(shards) == 0 {
+		return nil
 	}
 	decoded := engine.Delta{Parts: len(shards), Read: func(task engine.Task, emit engine.Emit) error {
 		return operator.NewRowWriter(t.types).WriteAll(func(yield func([]byte, int64) bool) {
@@ -120,14 +138,19 @@ func (d *tables[S]) restore(b *engine.Batch, i int) error {
 		return err
 	}
 	t.commit(b)
-	t.netted, t.touched, t.journal.unsaved = t.end, sparseSet{}, sparseSet{}
+	if t.netted, t.touched = t.end, (sparseSet{}); t.journal != nil {
+		t.journal.unsaved = sparseSet{}
+	}
 	t.growFields()
 	ids := t.liveRows(0)
 	for part, shard := range shards {
-		t.journal.groups[groups[part]].next = shard.each(i, func(row savedRow) {
+		next := shard.each(i, func(row savedRow) {
 			d.restoreFields(t, ids[0], groups[part], row)
 			ids = ids[1:]
 		})
+		if t.journal != nil {
+			t.journal.groups[groups[part]].next = next
+		}
 	}
 	t.noteEarliest(0)
 	return nil

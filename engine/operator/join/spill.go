@@ -1,6 +1,7 @@
 package join
 
 import (
+	"encoding/binary"
 	"slices"
 	"sync"
 
@@ -31,52 +32,130 @@ func (op *joiner) Horizons(b *engine.Batch, side int) state.Times {
 	return state.Times{op.horizon(b, Side(side)), engine.BeginningOfTime}
 }
 
-// exportedRows lists each side's rows by key group.
+// Partitioning implements spill.Spillable.
+func (op *lookupJoiner) Partitioning() (spill.Partitioning, bool) {
+	partitioning, keyed := ByKeys([2][]int{op.Left.Keys, op.Right.Keys}, op.NullsMatch)
+	return partitioning, keyed
+}
+
+// Spawn implements spill.Spillable.
+func (op *lookupJoiner) Spawn() spill.Spillable {
+	spawned := NewLookup(op.LookupSpec).(*lookupJoiner)
+	if op.countsEqual {
+		spawned.makeTable(true)
+	}
+	return spawned
+}
+
+// Horizons implements spill.Spillable.
+func (*lookupJoiner) Horizons(*engine.Batch, int) state.Times { return state.NoHorizons }
+
+// exportedRows lists each table's rows by key group.
 type exportedRows struct {
 	once    sync.Once
 	err     error
 	byGroup [2][state.KeyGroups][]int32
 }
 
-// Export implements spill.Spillable.
-func (op *joiner) Export(b *engine.Batch, task engine.Task, families []state.Export) error {
-	x := &op.exported
+// Export implements spill.Spillable. Each table is a family.
+func (d *tables[S]) Export(b *engine.Batch, task engine.Task, families []state.Export) error {
+	x := &d.exported
 	x.once.Do(func() {
-		x.err = op.begin(b) // which moves loaded rows to the tables
-		for s, t := range op.all {
+		x.err = d.begin(b) // which moves loaded rows to the tables
+		for i, t := range d.all {
 			e := &rowEncoder{chunk: column.NewChunk(t.types)}
 			for ids := range slices.Chunk(t.liveRows(0), pageRows) {
-				for i, key := range e.keys(t, ids) {
-					rows := &x.byGroup[s][state.KeyGroup(key)]
-					*rows = append(*rows, ids[i])
+				for row, key := range e.keys(t, ids) {
+					rows := &x.byGroup[i][state.KeyGroup(key)]
+					*rows = append(*rows, ids[row])
 				}
 			}
 		}
 	})
-	for s, t := range op.all {
+	var record []byte
+	for i, t := range d.all {
 		e := &rowEncoder{chunk: column.NewChunk(t.types)}
-		for ids := range slices.Chunk(x.byGroup[s][task.Part], pageRows) {
-			e.export(t, keySet+1+s, ids, &families[s])
+		for ids := range slices.Chunk(x.byGroup[i][task.Part], pageRows) {
+			keys := e.keys(t, ids)
+			for row, encoded := range e.tuples(t, ids) {
+				due := state.NoTimes
+				if t.hasTime || t.hasTTL {
+					due[0] = t.timeOf(ids[row])
+				}
+				record = t.appendExported(record[:0], ids[row], encoded)
+				families[i].Append(record, state.Code(keys[row]), due)
+			}
 		}
 	}
 	return x.err
 }
 
-// export puts each row behind its key, so that it can be loaded by itself.
-func (e *rowEncoder) export(t *table, set int, ids []int32, to *state.Export) {
-	keys := e.keys(t, ids)
-	for i, tuple := range e.tuples(t, ids) {
-		name, due := tuple, state.NoTimes
-		if !t.namesByValue() {
-			name = nil
+// An exported row is a word of flags below the length of its tuple, the tuple, and then a varint for each flag that is set.
+const (
+	hasCount = 1 << iota
+	hasMatches
+	hasLastUse
+	exportFlags = iota
+)
+
+func (t *table) appendExported(dst []byte, id int32, encoded []byte) []byte {
+	var flags uint64
+	var memory [exportFlags * binary.MaxVarintLen64]byte
+	fields := memory[:0]
+	if count := t.count(id); count != 1 {
+		flags, fields = flags|hasCount, binary.AppendVarint(fields, count)
+	}
+	if t.emitsUnpaired {
+		matches := 2 * int64(t.matches[id])
+		if t.shown.has(id) {
+			matches++
 		}
-		if t.hasTime || t.hasTTL {
-			due[0] = t.timeOf(ids[i])
+		flags, fields = flags|hasMatches, binary.AppendVarint(fields, matches)
+	}
+	if t.hasTTL {
+		flags, fields = flags|hasLastUse, binary.AppendVarint(fields, t.times[id])
+	}
+	return append(append(binary.AppendUvarint(dst, uint64(len(encoded))<<exportFlags|flags), encoded...), fields...)
+}
+
+// importedRows has one key group's exported rows, by table.
+type importedRows struct {
+	records [2][]byte
+	rows    int64
+}
+
+// Import implements spill.Spillable.
+func (d *tables[S]) Import(table, group int, records []byte) error {
+	in := &d.imported[group]
+	in.records[table] = append(in.records[table], records...)
+	eachExported(records, func(savedRow) { in.rows++ })
+	return nil
+}
+
+func (in *importedRows) each(table int, visit func(savedRow)) (next uint64) {
+	eachExported(in.records[table], visit)
+	return 0
+}
+
+func eachExported(records []byte, visit func(savedRow)) {
+	field := func() int64 {
+		value, n := binary.Varint(records)
+		records = records[n:]
+		return value
+	}
+	for len(records) > 0 {
+		head, n := binary.Uvarint(records)
+		row := savedRow{tuple: records[n:][:head>>exportFlags], count: 1, hasTime: head&hasLastUse != 0}
+		if records = records[n+len(row.tuple):]; head&hasCount != 0 {
+			row.count = field()
 		}
-		to.Put(keySet, keys[i])
-		to.End()
-		codeJoinRow(to.Put(set, keys[i], name), t, ids[i], tuple)
-		to.End()
-		to.Add(state.Code(keys[i]), due)
+		if head&hasMatches != 0 {
+			matches := field()
+			row.savedMatches = savedMatches{matches >> 1, matches & 1}
+		}
+		if row.hasTime {
+			row.time = field()
+		}
+		visit(row)
 	}
 }
