@@ -179,6 +179,17 @@ func (x *diskBatch) needs(family, parent int) bool {
 	return x.Needs == nil || slices.Contains(x.Needs[family], parent)
 }
 
+// wantsAll reports whether a key group needs every key of a family, or has so much input that listing its keys would cost more.
+func (x *diskBatch) wantsAll(family, group int) bool {
+	var rows int64
+	for parent, in := range x.disk.input {
+		if x.needs(family, parent) {
+			rows += in.size(group, allCodes).Rows
+		}
+	}
+	return x.loadsAll[family] || rows > 4*x.disk.stores[family][group].keys
+}
+
 // dueCost returns the memory that a key group takes whatever its input.
 func (x *diskBatch) dueCost(group int) (bytes int64) {
 	for family := range x.due {
@@ -192,7 +203,13 @@ func (x *diskBatch) cost(group int, codes codeRange) (input, due int64) {
 	share := float64(codes.last-codes.first) / float64(allCodes.last)
 	for parent, in := range x.disk.input {
 		size := in.size(group, codes)
-		input += size.Rows*memoryPerRow + size.Bytes*memoryPerInputByte
+		switch {
+		case x.isLookup && parent == 0: // is not kept
+		case x.Packed:
+			input += size.Rows*memoryPerRow/4 + size.Bytes*memoryPerInputByte/2
+		default:
+			input += size.Rows*memoryPerRow + size.Bytes*memoryPerInputByte
+		}
 		for family := range x.disk.stores {
 			if s := &x.disk.stores[family][group]; x.needs(family, parent) && !x.loadsAll[family] {
 				input += int64(min(float64(size.Rows)/float64(max(s.keys, 1)), share) * float64(s.live*memoryPerRecordByte))

@@ -32,6 +32,8 @@ type Partitioning struct {
 	// Needs is set if a key's state has several families, which are stored apart, as the sides of a join are.
 	// For each, it lists the parents whose rows need it to be loaded. Rows of other parents may only add to it.
 	Needs [][]int
+	// Packed is set if it keeps rows in little more memory than their values take.
+	Packed bool
 }
 
 // Router passes on a parent's chunk with each row's key, whose hash must be that under which its state is exported.

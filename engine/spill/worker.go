@@ -108,12 +108,13 @@ func (w *worker) load(x *diskBatch, op Spillable, group int, codes codeRange) er
 	d := w.disk
 	for family := range w.sets {
 		s, set := &d.stores[family][group], &w.sets[family]
+		all := x.wantsAll(family, group)
 		set.reset()
-		if err := set.wantDue(d.file, s, codes, x.horizons[family], x.loadsAll[family]); err != nil {
+		if err := set.wantDue(d.file, s, codes, x.horizons[family], all); err != nil {
 			return err
 		}
 		for parent, in := range d.input {
-			if !x.needs(family, parent) || x.loadsAll[family] || len(s.runs) == 0 {
+			if !x.needs(family, parent) || all {
 				continue
 			}
 			if err := w.receiver.codes(in, d.inputFile, group, codes, set.want); err != nil {

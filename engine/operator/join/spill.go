@@ -14,6 +14,7 @@ import (
 // Partitioning implements spill.Spillable. Each side is a family. A row needs the other side's rows, and its own side's only to find its equal.
 func (op *joiner) Partitioning() (spill.Partitioning, bool) {
 	partitioning, keyed := ByKeys([2][]int{op.Left.Keys, op.Right.Keys}, op.NullsMatch)
+	partitioning.Packed = true
 	for s := range op.sides {
 		needs := []int{1 - s}
 		if op.sides[s].namesByValue() {
@@ -35,6 +36,7 @@ func (op *joiner) Horizons(b *engine.Batch, side int) state.Times {
 // Partitioning implements spill.Spillable.
 func (op *lookupJoiner) Partitioning() (spill.Partitioning, bool) {
 	partitioning, keyed := ByKeys([2][]int{op.Left.Keys, op.Right.Keys}, op.NullsMatch)
+	partitioning.Packed = true
 	return partitioning, keyed
 }
 
