@@ -189,11 +189,7 @@ func (g *Graph) Cut(b *Batch, allow func(*InputStream) (Limit, bool)) error {
 
 // OnlyFinalResultIsRead reports whether the results are looked at only after the last batch.
 func (g *Graph) OnlyFinalResultIsRead() bool {
-	wantsDeferral := func(s *DStream) bool {
-		op, ok := s.Operator.(Deferrer)
-		return ok && op.WantsDeferral()
-	}
-	if xslices.Every(g.inputs, func(in *InputStream) bool { return in.Finite }) && slices.ContainsFunc(g.streams, wantsDeferral) {
+	if xslices.Every(g.inputs, func(in *InputStream) bool { return in.Finite }) && g.anyDiskBound(DiskBound.WantsDeferral) {
 		return true
 	}
 	return g.Defers || xslices.Every(g.outputs, func(o *OutputStream) bool {

@@ -1,6 +1,9 @@
 package engine
 
-import "io"
+import (
+	"io"
+	"slices"
+)
 
 // Spilling is a Durable operator whose state may be in a file of its own. Its records then only say what that file holds.
 type Spilling interface {
@@ -35,8 +38,20 @@ type SpillFile interface {
 	Sync() error
 }
 
-// Deferrer is an Operator that may ask for DeferOutput, since it would save much work. It gets that if all input is finite.
-type Deferrer interface {
-	// WantsDeferral is called between batches.
+// DiskBound is an Operator whose batches may each have a high cost, since its state is on disk. It is asked between batches.
+type DiskBound interface {
+	// WantsDeferral reports whether DeferOutput would save it much work. It gets that if all input is finite.
 	WantsDeferral() bool
+	// WantsLongBatches reports whether longer ones would, and there is room for them.
+	WantsLongBatches() bool
 }
+
+func (g *Graph) anyDiskBound(wants func(DiskBound) bool) bool {
+	return slices.ContainsFunc(g.streams, func(s *DStream) bool {
+		op, ok := s.Operator.(DiskBound)
+		return ok && wants(op)
+	})
+}
+
+// WantsLongBatches reports whether any operator does.
+func (g *Graph) WantsLongBatches() bool { return g.anyDiskBound(DiskBound.WantsLongBatches) }

@@ -15,6 +15,8 @@ const (
 	leastBatchBytes, batchBytesPerWorker = 32 << 20, 16 << 20
 	// A batch may make state many times its own size, and that can spill only between batches.
 	batchesInMemory = 32
+	// longBatch, in ordinary ones, is for state on disk.
+	longBatch = 4
 )
 
 // Config says how a query runs. Only Rejects is required.

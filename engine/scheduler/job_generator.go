@@ -242,7 +242,9 @@ func batchTime(at time.Time) time.Time { return at.Truncate(time.Millisecond) }
 // limit leaves finite input, and any on a manual clock, to bounds that do not depend on timing.
 func (g *jobGenerator) limit(in *engine.InputStream) engine.Limit {
 	limit := engine.Limit{Rows: g.config.BatchRows, Bytes: g.config.BatchBytes}
-	if !in.Finite && !g.config.manual() && (limit.Rows == 0 || g.rate.rows < limit.Rows) {
+	if g.graph.WantsLongBatches() { // only a backlog fills one, and then the rate matters more than the delay
+		limit.Bytes *= longBatch
+	} else if !in.Finite && !g.config.manual() && (limit.Rows == 0 || g.rate.rows < limit.Rows) {
 		limit.Rows = g.rate.rows
 	}
 	return limit

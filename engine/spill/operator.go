@@ -164,7 +164,12 @@ func (o *Operator) Close() (err error) {
 	return cmp.Or(err, o.closeRetired())
 }
 
-// WantsDeferral implements engine.Deferrer.
+// WantsLongBatches implements engine.DiskBound. They could make the state that is still in memory grow too fast.
+func (o *Operator) WantsLongBatches() bool {
+	return o.disk != nil && !o.disk.holding && o.account.Pool.held() < o.account.Budget/8
+}
+
+// WantsDeferral implements engine.DiskBound.
 func (o *Operator) WantsDeferral() bool { return o.disk != nil && o.holdUntil != nil }
 
 // Revised implements engine.Reviser. Larger batches are not worth the risk to state that is near its bound.

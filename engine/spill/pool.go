@@ -95,6 +95,12 @@ func (a *Account) Release() {
 	}
 }
 
+func (p *Pool) held() int64 {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.total
+}
+
 func (p *Pool) set(a *Account, bytes int64) (total, largest int64) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
