@@ -42,6 +42,7 @@ var sections = []section{
 	{"outputs", "Writing a million rows", func(b *bench) { b.compare(outputSuite, 1_000_000) }},
 	{"scaling", "Workers and pipes", (*bench).scaling},
 	{"checkpoints", "Checkpoints", (*bench).checkpoints},
+	{"spill", "State larger than memory", (*bench).spill},
 	{"startup", "Start-up", (*bench).startup},
 	{"latency", "Latency", (*bench).latency},
 	{"idle", "Idle queries", (*bench).idle},

@@ -15,17 +15,22 @@ import (
 	"github.com/streamsql/streamsql/engine/disk/disktest"
 )
 
+var spillStride = flag.Int("spill-stride", 23, "fail only one in so many file operations while state is on disk")
+
 var shopKills = flag.Int("shop-kills", 20, "how often TestKillsLoseAndRepeatNothing kills")
 
 func TestEveryFileOperationMayFail(t *testing.T) {
 	want := undisturbed(t, "shop.sql", faultyOrders)
 	for _, fault := range []disktest.Fault{disktest.Once, disktest.Full, disktest.Halt} {
-		for _, interval := range []string{"1ms", "1h"} {
-			t.Run(fmt.Sprint(fault, "/", interval), func(t *testing.T) {
+		for _, variant := range []string{"checkpoint-interval=1ms", "checkpoint-interval=1h", spillAll} {
+			t.Run(fmt.Sprint(fault, "/", variant), func(t *testing.T) {
 				t.Parallel()
-				n := 1
-				for runWithFault(t, fault, n, interval, want) {
-					n++
+				n, stride := 1, 1
+				if variant == spillAll { // each key group writes for itself
+					stride = *spillStride
+				}
+				for runWithFault(t, fault, n, variant, want) {
+					n += stride
 				}
 				t.Log(n-1, "operations")
 			})
@@ -33,14 +38,14 @@ func TestEveryFileOperationMayFail(t *testing.T) {
 	}
 }
 
-const faultyOrders = 60
+const faultyOrders, spillAll = 60, "state-memory=1B"
 
 // runWithFault runs a script twice as its input grows, with a fault at the nth file operation, and
 // another in the recovery from that. It reports whether there were so many operations.
-func runWithFault(t *testing.T, fault disktest.Fault, n int, interval string, want []string) (struck bool) {
+func runWithFault(t *testing.T, fault disktest.Fault, n int, variant string, want []string) (struck bool) {
 	s, d := newShop(t), disktest.New(uint64(n))
 	run := func() error {
-		return s.run(d, io.Discard, s.script("shop.sql"), "once=true", "batch-rows=12", "checkpoint=state", "checkpoint-interval="+interval)
+		return s.run(d, io.Discard, s.script("shop.sql"), "once=true", "batch-rows=12", "checkpoint=state", "checkpoint-interval=1ms", variant)
 	}
 	d.Arm(fault, n)
 	for range 2 {
@@ -74,7 +79,7 @@ func TestKillsLoseAndRepeatNothing(t *testing.T) {
 			check(t, err)
 			for range *shopKills {
 				cmd := command(t, "-f", path, "--checkpoint", "state", "--batch-interval", "2ms",
-					"--checkpoint-interval", fmt.Sprint(1+dice.IntN(60), "ms"), "--parallelism", fmt.Sprint(1+dice.IntN(4)))
+					"--checkpoint-interval", fmt.Sprint(1+dice.IntN(60), "ms"), "--parallelism", fmt.Sprint(1+dice.IntN(4)), "--state-memory", []string{"1B", "1GB"}[dice.IntN(2)])
 				var stderr strings.Builder
 				cmd.Dir, cmd.Stderr = s.dir, &stderr
 				check(t, cmd.Start())

@@ -14,7 +14,7 @@ const memoryPerRow, memoryPerInputByte, memoryPerRecordByte = 128, 3, 8
 
 // diskBatch is one batch of an Operator that has spilled.
 type diskBatch struct {
-	*Operator
+	op *Operator
 	// alone is the batch as each spawned operator sees it, which has one worker to itself.
 	alone    engine.Batch
 	template Spillable
@@ -126,7 +126,7 @@ func (o *Operator) planBatch(b *engine.Batch, parents int) (*diskBatch, error) {
 	const leastSliceBudget = 16 << 10
 	d := o.disk
 	x := &diskBatch{
-		Operator: o, alone: *b, template: o.inner, parents: parents, due: make([][state.KeyGroups]int64, len(d.stores)),
+		op: o, alone: *b, template: o.inner, parents: parents, due: make([][state.KeyGroups]int64, len(d.stores)),
 		sliceBudget: max(o.account.Budget/int64(b.Workers), leastSliceBudget),
 	}
 	x.alone.Workers = 1
@@ -152,7 +152,7 @@ func (o *Operator) planBatch(b *engine.Batch, parents int) (*diskBatch, error) {
 }
 
 func (x *diskBatch) measureDue(t engine.Task) (err error) {
-	d := x.disk
+	d := x.op.disk
 	for family := 0; family < len(d.stores) && err == nil; family++ {
 		switch s, due := &d.stores[family][t.Part], &x.due[family][t.Part]; {
 		case x.loadsAll[family]:
@@ -167,27 +167,27 @@ func (x *diskBatch) measureDue(t engine.Task) (err error) {
 }
 
 func (x *diskBatch) hasWork(group int) bool {
-	for family := range x.disk.stores {
-		if s := &x.disk.stores[family][group]; x.loadsAll[family] && s.live > 0 || s.mayBeDue(x.horizons[family]) {
+	for family := range x.op.disk.stores {
+		if s := &x.op.disk.stores[family][group]; x.loadsAll[family] && s.live > 0 || s.mayBeDue(x.horizons[family]) {
 			return true
 		}
 	}
-	return slices.ContainsFunc(x.disk.input, func(in *shuffle) bool { return in.size(group, allCodes).Rows > 0 })
+	return slices.ContainsFunc(x.op.disk.input, func(in *shuffle) bool { return in.size(group, allCodes).Rows > 0 })
 }
 
 func (x *diskBatch) needs(family, parent int) bool {
-	return x.Needs == nil || slices.Contains(x.Needs[family], parent)
+	return x.op.Needs == nil || slices.Contains(x.op.Needs[family], parent)
 }
 
 // wantsAll reports whether a key group needs every key of a family, or has so much input that listing its keys would cost more.
 func (x *diskBatch) wantsAll(family, group int) bool {
 	var rows int64
-	for parent, in := range x.disk.input {
+	for parent, in := range x.op.disk.input {
 		if x.needs(family, parent) {
 			rows += in.size(group, allCodes).Rows
 		}
 	}
-	return x.loadsAll[family] || rows > 4*x.disk.stores[family][group].keys
+	return x.loadsAll[family] || rows > 4*x.op.disk.stores[family][group].keys
 }
 
 // dueCost returns the memory that a key group takes whatever its input.
@@ -201,17 +201,17 @@ func (x *diskBatch) dueCost(group int) (bytes int64) {
 // cost returns the memory that a key group's input takes, with the records that it leads to, and then that of the records which are due.
 func (x *diskBatch) cost(group int, codes codeRange) (input, due int64) {
 	share := float64(codes.last-codes.first) / float64(allCodes.last)
-	for parent, in := range x.disk.input {
+	for parent, in := range x.op.disk.input {
 		size := in.size(group, codes)
 		switch {
-		case x.isLookup && parent == 0: // is not kept
-		case x.Packed:
+		case x.op.isLookup && parent == 0: // is not kept
+		case x.op.Packed:
 			input += size.Rows*memoryPerRow/4 + size.Bytes*memoryPerInputByte/2
 		default:
 			input += size.Rows*memoryPerRow + size.Bytes*memoryPerInputByte
 		}
-		for family := range x.disk.stores {
-			if s := &x.disk.stores[family][group]; x.needs(family, parent) && !x.loadsAll[family] {
+		for family := range x.op.disk.stores {
+			if s := &x.op.disk.stores[family][group]; x.needs(family, parent) && !x.loadsAll[family] {
 				input += int64(min(float64(size.Rows)/float64(max(s.keys, 1)), share) * float64(s.live*memoryPerRecordByte))
 			}
 		}

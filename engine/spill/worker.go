@@ -97,7 +97,7 @@ func (w *worker) runSlice(x *diskBatch, group int, codes codeRange, emit engine.
 	if err := x.alone.Run(output.Parts, func(t engine.Task) error { return output.Read(t, emit) }); err != nil {
 		return err
 	}
-	if d.rows.Add(op.StateSize().Rows - rows); x.alone.Final || x.isLookup && parents[1].Parts == 0 {
+	if d.rows.Add(op.StateSize().Rows - rows); x.alone.Final || x.op.isLookup && parents[1].Parts == 0 {
 		return nil
 	}
 	return w.writeBack(&x.alone, op, engine.Task{Part: group})
@@ -128,7 +128,7 @@ func (w *worker) load(x *diskBatch, op Spillable, group int, codes codeRange) er
 			return err
 		}
 	}
-	x.startTTL(op)
+	x.op.startTTL(op)
 	return nil
 }
 
