@@ -177,8 +177,8 @@ func TestLiveTableGainsFields(t *testing.T) {
 	log := filepath.Join(t.TempDir(), "app.jsonl")
 	check(t, appendFile(log, `{"level":"info"}`+"\n"))
 	sh := startShell(t)
-	sh.press("SELECT * FROM tail('" + log + "') WHERE levle IS NULL;\r")
-	sh.await(`(?s)has\shad\slevle\syet\s\(did\syou\smean\s"level"`)
+	sh.press("SELECT * FROM tail('" + log + "') WHERE levl IS NULL;\r")
+	sh.await(`(?s)has\shad\slevl\syet\s\(did\syou\smean\s"level"`)
 	check(t, appendFile(log, `{"level":"error","trace":"deep"}`+"\n"))
 	sh.await(`(?s)│ trace │.*│ deep  │`)
 }

@@ -29,10 +29,10 @@ func fetch(address string) string {
 	return string(body)
 }
 
-// scraped returns what lists the series at /metrics whose names have a prefix.
-func scraped(address, prefix string) func() []string {
+// scraped returns what lists the series at /metrics whose names begin with my_.
+func scraped(address string) func() []string {
 	return func() []string {
-		return slices.DeleteFunc(strings.Split(fetch(address+"/metrics"), "\n"), func(line string) bool { return !strings.HasPrefix(line, prefix) })
+		return slices.DeleteFunc(strings.Split(fetch(address+"/metrics"), "\n"), func(line string) bool { return !strings.HasPrefix(line, "my_") })
 	}
 }
 
@@ -50,14 +50,14 @@ func TestMetricsFollowTheResultAndSurviveARestart(t *testing.T) {
 		CREATE TABLE my_stopped WITH ('connector' = 'prometheus') AS SELECT count(*) AS n FROM loads; STOP JOB my_stopped;`))
 	run := func() *service { return serve(t, script, nil, "--ui", ui, "--checkpoint", filepath.Join(dir, "state")) }
 	s := run()
-	s.until(scraped(ui, "my_"), "my_build_at 60", "my_build_took 1.5", `my_busy{host="\"b\\xff\""} 0`, `my_busy{host="NULL"} 0`, `my_busy{host="a"} 1`,
+	s.until(scraped(ui), "my_build_at 60", "my_build_took 1.5", `my_busy{host="\"b\\xff\""} 0`, `my_busy{host="NULL"} 0`, `my_busy{host="a"} 1`,
 		`my_last_load{host="a"} 2`, `my_total{host="NULL"} 5`, `my_total{host="a"} 3`)
 	check(t, appendFile(log, "a,1\n"))
 	want := []string{"my_build_at 60", "my_build_took 1.5", `my_busy{host="\"b\\xff\""} 0`, `my_busy{host="NULL"} 0`, `my_last_load{host="a"} 1`, `my_total{host="NULL"} 5`}
-	s.until(scraped(ui, "my_"), want...)
+	s.until(scraped(ui), want...)
 	s.stop(syscall.SIGKILL)
 	s = run()
-	s.until(scraped(ui, "my_"), want...)
+	s.until(scraped(ui), want...)
 	s.stop(syscall.SIGTERM)
 }
 
@@ -70,7 +70,7 @@ func TestWorkspaceBringsMetricsBack(t *testing.T) {
 		check(t, appendFile(log, `{"host": "a", "load": 2}`+"\n"))
 		check(t, appendFile(filepath.Join(dir, name), sql))
 		s := serve(t, filepath.Join(dir, name), nil, "--ui", ui, "--workspace", filepath.Join(dir, "work"))
-		s.until(scraped(ui, "my_"), want...)
+		s.until(scraped(ui), want...)
 		s.stop(syscall.SIGKILL)
 	}
 	view := "CREATE OR REPLACE MATERIALIZED VIEW loads AS SELECT host, sum(load) AS total FROM tail('" + log + "') GROUP BY host;"

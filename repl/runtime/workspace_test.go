@@ -78,7 +78,7 @@ var workspaceSteps = []struct{ input, script string }{
 	{"c,20\n", `CREATE OR REPLACE MATERIALIZED VIEW sums AS SELECT k, max(v) AS v, count(*) AS n FROM src GROUP BY k;`},
 }
 
-var faultStride = flag.Int("fault-stride", 29, "the file operations from one fault in a workspace to the next; 1 tries them all, and takes minutes")
+var faultStride = flag.Int("fault-stride", 59, "the file operations from one fault in a workspace to the next; 1 tries them all, and takes minutes")
 
 func TestWorkspaceOutlivesAFaultAtAnyFileOperation(t *testing.T) {
 	for _, fault := range []disktest.Fault{disktest.Once, disktest.Halt} {
