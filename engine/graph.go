@@ -160,6 +160,10 @@ func (g *Graph) Cut(b *Batch, allow func(*InputStream) (Limit, bool)) error {
 		in.waiting = in.Waiting()
 		in.followPeers()
 	}
+	upstreamBacklog := slices.ContainsFunc(g.inputs, func(in *InputStream) bool { // asked first, or the cut could miss its last changes
+		derived, ok := in.Source.(DerivedSource)
+		return ok && derived.UpstreamBacklog()
+	})
 	for _, group := range g.groups {
 		if err := group.cut(b, allow); err != nil {
 			return err
@@ -174,16 +178,13 @@ func (g *Graph) Cut(b *Batch, allow func(*InputStream) (Limit, bool)) error {
 			return peer.start < in.start && peer.current.Parts > 0 && peer.backlog
 		})
 		limit.Bytes = in.alignment.of(limit.Bytes) * in.batchLength()
-		if derived, ok := in.Source.(DerivedSource); ok && derived.UpstreamBacklog() { // asked first, or the cut could miss its last changes
-			b.Backlog = true
-		}
 		if err := in.cut(b, limit, allowed && !ahead && !in.waiting); err != nil {
 			return err
 		}
 		in.alignment.adjust(ahead, in.backlog)
 	}
 	b.Final = xslices.Every(g.inputs, (*InputStream).Ended)
-	b.Backlog = slices.ContainsFunc(g.inputs, func(in *InputStream) bool { return in.backlog })
+	b.Backlog = upstreamBacklog || slices.ContainsFunc(g.inputs, func(in *InputStream) bool { return in.backlog })
 	return nil
 }
 
