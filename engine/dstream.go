@@ -31,6 +31,13 @@ func (s StateSize) Plus(t StateSize) StateSize {
 	return StateSize{s.Rows + t.Rows, s.Bytes + t.Bytes, s.Disk + t.Disk}
 }
 
+// Buffer holds one change at a time.
+type Buffer interface {
+	// Hold reads d. The result may be read any number of times, even at once, until the next call of either method.
+	Hold(b *Batch, d Delta) (Delta, error)
+	Clear() error
+}
+
 // DStream is a table that changes with each batch: one node of a DStreamGraph.
 type DStream struct {
 	Label    string // says what it does, to a person
@@ -40,6 +47,8 @@ type DStream struct {
 	// Fingerprint is what a checkpoint knows a Durable operator's state or an input's
 	// position by. It is the same for streams that mean the same, and unique in a graph.
 	Fingerprint string
+	// Buffer keeps a batch's change if several consumers share it. If it is nil, Materialize does.
+	Buffer Buffer
 
 	ctx       context.Context // set, like consumers, when the graph starts
 	consumers int
@@ -54,8 +63,6 @@ type DStream struct {
 	cachedAt *Batch
 	cached   Delta
 	failure  error
-	kept     [][]*column.Copy // by part
-	copies   column.Copies
 }
 
 // NewDStream returns a stream that applies an operator to its parents.
@@ -81,8 +88,10 @@ func (s *DStream) getOrCompute(b *Batch) (Delta, error) {
 		s.cachedAt = b
 		s.failure = Guard(func() error { // a panic must fail the other consumers too
 			d, err := s.compute(b)
-			if err == nil {
-				s.cached, s.kept, err = materialize(b, d, &s.copies)
+			if err == nil && s.Buffer != nil {
+				s.cached, err = s.Buffer.Hold(b, d)
+			} else if err == nil {
+				s.cached, err = Materialize(b, d)
 			}
 			return err
 		})
@@ -121,28 +130,19 @@ func (s *DStream) compute(b *Batch) (Delta, error) {
 }
 
 func (s *DStream) clearMetadata() {
-	for _, part := range s.kept {
-		for _, c := range part {
-			s.copies.Free(c)
-		}
+	if s.cachedAt, s.cached = nil, (Delta{}); s.Buffer != nil {
+		_ = s.Buffer.Clear() // nothing is lost if a temporary file fails to close
 	}
-	s.cachedAt, s.cached, s.kept = nil, Delta{}, nil
 }
 
 // Materialize reads d into memory. The result may be read any number of times.
 func Materialize(b *Batch, d Delta) (Delta, error) {
-	d, _, err := materialize(b, d, new(column.Copies))
-	return d, err
-}
-
-func materialize(b *Batch, d Delta, copies *column.Copies) (Delta, [][]*column.Copy, error) {
-	parts, kept := make([][]*column.Chunk, d.Parts), make([][]*column.Copy, d.Parts)
+	parts := make([][]*column.Chunk, d.Parts)
 	err := b.Drain(d, func(t Task, c *column.Chunk) error {
-		copied := copies.Of(c, column.AllRows(c.Len))
-		parts[t.Part], kept[t.Part] = append(parts[t.Part], &copied.Chunk), append(kept[t.Part], copied)
+		parts[t.Part] = append(parts[t.Part], c.Clone())
 		return nil
 	})
-	return DeltaOf(parts...), kept, err
+	return DeltaOf(parts...), err
 }
 
 // DeltaOf returns a Delta over chunks in memory.

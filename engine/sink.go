@@ -23,6 +23,14 @@ type FinalOnly interface {
 	FinalOnly()
 }
 
+// Unwrap returns the sink within one that only watches it, or else the sink itself.
+func Unwrap(sink Sink) Sink {
+	if wrapper, ok := sink.(interface{ Unwrap() Sink }); ok {
+		return wrapper.Unwrap()
+	}
+	return sink
+}
+
 // Writer does a worker's share of writing a chunk, which it borrows, and queues the rest in out.
 // A sink that takes bytes uses ByteWriter. One that takes chunks, or values of its own, calls out.Defer.
 // If the sink can never take some of the rows, the error is Refusals.

@@ -72,16 +72,13 @@ func (b *builder) keyed(q plan.Query) relation {
 
 // sorted returns the first width columns of r in order: all rows at the end of input, or else those of each batch.
 func (b *builder) sorted(r relation, order []plan.SortKey, width int, atEnd bool) relation {
-	spec := physical.Sort{Sort: materialize.Sort{Output: r.types()[:width], Order: r.sortKeys(order)}}
+	spec := physical.Sort{Sort: materialize.Sort{Input: r.types(), Output: r.types()[:width], Order: r.sortKeys(order), Saved: b.Checkpointed}}
 	node := nodeSpec{
 		facts: r.project(xslices.Range(0, width), nil), columns: r.columns[:width],
 		label: "Sort" + when(!atEnd, " each batch") + prefixed(" by ", r.orderText(order)),
 	}
 	if node.updating, node.rowOrder = false, inputOrder; atEnd {
 		spec.InputEnd, node.state = inputsEnd(r), "keeps the result until the input ends"
-		if !r.updating && !b.Checkpointed {
-			spec.AddedOnly = r.types()
-		}
 	}
 	node.op = spec
 	return b.add(node, r)

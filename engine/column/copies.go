@@ -28,6 +28,14 @@ func (c *Copy) fill(src *Chunk, rows []int32) *Copy {
 	return c
 }
 
+// Bytes returns the memory that the values would take in a Copy.
+func (c *Chunk) Bytes() (total int64) {
+	for _, v := range c.Columns {
+		total += v.slotBytes() + int64(v.textBytes())
+	}
+	return total
+}
+
 // Bytes returns the memory that the values take.
 func (c *Copy) Bytes() int64 {
 	total := int64(cap(c.text))

@@ -44,6 +44,12 @@ func Attach(graph *engine.Graph, config Config) {
 		if op, ok := s.Operator.(wrapper); ok {
 			op.self().upstream = nearestOperators(s.Parents)
 		}
+		s.Buffer = &Buffer{Space: Space{account: &Account{Config: config}}}
+	}
+	for _, o := range graph.Outputs() {
+		if holder, ok := engine.Unwrap(o.Sink).(Holder); ok {
+			holder.UseAccount(&Account{Config: config})
+		}
 	}
 }
 

@@ -31,7 +31,7 @@ func newLiveSink(console *Console, l layout, r Result, o Options) *liveSink {
 	default:
 		v.sortedBy = r.SortKeys[0].Column
 	}
-	return &liveSink{wholeResult{bufferedRows: bufferedRows{printer: newPrinter(&rowKeys{result: r}, l)}}, openPane(console, v, l, r, o)}
+	return &liveSink{wholeResult{bufferedRows: newBufferedRows(r, l)}, openPane(console, v, l, r, o)}
 }
 
 func (s *liveSink) Commit(b *engine.Batch) error {

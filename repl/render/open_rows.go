@@ -1,11 +1,11 @@
 package render
 
 import (
-	"bytes"
 	"errors"
 	"time"
 
 	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/extsort"
 )
 
 // paneOf returns the pane that an output prints to, or nil.
@@ -98,15 +98,15 @@ func (p *previewer) read(b *engine.Batch) openRows {
 	chunks, err := p.preview.Rows(b)
 	keys := rowKeys{result: p.result}
 	rows := openRows{rowOf: keys.row, tooLarge: errors.Is(err, engine.ErrPreviewTooLarge)}
-	encode := keys.newEncoder()
-	var changes changeList
+	var changes extsort.Sorter // without an account it has no file that could fail
+	keyer, in, alone := keys.newKeyer(), changes.NewInput(), &engine.Batch{Workers: 1}
 	for _, c := range chunks {
-		encoded, _ := encode(nil, c) // which never fails
-		keys.read(encoded, changes.add)
+		_ = keyer(c, func(key []byte, weight int64) error { return in.Add(keys.number(key), weight) })
 	}
-	for key, count := range changes.net(1) {
+	sorted, _ := changes.Sort(alone)
+	for key, count := range sorted.All(alone) {
 		for range min(count, printedRows) {
-			rows.keys = append(rows.keys, bytes.Clone(key))
+			rows.keys = append(rows.keys, key)
 		}
 	}
 	return rows

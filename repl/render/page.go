@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/spill"
 )
 
 // page frames encoded rows: with a header line, as tables, or as a view that redraws.
@@ -90,25 +91,28 @@ const mostHeld = 64 << 20
 // heldPage keeps a result's first rows from its page, until they are many or the query ends. It lets go only between batches.
 type heldPage struct {
 	page
-	held     [][]byte
+	held     spill.Queue
 	bytes    int
 	released bool
+}
+
+// UseAccount implements spill.Holder.
+func (p *heldPage) UseAccount(a *spill.Account) {
+	p.held.UseAccount(a)
+	shareAccount(p.page, a)
 }
 
 func (p *heldPage) write(encoded []byte) error {
 	if p.released {
 		return p.page.write(encoded)
 	}
-	p.held, p.bytes = append(p.held, slices.Clone(encoded)), p.bytes+len(encoded)
-	return nil
+	p.bytes += len(encoded)
+	return p.held.Add(encoded)
 }
 
-func (p *heldPage) release() (err error) {
-	for i := 0; i < len(p.held) && err == nil; i++ {
-		err = p.page.write(p.held[i])
-	}
-	p.held, p.released = nil, true
-	return err
+func (p *heldPage) release() error {
+	p.released = true
+	return p.held.Drain(p.page.write)
 }
 
 func (p *heldPage) commit(b *engine.Batch) error {
@@ -122,7 +126,7 @@ func (p *heldPage) commit(b *engine.Batch) error {
 
 func (p *heldPage) close(failed bool) error {
 	if failed {
-		return p.page.close(true)
+		return cmp.Or(p.page.close(true), p.held.Close())
 	}
 	return cmp.Or(p.release(), p.page.close(false))
 }
@@ -134,11 +138,14 @@ type tablesPage struct {
 	eachBatch bool
 	options   Options
 
-	table   *longTable // the one being printed, if any
-	batch   []byte     // its rows, if they wait for their caption
+	table   *longTable  // the one being printed, if any
+	batch   spill.Queue // its rows, if they wait for their caption
 	changed bool
 	printed bool
 }
+
+// UseAccount implements spill.Holder.
+func (p *tablesPage) UseAccount(a *spill.Account) { p.batch.UseAccount(a) }
 
 func (p *tablesPage) restart(int64) { p.changed = true }
 
@@ -147,8 +154,7 @@ func (p *tablesPage) full() bool { return false }
 func (p *tablesPage) write(encoded []byte) error {
 	p.changed = true
 	if p.eachBatch {
-		p.batch = append(p.batch, encoded...)
-		return nil
+		return p.batch.Add(encoded)
 	}
 	return p.open("").write(encoded)
 }
@@ -168,9 +174,9 @@ func (p *tablesPage) commit(b *engine.Batch) error {
 	if p.frame.markdown { // where a table needs a blank line on either side
 		caption = "\n" + caption + "\n"
 	}
-	table, rows := p.open(caption), p.batch
-	p.table, p.batch, p.changed = nil, p.batch[:0], false
-	if err := table.write(rows); err != nil {
+	table := p.open(caption)
+	p.table, p.changed = nil, false
+	if err := p.batch.Drain(table.write); err != nil {
 		return err
 	}
 	return table.close()
@@ -178,7 +184,7 @@ func (p *tablesPage) commit(b *engine.Batch) error {
 
 func (p *tablesPage) close(failed bool) error {
 	if failed || p.eachBatch && p.printed {
-		return nil
+		return p.batch.Close()
 	}
 	if p.options.Title != "" {
 		return p.open(Escape(p.options.Title) + ", at its end\n").close()

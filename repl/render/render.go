@@ -108,7 +108,7 @@ func NewSink(console *Console, r Result, o Options) (engine.Sink, error) {
 		}
 		return &directSink{layout, page, o.Format.isDrawn() && o.Emit == Final}, nil
 	}
-	rows := bufferedRows{printer: newPrinter(&rowKeys{result: r}, layout)}
+	rows := newBufferedRows(r, layout)
 	switch o.Emit {
 	case Complete:
 		return &completeSink{wholeResult{bufferedRows: rows}, page}, nil

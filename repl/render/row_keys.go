@@ -1,8 +1,6 @@
 package render
 
 import (
-	"encoding/binary"
-
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/tuple"
@@ -17,15 +15,13 @@ type rowKeys struct {
 	numbered []byte
 }
 
-const lengthBytes = 4
-
 func (k *rowKeys) sorts() bool { return k.result.Order != AsTheyCome && len(k.result.SortKeys) > 0 }
 
-// newEncoder returns an encoder that writes each row's key and weight, for readChange.
-func (k *rowKeys) newEncoder() engine.Encoder {
+// newKeyer returns a function that passes on the key and weight of each row of a chunk. A key is valid during the call, and has no number.
+func (k *rowKeys) newKeyer() func(c *column.Chunk, each func(key []byte, weight int64) error) error {
 	var values, order tuple.Encoder
 	var key []byte
-	return func(dst []byte, c *column.Chunk) ([]byte, error) {
+	return func(c *column.Chunk, each func([]byte, int64) error) error {
 		rows := column.AllRows(c.Len)
 		var prefixes [][]byte
 		if k.sorts() {
@@ -33,25 +29,37 @@ func (k *rowKeys) newEncoder() engine.Encoder {
 		}
 		for i, row := range values.Encode(c.Columns[:len(k.result.Columns)], rows) {
 			if prefixes != nil {
-				key = binary.BigEndian.AppendUint32(append(append(key[:0], prefixes[i]...), row...), uint32(len(prefixes[i])))
+				key = tuple.AppendKeyed(key[:0], prefixes[i], row)
 				row = key
 			}
-			dst = appendChange(dst, row, c.Weight(i))
+			if err := each(row, c.Weight(i)); err != nil {
+				return err
+			}
 		}
-		return dst, nil
+		return nil
 	}
 }
 
-// read passes on each key that an encoder wrote, which is valid during the call.
-func (k *rowKeys) read(encoded []byte, each func(key []byte, weight int64)) {
-	for key, weight := range changesIn(encoded) {
-		if k.result.Order == AsTheyCome {
-			k.arrived++
-			k.numbered = append(tuple.AppendInt(k.numbered[:0], k.arrived), key...)
-			key = k.numbered
-		}
-		each(key, weight)
+// newEncoder returns an encoder that writes each row's key and weight, for readChange.
+func (k *rowKeys) newEncoder() engine.Encoder {
+	keyer := k.newKeyer()
+	return func(dst []byte, c *column.Chunk) ([]byte, error) {
+		err := keyer(c, func(key []byte, weight int64) error {
+			dst = appendChange(dst, key, weight)
+			return nil
+		})
+		return dst, err
 	}
+}
+
+// number returns the whole key of the next row to arrive, which is valid until the next call.
+func (k *rowKeys) number(key []byte) []byte {
+	if k.result.Order != AsTheyCome {
+		return key
+	}
+	k.arrived++
+	k.numbered = append(tuple.AppendInt(k.numbered[:0], k.arrived), key...)
+	return k.numbered
 }
 
 // row returns the tuple within a key.
@@ -60,8 +68,7 @@ func (k *rowKeys) row(key []byte) []byte {
 	case k.result.Order == AsTheyCome:
 		_, key = tuple.ReadInt(key)
 	case k.sorts():
-		end := len(key) - lengthBytes
-		key = key[binary.BigEndian.Uint32(key[end:]):end]
+		_, key = tuple.SplitKeyed(key)
 	}
 	return key
 }

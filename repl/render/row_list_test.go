@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -16,19 +17,25 @@ func TestMergedListEqualsASortedSliceAndLeavesOldListsAlone(t *testing.T) {
 		padding := strings.Repeat("-", rapid.SampledFrom([]int{0, blockBytes / 8, 3 * blockBytes}).Draw(t, "padding"))
 		lists, wants := []rowList{{}}, [][]string{nil}
 		for batch := range 8 {
-			var changes changeList
+			changes := map[string]int64{}
 			want := slices.Clone(wants[batch])
 			for _, n := range rapid.SliceOfN(rapid.IntRange(0, 99), 0, 60).Draw(t, "keys") {
 				key := fmt.Sprintf("%02d", n) + padding
 				if at, held := slices.BinarySearch(want, key); held && rapid.Bool().Draw(t, "remove") {
 					want = slices.Delete(want, at, at+1)
-					changes.add([]byte(key), -1)
+					changes[key]--
 				} else {
 					want = slices.Insert(want, at, key)
-					changes.add([]byte(key), 1)
+					changes[key]++
 				}
 			}
-			list, _ := lists[batch].merged(changes.net(1))
+			list, _ := lists[batch].merged(func(yield func([]byte, int64) bool) {
+				for _, key := range slices.Sorted(maps.Keys(changes)) {
+					if changes[key] != 0 && !yield([]byte(key), changes[key]) {
+						return
+					}
+				}
+			})
 			lists, wants = append(lists, list), append(wants, want)
 		}
 		for i, list := range lists {

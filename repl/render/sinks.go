@@ -1,10 +1,14 @@
 package render
 
 import (
+	"cmp"
 	"iter"
 
 	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/extsort"
 	"github.com/streamsql/streamsql/engine/memlimit"
+	"github.com/streamsql/streamsql/engine/spill"
 )
 
 // directSink prints rows that arrive in order, as the workers encoded them.
@@ -31,44 +35,95 @@ func (s *directSink) Commit(b *engine.Batch) error { return s.page.commit(b) }
 
 func (s *directSink) Close(failure error) error { return s.page.close(failure != nil) }
 
+// UseAccount implements spill.Holder.
+func (s *directSink) UseAccount(a *spill.Account) { shareAccount(s.page, a) }
+
+// shareAccount lets a page that holds rows keep them on disk.
+func shareAccount(p page, a *spill.Account) {
+	if holder, ok := p.(spill.Holder); ok {
+		holder.UseAccount(a.Another())
+	}
+}
+
 // bufferedRows is what the sinks share that must sort their rows before printing them.
 type bufferedRows struct {
 	*printer
-	unprinted changeList
+	unprinted extsort.Sorter
+	total     int64          // of their counts
+	inOrder   *extsort.Input // of rows that are numbered as they come
+}
+
+func newBufferedRows(r Result, l layout) *bufferedRows {
+	return &bufferedRows{printer: newPrinter(&rowKeys{result: r}, l)}
 }
 
 func (h *bufferedRows) NewWriter() engine.Writer {
-	return engine.ByteWriter(h.keys.newEncoder(), h.write)
+	if h.keys.result.Order == AsTheyCome {
+		return engine.ByteWriter(h.keys.newEncoder(), h.writeInOrder)
+	}
+	keyer, add := h.keys.newKeyer(), h.unprinted.NewInput().Add
+	return func(out *engine.WriteQueue, c *column.Chunk) error {
+		var total int64
+		for row := range c.Len {
+			total += c.Weight(row)
+		}
+		out.Defer(1, func(*engine.Batch) error { h.total += total; return nil })
+		return keyer(c, add)
+	}
 }
 
-// write fails once there would be no room to sort the rows, since a sort cannot be aborted.
-func (h *bufferedRows) write(_ *engine.Batch, encoded []byte) error {
-	h.keys.read(encoded, h.unprinted.add)
-	return memlimit.Reserve(int64(h.unprinted.changes) * entryBytes)
+func (h *bufferedRows) writeInOrder(_ *engine.Batch, encoded []byte) error {
+	if h.inOrder == nil {
+		h.inOrder = h.unprinted.NewInput()
+	}
+	for key, weight := range changesIn(encoded) {
+		if err := h.inOrder.Add(h.keys.number(key), weight); err != nil {
+			return err
+		}
+		h.total += weight
+	}
+	return nil
 }
 
-// StateSize measures the rows, with the room that sorting them takes.
-func (h *bufferedRows) StateSize() engine.StateSize {
-	rows := int64(h.unprinted.changes)
-	return engine.StateSize{Rows: rows, Bytes: h.unprinted.bytes + rows*entryBytes}
-}
+func (h *bufferedRows) StateSize() engine.StateSize { return h.unprinted.StateSize() }
 
-// take returns the net change since it was last called, in order.
-func (h *bufferedRows) take(workers int) iter.Seq2[[]byte, int64] {
-	taken := h.unprinted
-	h.unprinted = changeList{}
-	return taken.net(workers)
+// take lends the net change since it was last called, in order.
+func (h *bufferedRows) take(workers int, use func(net iter.Seq2[[]byte, int64], mayRemove bool) error) error {
+	b := &engine.Batch{Workers: max(workers, 1)}
+	sorted, err := h.unprinted.Sort(b)
+	if h.total = 0; err == nil {
+		err = use(sorted.All(b), sorted.MayRemove)
+	}
+	return cmp.Or(err, sorted.Close())
 }
 
 // changesSink prints each batch's net change: its removals, then its additions.
 type changesSink struct {
-	bufferedRows
+	*bufferedRows
 	page page
 }
 
+// UseAccount implements spill.Holder.
+func (s *changesSink) UseAccount(a *spill.Account) {
+	s.unprinted.UseAccount(a)
+	shareAccount(s.page, a)
+}
+
 func (s *changesSink) Commit(b *engine.Batch) error {
-	net := s.take(b.Workers)
-	err := s.print(s.page, func(yield func([]byte, int64) bool) {
+	err := s.take(b.Workers, func(net iter.Seq2[[]byte, int64], mayRemove bool) error {
+		if mayRemove {
+			net = removalsFirst(net)
+		}
+		return s.print(s.page, net, b.Workers)
+	})
+	if err != nil {
+		return err
+	}
+	return s.page.commit(b)
+}
+
+func removalsFirst(net iter.Seq2[[]byte, int64]) iter.Seq2[[]byte, int64] {
+	return func(yield func([]byte, int64) bool) {
 		for _, removals := range []bool{true, false} {
 			for key, count := range net {
 				if count < 0 == removals && !yield(key, count) {
@@ -76,18 +131,16 @@ func (s *changesSink) Commit(b *engine.Batch) error {
 				}
 			}
 		}
-	}, b.Workers)
-	if err != nil {
-		return err
 	}
-	return s.page.commit(b)
 }
 
-func (s *changesSink) Close(failure error) error { return s.page.close(failure != nil) }
+func (s *changesSink) Close(failure error) error {
+	return cmp.Or(s.page.close(failure != nil), s.unprinted.Close())
+}
 
-// wholeResult is what the sinks share that keep all of a result, in order.
+// wholeResult is what the sinks share that keep all of a result in memory, in order.
 type wholeResult struct {
-	bufferedRows
+	*bufferedRows
 	rows  rowList
 	bytes int64 // of rows
 }
@@ -98,13 +151,17 @@ func (w *wholeResult) StateSize() engine.StateSize {
 
 // apply merges a batch's changes into the rows. It fails unless there is room for the blocks that they replace.
 func (w *wholeResult) apply(workers int) (changed bool, _ error) {
-	if err := memlimit.Reserve(w.unprinted.bytes + min(w.bytes, int64(w.unprinted.changes)*2*blockBytes)); err != nil {
+	size := w.unprinted.StateSize()
+	if err := memlimit.Reserve(size.Bytes + min(w.bytes, size.Rows*2*blockBytes)); err != nil {
 		return false, err
 	}
-	if w.rows, changed = w.rows.merged(w.take(workers)); changed {
-		w.bytes = w.rows.bytes()
-	}
-	return changed, nil
+	err := w.take(workers, func(net iter.Seq2[[]byte, int64], _ bool) error {
+		if w.rows, changed = w.rows.merged(net); changed {
+			w.bytes = w.rows.bytes()
+		}
+		return nil
+	})
+	return changed, err
 }
 
 // completeSink prints the whole result after each batch that changed it.
@@ -129,26 +186,29 @@ func (s *completeSink) Close(failure error) error { return s.page.close(failure 
 
 // finalSink prints the whole result once, unless the query fails.
 type finalSink struct {
-	bufferedRows
+	*bufferedRows
 	page    page
 	workers int
 }
 
 func (*finalSink) FinalOnly() {}
 
+// UseAccount implements spill.Holder.
+func (s *finalSink) UseAccount(a *spill.Account) { s.unprinted.UseAccount(a) }
+
 func (s *finalSink) Commit(b *engine.Batch) error {
-	if s.workers = b.Workers; !b.Final {
-		s.unprinted.compact(b.Workers)
+	if s.workers = b.Workers; b.Final {
+		return nil
 	}
-	return nil
+	return s.unprinted.Compact(b)
 }
 
 func (s *finalSink) Close(failure error) error {
 	if failure != nil {
-		return s.page.close(true)
+		return cmp.Or(s.page.close(true), s.unprinted.Close())
 	}
-	s.page.restart(s.unprinted.rows)
-	if err := s.print(s.page, s.take(s.workers), s.workers); err != nil {
+	s.page.restart(s.total)
+	if err := s.take(s.workers, func(net iter.Seq2[[]byte, int64], _ bool) error { return s.print(s.page, net, s.workers) }); err != nil {
 		return err
 	}
 	return s.page.close(false)

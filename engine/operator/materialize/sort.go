@@ -13,24 +13,29 @@ import (
 
 // Sort holds the sum of its input until that ends. It then emits the rows in order, and frees them.
 type Sort struct {
-	// Output has the types of the leading columns, which are emitted. Order may read others too.
-	Output []column.Type
+	// Output has the types of the leading columns of Input, which are emitted. Order may read others too.
+	Input, Output []column.Type
 	// Order is followed by each column of Output in turn.
 	Order []tuple.SortKey
 	// InputEnd reaches the end of time when the input ends. If it is nil, each batch is sorted on its own.
 	InputEnd engine.Frontier
-	// AddedOnly has the types of the input, if no row is removed before InputEnd and no checkpoint saves them. That allows a faster sort.
-	AddedOnly []column.Type
+	// Saved is set if a checkpoint holds the rows until InputEnd.
+	Saved bool
 }
 
 // NewSort returns the operator that spec describes.
 func NewSort(spec Sort) engine.Operator {
-	if spec.InputEnd == nil {
-		return batchSorter{newSorter(spec)}
-	} else if spec.AddedOnly != nil {
+	switch {
+	case spec.InputEnd == nil:
 		return newRunSorter(spec)
+	case spec.Saved:
+		return &savedSorter{sorter: newSorter(spec), runs: newRunSorter(spec)}
 	}
-	return newSorter(spec)
+	return endSorter{newRunSorter(spec)}
+}
+
+func (s Sort) isDue(b *engine.Batch) bool {
+	return s.InputEnd == nil || s.InputEnd(b, engine.BatchEnd) == engine.EndOfTime
 }
 
 // WithSortedInput makes op read each batch's net change in an order, and in parts, that depend only on the rows.
@@ -53,7 +58,7 @@ func newSorter(spec Sort) *sorter {
 	return op
 }
 
-// sorter keeps each distinct row as a key that sorts as the row does.
+// sorter keeps each distinct row in memory, as a key that sorts as the row does.
 type sorter struct {
 	Sort
 	rowCounts
@@ -72,8 +77,15 @@ func (op *sorter) sendInOrder(t engine.Task, o *exchange.Outbox, c *column.Chunk
 }
 
 func (op *sorter) Compute(b *engine.Batch, parents []engine.Delta) (engine.Delta, error) {
-	if err := op.add(b, parents[0]); err != nil || op.InputEnd != nil && op.InputEnd(b, engine.BatchEnd) != engine.EndOfTime {
+	if err := op.add(b, parents[0]); err != nil {
 		return engine.Delta{}, err
+	}
+	return op.output(b), nil
+}
+
+func (op *sorter) output(b *engine.Batch) engine.Delta {
+	if !op.isDue(b) {
+		return engine.Delta{}
 	}
 	held := op.release()
 	entries := held.entries(op.emitsChanges)
@@ -91,7 +103,7 @@ func (op *sorter) Compute(b *engine.Batch, parents []engine.Delta) (engine.Delta
 			out.Write(weight, row)
 		}
 		return out.Flush()
-	}}, nil
+	}}
 }
 
 // release takes all rows out of the state.

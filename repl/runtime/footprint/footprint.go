@@ -70,10 +70,7 @@ func New(graph *engine.Graph) *Footprint {
 		}
 	}
 	for _, o := range graph.Outputs() {
-		sink := o.Sink
-		if wrapper, ok := sink.(interface{ Unwrap() engine.Sink }); ok {
-			sink = wrapper.Unwrap()
-		}
+		sink := engine.Unwrap(o.Sink)
 		if holding, ok := sink.(sized); ok {
 			f.holders = append(f.holders, &holder{sized: holding, label: o.Label, sink: sink, upstream: []*engine.DStream{o.Parent}})
 		}
