@@ -14,6 +14,7 @@ import (
 	"github.com/streamsql/streamsql/connectors/pending"
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/spill"
 )
 
 // sink sends each batch at its Commit, through an idempotent producer, and waits until the cluster has it.
@@ -68,8 +69,18 @@ func (s *sink) cannotTake(cause error) error {
 }
 
 func (s *sink) Commit(b *engine.Batch) error {
-	return s.flush(b, func() error { return s.send(b) })
+	err := s.pending.Seal(b)
+	if err == nil {
+		err = s.pending.EachShare(b, func() error { return s.flush(b, func() error { return s.send(b) }) })
+	}
+	if err == nil {
+		s.pending.Reset()
+	}
+	return err
 }
+
+// UseAccount implements spill.Holder.
+func (s *sink) UseAccount(a *spill.Account) { s.pending.UseAccount(a) }
 
 // flush makes attempts to deliver the pending messages, if there are any.
 func (s *sink) flush(b *engine.Batch, attempt func() error) error {
@@ -77,14 +88,11 @@ func (s *sink) flush(b *engine.Batch, attempt func() error) error {
 	for _, row := range s.rows {
 		s.messages = append(s.messages, row.Payload())
 	}
-	if len(s.messages) > 0 {
-		s.queueAll()
-		if err := s.retry(b.Context, attempt); err != nil {
-			return err
-		}
+	if len(s.messages) == 0 {
+		return nil
 	}
-	s.pending.Reset()
-	return nil
+	s.queueAll()
+	return s.retry(b.Context, attempt)
 }
 
 // retry repeats an attempt through any outage, and says so.
@@ -117,7 +125,7 @@ func (s *sink) checkTopic(ctx context.Context) error {
 }
 
 func (s *sink) Close(error) error {
-	if s.client.Client != nil {
+	if s.pending.Reset(); s.client.Client != nil {
 		s.client.Close()
 	}
 	return nil

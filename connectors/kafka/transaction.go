@@ -12,6 +12,7 @@ import (
 
 	"github.com/streamsql/streamsql/connectors/kafka/cluster"
 	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/spill"
 )
 
 // abortTimeout bounds the abort of a transaction at Close. The cluster aborts it anyway when it times out.
@@ -80,7 +81,11 @@ func (s *transactionalSink) checkKept(last marker, held int64) error {
 	return nil
 }
 
+// UseAccount keeps each batch in memory, since an attempt goes by what the last one has skipped of the whole.
+func (*transactionalSink) UseAccount(*spill.Account) {}
+
 func (s *transactionalSink) Commit(b *engine.Batch) error {
+	defer s.pending.Reset()
 	timeouts := 0
 	return s.flush(b, func() error {
 		if !s.ready {

@@ -21,8 +21,10 @@ type Batch struct {
 	// ByPayload makes rows count as equal if their payloads are, whatever their values.
 	ByPayload bool
 
-	chunks []*chunk
-	count  int // of their rows
+	chunks   []*chunk
+	count    int   // of their rows
+	received int64 // the rows of the whole batch
+	overflow
 	copies column.Copies
 	spare  sync.Pool // of *chunk
 
@@ -76,6 +78,14 @@ func (b *Batch) add(c *chunk) {
 // Without one, a row comes as often as it is added or removed on balance. The removals then come
 // first, so that a reader who applies the changes one at a time never removes what is not there.
 func (b *Batch) Changes(dst []Row) []Row {
+	had := len(dst)
+	if dst = b.appendChanges(dst); b.only != 0 {
+		dst = dst[:had+len(slices.DeleteFunc(dst[had:], func(row Row) bool { return row.Removes() != (b.only < 0) }))]
+	}
+	return dst
+}
+
+func (b *Batch) appendChanges(dst []Row) []Row {
 	switch {
 	case len(b.Key) > 0:
 		return b.appendUpserts(dst)
@@ -156,10 +166,18 @@ func (b *Batch) rows(yield func(Row) bool) {
 
 // Reset starts the next batch. The rows of this one are no longer valid.
 func (b *Batch) Reset() {
-	for _, c := range b.chunks {
-		b.copies.Free(c.values)
-		b.spare.Put(c)
+	b.forget()
+	b.dropRecords()
+	b.received = 0
+}
+
+// forget drops the rows in memory. It reuses their chunks, unless those are of a share.
+func (b *Batch) forget() {
+	for i := 0; i < len(b.chunks) && b.sorted == nil; i++ {
+		b.copies.Free(b.chunks[i].values)
+		b.spare.Put(b.chunks[i])
 	}
+	clear(b.chunks)
 	b.keys.Reset()
 	b.sums.Reset()
 	b.count, b.chunks, b.latest, b.samples = 0, b.chunks[:0], b.latest[:0], b.samples[:0]

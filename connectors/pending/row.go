@@ -27,6 +27,15 @@ func (r Row) Removes() bool { return r.asRemoval || r.weight() < 0 }
 // AsRemoval returns the row as if it were removed, with the payload that it has.
 func (r Row) AsRemoval() Row { return Row{r.chunk, r.index, true} }
 
+// ID tells a row from all others of its batch, and from itself AsRemoval. It stays the same when its share is loaded again.
+type ID struct {
+	number    int64
+	asRemoval bool
+}
+
+// ID returns the row's.
+func (r Row) ID() ID { return ID{r.chunk.numbers[r.index], r.asRemoval} }
+
 // Record returns the row as engine.Rejects takes it.
 func (r Row) Record() engine.Record { return engine.RecordOf(&r.chunk.values.Chunk, int(r.index)) }
 
@@ -40,6 +49,7 @@ type chunk struct {
 	payloads, keys byteStrings
 	digests        state.Keys
 	keyIDs         []int32
+	numbers        []int64
 }
 
 func (c *chunk) row(i int) Row { return Row{chunk: c, index: int32(i)} }
@@ -80,10 +90,9 @@ type Encoder func(dst []byte, c *column.Chunk, row int) ([]byte, error)
 // have no payload. So in an Updating batch with a Key, such a row still makes its key's earlier row go.
 func (b *Batch) NewWriter(encode Encoder) engine.Writer {
 	var (
-		tuples     tuple.Encoder
-		keyColumns []*column.Vector
-		kept       []int32
-		rowBytes   int // about that of a payload in the last chunk
+		w        indexer
+		kept     []int32
+		rowBytes int // about that of a payload in the last chunk
 	)
 	return func(out *engine.WriteQueue, in *column.Chunk) error {
 		var refusals engine.Refusals
@@ -104,21 +113,32 @@ func (b *Batch) NewWriter(encode Encoder) engine.Writer {
 			return refusals.Err()
 		}
 		rowBytes = len(c.payloads.data)/len(kept) + 1
-		if c.values = b.copies.Of(in, kept); len(b.Key) > 0 {
-			keyColumns = in.Pick(keyColumns[:0], b.Key)
-			keys := tuples.Encode(keyColumns, kept)
-			c.keys.reserve(len(keys), len(keys)*len(keys[0]))
-			for _, key := range keys {
-				c.keys.push(append(c.keys.data, key...))
-			}
-		}
-		if b.Updating && b.ByPayload {
-			c.digest(c.payloads.appendAll(nil))
-		} else if b.Updating {
-			c.digest(tuples.Encode(in.Columns, kept))
-		}
-		out.Defer(len(c.payloads.data)+len(kept), func(*engine.Batch) error { b.add(c); return nil })
+		w.index(b, c, in, kept)
+		out.Defer(len(c.payloads.data)+len(kept), func(*engine.Batch) error { return b.receive(c) })
 		return refusals.Err()
+	}
+}
+
+// indexer is one worker's memory for index.
+type indexer struct {
+	tuples     tuple.Encoder
+	keyColumns []*column.Vector
+}
+
+// index completes a chunk that has the payloads of some rows.
+func (w *indexer) index(b *Batch, c *chunk, in *column.Chunk, rows []int32) {
+	if c.values = b.copies.Of(in, rows); len(b.Key) > 0 {
+		w.keyColumns = in.Pick(w.keyColumns[:0], b.Key)
+		keys := w.tuples.Encode(w.keyColumns, rows)
+		c.keys.reserve(len(keys), len(keys)*len(keys[0]))
+		for _, key := range keys {
+			c.keys.push(append(c.keys.data, key...))
+		}
+	}
+	if b.Updating && b.ByPayload {
+		c.digest(c.payloads.appendAll(nil))
+	} else if b.Updating {
+		c.digest(w.tuples.Encode(in.Columns, rows))
 	}
 }
 

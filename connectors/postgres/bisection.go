@@ -20,7 +20,7 @@ type bisection struct {
 	stopped error
 	// reported counts the refusals of each row that the batch's Rejects has had, and found those of this
 	// transaction. They differ if an outage has made the search start again.
-	reported, found map[pending.Row]int
+	reported, found map[pending.ID]int
 	// postponed are changes that broke a constraint between rows, which a later change may mend.
 	postponed []refusedChange
 	earlier   map[pending.Row]pending.Row // see pending.Batch.Superseded
@@ -35,12 +35,17 @@ type refusedChange struct {
 func (s *bisection) run() error {
 	s.loader.restages = true
 	defer func() { s.loader.restages = false }()
-	if s.found, s.postponed = map[pending.Row]int{}, nil; s.reported == nil {
-		s.reported = map[pending.Row]int{}
+	if s.found, s.postponed = map[pending.ID]int{}, nil; s.reported == nil {
+		s.reported = map[pending.ID]int{}
 	}
 	if err := s.conn.exec(s.batch.Context, "SET CONSTRAINTS ALL IMMEDIATE"); err != nil {
 		return err
-	} else if err := s.bisect(s.changes); err != nil {
+	}
+	err := s.eachShare(s.batch, func() error {
+		s.earlier = nil
+		return s.bisect(s.changes)
+	})
+	if err != nil {
 		return err
 	}
 	for len(s.postponed) > 0 {
@@ -114,8 +119,8 @@ func (s *bisection) retryPostponed() error {
 
 // refuse reports a change, and leaves its key as if the result lacked the row.
 func (s *bisection) refuse(r refusedChange) error {
-	if s.found[r.Row]++; s.found[r.Row] > s.reported[r.Row] {
-		s.reported[r.Row]++
+	if s.found[r.ID()]++; s.found[r.ID()] > s.reported[r.ID()] {
+		s.reported[r.ID()]++
 		if r.Removes() {
 			r.cause = fmt.Errorf("cannot delete the row: %w", r.cause)
 		}

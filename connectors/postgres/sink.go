@@ -9,6 +9,7 @@ import (
 	"github.com/streamsql/streamsql/connectors"
 	"github.com/streamsql/streamsql/connectors/pending"
 	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/spill"
 	"github.com/streamsql/streamsql/engine/xslices"
 )
 
@@ -124,12 +125,16 @@ func (s *sink) Held() int64 { return s.held }
 // Commit sends the batch whole. If the server refuses a row, it starts again and searches for those that it refuses.
 func (s *sink) Commit(b *engine.Batch) error {
 	defer s.pending.Reset()
-	if s.collect(); len(s.changes) == 0 {
+	if err := s.pending.Seal(b); err != nil {
+		return err
+	} else if s.collect(); len(s.changes) == 0 && !s.pending.Spilled() {
 		return nil
 	}
 	search := bisection{sink: s, batch: b}
 	err := s.retry(b.Context, func() error {
-		err := s.transact(b, func() error { return s.apply(b.Context, s.changes) })
+		err := s.transact(b, func() error {
+			return s.eachShare(b, func() error { return s.apply(b.Context, s.changes) })
+		})
 		if !isRowError(err) {
 			return err
 		} else if err := s.conn.exec(b.Context, "ROLLBACK"); err != nil {
@@ -142,6 +147,24 @@ func (s *sink) Commit(b *engine.Batch) error {
 		s.held = b.Number
 	}
 	return cmp.Or(search.stopped, err)
+}
+
+// UseAccount implements spill.Holder.
+func (s *sink) UseAccount(a *spill.Account) { s.pending.UseAccount(a) }
+
+// eachShare calls send for the batch's changes or, if they are on disk, for each share of them.
+func (s *sink) eachShare(b *engine.Batch, send func() error) error {
+	if !s.pending.Spilled() {
+		return send()
+	}
+	defer func(restaged bool) { s.loader.restages = restaged }(s.loader.restages)
+	s.loader.restages = true
+	return s.pending.EachShare(b, func() error {
+		if s.collect(); len(s.changes) == 0 {
+			return s.conn.exec(b.Context, "SELECT") // or the server may end a transaction that has been idle
+		}
+		return send()
+	})
 }
 
 // collect lists the batch's changes. Those of an updating result have their removals first.
@@ -194,6 +217,7 @@ func (s *sink) apply(ctx context.Context, changes []pending.Row) error {
 }
 
 func (s *sink) Close(error) error {
+	s.pending.Reset()
 	s.disconnect()
 	return nil
 }

@@ -43,6 +43,8 @@ func (b *block) memory() int64 {
 	return state.SliceBytes(b.data) + state.SliceBytes(b.offsets) + state.SliceBytes(b.counts)
 }
 
+func (b *block) clear() { *b = block{b.data[:0], b.offsets[:1], b.counts[:0]} }
+
 // setCount is for the last row.
 func (b *block) setCount(count int64) {
 	if count != 1 || len(b.counts) > 0 {

@@ -23,7 +23,7 @@ func (s *Sorter) UseFolder(folder engine.SpillFolder, number int64) error {
 
 // BeginCheckpoint is that of engine.Spilling. It moves all rows to disk. If that leaves it without a file, there is nothing to Save.
 func (s *Sorter) BeginCheckpoint() (engine.Spilled, error) {
-	if err := s.flush(&engine.Batch{Workers: len(s.inputs)}, true); err != nil {
+	if err := s.flush(&engine.Batch{Workers: max(len(s.inputs), 1)}, true); err != nil {
 		return engine.Spilled{}, err
 	}
 	return s.space.BeginCheckpoint()

@@ -6,20 +6,19 @@ import (
 	"github.com/streamsql/streamsql/engine"
 )
 
-// Sorted is the rows that a Sorter held. They may be read any number of times.
+// Sorted is the rows that a Sorter holds. They may be read any number of times.
 type Sorted struct {
 	// MayRemove is set unless all counts are known to be positive.
 	MayRemove bool
 
-	sorter *Sorter
-	runs   []*run
-	err    error
+	runs []*run
+	err  error
 }
 
 // Merge begins a reading, each of whose parts is to be read once.
 func (s *Sorted) Merge(b *engine.Batch) *Merge { return newMerge(b, s.runs) }
 
-// All yields each distinct row in order, with its count. It ends early after an error, which Close returns.
+// All yields each distinct row in order, with its count. It ends early after an error, which Err returns.
 func (s *Sorted) All(b *engine.Batch) iter.Seq2[[]byte, int64] {
 	return func(yield func([]byte, int64) bool) {
 		merge := s.Merge(b)
@@ -41,11 +40,5 @@ func (s *Sorted) All(b *engine.Batch) iter.Seq2[[]byte, int64] {
 	}
 }
 
-// Close frees the rows. The sorter must have been given none since.
-func (s *Sorted) Close() error {
-	s.runs = nil
-	if err := s.sorter.space.Clear(); s.err == nil {
-		return err
-	}
-	return s.err
-}
+// Err returns the error that has ended a reading by All, if any.
+func (s *Sorted) Err() error { return s.err }

@@ -5,6 +5,7 @@
 package extsort
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -15,7 +16,9 @@ import (
 )
 
 const (
-	leastRunBytes, runBytes = 16 << 10, 1 << 20
+	// A run that is made in memory ends at either bound, to fit in the cache. A small budget lowers the first.
+	runBytes, runRows = 1 << 20, 32 << 10
+	leastRunBytes     = 16 << 10
 	// So many runs on disk are merged at once, if a block of each fits in a quarter of the budget.
 	leastFanIn, greatestFanIn = 8, 1 << 10
 	// leastCompacted is the number of rows from which removals are worth a Compact.
@@ -40,11 +43,17 @@ type Sorter struct {
 // UseAccount implements spill.Holder.
 func (s *Sorter) UseAccount(a *spill.Account) { s.space.UseAccount(a) }
 
-// Close frees all rows, including those of a Sorted.
-func (s *Sorter) Close() error {
-	s.memory, s.disk = nil, nil
-	return s.space.Close()
+// Clear frees all rows, including those of a Sorted.
+func (s *Sorter) Clear() error {
+	for _, in := range s.inputs {
+		in.rows.clear()
+	}
+	s.memory, s.disk, s.compacted, s.saved = nil, nil, 0, 0
+	return s.space.Clear()
 }
+
+// Close implements io.Closer.
+func (s *Sorter) Close() error { return cmp.Or(s.Clear(), s.space.Close()) }
 
 // StateSize counts the rows before they are netted.
 func (s *Sorter) StateSize() engine.StateSize {
@@ -85,7 +94,7 @@ func (in *Input) Add(row []byte, count int64) error {
 	b := &in.rows
 	b.data = append(b.data, row...)
 	b.offsets = append(b.offsets, uint32(len(b.data)))
-	if b.setCount(count); len(b.data)+4*len(b.offsets) < in.room {
+	if b.setCount(count); len(b.data)+4*len(b.offsets) < in.room && len(b.offsets) <= runRows {
 		return nil
 	}
 	return in.finishRun()
@@ -94,7 +103,7 @@ func (in *Input) Add(row []byte, count int64) error {
 func (in *Input) finishRun() error {
 	s, b := in.sorter, &in.rows
 	rows, counts := in.netter.net(*b)
-	if *b = (block{b.data[:0], b.offsets[:1], b.counts[:0]}); len(rows) == 0 {
+	if b.clear(); len(rows) == 0 {
 		return nil
 	}
 	r := newRun(rows, counts)
@@ -149,7 +158,7 @@ func (s *Sorter) free(runs []*run) {
 	s.space.Grow(-bytes)
 }
 
-// flush puts all rows into runs. Those go to disk if that is asked for, or if some are there already.
+// flush puts all rows into runs, of which there are few enough to merge. They go to disk if that is asked for, or if some are there already.
 func (s *Sorter) flush(b *engine.Batch, toDisk bool) error {
 	s.adoptPages()
 	filled := xslices.Filter(s.inputs, func(in *Input) bool { return in.rows.len() > 0 })
@@ -157,10 +166,13 @@ func (s *Sorter) flush(b *engine.Batch, toDisk bool) error {
 	if total := s.space.Size().Bytes; err == nil && (toDisk || len(s.disk) > 0) {
 		err = b.Run(len(s.inputs), func(engine.Task) error { return s.writeShare(b.Context, total) })
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return s.narrow(b)
 }
 
-// narrow merges runs on disk until all can be read at once.
+// narrow merges the smallest runs on disk until all can be read at once.
 func (s *Sorter) narrow(b *engine.Batch) (err error) {
 	largest := int64(diskBlockBytes)
 	for _, r := range s.disk {
@@ -169,23 +181,19 @@ func (s *Sorter) narrow(b *engine.Batch) (err error) {
 	fanIn := int(min(max(s.space.Budget()/4/largest, leastFanIn), greatestFanIn))
 	for size := max(fanIn/max(b.Workers, 1), leastFanIn); len(s.disk) > fanIn && err == nil; {
 		groups := min((len(s.disk)-fanIn-1)/(size-1)+1, len(s.disk)/size)
-		oldest := s.disk[:groups*size]
-		s.disk = s.disk[len(oldest):]
-		err = b.Run(groups, func(t engine.Task) error { return s.replace(b.Context, oldest[t.Part*size:][:size]) })
+		slices.SortFunc(s.disk, func(a, b *run) int { return cmp.Compare(a.Length, b.Length) })
+		smallest := s.disk[:groups*size]
+		s.disk, s.saved = s.disk[len(smallest):], 0
+		err = b.Run(groups, func(t engine.Task) error { return s.replace(b.Context, smallest[t.Part*size:][:size]) })
 	}
 	return err
 }
 
-// Sort takes all rows out of the sorter. The result must be closed before the next call.
+// Sort returns the rows, which the sorter keeps. They are valid until it is next used.
 func (s *Sorter) Sort(b *engine.Batch) (*Sorted, error) {
 	err := s.flush(b, false)
-	if err == nil {
-		err = s.narrow(b)
-	}
 	_, removals := s.countRows()
-	sorted := &Sorted{MayRemove: removals > 0, sorter: s, runs: slices.Concat(s.memory, s.disk)}
-	s.memory, s.disk, s.compacted, s.saved = nil, nil, 0, 0
-	return sorted, err
+	return &Sorted{MayRemove: removals > 0, runs: slices.Concat(s.memory, s.disk)}, err
 }
 
 // Compact nets the rows if removals are a third of many, so that the sorter holds a few times the result at most.
@@ -197,7 +205,7 @@ func (s *Sorter) Compact(b *engine.Batch) error {
 	if err != nil {
 		return err
 	}
-	s.again.New = s.NewInput
+	s.memory, s.disk, s.saved, s.again.New = nil, nil, 0, s.NewInput
 	s.again.Prepare(b)
 	merge := sorted.Merge(b)
 	err = b.Run(merge.Parts, func(t engine.Task) error {

@@ -1,6 +1,7 @@
 package extsort
 
 import (
+	"cmp"
 	"maps"
 	"math/rand/v2"
 	"slices"
@@ -59,7 +60,7 @@ func TestSorterOrdersAndNets(t *testing.T) {
 				t.Errorf("%+v: got %d keys, of %d, or not in order", c, len(keys), len(want))
 			}
 		}
-		if must(t, sorted.Close()); s.StateSize() != (engine.StateSize{}) {
+		if must(t, cmp.Or(sorted.Err(), s.Clear())); s.StateSize() != (engine.StateSize{}) {
 			t.Errorf("%+v: %+v is left", c, s.StateSize())
 		}
 	}

@@ -57,7 +57,7 @@ func (x *Buffer) add(p *heldPart, w *chunkWriter, c *column.Chunk) (err error) {
 	rows := column.AllRows(c.Len)
 	if c.Len == 0 {
 		return nil
-	} else if x.admits(c.Bytes()) {
+	} else if x.Admits(c.Bytes()) {
 		p.copies = append(p.copies, x.copies.Of(c, rows))
 		return nil
 	}
@@ -130,7 +130,7 @@ type Queue struct {
 
 // Add copies a string.
 func (q *Queue) Add(data []byte) (err error) {
-	if q.admits(int64(len(data))) {
+	if q.Admits(int64(len(data))) {
 		q.held = append(q.held, slices.Clone(data))
 		return nil
 	}
@@ -157,16 +157,4 @@ func (q *Queue) Drain(each func(data []byte) error) (err error) {
 	}
 	q.held, q.writer = nil, Writer{}
 	return cmp.Or(err, q.Clear())
-}
-
-// admits counts more bytes if they may be in memory. Once some are on disk none may, which keeps their order.
-// What an ordinary batch takes is not state, so the pool is not told of it.
-func (s *Space) admits(bytes int64) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if bytes += s.bytes; s.file != nil || bytes > s.Budget()/4 && s.account.MustSpill(bytes) {
-		return false
-	}
-	s.bytes = bytes
-	return true
 }

@@ -41,6 +41,18 @@ func (s *Space) Grow(bytes int64) (mustSpill bool) {
 	return s.account.MustSpill(s.bytes)
 }
 
+// Admits is Grow for bytes that last for one batch. It counts them only if they may be in memory, which none may once some are on disk.
+// What an ordinary batch takes is not state, so the pool is not told of it.
+func (s *Space) Admits(bytes int64) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if bytes += s.bytes; s.file != nil || bytes > s.Budget()/4 && s.account.MustSpill(bytes) {
+		return false
+	}
+	s.bytes = bytes
+	return true
+}
+
 // Size returns the bytes in memory and on disk.
 func (s *Space) Size() engine.StateSize {
 	s.mu.Lock()

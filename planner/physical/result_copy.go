@@ -30,25 +30,20 @@ func newResultCopy(op ResultCopy) engine.Operator {
 	return &resultCopy{materialize.NewRetainInOrder(op.Types), op.Use}
 }
 
-// resultCopy puts an materialize.Retainer to a use.
+// resultCopy puts a materialize.Retainer to a use.
 type resultCopy struct {
-	materialize.Retainer
+	*materialize.Retainer
 	use CopyUse
 }
 
 func (op *resultCopy) Compute(b *engine.Batch, parents []engine.Delta) (engine.Delta, error) {
 	switch {
 	case op.use == EmitCopyOnce && op.CaughtUp():
-		op.Clear()
-		return parents[0], nil
-	case op.use != KeepCopy:
-		return op.Retainer.Compute(b, parents)
+		return parents[0], op.Clear()
+	case op.use == KeepCopy:
+		return op.Keep(b, parents[0])
 	}
-	change, err := engine.Materialize(b, parents[0])
-	if err == nil {
-		_, err = op.Retainer.Compute(b, []engine.Delta{change})
-	}
-	return change, err
+	return op.Retainer.Compute(b, parents)
 }
 
 func (op *resultCopy) Save(part int, whole bool, write func(records []byte) error) error {

@@ -94,7 +94,7 @@ func (h *bufferedRows) take(workers int, use func(net iter.Seq2[[]byte, int64], 
 	if h.total = 0; err == nil {
 		err = use(sorted.All(b), sorted.MayRemove)
 	}
-	return cmp.Or(err, sorted.Close())
+	return cmp.Or(err, sorted.Err(), h.unprinted.Clear())
 }
 
 // changesSink prints each batch's net change: its removals, then its additions.

@@ -34,7 +34,9 @@ func (s Status) Lines(columns int) []string {
 	}
 	parts := []string{"batch " + humanize.Comma(s.Batch), rateText(s.Rate) + " rows/s", "read " + humanize.Comma(s.Read)}
 	parts = append(append(parts, s.losses()...), "emitted "+humanize.Comma(s.Emitted))
-	if s.StateBytes > 0 {
+	if s.StateDisk > 0 {
+		parts = append(parts, "state "+humanize.Bytes(uint64(s.StateBytes))+" + "+humanize.Bytes(uint64(s.StateDisk))+" on disk")
+	} else if s.StateBytes > 0 {
 		parts = append(parts, "state "+humanize.Bytes(uint64(s.StateBytes)))
 	}
 	if s.Watermark != "" {

@@ -53,6 +53,9 @@ func (x *Execution) analyze(p *pipeline) error {
 			if note += "; kept " + humanize.Comma(kept.Rows); x.rt.realTime() { // the bytes vary with the workers
 				note += " in " + humanize.Bytes(uint64(kept.Bytes))
 			}
+			if kept.Disk > 0 {
+				note += ", and " + humanize.Bytes(uint64(kept.Disk)) + " on disk"
+			}
 		}
 		return "(" + note + ") "
 	}, p.labels()...), summary))

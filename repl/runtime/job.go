@@ -85,7 +85,7 @@ func (x *Execution) run(ctx context.Context, j *Job, connect func() (*engine.Gra
 	} else {
 		config.Clock = x.rt.config.Clock
 	}
-	config.Listeners = []scheduler.Listener{j.listen}
+	config.Listeners = []scheduler.Listener{j.listen, x.diskWarnings(j)}
 	if !j.background {
 		listener, end := x.Display.Watch(j)
 		defer end()

@@ -3,9 +3,12 @@ package runtime
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"time"
 
+	"github.com/streamsql/streamsql/engine/disk"
 	"github.com/streamsql/streamsql/engine/scheduler"
+	"github.com/streamsql/streamsql/repl/runtime/footprint"
 	"github.com/streamsql/streamsql/repl/runtime/monitor"
 	"github.com/streamsql/streamsql/repl/runtime/stall"
 	"github.com/streamsql/streamsql/repl/secret"
@@ -74,6 +77,24 @@ func (x *Execution) stallWarnings(j *Job) scheduler.Listener {
 		}
 		x.Notef("Warning: %s.", secret.Mask(r.String()))
 	})
+}
+
+// diskWarnings tells the user long before what a job has spilled fills the disk.
+func (x *Execution) diskWarnings(j *Job) scheduler.Listener {
+	folder, hints := &footprint.Disk{Dir: cmp.Or(setting.TempDir.Of(x.Settings.Values), os.TempDir()), Free: disk.Free}, x.speller()
+	if j.checkpoint != nil {
+		folder.Dir, folder.Checkpointed = j.checkpoint.Job.Dir(), true
+	}
+	return func(e scheduler.Event) {
+		if _, ok := e.(scheduler.BatchCompleted); !ok {
+			return
+		}
+		if warning, ok := j.footprint.DiskWarning(folder, j.Finite, hints); ok && j.background {
+			x.Notef("Warning: job %d (%s): %s.", j.ID, j.Name, secret.Mask(warning))
+		} else if ok {
+			x.Notef("Warning: %s.", secret.Mask(warning))
+		}
+	}
 }
 
 func everySecond(do func()) (stop func()) {

@@ -113,7 +113,11 @@ func (l *Log) noteStalls(job snapshot) {
 func (l *Log) noteProgress(now time.Time) {
 	job := l.tracker.snapshot()
 	rate := float64(job.Total.Records-l.reported.Records) / now.Sub(l.reportedAt).Seconds()
-	facts := append(job.counts(), "rows_per_second", math.Round(rate*10)/10, "state_bytes", job.stateBytes())
+	inMemory, onDisk := job.stateBytes()
+	facts := append(job.counts(), "rows_per_second", math.Round(rate*10)/10, "state_bytes", inMemory)
+	if onDisk > 0 {
+		facts = append(facts, "state_disk_bytes", onDisk)
+	}
 	l.logger.Info("progress", append(facts, job.backlog()...)...)
 	l.reportedAt, l.reported = now, job.Total
 }

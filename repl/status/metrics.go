@@ -94,6 +94,7 @@ func (s series) node(n node) {
 	if n.Role == statefulRole {
 		s.gauge("state_rows", "Rows that the operator keeps.", float64(n.StateRows))
 		s.gauge("state_bytes", "Memory that the operator keeps.", float64(n.StateBytes))
+		s.gauge("state_disk_bytes", "Disk that the operator's state takes, once it does not fit in memory.", float64(n.StateDisk))
 	}
 }
 

@@ -89,6 +89,7 @@ type node struct {
 	Rows       int64  `json:"rows"`
 	StateRows  int64  `json:"stateRows"`
 	StateBytes int64  `json:"stateBytes"`
+	StateDisk  int64  `json:"stateDisk"`
 	Skipped    int64  `json:"skipped"`
 
 	taken  int64 // the rows that it was given; of an output, the additions
@@ -125,11 +126,11 @@ func (s snapshot) emitted() (rows int64) {
 	return rows
 }
 
-func (s snapshot) stateBytes() (bytes int64) {
+func (s snapshot) stateBytes() (inMemory, onDisk int64) {
 	for _, n := range s.Nodes {
-		bytes += n.StateBytes
+		inMemory, onDisk = inMemory+n.StateBytes, onDisk+n.StateDisk
 	}
-	return bytes
+	return inMemory, onDisk
 }
 
 // Kind returns the first word of a stream's label, which names its operator.

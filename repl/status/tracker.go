@@ -118,7 +118,7 @@ func (t *Tracker) copyNodes(states []scheduler.StateInfo, now time.Time) (skippe
 		skipped += n.count(taken, stream.Skipped(), stream.Rows() > n.Rows, now)
 		n.Rows = stream.Rows()
 		if len(states) > 0 && states[0].Stream == stream {
-			n.StateRows, n.StateBytes, states = states[0].Rows, states[0].Bytes, states[1:]
+			n.StateRows, n.StateBytes, n.StateDisk, states = states[0].Rows, states[0].Bytes, states[0].Disk, states[1:]
 		}
 	}
 	for i, o := range t.job.Graph.Outputs() {

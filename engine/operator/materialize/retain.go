@@ -1,67 +1,161 @@
 package materialize
 
 import (
+	"cmp"
+
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/extsort"
 	"github.com/streamsql/streamsql/engine/operator"
 	"github.com/streamsql/streamsql/engine/operator/exchange"
+	"github.com/streamsql/streamsql/engine/spill"
 	"github.com/streamsql/streamsql/engine/tuple"
 	"github.com/streamsql/streamsql/engine/xslices"
 )
 
-// Retainer keeps a copy of a result.
-type Retainer interface {
-	engine.Durable
-	// CaughtUp reports whether this run has emitted all that was held.
-	CaughtUp() bool
-	// Clear frees the copy.
-	Clear()
-}
-
-// NewRetain returns an operator that stores the sum of its input, for a sink that is empty at the start of each
-// run. It emits nothing while batches are Replayed and not Final, the whole sum in the first other
-// batch, and after that each change as it comes. A row leaves the state when it is removed.
-func NewRetain(types []column.Type) Retainer {
-	return &retainer{retained: newRowCounts("retain", types)}
-}
-
-// NewRetainInOrder is NewRetain for rows that are only added. It emits them in the order in which they came.
-func NewRetainInOrder(types []column.Type) Retainer {
-	list := &rowList{out: operator.NewRowWriter(types)}
-	list.Init("retain in order", 1, func() *rowsByKey { return new(rowsByKey) })
-	return &retainer{retained: list}
+// Retainer stores the sum of its input, for a sink that is empty at the start of each run. It emits nothing while batches are Replayed
+// and not Final, the whole sum in the first other batch, and after that each change as it comes. A row leaves the state when it is removed.
+type Retainer struct {
+	overflow
+	keyed retained
+	// inOrder puts each row in a run behind its number.
+	inOrder  bool
+	workers  engine.PerWorker[retainWorker]
+	change   spill.Buffer
+	caughtUp bool
 }
 
 type retained interface {
 	operator.DurableState
-	// add reads a change that is in memory.
+	// add reads a change that may be read again.
 	add(b *engine.Batch, in engine.Delta) error
 	all() engine.Delta
 	Clear()
 }
 
-type retainer struct {
-	retained
-	caughtUp bool
+type retainWorker struct {
+	input   *extsort.Input
+	encoder tuple.Encoder
+	row     []byte
+	out     *operator.RowWriter
 }
 
-func (op *retainer) CaughtUp() bool { return op.caughtUp }
+// NewRetain returns a Retainer.
+func NewRetain(types []column.Type) *Retainer {
+	return newRetainer(types, newRowCounts("retain", types), false)
+}
 
-func (op *retainer) Compute(b *engine.Batch, parents []engine.Delta) (engine.Delta, error) {
-	passes := op.caughtUp || op.StateSize().Rows == 0
-	in, err := engine.Materialize(b, parents[0])
-	if err == nil {
-		err = op.add(b, in)
+// NewRetainInOrder is NewRetain for rows that are only added. It emits them in the order in which they came.
+func NewRetainInOrder(types []column.Type) *Retainer {
+	list := &rowList{out: operator.NewRowWriter(types)}
+	list.Init("retain in order", 1, func() *rowsByKey { return new(rowsByKey) })
+	return newRetainer(types, list, true)
+}
+
+func newRetainer(types []column.Type, keyed retained, inOrder bool) *Retainer {
+	op := &Retainer{overflow: overflow{DurableState: keyed, runs: new(extsort.Sorter)}, keyed: keyed, inOrder: inOrder}
+	op.workers.New = func() *retainWorker {
+		return &retainWorker{input: op.runs.NewInput(), out: operator.NewRowWriter(types)}
 	}
+	return op
+}
+
+// CaughtUp reports whether this run has emitted all that was held.
+func (op *Retainer) CaughtUp() bool { return op.caughtUp }
+
+func (op *Retainer) Compute(b *engine.Batch, parents []engine.Delta) (engine.Delta, error) {
+	passes := op.caughtUp || op.StateSize().Rows == 0
+	in, err := op.Keep(b, parents[0])
 	if err != nil || (!op.caughtUp && b.Replayed && !b.Final) {
 		return engine.Delta{}, err
 	}
-	op.caughtUp = true
-	if passes {
+	if op.caughtUp = true; passes {
 		return in, nil
+	} else if !op.spilled.Load() {
+		return op.keyed.all(), nil
 	}
-	return op.all(), nil
+	return op.readRuns(b)
 }
+
+// Keep adds a change to the sum, and returns it to be read again.
+func (op *Retainer) Keep(b *engine.Batch, in engine.Delta) (engine.Delta, error) {
+	op.workers.Prepare(b)
+	op.measure()
+	defer op.measure()
+	in, err := op.change.Hold(b, operator.MapChunks(in, func(_ engine.Task, c *column.Chunk, emit engine.Emit) error {
+		op.overflows(int64(c.Len), c.Bytes())
+		return emit(c)
+	}))
+	if err != nil {
+		return engine.Delta{}, err
+	} else if !op.spilled.Load() {
+		return in, op.keyed.add(b, in)
+	}
+	all := in
+	if op.keyed.StateSize().Rows > 0 {
+		all = operator.Concat(op.keyed.all(), in)
+	}
+	err = op.addToRuns(b, all)
+	if op.keyed.Clear(); err != nil {
+		return engine.Delta{}, err
+	}
+	return in, op.runs.Compact(b)
+}
+
+func (op *Retainer) addToRuns(b *engine.Batch, in engine.Delta) error {
+	reading, number := *b, op.runs.StateSize().Rows
+	if op.inOrder {
+		reading.Workers = 1
+	}
+	return reading.Drain(in, func(t engine.Task, c *column.Chunk) error {
+		w := op.workers.Of(t)
+		for i, row := range w.encoder.Encode(c.Columns, column.AllRows(c.Len)) {
+			if op.inOrder {
+				w.row, number = append(tuple.AppendInt(w.row[:0], number), row...), number+1
+				row = w.row
+			}
+			if err := w.input.Add(row, c.Weight(i)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (op *Retainer) readRuns(b *engine.Batch) (engine.Delta, error) {
+	sorted, err := op.runs.Sort(b)
+	if err != nil {
+		return engine.Delta{}, err
+	}
+	merge := sorted.Merge(b)
+	return engine.Delta{Parts: merge.Parts, Read: func(t engine.Task, emit engine.Emit) error {
+		rows, counts, err := merge.Read(t)
+		out := op.workers.Of(t).out
+		out.Start(emit)
+		for i, row := range rows {
+			if op.inOrder {
+				_, row = tuple.ReadInt(row)
+			}
+			out.Write(counts[i], row)
+		}
+		return cmp.Or(err, out.Flush())
+	}}, nil
+}
+
+// UseAccount implements spill.Holder.
+func (op *Retainer) UseAccount(a *spill.Account) {
+	op.overflow.UseAccount(a)
+	op.change.UseAccount(a.Another())
+}
+
+// Clear frees the sum.
+func (op *Retainer) Clear() error {
+	op.keyed.Clear()
+	return cmp.Or(op.space.Clear(), op.runs.Clear(), op.change.Clear())
+}
+
+// Close implements io.Closer.
+func (op *Retainer) Close() error { return cmp.Or(op.overflow.Close(), op.change.Clear()) }
 
 // rowCounts keeps each distinct row as a key.
 type rowCounts struct{ *rowStore }

@@ -29,7 +29,7 @@ func NewSort(spec Sort) engine.Operator {
 	case spec.InputEnd == nil:
 		return newRunSorter(spec)
 	case spec.Saved:
-		return &savedSorter{sorter: newSorter(spec), runs: newRunSorter(spec)}
+		return newSavedSorter(spec)
 	}
 	return endSorter{newRunSorter(spec)}
 }

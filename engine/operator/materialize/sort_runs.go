@@ -81,7 +81,7 @@ func (op *runSorter) output(b *engine.Batch) (engine.Delta, error) {
 	return operator.AfterReading(engine.Delta{Parts: merge.Parts, Read: func(t engine.Task, emit engine.Emit) error {
 		rows, counts, err := merge.Read(t)
 		return cmp.Or(err, op.emit(op.workers.Of(t), rows, counts, emit))
-	}}, sorted.Close)
+	}}, op.rows.Clear)
 }
 
 // emit gives each copy a row of its own, since a sink encodes a whole chunk at once.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/streamsql/streamsql/connectors/memory"
 	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/spill"
 	"github.com/streamsql/streamsql/engine/text"
 	"github.com/streamsql/streamsql/repl/setting"
 	"github.com/streamsql/streamsql/repl/status"
@@ -26,12 +27,7 @@ const (
 // sized is an operator or a sink that keeps rows. It is asked between batches, or after the last.
 type sized interface{ StateSize() engine.StateSize }
 
-// shared is a stream with several consumers, which keeps its rows for one batch only.
-type shared struct{}
-
-func (shared) StateSize() engine.StateSize { return engine.StateSize{} }
-
-// holder is an operator, a sink or a shared stream that keeps rows, with its size after the last batch.
+// holder is an operator or a sink that keeps rows, with its size after the last batch.
 type holder struct {
 	sized
 	label    string
@@ -50,6 +46,20 @@ func (h *holder) arriving() int64 {
 	return rows
 }
 
+// spills reports whether it can keep its rows on disk.
+func (h *holder) spills() bool {
+	_, ok := h.sized.(spill.Holder)
+	return ok
+}
+
+// piled is arriving, unless those rows go to disk once they are many. A keyed operator moves there only between batches.
+func (h *holder) piled() int64 {
+	if _, keyed := h.sized.(*spill.Operator); h.spills() && (!keyed || h.size.Disk > 0) {
+		return 0
+	}
+	return h.arriving()
+}
+
 // Footprint measures one job's memory. The memory pool asks it while the job runs, so it is safe for concurrent use.
 type Footprint struct {
 	graph *engine.Graph
@@ -61,9 +71,6 @@ type Footprint struct {
 // New returns the footprint of a graph that has yet to run.
 func New(graph *engine.Graph) *Footprint {
 	f := &Footprint{graph: graph}
-	for _, stream := range sharedStreams(graph) { // first, to be blamed before the consumers that are sent the same rows
-		f.holders = append(f.holders, &holder{sized: shared{}, label: stream.Label, upstream: []*engine.DStream{stream}})
-	}
 	for _, stream := range graph.Streams() {
 		if operator, ok := stream.Operator.(engine.Stateful); ok {
 			f.holders = append(f.holders, &holder{sized: operator, label: stream.Label, upstream: stream.Parents})
@@ -76,19 +83,6 @@ func New(graph *engine.Graph) *Footprint {
 		}
 	}
 	return f
-}
-
-func sharedStreams(graph *engine.Graph) []*engine.DStream {
-	consumers := map[*engine.DStream]int{}
-	for _, stream := range graph.Streams() {
-		for _, parent := range stream.Parents {
-			consumers[parent]++
-		}
-	}
-	for _, o := range graph.Outputs() {
-		consumers[o.Parent]++
-	}
-	return slices.DeleteFunc(slices.Clone(graph.Streams()), func(s *engine.DStream) bool { return consumers[s] < 2 })
 }
 
 // Measure takes the size of each holder. It is called between batches.
@@ -105,7 +99,7 @@ func (f *Footprint) Estimate() (bytes int64) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, h := range f.holders {
-		bytes += h.size.Bytes + h.arriving()*usualRowBytes
+		bytes += h.size.Bytes + h.piled()*usualRowBytes
 	}
 	return bytes
 }
@@ -134,31 +128,50 @@ func (f *Footprint) Blame(limit int64, finite bool, hints setting.Speller) (caus
 			_ = engine.Guard(func() error { h.size = h.StateSize(); return nil }) // half-updated state keeps its last size
 		}
 		largest := slices.MaxFunc(f.holders, func(a, b *holder) int { return cmp.Compare(a.size.Bytes, b.size.Bytes) })
-		busiest := slices.MaxFunc(f.holders, func(a, b *holder) int { return cmp.Compare(a.arriving(), b.arriving()) })
-		switch inFlight := busiest.arriving() * usualRowBytes; {
+		busiest := slices.MaxFunc(f.holders, func(a, b *holder) int { return cmp.Compare(a.piled(), b.piled()) })
+		switch inFlight := busiest.piled() * usualRowBytes; {
 		case largest.size.Bytes >= min(limit/4, max(inFlight, limit/16)):
-			return fmt.Sprintf("the most is held by %s (%s, %s)", largest.name(), text.Count(largest.size.Rows, "row"),
-				humanize.Bytes(uint64(largest.size.Bytes))), largest.remedy(finite, hints)
+			cause = fmt.Sprintf("the most is held by %s (%s, %s)", largest.name(), text.Count(largest.size.Rows, "row"), humanize.Bytes(uint64(largest.size.Bytes)))
+			if largest.spills() {
+				return cause + ", which did not go to disk in time", smaller + ", lower " + hints.Spell(setting.StateMemory.Name, "SIZE")
+			}
+			return cause + ", which cannot go to disk", largest.toFit(finite, hints)
 		case inFlight >= limit/16:
-			return fmt.Sprintf("one batch piled up %s at %s", text.Count(busiest.arriving(), "row"), busiest.name()),
+			return fmt.Sprintf("one batch piled up %s at %s", text.Count(busiest.piled(), "row"), busiest.name()),
 				smaller + ", see that each join has a condition that few pairs meet"
 		}
 	}
-	return "little of it is state, so it is held by one batch, by tables in memory or by other jobs",
+	return "little of it is state, so it is held by one batch, by the rows of one key, by tables in memory or by other jobs",
 		smaller + ", DROP tables that are no longer needed"
 }
 
 func (h *holder) name() string {
 	switch h.sink.(type) {
-	case nil:
+	case nil, *memory.Sink:
 		return fmt.Sprintf("%.*s", shownLabel, h.label)
-	case *memory.Sink:
-		return h.label + ", which is kept in memory"
 	}
-	return "the result, which is kept to be sorted and printed"
+	return "the printed result"
 }
 
-func (h *holder) remedy(finite bool, hints setting.Speller) string {
+// toFit says what would let a holder that cannot spill do so, or else keep less. An operator spills by its keys.
+func (h *holder) toFit(finite bool, hints setting.Speller) string {
+	_, table := h.sink.(*memory.Sink)
+	switch kind := status.Kind(h.label); {
+	case table:
+	case h.sink != nil && finite:
+		return "Add a LIMIT, print it once with " + hints.Spell(setting.Emit.Name, "final")
+	case h.sink != nil:
+	case kind == "Aggregate":
+		return "Use APPROX_COUNT_DISTINCT or APPROX_PERCENTILE in place of exact answers"
+	case kind == "Over":
+		return "Give the window a PARTITION BY"
+	case kind == "Join":
+		return "Give the join an equality between its sides"
+	}
+	return h.toKeepLess(finite, hints)
+}
+
+func (h *holder) toKeepLess(finite bool, hints setting.Speller) string {
 	switch h.sink.(type) {
 	case nil:
 		return operatorRemedy(status.Kind(h.label), finite, "let unused state go with "+hints.Spell(setting.StateTTL.Name, "1h"))
@@ -166,7 +179,7 @@ func (h *holder) remedy(finite bool, hints setting.Speller) string {
 		return "Write the rows to a file with COPY, keep fewer of them"
 	}
 	if finite {
-		return "Add a LIMIT, write the rows to a file with COPY"
+		return "Add a LIMIT"
 	}
 	return "Add a LIMIT, print only what changes with " + hints.Spell(setting.Emit.Name, "changes")
 }
@@ -182,6 +195,8 @@ func operatorRemedy(kind string, finite bool, expire string) string {
 		return "Filter the join's sides, take fewer columns from them"
 	case strings.HasSuffix(kind, "Join"):
 		return "Bound the join in time between tables with watermarks, " + expire
+	case kind == "Sort":
+		return "Filter its input, take fewer columns"
 	case finite:
 		return "Filter its input, order it by a time that has a watermark"
 	}

@@ -21,7 +21,7 @@ type Status struct {
 	Batch                        int64
 	Rate                         float64 // of rows read, a second
 	Read, Skipped, Late, Emitted int64
-	StateBytes                   int64
+	StateBytes, StateDisk        int64  // in memory and on disk
 	Lag                          int64  // records that wait to be read
 	Watermark                    string // or empty
 	// Waits holds the clauses of a sentence that says why no more is coming out.
@@ -65,7 +65,8 @@ func (m *Monitor) Latest() Status { return *m.status.Load() }
 // Observe is called between batches.
 func (m *Monitor) Observe(batch scheduler.BatchCompleted) {
 	status, now := m.Latest(), time.Now()
-	status.Batch, status.Read, status.StateBytes = batch.Number, status.Read+batch.Records(), batch.StateSize().Bytes
+	state := batch.StateSize()
+	status.Batch, status.Read, status.StateBytes, status.StateDisk = batch.Number, status.Read+batch.Records(), state.Bytes, state.Disk
 	status.Skipped, status.Late = m.skipped()
 	status.Rate, status.Emitted, status.Done = m.rate(reading{now, status.Read}), 0, m.graph.LimitReached()
 	for _, output := range m.graph.Outputs() {
@@ -75,10 +76,9 @@ func (m *Monitor) Observe(batch scheduler.BatchCompleted) {
 	for _, in := range batch.Inputs {
 		status.Lag += in.Lag
 	}
-	for _, state := range batch.States {
-		if state.Rows > m.peaks[state.Stream].Rows {
-			m.peaks[state.Stream] = state.StateSize
-		}
+	for _, s := range batch.States {
+		peak := m.peaks[s.Stream]
+		m.peaks[s.Stream] = engine.StateSize{Rows: max(peak.Rows, s.Rows), Bytes: max(peak.Bytes, s.Bytes), Disk: max(peak.Disk, s.Disk)}
 	}
 	if m.Diagnosis != nil && now.Sub(m.diagnosedAt) >= diagnosisPeriod {
 		status.Watermark, status.Waits = m.Diagnosis.of(batch.Inputs, status)

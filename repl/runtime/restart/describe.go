@@ -60,7 +60,11 @@ func describeJob(job *checkpoint.Job, sound bool) string {
 	}
 	for _, s := range m.States {
 		if m.Phase == checkpoint.Running {
-			fmt.Fprintf(&lines, "  state      %s: %s, %s on disk\n", s.Label, text.Count(s.Rows, "row"), humanize.Bytes(uint64(s.Length)))
+			fmt.Fprintf(&lines, "  state      %s: %s, %s on disk", s.Label, text.Count(s.Rows, "row"), humanize.Bytes(uint64(s.Length+s.Disk)))
+			if s.Spill != 0 {
+				lines.WriteString(", and not loaded into memory")
+			}
+			lines.WriteString("\n")
 		}
 	}
 	for _, o := range m.Outputs {

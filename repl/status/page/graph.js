@@ -23,6 +23,7 @@ function box(node, place) {
     html("b", {}, node.kind), html("code", {}, detail), html("span", {}, rows(node.rows)));
   if (node.role === "stateful") {
     element.append(html("span", { class: "state" }, `keeps ${brief(node.stateRows)} · ${bytes(node.stateBytes)}`));
+    if (node.stateDisk) element.append(html("span", { class: "state" }, `${bytes(node.stateDisk)} on disk`));
   }
   element.style.gridArea = `${place.lane} / ${place.column}`;
   return element;

@@ -21,12 +21,12 @@ function figures(job) {
     html("div", {}, html("dt", {}, name), html("dd", { class: tone }, value), html("dd", { class: "note" }, note));
   const outputs = job.nodes.filter((node) => node.role === "output");
   const busy = job.busySince ? secondsBetween(job.busySince, job.until) : 0;
-  const skipped = job.bad + job.late, saved = job.checkpoints;
+  const skipped = job.bad + job.late, saved = job.checkpoints, disk = sum(job.nodes, (node) => node.stateDisk);
   return [
     figure("Batch", count(job.batch), busy > 2 ? `the next has run for ${duration(busy)}` : `every ${duration(job.interval)}`),
     figure("Read", count(job.total.records), "records"),
     figure("Emitted", count(sum(outputs, (node) => node.rows)), "changes"),
-    figure("State", bytes(sum(job.nodes, (node) => node.stateBytes)), `${count(sum(job.nodes, (node) => node.stateRows))} rows`),
+    figure("State", bytes(sum(job.nodes, (node) => node.stateBytes)), `${count(sum(job.nodes, (node) => node.stateRows))} rows${disk ? ` · ${bytes(disk)} on disk` : ""}`),
     figure("Skipped", count(skipped), `${count(job.bad)} bad · ${count(job.late)} late`, skipped ? "warning" : ""),
     saved.count
       ? figure("Checkpoint", `batch ${count(saved.batch)}`, `${clock(saved.at)} · ${bytes(saved.bytes)} in ${duration(saved.took)}`)
