@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,6 +13,7 @@ import (
 	st "github.com/streamsql/streamsql/connectors/sourcetest"
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/spill"
 )
 
 // refused is the value that the sink cannot take.
@@ -163,4 +165,43 @@ func TestRefusedRowsCountForNothing(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestSharesHaveTheEffectOfTheWhole(t *testing.T) {
+	const keys = 3000
+	var chunks []*column.Chunk
+	for round, weight := range []int64{1, -1, 1, -1} { // the last two add and remove different rows
+		for key := range keys - 1000*(round/3) {
+			chunks = append(chunks, st.Change(weight, int64(5+round/2+round/3), fmt.Sprint("key", (key+500*round)%keys)))
+		}
+	}
+	for _, c := range []struct {
+		key      []int
+		updating bool
+	}{{nil, false}, {nil, true}, {[]int{1}, true}} {
+		whole, spilled := &Batch{Key: c.key, Updating: c.updating}, &Batch{Key: c.key, Updating: c.updating}
+		spilled.UseAccount(&spill.Account{Config: spill.Config{Pool: new(spill.Pool), Budget: 100 << 10, Dir: t.TempDir()}})
+		batch := &engine.Batch{Workers: 2}
+		st.WantError(t, errors.Join(write(whole, chunks...), write(spilled, chunks...), spilled.Seal(batch)), "")
+		want := describe(whole.Changes(nil))
+		for range 2 {
+			var got []string
+			shares := 0
+			st.WantError(t, spilled.EachShare(batch, func() error {
+				got, shares = append(got, describe(spilled.Changes(nil))...), shares+1
+				return nil
+			}), "")
+			if c.updating {
+				if !slices.IsSortedFunc(got, func(a, b string) int { return strings.Compare(b[:1], a[:1]) }) {
+					t.Errorf("%+v: a removal follows an addition", c)
+				}
+				slices.Sort(got)
+				slices.Sort(want)
+			}
+			if shares < 3 || !slices.Equal(got, want) {
+				t.Errorf("%+v: %d shares gave %d changes that differ from the whole's %d", c, shares, len(got), len(want))
+			}
+		}
+		spilled.Reset()
+	}
 }

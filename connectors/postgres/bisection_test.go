@@ -12,6 +12,7 @@ import (
 	st "github.com/streamsql/streamsql/connectors/sourcetest"
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/spill"
 )
 
 // skipping writes batches to a new table, and keeps the rows that it skips.
@@ -160,4 +161,21 @@ func TestOnlyAPoolersOutagesPass(t *testing.T) {
 	}
 	st.WantError(t, explainConnect(&pgconn.PgError{Code: protocolViolation, Message: "password authentication failed"}), "refused the username or password")
 	st.WantError(t, explainConnect(&pgconn.PgError{Code: protocolViolation, Message: "no such database: shop"}), "that the url names does not exist")
+}
+
+func TestBatchOnDisk(t *testing.T) {
+	const rows = 3000
+	s := start(t).skipping(t, "n bigint PRIMARY KEY, s text UNIQUE CHECK (s <> 'bad')", keyed(), true)
+	s.sink.(spill.Holder).UseAccount(&spill.Account{Config: spill.Config{Pool: new(spill.Pool), Budget: 1, Dir: t.TempDir()}})
+	var first, second []*column.Chunk
+	var before, after []string
+	for n := range int64(rows) {
+		first, before = append(first, st.Change(1, n, fmt.Sprint("v", n))), append(before, fmt.Sprintf(`[%d, "v%[1]d"]`, n))
+		second = append(second, st.Change(1, n+rows, fmt.Sprint("v", rows-1-n)), st.Change(-1, n, fmt.Sprint("v", n)))
+		after = append(after, fmt.Sprintf(`[%d, "v%d"]`, n+rows, rows-1-n))
+	}
+	slices.Sort(before)
+	slices.Sort(after)
+	s.commit("", strings.Join(before, " "), first...)
+	s.commit("(-1, bad)", strings.Join(after, " "), append(second, st.Change(1, -1, "bad"))...)
 }
