@@ -170,12 +170,12 @@ func TestBatchOnDisk(t *testing.T) {
 	var first, second []*column.Chunk
 	var before, after []string
 	for n := range int64(rows) {
-		first, before = append(first, st.Change(1, n, fmt.Sprint("v", n))), append(before, fmt.Sprintf(`[%d, "v%[1]d"]`, n))
+		first, before = append(first, st.Change(1, n, fmt.Sprint("v", n))), append(before, fmt.Sprintf("[%d, v%[1]d]", n))
 		second = append(second, st.Change(1, n+rows, fmt.Sprint("v", rows-1-n)), st.Change(-1, n, fmt.Sprint("v", n)))
-		after = append(after, fmt.Sprintf(`[%d, "v%d"]`, n+rows, rows-1-n))
+		after = append(after, fmt.Sprintf("[%d, v%d]", n+rows, rows-1-n))
 	}
 	slices.Sort(before)
 	slices.Sort(after)
 	s.commit("", strings.Join(before, " "), first...)
-	s.commit("(-1, bad)", strings.Join(after, " "), append(second, st.Change(1, -1, "bad"))...)
+	s.commit("[-1, bad]", strings.Join(after, " "), append(second, st.Change(1, -1, "bad"))...)
 }

@@ -29,7 +29,7 @@ type retained interface {
 	operator.DurableState
 	// add reads a change that may be read again.
 	add(b *engine.Batch, in engine.Delta) error
-	all() engine.Delta
+	all(b *engine.Batch) engine.Delta
 	Clear()
 }
 
@@ -72,7 +72,7 @@ func (op *Retainer) Compute(b *engine.Batch, parents []engine.Delta) (engine.Del
 	if op.caughtUp = true; passes {
 		return in, nil
 	} else if !op.spilled.Load() {
-		return op.keyed.all(), nil
+		return op.keyed.all(b), nil
 	}
 	return op.readRuns(b)
 }
@@ -93,7 +93,7 @@ func (op *Retainer) Keep(b *engine.Batch, in engine.Delta) (engine.Delta, error)
 	}
 	all := in
 	if op.keyed.StateSize().Rows > 0 {
-		all = operator.Concat(op.keyed.all(), in)
+		all = operator.Concat(op.keyed.all(b), in)
 	}
 	err = op.addToRuns(b, all)
 	if op.keyed.Clear(); err != nil {
@@ -179,7 +179,8 @@ func (r rowCounts) add(b *engine.Batch, in engine.Delta) error {
 	return b.Drain(stores, nil)
 }
 
-func (r rowCounts) all() engine.Delta {
+func (r rowCounts) all(b *engine.Batch) engine.Delta {
+	r.workers.Prepare(b)
 	noInput, always := func(int) bool { return false }, func(*rowsByKey) bool { return true }
 	return r.Delta(noInput, always, func(t engine.Task, _ int, shard *rowsByKey, emit engine.Emit) error {
 		return r.workers.Of(t).out.WriteAll(shard.All, emit)
@@ -212,7 +213,7 @@ func (l *rowList) add(_ *engine.Batch, in engine.Delta) error {
 	return nil
 }
 
-func (l *rowList) all() engine.Delta {
+func (l *rowList) all(*engine.Batch) engine.Delta {
 	return engine.Delta{Parts: 1, Read: func(_ engine.Task, emit engine.Emit) error {
 		shard := l.Shard(0)
 		l.out.Start(emit)

@@ -125,7 +125,12 @@ func (f *Footprint) Blame(limit int64, finite bool, hints setting.Speller) (caus
 	smaller := "Take smaller batches with " + hints.Spell(setting.BatchRows.Name, "N")
 	if len(f.holders) > 0 {
 		for _, h := range f.holders {
-			_ = engine.Guard(func() error { h.size = h.StateSize(); return nil }) // half-updated state keeps its last size
+			_ = engine.Guard(func() error { // state that is half updated, or was freed as the job stopped, keeps its last size
+				if size := h.StateSize(); size.Bytes > 0 {
+					h.size = size
+				}
+				return nil
+			})
 		}
 		largest := slices.MaxFunc(f.holders, func(a, b *holder) int { return cmp.Compare(a.size.Bytes, b.size.Bytes) })
 		busiest := slices.MaxFunc(f.holders, func(a, b *holder) int { return cmp.Compare(a.piled(), b.piled()) })
