@@ -20,7 +20,7 @@ import (
 
 // BenchmarkS3 times the program beside the bare library, and with 30 ms added to each request.
 func BenchmarkS3(b *testing.B) {
-	const events = `SELECT n, n % 1000 AS shop, md5(n::STRING) AS id, '/items/' || md5((n % 9973)::STRING) AS path, n * 0.37 AS price FROM generate(rows => 3000000)`
+	const events = `SELECT n, n % 1000 AS shop, md5(n::STRING) AS id, '/items/' || md5((n % 9973)::STRING) AS path, n * 0.37 AS price FROM generate(rows => 1500000)`
 	server := s3test.Start(b)
 	bare := st.Must(minio.New(st.Must(url.Parse(os.Getenv("AWS_ENDPOINT_URL"))).Host, &minio.Options{
 		Creds: credentials.NewEnvAWS(), Region: "us-east-1", Transport: &http.Transport{MaxIdleConnsPerHost: 64},

@@ -78,8 +78,8 @@ func (b bucket) parquetRanges(t *testing.T) {
 		query, want       string
 		percent, requests int64
 	}{
-		{"SELECT count(*) AS x FROM %s", "150000", 6, 4},
-		{"SELECT count(wide) AS x FROM %s WHERE n < 0", "0", 6, 4},
+		{"SELECT count(*) AS x FROM %s", "150000", 3, 4},
+		{"SELECT count(wide) AS x FROM %s WHERE n < 0", "0", 3, 4},
 		{"SELECT sum(n) AS x FROM %s", "11249925000", 20, 7},
 		{"SELECT count(*) AS x FROM %s WHERE part = 1 AND wide <> n::STRING", "50000", 40, 5},
 	} {

@@ -17,6 +17,8 @@ import (
 const (
 	sampleWindows = 32
 	windowBytes   = 64 << 10
+	// Remote files give as much in fewer and longer windows, since each is a request.
+	remoteWindows = 3
 )
 
 // sampleOf returns the sample of the files that list finds.
@@ -134,10 +136,14 @@ func sampleFile(in *store.Input, codec *records.Codec, share int64) ([]format.Ex
 		return nil, err
 	}
 	defer f.Close()
-	spread := share > 1 && in.Size > share*windowBytes && codec.Plain(f.Head(records.PeekBytes))
 	size := share * windowBytes
+	if in.Remote() {
+		share = max(1, share*remoteWindows/sampleWindows)
+		f.Head(int(size/share) + windowBytes) // in one request, with the rest of its last line
+	}
+	spread := share > 1 && in.Size > size && codec.Plain(f.Head(records.PeekBytes))
 	if spread {
-		size = windowBytes
+		size /= share
 	}
 	var head []byte
 	text, err := codec.Text(f)
@@ -155,7 +161,7 @@ func sampleFile(in *store.Input, codec *records.Codec, share int64) ([]format.Ex
 	}
 	later := make([]format.Excerpt, share-1)
 	err = in.Each(len(later), func(i int) error {
-		data, from, last := make([]byte, windowBytes), (in.Size-windowBytes)*int64(i+1)/(share-1), i == len(later)-1
+		data, from, last := make([]byte, size), (in.Size-size)*int64(i+1)/(share-1), i == len(later)-1
 		if _, err := f.ReadAt(data, from); err != nil {
 			return in.Failed("read", err)
 		}

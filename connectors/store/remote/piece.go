@@ -10,8 +10,9 @@ import (
 )
 
 const (
-	// PieceBytes is the most that one request of a Prefetcher asks for.
-	PieceBytes = 4 << 20
+	// PieceBytes is the most that one request of a Prefetcher asks for. Pieces end at its multiples, as the parts
+	// of uploads and the blocks of servers usually do, since a server may read a whole one for any range of it.
+	PieceBytes = 8 << 20
 	// maxGap is the most that is fetched in vain, to save a request.
 	maxGap = 32 << 10
 )
@@ -42,11 +43,11 @@ func piecesOf(sections []format.Section) (pieces []*piece) {
 	var covered int64
 	for _, w := range wanted {
 		for from := max(w.from, covered); from < w.to; from = covered {
-			if p == nil || from-p.to > maxGap || w.to-p.from > PieceBytes {
+			if p == nil || from-p.to > maxGap || from/PieceBytes > p.from/PieceBytes {
 				p = &piece{from: from, first: w.first}
 				pieces = append(pieces, p)
 			}
-			covered = min(w.to, p.from+PieceBytes)
+			covered = min(w.to, (from/PieceBytes+1)*PieceBytes)
 			p.to, p.first, p.last, p.unread = covered, min(p.first, w.first), max(p.last, w.last), p.unread+covered-from
 		}
 	}

@@ -12,9 +12,9 @@ import (
 
 const (
 	// The window is how much is fetched that no read has touched. It widens as the scan goes on, so that a LIMIT wastes little.
-	firstWindow, widestWindow = 3 * PieceBytes, 12 * PieceBytes
+	firstWindow, widestWindow = 2 * PieceBytes, 8 * PieceBytes
 	// ownWindow is how many pieces are fetched after one that is read, even if other objects have filled the window.
-	ownWindow = 2
+	ownWindow = 1
 	// mostHeld bounds all the pieces in memory, as does a quarter of the memory limit.
 	mostHeld = 256 << 20
 )

@@ -8,11 +8,11 @@ import (
 )
 
 const (
-	// A read of less than smallRead fetches more around it: the object's last smallRead bytes, where a footer is, or else usualFetch.
+	// A read of less than smallRead fetches usualFetch.
 	smallRead  = 64 << 10
 	usualFetch = 128 << 10
 	// cachedBytes is how much of what Readers have fetched one table keeps.
-	cachedBytes = 16 << 20
+	cachedBytes = 32 << 20
 )
 
 // Reader reads one version of an object. It is safe for concurrent use. Once a read has
@@ -62,11 +62,12 @@ func (r *Reader) readSome(p []byte, offset int64) (int, error) {
 
 // around returns the range to fetch for a read. While reads go on in order, each fetch is twice as long as the last.
 func (r *Reader) around(offset, length int64) (from, to int64) {
+	footer := min(max(r.Size/256, 8<<10), 256<<10) // usually holds all of a Parquet file's
 	switch before := r.client.recent.find(r.Object, offset-1); {
 	case r.Size <= usualFetch:
 		return 0, r.Size
-	case offset >= r.Size-smallRead:
-		return r.Size - smallRead, r.Size
+	case offset >= r.Size-footer:
+		return r.Size - footer, r.Size
 	case before != nil:
 		length = max(length, min(2*int64(len(before.data)), PieceBytes))
 	case length < smallRead:

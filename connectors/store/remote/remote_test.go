@@ -48,39 +48,39 @@ func section(bounds ...int64) (s format.Section) {
 
 func TestRangesAreMergedSplitAndFetchedUnasked(t *testing.T) {
 	const mb = 1 << 20
-	m, r := open(t, 12*mb)
+	m, r := open(t, 20*mb)
 	p := NewPrefetcher(r)
-	skipped := section(10*mb, 11*mb)
+	skipped := section(17*mb, 18*mb)
 	skipped.Skipped = func() bool { return true }
 	s := p.Stream(r.Object, func() []format.Section {
-		return []format.Section{section(500, 900, 0, 100, 50, 60), section(1000, 2000, mb, 6*mb), skipped}
+		return []format.Section{section(500, 900, 0, 100, 50, 60), section(1000, 2000, 5*mb, 9*mb), skipped}
 	})
 	s.Begin()
 	p.Expect([]*Stream{s})
 	p.running.Wait()
 	slices.SortFunc(m.asked, func(a, b format.ByteRange) int { return int(a.From - b.From) })
-	if want := section(0, 2000, mb, 5*mb, 5*mb, 6*mb).Ranges; !slices.Equal(m.asked, want) {
+	if want := section(0, 2000, 5*mb, 8*mb, 8*mb, 9*mb).Ranges; !slices.Equal(m.asked, want) {
 		t.Errorf("asked for %v, want %v", m.asked, want)
 	}
 	p.Close()
 }
 
 func TestScanFetchesEachByteOnceInBoundedMemory(t *testing.T) {
-	m, r := open(t, 10*PieceBytes)
+	m, r := open(t, 5*PieceBytes)
 	p := NewPrefetcher(r)
 	defer p.Close()
 	p.capacity = firstWindow
 	s := p.Stream(r.Object, func() []format.Section { return []format.Section{section(0, r.Size)} })
 	s.Begin()
 	p.Expect([]*Stream{s})
-	if !bytes.Equal(st.Must(io.ReadAll(io.NewSectionReader(s, 0, r.Size))), m.content) || len(m.asked) != 10 || p.held > p.capacity {
+	if !bytes.Equal(st.Must(io.ReadAll(io.NewSectionReader(s, 0, r.Size))), m.content) || len(m.asked) != 5 || p.held > p.capacity {
 		t.Errorf("%d requests left %d bytes held", len(m.asked), p.held)
 	}
 }
 
 // Whatever was foreseen, dropped or closed, every read gets the object's bytes.
 func TestReadsAreRightWhateverThePlan(t *testing.T) {
-	m, r := open(t, 5*PieceBytes)
+	m, r := open(t, 3*PieceBytes)
 	for seed := range uint64(10) {
 		dice, p := rand.New(rand.NewPCG(seed, 0)), NewPrefetcher(r)
 		p.capacity = 1 + dice.Int64N(r.Size)

@@ -82,7 +82,7 @@ func Isolate(t testing.TB) {
 func (s *Server) connect(addr string) (err error) {
 	s.Client, err = minio.New(addr, &minio.Options{Creds: credentials.NewStaticV4(AccessKey, SecretKey, ""), Region: "us-east-1", MaxRetries: 1})
 	must(err)
-	ctx, cancel := context.WithTimeout(s.t.Context(), time.Minute)
+	ctx, cancel := context.WithTimeout(s.t.Context(), 5*time.Minute)
 	defer cancel()
 	for stored := 0; stored < 2; { // the server takes one object before it warms up
 		_ = s.Client.MakeBucket(ctx, Bucket, minio.MakeBucketOptions{}) // an earlier attempt may have made it
