@@ -40,6 +40,7 @@ func BenchmarkS3(b *testing.B) {
 			scan := func(b *testing.B) {
 				csvOf(b, "-e", "SELECT sum(n), sum(price), max(id), max(path), max(shop) FROM '"+dir+c.target+"'")
 			}
+			check(b, download(b, bare, objects)) // the server's first answers are slow
 			timeBytes(b, "bare", size, func(b *testing.B) { check(b, download(b, bare, objects)) })
 			timeBytes(b, "scan", size, scan)
 			server.Intercept(b, func(w http.ResponseWriter, r *http.Request, server http.Handler) {

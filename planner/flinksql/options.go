@@ -135,11 +135,19 @@ func (w *writer) sourceOptions(t *Table) []Option {
 	return t.checked(options, "leave that out or, if reading needs it, "+copyFirst)
 }
 
+// withScheme returns the URI of an absolute path, or of one in S3.
+func withScheme(location Text) Text {
+	if strings.HasPrefix(string(location), "s3") {
+		return location
+	}
+	return "file://" + location
+}
+
 // glob returns the options for a path, which Flink takes as a folder and a regular expression.
 func (t *Table) glob(location string) []Option {
 	wild := strings.IndexAny(location, "*?[{")
 	if wild < 0 {
-		return []Option{{"path", Text("file://" + location)}}
+		return []Option{{"path", withScheme(Text(location))}}
 	} else if strings.Contains(location, gapMark) {
 		refuse(t.Written, "a glob cannot come from the environment; pass it with --var")
 	}
@@ -176,7 +184,7 @@ func (w *writer) sinkOptions(t *Table, query string) []Option {
 	switch t.connector() {
 	case "filesystem":
 		location, _ := take(&options, "path")
-		options = append([]Option{{"path", "file://" + location}}, options...)
+		options = append([]Option{{"path", withScheme(location)}}, options...)
 		take(&options, "source.monitor-interval")
 		if !w.job.Finite {
 			options = withDefault(options, "sink.rolling-policy.rollover-interval", durationOption(time.Minute))

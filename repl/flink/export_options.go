@@ -88,6 +88,11 @@ func (x *exporter) text(o ast.Option) (flinksql.Text, error) {
 // absolute returns a path, and its text, from the root.
 func (sc *exportScope) absolute(o ast.Option, text flinksql.Text) (string, flinksql.Text, error) {
 	written := strings.TrimPrefix(strings.TrimPrefix(o.Value, "file://"), "file:")
+	if scheme, _, remote := strings.Cut(written, "://"); remote && (!strings.HasPrefix(scheme, "s3") || o.Secret || strings.ContainsAny(written, "*?[{")) {
+		return "", "", notOnFlink(o.ValueSpan, "this path", "a remote one must be an object or a folder in s3://, with no glob and nothing from the environment")
+	} else if remote {
+		return written, text, nil
+	}
 	path, err := filepath.Abs(sc.x.rt.Path(written))
 	switch {
 	case !o.Secret:

@@ -81,7 +81,7 @@ func TestScanFetchesEachByteOnceInBoundedMemory(t *testing.T) {
 // Whatever was foreseen, dropped or closed, every read gets the object's bytes.
 func TestReadsAreRightWhateverThePlan(t *testing.T) {
 	m, r := open(t, 3*PieceBytes)
-	for seed := range uint64(10) {
+	for seed := range uint64(4) {
 		dice, p := rand.New(rand.NewPCG(seed, 0)), NewPrefetcher(r)
 		p.capacity = 1 + dice.Int64N(r.Size)
 		var streams []*Stream

@@ -11,6 +11,8 @@ import (
 
 	"github.com/minio/minio-go/v7"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/streamsql/streamsql/connectors/outage"
 )
 
 const (
@@ -45,7 +47,7 @@ func (b *Bucket) Put(ctx context.Context, u Upload) error {
 		return b.put(ctx, u, false)
 	} else if !errors.Is(err, errPrecondition) {
 		return err
-	} else if stored, err := b.isStored(ctx, u); stored || err != nil { // the library repeats a request whose answer was lost
+	} else if stored, err := b.isStored(ctx, u); stored || err != nil { // by a request whose answer was lost
 		return err
 	}
 	return fs.ErrExist
@@ -80,11 +82,10 @@ func (b *Bucket) put(ctx context.Context, u Upload, exclusive bool) error {
 		if u.Content.Size() > partBytes {
 			return b.putInParts(ctx, client, u, options, last)
 		}
-		content, sum, err := summed(u.Content, 0, u.Content.Size())
-		if err == nil {
-			_, err = client.PutObject(ctx, b.name, u.Key, content, content.Size(), sum, "", last)
-		}
-		return err
+		return send(ctx, client, u.Content, func(body io.Reader, sum string) error {
+			_, err := client.PutObject(ctx, b.name, u.Key, body, u.Content.Size(), sum, "", last)
+			return err
+		})
 	})
 }
 
@@ -103,13 +104,12 @@ func (b *Bucket) putInParts(ctx context.Context, client *minio.Core, u Upload, f
 	group.SetLimit(partsAtOnce)
 	for i := 0; i < len(parts) && sending.Err() == nil; i++ {
 		group.Go(func() error {
-			content, sum, err := summed(u.Content, int64(i)*size, min(size, total-int64(i)*size))
-			if err != nil {
+			content := io.NewSectionReader(u.Content, int64(i)*size, min(size, total-int64(i)*size))
+			return send(sending, client, content, func(body io.Reader, sum string) error {
+				part, err := client.PutObjectPart(sending, b.name, u.Key, id, i+1, body, content.Size(), minio.PutObjectPartOptions{Md5Base64: sum, DisableContentSha256: true})
+				parts[i] = minio.CompletePart{PartNumber: i + 1, ETag: part.ETag}
 				return err
-			}
-			part, err := client.PutObjectPart(sending, b.name, u.Key, id, i+1, content, content.Size(), minio.PutObjectPartOptions{Md5Base64: sum, DisableContentSha256: true})
-			parts[i] = minio.CompletePart{PartNumber: i + 1, ETag: part.ETag}
-			return err
+			})
 		})
 	}
 	if err = group.Wait(); err == nil {
@@ -124,9 +124,19 @@ func (b *Bucket) putInParts(ctx context.Context, client *minio.Core, u Upload, f
 	return err
 }
 
-// summed returns a range of a file with its MD5.
-func summed(file io.ReaderAt, offset, size int64) (_ *io.SectionReader, sum string, _ error) {
+// send makes the quick attempts at a request with a body, and gives each the body's MD5. It hides from
+// the library that the body can be rewound, since that would do so while the last attempt still reads it.
+func send(ctx context.Context, client *minio.Core, content *io.SectionReader, request func(body io.Reader, sum string) error) (last error) {
+	body := func() io.Reader { return struct{ io.Reader }{io.NewSectionReader(content, 0, content.Size())} }
 	hash := md5.New()
-	_, err := io.Copy(hash, io.NewSectionReader(file, offset, size))
-	return io.NewSectionReader(file, offset, size), base64.StdEncoding.EncodeToString(hash.Sum(nil)), err
+	if _, err := io.Copy(hash, body()); err != nil {
+		return err
+	}
+	_ = outage.Policy{Notify: func(string) {}, Attempts: quickAttempts}.Do(ctx, func() error { // the caller needs the library's own error
+		if last = request(body(), base64.StdEncoding.EncodeToString(hash.Sum(nil))); last != nil {
+			return explain(last, client)
+		}
+		return nil
+	})
+	return last
 }

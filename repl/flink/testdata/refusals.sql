@@ -91,3 +91,6 @@ SELECT n FROM kafka('broker.invalid:9092', 't', format => 'json', columns => 'n 
 -- case: a full cache
 CREATE TABLE t (n INT) WITH ('connector' = 'jdbc', 'url' = 'jdbc:postgresql://db.invalid/shop', 'table-name' = 't', 'lookup.cache' = 'FULL');
 SELECT n FROM t;
+-- case: a glob in S3
+CREATE TABLE t (n INT) WITH ('connector' = 'filesystem', 'path' = 's3://bucket/*.json', 'format' = 'json');
+SELECT n FROM t;
