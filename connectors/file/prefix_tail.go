@@ -122,7 +122,7 @@ func (s *prefixTail) endPoll(p poll) error {
 	}
 	if s.trouble = p.err; p.err != nil {
 		s.objects.partitions[0].State = engine.Unreachable
-		return nil
+		return nil //nolint:nilerr // the next poll tries again
 	}
 	s.objects.partitions[0].State = engine.CaughtUp
 	return s.reconcile(false)

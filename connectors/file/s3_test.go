@@ -150,9 +150,9 @@ func (b bucket) changedObject(t *testing.T) {
 	}
 }
 
-func (b bucket) follow(env connectors.Env, dir string, options ...string) engine.Table {
-	options = append(options, dir+"/", "format=csv", "source.monitor-interval=1ms")
-	return st.Must(st.Readable(registry().Call(env, "file", st.Schema(1), st.Options(options...))))
+func (b bucket) follow(env connectors.Env, dir string) engine.Table {
+	options := st.Options(dir+"/", "format=csv", "source.monitor-interval=1ms")
+	return st.Must(st.Readable(registry().Call(env, "file", st.Schema(1), options)))
 }
 
 func (b bucket) tailSuite(t *testing.T) {

@@ -22,27 +22,25 @@ type server struct {
 
 // locateURL resolves a path that has a scheme. Its user, password and query are in none of the location's spellings.
 func locateURL(env connectors.Env, given option.Given, scheme, rest string) (at Location, _ error) {
-	refuse := func(message string) (Location, error) {
-		return Location{}, &option.Error{Name: given.Name, Message: message}
-	}
+	refusal := func(message string) error { return &option.Error{Name: given.Name, Message: message} }
 	var service remote.Service
 	at.server = &server{planned: &keptListing{}}
 	switch strings.ToLower(scheme) {
 	case "s3", "s3a":
 		name, key, _ := strings.Cut(rest, "/")
 		if !s3.ValidName(name) {
-			return refuse("the path must start with the name of one bucket, as in s3://bucket/key; credentials come from AWS's variables and files")
+			return Location{}, refusal("the path must start with the name of one bucket, as in s3://bucket/key; credentials come from AWS's variables and files")
 		}
 		at.server.bucket = s3.NewBucket(name)
 		at.Abs, service = "s3://"+name+"/"+key, at.server.bucket
 	case "http", "https":
 		address, err := url.Parse(given.Value)
 		if err != nil || address.Host == "" {
-			return refuse("the path is not a valid URL; escape its special characters with %")
+			return Location{}, refusal("the path is not a valid URL; escape its special characters with %")
 		}
 		at.Abs, service = address.Scheme+"://"+address.Host+address.EscapedPath(), web.New(address)
 	default:
-		return refuse("the path must name local files, or start with s3://, https:// or http://")
+		return Location{}, refusal("the path must name local files, or start with s3://, https:// or http://")
 	}
 	if at.Written, at.Shown = at.Abs, at.Abs; given.Secret {
 		at.Shown = secretPath
