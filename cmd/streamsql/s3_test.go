@@ -27,6 +27,7 @@ type bucket struct{ *s3test.Server }
 func TestS3(t *testing.T) {
 	b := bucket{s3test.Start(t)}
 	t.Run("example", b.example)
+	t.Run("cookbook", func(t *testing.T) { followRecipe(t, strings.ReplaceAll(recipes()[s3Recipe], "s3://shop", b.Folder())) })
 	t.Run("parquet ranges", b.parquetRanges)
 	t.Run("joined table", b.joinedTable)
 	t.Run("kills", b.kills)

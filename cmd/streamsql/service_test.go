@@ -23,9 +23,14 @@ type service struct {
 
 // serve starts a script, with some more variables in its environment.
 func serve(t *testing.T, script string, env []string, args ...string) *service {
-	s := &service{t: t, exited: make(chan error, 1)}
-	s.cmd = command(t, slices.Concat([]string{"-f", st.Must(filepath.Abs(script)), "--batch-interval", "10ms"}, args)...)
-	s.cmd.Env, s.cmd.Stderr = append(s.cmd.Env, env...), &s.stderr
+	cmd := command(t, slices.Concat([]string{"-f", st.Must(filepath.Abs(script)), "--batch-interval", "10ms"}, args)...)
+	cmd.Env = append(cmd.Env, env...)
+	return startService(t, cmd)
+}
+
+func startService(t *testing.T, cmd *exec.Cmd) *service {
+	s := &service{t: t, cmd: cmd, exited: make(chan error, 1)}
+	cmd.Stderr = &s.stderr
 	check(t, s.cmd.Start())
 	go func() { s.exited <- s.cmd.Wait() }()
 	return s

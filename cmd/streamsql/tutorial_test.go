@@ -8,6 +8,16 @@ import (
 	"testing"
 )
 
+// codeBlock is a fenced block of a page. A name may follow its language.
+type codeBlock struct{ language, name, text string }
+
+func codeBlocks(page string) (blocks []codeBlock) {
+	for _, found := range regexp.MustCompile("(?s)```(\\w+) ?(\\S*)\n(.*?)\n```").FindAllStringSubmatch(page, -1) {
+		blocks = append(blocks, codeBlock{found[1], found[2], found[3]})
+	}
+	return blocks
+}
+
 // TestTutorial does as a reader would: it pastes each sql block into the shell and runs each sh block
 // beside it. A text block is what the last command printed or, if that was nothing, part of the screen.
 func TestTutorial(t *testing.T) {
@@ -27,8 +37,8 @@ func TestTutorial(t *testing.T) {
 		sh.readUpTo(editingEnds)
 		sh.await(atPrompt + `|q stops`)
 	}
-	for _, block := range regexp.MustCompile("(?s)```(\\w+)\n(.*?)\n```").FindAllStringSubmatch(string(page), -1) {
-		switch kind, text := block[1], block[2]; {
+	for _, block := range codeBlocks(string(page)) {
+		switch kind, text := block.language, block.text; {
 		case kind == "sql":
 			sql, printed = text, ""
 			enter()
