@@ -8,27 +8,33 @@ import (
 	"strings"
 
 	"github.com/mattn/go-runewidth"
+
+	"github.com/streamsql/streamsql/engine/xslices"
 )
 
 // screen is as much of a terminal as the program may use. Any other control code is an error.
 type screen struct {
 	columns, lines int
-	cells          [][]string // with those that have scrolled off. The right half of a wide character is empty
+	cells          [][]cell // with those that have scrolled off
 	row, column    int
 	noWrap         bool
 	takesPastes    bool
+	style          string   // that of the next character
 	styles         []string // every one that has been used
+}
+
+// cell is a character, or nothing for the right half of a wide one. Its style is the parameters of its codes, as in ";1;33".
+type cell struct{ text, style string }
+
+func lineText(line []cell) string {
+	return strings.TrimRight(xslices.Join(line, "", func(c cell) string { return c.text }), " ")
 }
 
 func (s *screen) top() int { return max(len(s.cells)-s.lines, 0) }
 
 // text returns all that is on the screen or has scrolled off it.
 func (s *screen) text() string {
-	lines := make([]string, len(s.cells))
-	for i, line := range s.cells {
-		lines[i] = strings.TrimRight(strings.Join(line, ""), " ")
-	}
-	return strings.TrimRight(strings.Join(lines, "\n"), "\n")
+	return strings.TrimRight(xslices.Join(s.cells, "\n", lineText), "\n")
 }
 
 // readCode returns a character, or a whole control sequence.
@@ -77,6 +83,9 @@ func (s *screen) applyOther(code string) error {
 	case 'C':
 		s.column = min(s.column+n, s.columns-1)
 	case 'm':
+		if s.style += ";" + code[2:len(code)-1]; code == "\x1b[0m" {
+			s.style = ""
+		}
 		if !slices.Contains(s.styles, code) {
 			s.styles = append(s.styles, code)
 		}
@@ -86,7 +95,7 @@ func (s *screen) applyOther(code string) error {
 	return nil
 }
 
-func (s *screen) line() *[]string {
+func (s *screen) line() *[]cell {
 	for len(s.cells) <= s.row {
 		s.cells = append(s.cells, nil)
 	}
@@ -103,8 +112,8 @@ func (s *screen) put(character string) {
 	}
 	line := s.line()
 	for len(*line) < s.column+width {
-		*line = append(*line, " ")
+		*line = append(*line, cell{text: " "})
 	}
-	copy((*line)[s.column:], []string{character, ""}[:width])
+	copy((*line)[s.column:], []cell{{character, s.style}, {"", s.style}}[:width])
 	s.column += width
 }
