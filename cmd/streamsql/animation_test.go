@@ -38,16 +38,19 @@ func (a *animation) add(screen [][]cell, d time.Duration) {
 func drawLine(line []cell, row int) string {
 	var svg strings.Builder
 	for from, to := 0, 0; from < len(line); from = to {
-		for to < len(line) && line[to].style == line[from].style {
+		if to++; line[from].text == " " { // viewers drop a run's leading spaces
+			continue
+		}
+		style := line[from].style
+		for to < len(line) && line[to].style == style {
 			to++
 		}
-		if text := lineText(line[from:to]); text != "" {
-			fmt.Fprintf(&svg, `<text x="%d" y="%d" textLength="%d"`, margin+from*cellWidth, margin+(row+1)*cellHeight-4, runewidth.StringWidth(text)*cellWidth)
-			if style := line[from].style; style != "" {
-				fmt.Fprintf(&svg, ` class="%s"`, strings.TrimSpace(strings.ReplaceAll(style, ";", " s")))
-			}
-			fmt.Fprintf(&svg, ">%s</text>", html.EscapeString(strings.ReplaceAll(text, " ", "\u00a0"))) // SVG collapses plain spaces
+		text := lineText(line[from:to])
+		fmt.Fprintf(&svg, `<text x="%d" y="%d" textLength="%d"`, margin+from*cellWidth, margin+(row+1)*cellHeight-4, runewidth.StringWidth(text)*cellWidth)
+		if style != "" {
+			fmt.Fprintf(&svg, ` class="%s"`, strings.TrimSpace(strings.ReplaceAll(style, ";", " s")))
 		}
+		fmt.Fprintf(&svg, ">%s</text>", html.EscapeString(strings.ReplaceAll(text, " ", "\u00a0"))) // SVG collapses plain spaces
 	}
 	return svg.String()
 }
