@@ -6,11 +6,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/zeebo/xxh3"
-
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/state"
 	"github.com/streamsql/streamsql/engine/tuple"
 	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/planner/plan"
@@ -153,18 +152,17 @@ func (t *table) distinct(exprs ...*expr.Expr) float64 {
 	program := expr.Compile(exprs...)
 	program.Load(t.Sample)
 	values := xslices.Map(xslices.Range(0, len(exprs)), func(i int) *column.Vector { return program.Eval(i, rows) })
-	runs := slices.Compact(xslices.Map(new(tuple.Encoder).Encode(values, rows), xxh3.Hash))
-	counts := make(map[uint64]int32, len(runs))
-	once := 0.0
-	for _, hash := range runs {
-		switch counts[hash]++; counts[hash] {
-		case 1:
-			once++
-		case 2:
-			once--
-		}
+	var (
+		keys state.Keys
+		seen state.Table
+	)
+	keys.Encode(values, rows)
+	runs := slices.Compact(seen.InternKeys(make([]int32, 0, len(rows)), &keys))
+	counts := make([]uint8, seen.Len())
+	for _, id := range runs {
+		counts[id] = min(counts[id]+1, 2)
 	}
-	draws, sampled := float64(len(runs)), min(float64(len(rows))/t.rows, 1)
+	draws, once, sampled := float64(len(runs)), float64(bytes.Count(counts, []byte{1})), min(float64(len(rows))/t.rows, 1)
 	return draws * float64(len(counts)) / (draws - once + once*sampled)
 }
 
