@@ -262,6 +262,8 @@ func timeConversion(from, to column.Type, zone *time.Location) kernel {
 		return identity
 	case !zoned && b == column.Date:
 		return timestampToDate
+	case !zoned && a == column.Date:
+		return dateToTimestamp
 	}
 	return unary(func(t int64) int64 {
 		switch {
@@ -286,6 +288,13 @@ func timestampToDate(_ *expr.Context, args []*column.Vector, rows []int32, out *
 	a, result := args[0].Ints, out.Ints
 	for _, row := range rows {
 		result[row] = dayOf(a[row])
+	}
+}
+
+func dateToTimestamp(_ *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
+	a, result := args[0].Ints, out.Ints
+	for _, row := range rows {
+		result[row] = a[row] * text.Day
 	}
 }
 

@@ -12,12 +12,12 @@ import (
 // worthRereading is the size in bytes below which a table is read once, however often a query uses it.
 const worthRereading = 1 << 20
 
-// readTwice gives each use of a large columnar table a reading of its own, if the query has a join. One use can then be loaded
+// readTwice gives each use of a large columnar table a reading of its own, if the query has a join or a union. One use can then be loaded
 // before another streams past it, where a shared reading would have the join keep both, and each skips what it does not need.
 // A checkpoint holds one position for a table, so its jobs read it once.
 func (o Options) readTwice(f forest) forest {
 	nodes, _ := f.survey()
-	if o.Editable || !slices.ContainsFunc(nodes, func(n plan.Node) bool { _, ok := n.(*plan.Join); return ok }) {
+	if o.Editable || !slices.ContainsFunc(nodes, func(n plan.Node) bool { return len(n.Inputs()) > 1 }) {
 		return f
 	}
 	r := rereader{timing{}, map[*plan.Table]bool{}}
@@ -47,12 +47,16 @@ func (r rereader) isPipeline(n plan.Node) bool {
 	case *plan.Scan:
 		t := n.Table
 		if _, ok := r.cheap[t]; !ok {
-			sized, ok := stateid.Unplaced(t.Source).(engine.Sized)
-			r.cheap[t] = ok && t.Info.Finite && t.Info.Columnar && len(t.PrimaryKey) == 0 && sized.Bytes() >= worthRereading
+			r.cheap[t] = t.Info.Columnar && len(t.PrimaryKey) == 0 && isLarge(t)
 		}
 		return r.cheap[t] && !r.matters(n)
 	}
 	return false
+}
+
+func isLarge(t *plan.Table) bool {
+	sized, ok := stateid.Unplaced(t.Source).(engine.Sized)
+	return ok && t.Info.Finite && sized.Bytes() >= worthRereading
 }
 
 func reread(pipeline plan.Node) plan.Node {

@@ -34,7 +34,8 @@ type rule struct {
 func (o Options) rules() []rule {
 	return []rule{
 		{"fold constants", foldConstants},
-		{"read twice", o.readTwice}, // before pushing, which stops at a shared node
+		{"split distinct calls", o.splitDistinctCalls}, // first, since it adds joins and uses of a table
+		{"read twice", o.readTwice},                    // before pushing, which stops at a shared node
 		{"push filters", o.pushFilters},
 		{"raise bound filters", o.raiseBoundFilters}, // after pushing, which brings such a filter to its window
 		{"drop empty groups", o.dropEmptyGroups},     // after pushing, which brings a condition to its subquery's join

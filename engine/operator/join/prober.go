@@ -148,6 +148,9 @@ func (p *prober) isPlain() bool {
 // listAll offers every entry of the spans.
 func (p *prober) listAll() {
 	c, isPlain := &p.candidates, p.isPlain()
+	if isPlain && len(p.lists) == 1 && p.lists[0].longest == 1 && len(c.rows) == 0 && len(p.spans) <= column.ChunkRows && p.listUnique() {
+		return
+	}
 	for i := 0; i < len(p.spans) && p.err == nil; i++ {
 		s := &p.spans[i]
 		if isPlain && s.from+1 == s.to && !p.isFull() {
@@ -161,6 +164,21 @@ func (p *prober) listAll() {
 			p.take(c, s, column.ChunkRows-len(c.rows))
 		}
 	}
+}
+
+// listUnique is listAll for one run with one row of each key, as in a join on a foreign key. Its loop has no
+// branch, so the cache misses overlap. It reports whether each span had its one entry, and otherwise lists nothing.
+func (p *prober) listUnique() bool {
+	c, entries := &p.candidates, p.lists[0].entries
+	rows, ids := column.Resized(c.rows, len(p.spans)), column.Resized(c.ids, len(p.spans))
+	last, others := uint32(len(entries)-1), uint32(0)
+	for i, s := range p.spans {
+		rows[i], ids[i], others = s.row, idOf(entries[min(s.from, last)]), others|(s.to-s.from-1)
+	}
+	if others == 0 {
+		c.rows, c.ids = rows, ids
+	}
+	return others == 0
 }
 
 // listUntilMatched uses up the spans. It offers one entry of each, and then ever more of those whose rows are still without a match.
