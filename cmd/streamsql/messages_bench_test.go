@@ -65,7 +65,7 @@ func runBinary(b *testing.B, args ...string) {
 	ctx, cancel := context.WithTimeout(b.Context(), patience)
 	defer cancel()
 	var stderr strings.Builder
-	cmd := exec.CommandContext(ctx, "streamsql", append(args, "--emit", "final")...)
+	cmd := exec.CommandContext(ctx, "streamsql", append(args, "--emit", "final", "--batch-interval", "50ms")...) // or the last rows would wait for a tick
 	if cmd.Stdout, cmd.Stderr = io.Discard, &stderr; cmd.Run() != nil {
 		b.Error(stderr.String())
 	}
@@ -113,7 +113,7 @@ func BenchmarkJetStream(b *testing.B) {
 }
 
 func BenchmarkMQTT(b *testing.B) {
-	const messages = 60_000
+	const messages = 40_000
 	broker, payloads := mqtttest.Start(b), clicks(messages)
 	b.Run("read with a checkpoint", func(b *testing.B) {
 		var id int

@@ -5,14 +5,15 @@ import (
 	"iter"
 )
 
-// blockBytes is the size at which a block takes no more messages.
-const blockBytes = 256 << 10
+// blockBytes is the size at which a block takes no more messages. bufferBytes leaves room for its last.
+const blockBytes, bufferBytes = 256 << 10, 272 << 10
 
 // block is a run of messages: a morsel, and what a checkpoint's log holds of it.
 type block struct {
 	data  []byte
 	count int64
 	acks  []func()
+	split bool // is set if its buffer is shared with another block
 
 	// A range sets these. A message's position is the number of those before it.
 	label string
@@ -38,8 +39,8 @@ func (b *block) cutFront(count int64) *block {
 	for range count {
 		rest = m.cut(rest)
 	}
-	front := &block{data: b.data[:len(b.data)-len(rest)], count: count}
-	b.data, b.count = rest, b.count-count
+	front := &block{data: b.data[:len(b.data)-len(rest)], count: count, split: true}
+	b.data, b.count, b.split = rest, b.count-count, true
 	return front
 }
 

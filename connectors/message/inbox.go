@@ -28,6 +28,8 @@ type Inbox struct {
 	wake    func()
 	gaps    *connectors.Gaps
 	waiting []*block
+	taken   []*block // by the last range
+	spare   [][]byte // buffers of earlier ranges, so no more than were once in use
 	held    struct{ bytes, messages, acks int64 }
 	cursor  Cursor // after the last message that was put
 
@@ -73,24 +75,39 @@ func (in *Inbox) pressing() bool {
 // Put copies a message. It waits while the inbox is full, unless the subscription is being stopped.
 // With no checkpoint nothing would be gained by waiting to acknowledge it, since the next run has a new session.
 func (in *Inbox) Put(m *Message) {
-	in.await(func() bool { return in.held.bytes < maxHeldBytes })
-	in.update(func() {
-		if len(in.waiting) == 0 || len(in.waiting[len(in.waiting)-1].data) >= blockBytes {
-			in.waiting = append(in.waiting, &block{data: make([]byte, 0, min(in.held.bytes, blockBytes+blockBytes/16))})
-		}
-		last := in.waiting[len(in.waiting)-1]
-		before := len(last.data)
-		last.data, last.count = m.appendTo(last.data), last.count+1
-		in.held.bytes, in.held.messages = in.held.bytes+int64(len(last.data)-before), in.held.messages+1
-		in.cursor.pass(m)
-		in.setBacklog(m.Backlog)
-		if m.Ack != nil && in.Durable {
-			last.acks, in.held.acks = append(last.acks, m.Ack), in.held.acks+1
-		}
-	})
-	if m.Ack != nil && !in.Durable {
+	in.mu.Lock() // not through update, which would cost as much again
+	defer in.mu.Unlock()
+	for in.held.bytes >= maxHeldBytes && !in.stopping {
+		in.changed.Wait()
+	}
+	wasPressing := in.pressing()
+	if len(in.waiting) == 0 || len(in.waiting[len(in.waiting)-1].data) >= blockBytes {
+		in.waiting = append(in.waiting, &block{data: in.newBuffer()})
+	}
+	last := in.waiting[len(in.waiting)-1]
+	before := len(last.data)
+	last.data, last.count = m.appendTo(last.data), last.count+1
+	in.held.bytes, in.held.messages = in.held.bytes+int64(len(last.data)-before), in.held.messages+1
+	in.cursor.pass(m)
+	in.setBacklog(m.Backlog)
+	if m.Ack != nil && in.Durable {
+		last.acks, in.held.acks = append(last.acks, m.Ack), in.held.acks+1
+	} else if m.Ack != nil {
 		m.Ack()
 	}
+	if in.pressing() && !wasPressing {
+		in.wake()
+	}
+}
+
+// newBuffer lets a trickle's block stay small, and allocates a flood's once.
+func (in *Inbox) newBuffer() (empty []byte) {
+	if last := len(in.spare) - 1; last >= 0 {
+		empty, in.spare = in.spare[last], in.spare[:last]
+	} else if len(in.waiting) > 0 {
+		empty = make([]byte, 0, bufferBytes)
+	}
+	return empty
 }
 
 // Cursor returns where the messages that have been put, and those of earlier runs, end.
@@ -134,12 +151,18 @@ func (in *Inbox) Gap(cause string) (err error) {
 // Notify tells the user something about the input.
 func (in *Inbox) Notify(message string) { in.notify(in.label + ": " + message) }
 
-// take removes the first blocks, up to a limit. Its error comes only once there are none.
+// take removes the first blocks, up to a limit, and ends the life of those that it last returned. Its error comes only once there are none.
 func (in *Inbox) take(limit engine.Limit) (taken []*block, failure error) {
 	in.update(func() {
 		if in.justCaughtUp = false; len(in.waiting) == 0 {
 			failure = in.failure
 		}
+		for _, b := range in.taken {
+			if cap(b.data) == bufferBytes && !b.split {
+				in.spare = append(in.spare, b.data[:0])
+			}
+		}
+		defer func() { in.taken = taken }()
 		for room := connectors.RoomOf(limit); len(in.waiting) > 0 && !room.Spent(); {
 			b := in.waiting[0]
 			if b.count > room.Rows {

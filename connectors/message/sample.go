@@ -82,7 +82,7 @@ func (t *Table) awaitSample(in *Inbox) (payloads [][]byte, err error) {
 	return nil, context.Cause(t.Context)
 }
 
-// peek returns the first payloads that are not empty. A block's bytes never change, so they stay valid.
+// peek returns the first payloads that are not empty. They stay valid until a range has taken them.
 func (in *Inbox) peek() (payloads [][]byte, full bool) {
 	size := 0
 	for _, b := range in.waiting {

@@ -85,6 +85,9 @@ func (w *target) open(how connectors.Write) (_ engine.Sink, err error) {
 	return s, nil
 }
 
+// messagesAtOnce is how many a Publisher is given in one call.
+const messagesAtOnce = 64 << 10
+
 // sink publishes each batch at its Commit, and waits until the server has it.
 type sink struct {
 	*target
@@ -120,7 +123,7 @@ func (s *sink) NewWriter() engine.Writer {
 	)
 	write := s.pending.NewWriter(func(dst []byte, c *column.Chunk, row int) ([]byte, error) {
 		topic, err := s.topicOf(c, row)
-		if err = errors.Join(err, payloads.Faults[row]); err != nil {
+		if err = cmp.Or(err, payloads.Faults[row]); err != nil {
 			return nil, s.cannotTake(err)
 		}
 		return append(payload.AppendString(dst, topic), payloads.Data[row]...), nil
@@ -160,8 +163,23 @@ func (s *sink) cannotTake(cause error) error {
 }
 
 func (s *sink) Commit(b *engine.Batch) error {
-	if s.gather(b); len(s.messages) > 0 {
-		if err := s.send(b); err != nil {
+	s.rows = s.pending.Changes(s.rows[:0])
+	ids := identifier{seed: xxh3.HashStringSeed(s.job, uint64(b.Number)), copies: map[xxh3.Uint128]uint64{}}
+	needsIDs := s.publisher.Deduplicates()
+	for rows := range slices.Chunk(s.rows, messagesAtOnce) {
+		s.messages = s.messages[:0]
+		for _, row := range rows {
+			topic, body := payload.CutField(row.Payload())
+			m := Outgoing{Topic: s.Topic, Payload: body}
+			if len(topic) > 0 {
+				m.Topic = column.AsString(topic)
+			}
+			if needsIDs {
+				m.ID = ids.next(row.Payload())
+			}
+			s.messages = append(s.messages, m)
+		}
+		if err := s.send(b, rows); err != nil {
 			return err
 		}
 	}
@@ -169,32 +187,28 @@ func (s *sink) Commit(b *engine.Batch) error {
 	return nil
 }
 
-// gather makes the batch's messages. An ID does not depend on their order, which a replay need not keep.
-func (s *sink) gather(b *engine.Batch) {
-	s.rows, s.messages = s.pending.Changes(s.rows[:0]), s.messages[:0]
-	seed, copies := xxh3.HashStringSeed(s.job, uint64(b.Number)), map[xxh3.Uint128]uint64{}
-	for _, row := range s.rows {
-		topic, body := payload.CutField(row.Payload())
-		m := Outgoing{Topic: cmp.Or(column.AsString(topic), s.Topic), Payload: body}
-		if s.publisher.Deduplicates() {
-			digest := xxh3.Hash128Seed(row.Payload(), seed)
-			copies[digest]++
-			id := xxh3.Uint128{Hi: digest.Hi, Lo: digest.Lo + copies[digest]}.Bytes()
-			m.ID = base64.RawURLEncoding.EncodeToString(id[:])
-		}
-		s.messages = append(s.messages, m)
-	}
+// identifier gives the messages of one batch IDs that do not depend on their order, which a replay need not keep.
+type identifier struct {
+	seed   uint64
+	copies map[xxh3.Uint128]uint64
 }
 
-// send goes on through any outage, from the first message that the server has not answered.
-func (s *sink) send(b *engine.Batch) error {
+func (i identifier) next(message []byte) string {
+	digest := xxh3.Hash128Seed(message, i.seed)
+	i.copies[digest]++
+	id := xxh3.Uint128{Hi: digest.Hi, Lo: digest.Lo + i.copies[digest]}.Bytes()
+	return base64.RawURLEncoding.EncodeToString(id[:])
+}
+
+// send publishes the messages of some rows. It goes on through any outage, from the first message that the server has not answered.
+func (s *sink) send(b *engine.Batch, rows []pending.Row) error {
 	var (
 		settled  int
 		rejected error
 	)
 	settle := func(refusal error) error {
 		if settled++; refusal != nil {
-			rejected = b.Rejects.Bad(s.rows[settled-1].Record(), s.cannotTake(refusal))
+			rejected = b.Rejects.Bad(rows[settled-1].Record(), s.cannotTake(refusal))
 		}
 		return rejected
 	}

@@ -47,65 +47,79 @@ func (t *table) newPublisher(ctx context.Context, previous message.Publisher) (m
 
 func (p *publisher) Deduplicates() bool { return p.toStream }
 
-// sent is a message that has yet to be settled.
-type sent struct {
-	answer  jetstream.PubAckFuture
-	refusal error
-}
-
 func (p *publisher) Publish(ctx context.Context, messages []message.Outgoing, settle func(refusal error) error) error {
 	defer context.AfterFunc(ctx, p.abort)()
-	return p.do(ctx, func(ctx context.Context) (err error) {
-		var waiting []sent
-		for len(messages)+len(waiting) > 0 {
-			for ; len(messages) > 0 && (len(waiting) < publishWindow || !p.toStream); messages = messages[1:] {
-				s, err := p.send(messages[0])
-				if waiting = append(waiting, s); err != nil {
-					return err
-				}
-			}
-			if !p.toStream {
-				err = p.flush(ctx)
-			}
-			for keep := min(len(messages), publishWindow/2); len(waiting) > keep && err == nil; waiting = waiting[1:] {
-				err = p.await(ctx, waiting[0], settle)
-			}
-			if err != nil {
-				return err
-			}
+	settleOrStop := func(refusal error) error {
+		if err := settle(refusal); err != nil {
+			return permanent{err}
 		}
 		return nil
+	}
+	return p.do(ctx, func(ctx context.Context) error {
+		if p.toStream {
+			return p.store(ctx, messages, settleOrStop)
+		}
+		return p.broadcast(ctx, messages, settleOrStop)
 	})
 }
 
-func (p *publisher) send(m message.Outgoing) (s sent, err error) {
-	if p.toStream {
-		// A message that the library tried again would come after later ones.
-		s.answer, err = p.js.PublishAsync(m.Topic, m.Payload, jetstream.WithMsgID(m.ID), jetstream.WithRetryAttempts(0))
-	} else {
-		err = p.conn.Publish(m.Topic, m.Payload)
-	}
-	if errors.Is(err, nats.ErrMaxPayload) {
-		return sent{refusal: fmt.Errorf("its message has %d bytes, and the server's max_payload is %d with headers", len(m.Payload), p.conn.MaxPayload())}, nil
-	}
-	return s, err
-}
-
-func (p *publisher) await(ctx context.Context, s sent, settle func(refusal error) error) error {
-	if s.answer != nil {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-s.answer.Ok():
-		case err := <-s.answer.Err():
-			if refusal, ok := errors.AsType[*jetstream.APIError](err); !ok || refusal.ErrorCode != tooLarge {
+func (p *publisher) broadcast(ctx context.Context, messages []message.Outgoing, settle func(refusal error) error) error {
+	most := int(p.conn.MaxPayload())
+	for _, m := range messages {
+		if len(m.Payload) <= most {
+			if err := p.conn.Publish(m.Topic, m.Payload); err != nil {
 				return err
 			}
-			s.refusal = errors.New("its message is larger than the stream's max_msg_size")
 		}
 	}
-	if err := settle(s.refusal); err != nil {
-		return permanent{err}
+	err := p.flush(ctx)
+	for i := 0; i < len(messages) && err == nil; i++ {
+		if len(messages[i].Payload) <= most {
+			err = settle(nil)
+		} else {
+			err = settle(p.pastMaxPayload(messages[i]))
+		}
+	}
+	return err
+}
+
+func (p *publisher) pastMaxPayload(m message.Outgoing) error {
+	return fmt.Errorf("its message has %d bytes, and the server's max_payload is %d with headers", len(m.Payload), p.conn.MaxPayload())
+}
+
+// store keeps between half a window and a whole one of messages under way.
+func (p *publisher) store(ctx context.Context, messages []message.Outgoing, settle func(refusal error) error) (err error) {
+	var answers [publishWindow]jetstream.PubAckFuture // by index modulo their number; nil for a message that is too large to send
+	for settled, sent := 0, 0; settled < len(messages); {
+		for ; sent < min(len(messages), settled+publishWindow); sent++ {
+			m := messages[sent] // if the library tried it again, it would come after later ones
+			answers[sent%publishWindow], err = p.js.PublishAsync(m.Topic, m.Payload, jetstream.WithMsgID(m.ID), jetstream.WithRetryAttempts(0))
+			if err != nil && !errors.Is(err, nats.ErrMaxPayload) {
+				return err
+			}
+		}
+		for end := min(sent, settled+publishWindow/2); settled < end; settled++ {
+			if err := p.await(ctx, messages[settled], answers[settled%publishWindow], settle); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
+}
+
+func (p *publisher) await(ctx context.Context, m message.Outgoing, answer jetstream.PubAckFuture, settle func(refusal error) error) error {
+	if answer == nil {
+		return settle(p.pastMaxPayload(m))
+	}
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-answer.Ok():
+		return settle(nil)
+	case err := <-answer.Err():
+		if refusal, ok := errors.AsType[*jetstream.APIError](err); ok && refusal.ErrorCode == tooLarge {
+			return settle(errors.New("its message is larger than the stream's max_msg_size"))
+		}
+		return err
+	}
 }
