@@ -4,14 +4,13 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+
+	"github.com/streamsql/streamsql/cmd/streamsql/firstheap"
 )
 
-// paceCollections lets the heap grow to four times the usual 4 MB first, since the collections before
-// that would take a tenth of a short query's time. From then on each one sets the pace for the next.
+// paceCollections has each collection set the pace for the next.
 func paceCollections() {
-	const firstPercent = 400
-	usual := debug.SetGCPercent(firstPercent)
-	afterCollection(func() { pace(firstPercent, usual) })
+	afterCollection(func() { pace(firstheap.Percent, firstheap.Usual) })
 }
 
 func pace(present, usual int) {

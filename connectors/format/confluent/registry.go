@@ -141,7 +141,7 @@ func (r *Registry) compile(ctx context.Context, id uint32, s sr.Schema) (found r
 		found.unusable = fmt.Errorf("it is a JSON Schema, so name the format %s", JSON)
 	case s.Type == sr.TypeProtobuf:
 		references := s.References
-		found.proto, found.unusable = protobuf.Compile(ctx, "schema", s.Schema, func(name string) (string, error) {
+		found.proto, found.unusable = protobuf.Compile("schema", s.Schema, func(name string) (string, error) {
 			i := slices.IndexFunc(references, func(ref sr.SchemaReference) bool { return ref.Name == name })
 			if i < 0 {
 				return "", fs.ErrNotExist

@@ -4,7 +4,6 @@
 package protobuf
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,11 +12,22 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bufbuild/protocompile"
+	"github.com/bufbuild/protocompile/linker"
+	"github.com/bufbuild/protocompile/options"
 	"github.com/bufbuild/protocompile/parser"
 	"github.com/bufbuild/protocompile/reporter"
 	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/reflect/protoregistry"
 	"google.golang.org/protobuf/types/descriptorpb"
+
+	// These register the files that are built in.
+	_ "google.golang.org/protobuf/types/known/anypb"
+	_ "google.golang.org/protobuf/types/known/durationpb"
+	_ "google.golang.org/protobuf/types/known/emptypb"
+	_ "google.golang.org/protobuf/types/known/fieldmaskpb"
+	_ "google.golang.org/protobuf/types/known/structpb"
+	_ "google.golang.org/protobuf/types/known/timestamppb"
+	_ "google.golang.org/protobuf/types/known/wrapperspb"
 
 	"github.com/streamsql/streamsql/connectors"
 )
@@ -37,7 +47,7 @@ type Source struct {
 // File is a compiled .proto file.
 type File struct {
 	*Source
-	descriptor protoreflect.FileDescriptor
+	descriptor linker.File
 	// spellsEntries is set if its text declares a message for the entries of each map.
 	spellsEntries bool
 }
@@ -46,13 +56,13 @@ type File struct {
 type Opener func(name string) (text string, err error)
 
 // Load compiles the file at a path. Its imports are looked for from its own folder, and then from each above it.
-func Load(ctx context.Context, path string) (File, error) {
+func Load(path string) (File, error) {
 	path, _ = filepath.Abs(path) // if it fails, so does reading
 	text, err := readFile(path)
 	if err != nil {
 		return File{}, fmt.Errorf("it cannot be read: %w", err)
 	}
-	return Compile(ctx, filepath.Base(path), text, func(name string) (string, error) {
+	return Compile(filepath.Base(path), text, func(name string) (string, error) {
 		for dir := filepath.Dir(path); ; dir = filepath.Dir(dir) {
 			if text, err := readFile(filepath.Join(dir, name)); !errors.Is(err, fs.ErrNotExist) || dir == filepath.Dir(dir) {
 				return text, err
@@ -70,25 +80,13 @@ func readFile(path string) (string, error) {
 }
 
 // Compile compiles a text. An import that is missing does no harm if it only declares options, as those for validation do.
-func Compile(ctx context.Context, name, text string, open Opener) (File, error) {
-	l := loader{open: open, sources: map[string]*Source{}, parsed: map[string]parser.Result{}}
-	root, err := l.add(name, text)
-	if err != nil {
-		return File{}, err
+func Compile(name, text string, open Opener) (File, error) {
+	c := compiler{open: open, files: map[string]File{}, symbols: new(linker.Symbols)}
+	file, err := c.compile(name, text)
+	if err != nil && len(c.missing) > 0 {
+		err = fmt.Errorf("%w; the import %q was not found", err, strings.Join(c.missing, ", "))
 	}
-	compiler := protocompile.Compiler{Resolver: protocompile.CompositeResolver{standardImports(), protocompile.ResolverFunc(l.resolve)}}
-	files, err := compiler.Compile(ctx, name)
-	if err != nil && len(l.missing) > 0 {
-		return File{}, fmt.Errorf("%w; the import %q was not found", err, strings.Join(l.missing, ", "))
-	} else if err != nil {
-		return File{}, err
-	}
-	return File{root, files[0], l.parsed[name].AST() == nil}, nil
-}
-
-// standardImports has google/protobuf/*.proto.
-func standardImports() protocompile.Resolver {
-	return protocompile.WithStandardImports(protocompile.CompositeResolver{})
+	return file, err
 }
 
 // commonImport returns the text of a file that serializers use without registering it, or else none.
@@ -109,32 +107,68 @@ func commonImport(name string) string {
 	return ""
 }
 
-// loader parses a file and its imports before they are compiled, which happens on other goroutines.
-type loader struct {
+// compiler links each file after its imports. The library's own is not used, since merely importing it slows every start of the program.
+type compiler struct {
 	open    Opener
-	sources map[string]*Source // nil for one that is built in or missing
-	parsed  map[string]parser.Result
+	files   map[string]File // with no descriptor while its imports are being compiled
+	symbols *linker.Symbols
 	missing []string
 }
 
-func (l *loader) add(name, text string) (*Source, error) {
-	source := &Source{Name: name, Text: text}
-	if l.sources[name] = source; len(l.sources) > maxFiles {
-		return nil, fmt.Errorf("it imports more than the limit of %d files", maxFiles)
+func (c *compiler) compile(name, text string) (File, error) {
+	file := File{Source: &Source{Name: name, Text: text}}
+	if c.files[name] = file; len(c.files) > maxFiles {
+		return file, fmt.Errorf("it imports more than the limit of %d files", maxFiles)
 	}
 	parsed, err := parse(name, text)
 	if err != nil {
-		return nil, err
+		return file, err
 	}
-	l.parsed[name] = parsed
-	for _, imported := range parsed.FileDescriptorProto().GetDependency() {
-		if found, err := l.addImport(imported); err != nil {
-			return nil, err
-		} else if found != nil {
-			source.Imports = append(source.Imports, found)
+	var imports linker.Files
+	for _, path := range parsed.FileDescriptorProto().GetDependency() {
+		imported, err := c.importOf(path)
+		if err != nil {
+			return file, err
+		} else if imports = append(imports, imported.descriptor); imported.Source != nil {
+			file.Imports = append(file.Imports, imported.Source)
 		}
 	}
-	return source, nil
+	problems := reporter.NewHandler(nil)
+	linked, err := linker.Link(parsed, imports, c.symbols, problems)
+	if err == nil {
+		_, err = options.InterpretOptions(linked, problems)
+	}
+	if err == nil {
+		err = linked.ValidateOptions(problems, c.symbols)
+	}
+	file.descriptor, file.spellsEntries = linked, parsed.AST() == nil
+	c.files[name] = file
+	return file, err
+}
+
+// importOf returns a file with no Source if it is built in or missing.
+func (c *compiler) importOf(name string) (file File, err error) {
+	if known, ok := c.files[name]; ok && known.descriptor == nil {
+		return file, fmt.Errorf("the imports of %q make a cycle", name)
+	} else if ok {
+		return known, nil
+	}
+	if standard, err := protoregistry.GlobalFiles.FindFileByPath(name); err == nil && strings.HasPrefix(name, "google/protobuf/") {
+		file.descriptor, err = linker.NewFileRecursive(standard)
+		return file, err
+	}
+	text, err := c.open(name)
+	if err == nil {
+		return c.compile(name, text)
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return file, fmt.Errorf("import %q: %w", name, err)
+	} else if commonImport(name) == "" {
+		c.missing = append(c.missing, name)
+	}
+	file, err = c.compile(name, commonImport(name))
+	file.Source = nil
+	c.files[name] = file
+	return file, err
 }
 
 // parse returns a file that has no syntax tree if it spells out the entries of its maps.
@@ -151,33 +185,6 @@ func parse(name, text string) (parser.Result, error) {
 		simplifyOptions(checked.FileDescriptorProto().ProtoReflect())
 	}
 	return checked, err
-}
-
-func (l *loader) addImport(name string) (*Source, error) {
-	if known, ok := l.sources[name]; ok {
-		return known, nil
-	} else if _, err := standardImports().FindFileByPath(name); err == nil {
-		return nil, nil
-	}
-	text, err := l.open(name)
-	if err == nil {
-		return l.add(name, text)
-	} else if !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("import %q: %w", name, err)
-	}
-	if l.sources[name] = nil; commonImport(name) == "" {
-		l.missing = append(l.missing, name)
-	}
-	return nil, nil
-}
-
-func (l *loader) resolve(name string) (protocompile.SearchResult, error) {
-	if parsed, ok := l.parsed[name]; ok && parsed.AST() == nil {
-		return protocompile.SearchResult{Proto: parsed.FileDescriptorProto()}, nil
-	} else if ok {
-		return protocompile.SearchResult{ParseResult: parsed}, nil
-	}
-	return protocompile.SearchResult{Source: strings.NewReader(commonImport(name))}, nil
 }
 
 // simplifyOptions removes those in parentheses from all of a descriptor, since none changes how a message is stored. It also applies

@@ -1,7 +1,6 @@
 package protobuf
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -29,7 +28,7 @@ const prelude = `syntax = "proto3";
 	message Empty {}`
 
 func compile(text string) (File, error) {
-	return Compile(context.Background(), "test.proto", text, func(string) (string, error) { return "", fs.ErrNotExist })
+	return Compile("test.proto", text, func(string) (string, error) { return "", fs.ErrNotExist })
 }
 
 func schemaOf(fields string) *Schema {
@@ -215,7 +214,7 @@ func TestLoadsImports(t *testing.T) {
 		return path
 	}
 	write("common/id.proto", `syntax = "proto3"; package common; message ID { int64 n = 1; }`)
-	file := st.Must(Load(t.Context(), write("shop/v1/order.proto", "\ufeff"+`syntax = "proto3"; package shop.v1;
+	file := st.Must(Load(write("shop/v1/order.proto", "\ufeff"+`syntax = "proto3"; package shop.v1;
 		import "common/id.proto"; import "validate/validate.proto"; import "google/type/money.proto";
 		message Order { map<string, int32> tags = 1; message Line { common.ID id = 1 [(validate.rules).message.required = true]; google.type.Money price = 2; } }`)))
 	line := st.Must(file.Message("Order.Line"))
@@ -223,9 +222,9 @@ func TestLoadsImports(t *testing.T) {
 		"ROW<id ROW<n BIGINT>, price ROW<currency_code STRING, units BIGINT, nanos INT>>", "[0 0] 1")
 	_, err := file.Message("Ordre")
 	st.WantError(t, err, "with the option message: shop.v1.Order, shop.v1.Order.Line")
-	_, err = Load(t.Context(), write("a.proto", `syntax = "proto3"; import "gone.proto"; message A { Gone g = 1; }`))
+	_, err = Load(write("a.proto", `syntax = "proto3"; import "gone.proto"; message A { Gone g = 1; }`))
 	st.WantError(t, err, `a.proto:1:53: field A.g: unknown type Gone; the import "gone.proto" was not found`)
-	_, err = Load(t.Context(), write("b.proto", `syntax = "proto3"; import "b.proto";`))
+	_, err = Load(write("b.proto", `syntax = "proto3"; import "b.proto";`))
 	st.WantError(t, err, "cycle")
 }
 

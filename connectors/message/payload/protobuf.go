@@ -59,7 +59,7 @@ func (p protobufCodec) load() (file protobuf.File, schema *protobuf.Schema, err 
 	given := confluent.SchemaText
 	if protoFile.In(p.values) {
 		given = protoFile
-		file, err = protobuf.Load(p.req.Context, p.req.Path(protoFile.Of(p.values)))
+		file, err = protobuf.Load(p.req.Path(protoFile.Of(p.values)))
 	} else {
 		text := given.Of(p.values)
 		if text == "" {
@@ -67,7 +67,7 @@ func (p protobufCodec) load() (file protobuf.File, schema *protobuf.Schema, err 
 				return file, nil, err
 			}
 		}
-		file, err = protobuf.Compile(p.req.Context, "schema", text, func(string) (string, error) { return "", fs.ErrNotExist })
+		file, err = protobuf.Compile("schema", text, func(string) (string, error) { return "", fs.ErrNotExist })
 	}
 	if err == nil {
 		schema, err = file.Message(protoMessage.Of(p.values))
