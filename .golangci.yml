@@ -3,6 +3,8 @@ linters:
   default: standard
   enable: [errorlint, gocritic, misspell, nilerr, revive, unconvert, unparam, usestdlibvars]
   settings:
+    misspell:
+      ignore-rules: [mosquitto]
     revive:
       rules:
         - name: exported

@@ -65,6 +65,9 @@ func (t *Table) Writer(syntax Syntax, connect Connect) (_ connectors.Writer, err
 	if w.topicAt < 0 && !syntax.IsTopic(t.Topic) {
 		return connectors.Writer{}, fmt.Errorf("%s: a message cannot be sent to a wildcard; name one %s, or give each row's in a column %[2]s STRING METADATA", t.Label, syntax.Noun)
 	}
+	if which := FormatOption(); t.IsText && !which.In(t.Values) {
+		return connectors.Writer{}, which.Errorf(t.Values, "is needed for writing, as in 'format' = 'json'")
+	}
 	w.payloads, err = t.codec.Writer()
 	return connectors.Writer{
 		Label: t.Label, TakesRemovals: w.payloads.Updating, TakesVariants: w.payloads.TakesVariants, Remedy: "use the format debezium-json", Open: w.open,

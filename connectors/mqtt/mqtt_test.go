@@ -34,7 +34,7 @@ func newFixture(t *testing.T, config ...string) fixture {
 func TestSourcePassesTheSuite(t *testing.T) {
 	t.Parallel()
 	f, topics := newFixture(t, "max_inflight_messages 1000"), 0
-	counting := func(t *testing.T, rows int) engine.Table {
+	counting := func(_ *testing.T, rows int) engine.Table {
 		topics++
 		topic := fmt.Sprint("t", topics)
 		if rows == 0 {
@@ -154,6 +154,8 @@ func TestRefusesRows(t *testing.T) {
 	st.WantRows(t, append(topics, payloads...), "t", "t/b", "3,x", "6")
 	_, err := f.Commit(f.Sink(st.Schema(2), "closed"), 1, st.Change(1, 1, "x"))
 	st.WantError(t, err, "mqtt closed: the broker refuses a message (not authorized)")
+	_, err = st.Must(f.Call(st.Schema(1), "t")).Writer()
+	st.WantError(t, err, `option "format" is needed for writing`)
 	_, err = st.Must(f.Call(st.Schema(2), "t/# format=csv")).Writer()
 	st.WantError(t, err, "mqtt t/#: a message cannot be sent to a wildcard; name one topic, or give each row's in a column topic STRING METADATA")
 }

@@ -117,7 +117,7 @@ type permanent struct{ error }
 
 func (p permanent) Unwrap() error { return p.error }
 
-func permanentf(format string, args ...any) error { return permanent{fmt.Errorf(format, args...)} }
+func newPermanent(text string) error { return permanent{errors.New(text)} }
 
 // Close sends what is still buffered.
 func (c *connection) Close() {
@@ -153,7 +153,7 @@ func (c *connection) findStream(ctx context.Context, usedBefore bool) (jetstream
 	case covering != "":
 		return c.js.Stream(ctx, covering)
 	case c.needsStream:
-		return nil, permanentf("no stream covers the subject, and the options need one; create it, or name it with the option stream")
+		return nil, newPermanent("no stream covers the subject, and the options need one; create it, or name it with the option stream")
 	case len(partial) > 0 && !usedBefore:
 		c.InferenceCache.Tell(c.Notify, fmt.Sprintf("%s: only part of the subject is in a stream (%s), so core NATS is used; to use a stream, name it with the option stream",
 			c.Label, strings.Join(partial, ", ")))

@@ -33,7 +33,7 @@ func (c *connection) openConsumer(ctx context.Context, stream jetstream.Stream, 
 		consumer, err = stream.CreateConsumer(ctx, config)
 	}
 	if errors.Is(err, jetstream.ErrNotPullConsumer) {
-		return nil, permanentf("the consumer is a push consumer; name a pull consumer, or a new one")
+		return nil, newPermanent("the consumer is a push consumer; name a pull consumer, or a new one")
 	} else if err != nil {
 		return nil, err
 	}
@@ -45,9 +45,9 @@ func (c *connection) openConsumer(ctx context.Context, stream jetstream.Stream, 
 		delivered = stream.CachedInfo().Config.Subjects
 	}
 	if !xslices.Every(delivered, func(s string) bool { return syntax.Covers(c.Topic, s) }) {
-		return nil, permanentf("the consumer also delivers other subjects; name a new one, or widen the subject")
+		return nil, newPermanent("the consumer also delivers other subjects; name a new one, or widen the subject")
 	} else if config.MaxRequestBatch+config.MaxRequestMaxBytes > 0 || config.MaxRequestExpires > 0 {
-		return nil, permanentf("the consumer limits the size or length of a pull; name one that does not, or a new one")
+		return nil, newPermanent("the consumer limits the size or length of a pull; name one that does not, or a new one")
 	}
 	return &consumerReader{c, consumer, into}, nil
 }

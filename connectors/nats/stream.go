@@ -33,7 +33,7 @@ type streamReader struct {
 
 func (c *connection) openStream(ctx context.Context, stream jetstream.Stream, into *message.Inbox) (message.Subscription, error) {
 	if stream.CachedInfo().Config.Retention != jetstream.LimitsPolicy {
-		return nil, permanentf("its stream keeps a message only until it is acknowledged; name a durable consumer with the option consumer, and run with --checkpoint DIR")
+		return nil, newPermanent("its stream keeps a message only until it is acknowledged; name a durable consumer with the option consumer, and run with --checkpoint DIR")
 	}
 	r := &streamReader{connection: c, stream: stream, into: into}
 	into.ExpectBacklog()
@@ -108,7 +108,7 @@ func (r *streamReader) Receive(ctx context.Context) error {
 			began := time.Now()
 			info, err := r.stream.Info(ctx)
 			if errors.Is(err, jetstream.ErrStreamNotFound) {
-				return permanentf("its stream has been deleted")
+				return newPermanent("its stream has been deleted")
 			} else if err == nil && !keptUp {
 				err = r.checkRetention(info)
 			}

@@ -158,11 +158,12 @@ func (c *compiler) importOf(name string) (file File, err error) {
 		return file, err
 	}
 	text, err := c.open(name)
-	if err == nil {
+	switch {
+	case err == nil:
 		return c.compile(name, text)
-	} else if !errors.Is(err, fs.ErrNotExist) {
+	case !errors.Is(err, fs.ErrNotExist):
 		return file, fmt.Errorf("import %q: %w", name, err)
-	} else if commonImport(name) == "" {
+	case commonImport(name) == "":
 		c.missing = append(c.missing, name)
 	}
 	file, err = c.compile(name, commonImport(name))

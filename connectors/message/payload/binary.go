@@ -86,12 +86,15 @@ func (e rowEncoding) writer(register func(ctx context.Context, subject string) (
 
 func (e rowEncoding) newEncoder(header []byte) Encoder {
 	b := buffer{data: []byte{}} // an empty payload is not a missing one
-	convert := func(c *column.Chunk) ([]*column.Vector, error) { return c.Columns, nil }
+	var convert func(*column.Chunk) ([]*column.Vector, error)
 	if e.newConverter != nil {
 		convert = e.newConverter()
 	}
-	return func(c *column.Chunk) ([][]byte, error) {
-		columns, err := convert(c)
+	return func(c *column.Chunk) (_ [][]byte, err error) {
+		columns := c.Columns
+		if convert != nil {
+			columns, err = convert(c)
+		}
 		b.data, b.payloads = b.data[:0], b.payloads[:0]
 		for row := 0; row < c.Len && err == nil; row++ {
 			start := len(b.data)

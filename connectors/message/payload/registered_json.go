@@ -19,8 +19,8 @@ func (r registeredCodec) bindJSON() (Codec, option.Values, error) {
 	if i := slices.IndexFunc(r.specs, func(s option.Spec) bool { return s.Name == which.Name }); i >= 0 {
 		which.Spec = r.specs[i] // which may have other names
 	}
-	others := slices.DeleteFunc(slices.Clone(r.req.Options), func(o option.Given) bool { return which.IsCalled(o.Name) })
-	r.req.Options = append(others, option.Given{Name: which.Name, Value: jsonName})
+	r.req.Options = slices.DeleteFunc(slices.Clone(r.req.Options), func(o option.Given) bool { return which.IsCalled(o.Name) })
+	r.req.Options = append(r.req.Options, option.Given{Name: which.Name, Value: jsonName})
 	return bindText(r.req, r.specs)
 }
 
