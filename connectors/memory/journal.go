@@ -101,7 +101,11 @@ func (c change) saved() checkpoint.Change { return checkpoint.Change{Row: c.row,
 // netOf returns the net change of some transactions, and then of later changes. It is the same, in the same
 // order, however many of them have been netted before, so compaction changes nothing that a job may read again.
 func netOf(transactions []checkpoint.Transaction, later ...change) []change {
-	var all backlog
+	count := len(later)
+	for _, t := range transactions {
+		count += len(t.Changes)
+	}
+	all := backlog{changes: make([]change, 0, count)}
 	for _, t := range transactions {
 		for _, c := range t.Changes {
 			all.changes = append(all.changes, change{row: c.Row, removes: c.Removes})

@@ -12,16 +12,16 @@ type multiset struct {
 	version int64
 	// latest indexes entries[:indexed]. It catches up only when a row is sought,
 	// so a table that just grows never pays for it.
-	latest  map[string]int
+	latest  keyIndex
 	indexed int
 	indexes *indexSet // those of its readers
 }
 
 type entry struct {
 	row, key  string
-	removedIn int64 // the version that lacks it first, or zero. Readers load it atomically
-	copies    int   // of this row, up to and including this one
-	earlier   int   // the copy before
+	removedIn int64  // the version that lacks it first, or zero. Readers load it atomically
+	copies    uint32 // of this row, up to and including this one
+	earlier   uint32 // the place of the copy before, plus one
 }
 
 func (m *multiset) add(row, key string) {
@@ -31,8 +31,8 @@ func (m *multiset) add(row, key string) {
 // find returns the row that has a key, and how many times it is held.
 func (m *multiset) find(key string) (row string, copies int) {
 	m.index()
-	if i, ok := m.latest[key]; ok {
-		return m.entries[i].row, m.entries[i].copies
+	if link := m.latest.slots[m.latest.find(m.entries, key)].link; link != 0 {
+		return m.entries[link-1].row, int(m.entries[link-1].copies)
 	}
 	return "", 0
 }
@@ -40,11 +40,10 @@ func (m *multiset) find(key string) (row string, copies int) {
 // remove drops the latest copy of a row that is held.
 func (m *multiset) remove(key string) {
 	m.index()
-	e := &m.entries[m.latest[key]]
-	if e.copies > 1 {
-		m.latest[key] = e.earlier
-	} else {
-		delete(m.latest, key)
+	i := m.latest.find(m.entries, key)
+	e := &m.entries[m.latest.slots[i].link-1]
+	if m.latest.slots[i].link = e.earlier; e.earlier == 0 {
+		m.latest.free(i)
 	}
 	m.removedBytes += int64(len(e.row))
 	atomic.StoreInt64(&e.removedIn, m.version+1)
@@ -52,16 +51,16 @@ func (m *multiset) remove(key string) {
 }
 
 func (m *multiset) index() {
-	if m.latest == nil {
-		m.latest = make(map[string]int, len(m.entries))
-	}
+	m.latest.reserve(len(m.entries) - m.indexed)
 	for ; m.indexed < len(m.entries); m.indexed++ {
 		e := &m.entries[m.indexed]
-		e.copies = 1
-		if i, ok := m.latest[e.key]; ok {
-			e.copies, e.earlier = m.entries[i].copies+1, i
+		s := &m.latest.slots[m.latest.find(m.entries, e.key)]
+		if e.copies, e.earlier = 1, s.link; s.link == 0 {
+			m.latest.used++
+		} else {
+			e.copies += m.entries[s.link-1].copies
 		}
-		m.latest[e.key] = m.indexed
+		s.link = uint32(m.indexed + 1)
 	}
 }
 
@@ -70,13 +69,24 @@ func (m *multiset) compact() bool {
 	if 2*m.removed <= len(m.entries) && 2*m.removedBytes <= m.bytes+int64(len(m.entries))*indexBytes {
 		return false
 	}
-	held := make([]entry, 0, len(m.entries)-m.removed/2)
-	for _, e := range m.entries {
+	// The rows of a busy view would otherwise be copied several times more on their way to the next compaction.
+	held := make([]entry, 0, (len(m.entries)-m.removed)*17/8)
+	moved := make([]uint32, len(m.entries)+1) // the new link for each old one
+	for i, e := range m.entries {
 		if e.removedIn == 0 {
+			e.earlier = moved[e.earlier]
 			held = append(held, e)
+			moved[i+1] = uint32(len(held))
 		}
 	}
-	*m = multiset{entries: held, bytes: m.bytes - m.removedBytes, version: m.version, indexes: m.indexes}
+	for i, s := range m.latest.slots {
+		m.latest.slots[i].link = moved[s.link]
+	}
+	m.indexed -= m.removed // only indexed entries are removed
+	m.entries, m.removed, m.bytes, m.removedBytes = held, 0, m.bytes-m.removedBytes, 0
+	if len(m.latest.slots) > 8*len(held) {
+		m.latest, m.indexed = keyIndex{}, 0
+	}
 	return true
 }
 

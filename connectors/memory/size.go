@@ -8,14 +8,14 @@ import (
 	"github.com/streamsql/streamsql/engine/state"
 )
 
-// indexBytes is about what a row takes in a multiset's index.
+// indexBytes is about what a row takes in an index.
 const indexBytes = 48
 
 func (t *Table) size() engine.StateSize {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	m := &t.rows
-	bytes := m.bytes + state.SliceBytes(m.entries) + int64(len(m.latest)+len(m.indexes.all())*len(m.entries))*indexBytes
+	bytes := m.bytes + state.SliceBytes(m.entries) + state.SliceBytes(m.latest.slots) + int64(len(m.indexes.all())*len(m.entries))*indexBytes
 	return engine.StateSize{Rows: int64(len(m.entries) - m.removed), Bytes: bytes}
 }
 

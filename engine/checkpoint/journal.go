@@ -61,6 +61,7 @@ type Journal struct {
 	// size is where the last commit ends. It leaves out the seal after that, which is not synced, and so is lost if the next sync fails.
 	size, compactedSize int64
 	needsTruncating     bool
+	compaction          *compaction // or nil
 }
 
 // NewJournal returns an empty journal, which has no file until its first Append. Its name must be new, and safe in a path.
@@ -112,7 +113,7 @@ func (j *Journal) note(t Transaction) {
 	maps.Copy(j.markers, t.Markers)
 }
 
-// Append makes a transaction durable. After an error it may or may not be there at the next start, unless a later Append succeeds.
+// Append makes a transaction durable, and may keep its arguments. After an error it may or may not be there at the next start, unless a later Append succeeds.
 func (j *Journal) Append(changes []Change, markers map[string]int64) error {
 	w, t := &j.writer, Transaction{j.version + 1, markers, changes}
 	if j.needsTruncating {
@@ -129,7 +130,9 @@ func (j *Journal) Append(changes []Change, markers map[string]int64) error {
 		return failed(w.err)
 	}
 	j.size = committed
-	j.note(t)
+	if j.note(t); j.compaction != nil {
+		j.compaction.later = append(j.compaction.later, t)
+	}
 	return nil
 }
 
@@ -138,56 +141,30 @@ func (j *Journal) Since(version int64) ([]Transaction, error) {
 	if version == j.version {
 		return nil, nil
 	}
+	all, err := j.readThrough(j.version, j.size)
+	return slices.DeleteFunc(all, func(t Transaction) bool { return t.Version <= version }), err
+}
+
+// readThrough returns the transactions up to a version, which ends at some size. It may run beside Append.
+func (j *Journal) readThrough(version, size int64) ([]Transaction, error) {
 	data, err := os.ReadFile(j.writer.path)
 	if err != nil {
 		return nil, failed(err)
 	}
-	read, err := j.decode(data[:min(j.size, int64(len(data)))])
+	read, err := j.decode(data[:min(size, int64(len(data)))])
 	if err != nil {
 		return nil, err
-	} else if read.committed == 0 || read.transactions[len(read.transactions)-1].Version != j.version {
-		return nil, damaged(j.writer.path, "it ends before version %d", j.version)
+	} else if read.committed == 0 || read.transactions[len(read.transactions)-1].Version != version {
+		return nil, damaged(j.writer.path, "it ends before version %d", version)
 	}
-	return slices.DeleteFunc(read.transactions, func(t Transaction) bool { return t.Version <= version }), nil
-}
-
-// Compact merges transactions with net, if the file has doubled since it last did. It keeps the
-// versions that are being read, and those that any job's checkpoint or logged batches end at.
-func (j *Journal) Compact(beingRead []int64, net func([]Change) []Change) error {
-	if j.size < 2*j.compactedSize+slackBytes {
-		return nil
-	}
-	transactions, err := j.Since(0)
-	if err != nil {
-		return err
-	}
-	kept := slices.Concat(beingRead, j.folder.offsetsIn(j.name), []int64{j.version})
-	draft := frameWriter{disk: j.writer.disk, path: j.writer.path + draftSuffix, flag: os.O_TRUNC}
-	var merged []Change
-	for _, t := range transactions {
-		if merged, t.Markers = append(merged, t.Changes...), nil; t.Version == j.version {
-			t.Markers = j.markers
-		}
-		if slices.Contains(kept, t.Version) {
-			t.Changes, merged = net(merged), nil
-			draft.putTransaction(t)
-		}
-	}
-	committed := draft.size
-	draft.putSeal()
-	if draft.close(); draft.err != nil {
-		return failed(draft.err)
-	}
-	j.writer.close() // the next Append opens the new file, and syncs its name
-	if err := j.writer.disk.Rename(draft.path, j.writer.path); err != nil {
-		return failed(err)
-	}
-	j.size, j.compactedSize, j.writer.size = committed, committed, draft.size
-	return nil
+	return read.transactions, nil
 }
 
 // Close lets go of the file.
-func (j *Journal) Close() { j.writer.close() }
+func (j *Journal) Close() {
+	j.abandonCompaction()
+	j.writer.close()
+}
 
 func (w *frameWriter) putTransaction(t Transaction) {
 	frame := make([]byte, headerBytes)

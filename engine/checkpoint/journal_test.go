@@ -120,3 +120,40 @@ func FuzzJournalChanges(f *testing.F) {
 		}
 	})
 }
+
+func TestLargeJournalTakesTransactionsWhileItIsCompacted(t *testing.T) {
+	folder, err := Open(disk.OS{}, t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer folder.Close()
+	j, large, held := folder.NewJournal("a"), Change{Row: strings.Repeat(".", backgroundBytes)}, make(chan struct{})
+	blocked := func(changes []Change) []Change {
+		<-held
+		return netByRow(changes)
+	}
+	err = errors.Join(j.Append([]Change{large}, nil), countUp(j), j.Compact(nil, blocked))
+	for j.compaction != nil { // the first, which has only the large row
+		err = errors.Join(err, j.Compact(nil, blocked))
+	}
+	for j.size < 2*j.compactedSize+slackBytes {
+		err = errors.Join(err, countUp(j))
+	}
+	before := j.size
+	err = errors.Join(err, j.Compact([]int64{5}, blocked), countUp(j), countUp(j))
+	close(held)
+	<-j.compaction.done
+	err = errors.Join(err, countUp(j))
+	j.Close()
+	reopened, transactions, openErr := folder.OpenJournal("a")
+	if err := errors.Join(err, openErr); err != nil {
+		t.Fatal(err)
+	}
+	defer reopened.Close()
+	n := j.Marker("counter")
+	if len(transactions) != 5 || j.size >= before || reopened.Marker("counter") != n ||
+		!slices.Equal(rowsThrough(transactions, 5), []Change{large, {Row: counterRow(4)}}) ||
+		!slices.Equal(rowsThrough(transactions, n+1), []Change{large, {Row: counterRow(n)}}) {
+		t.Errorf("%d transactions in %d bytes, with the marker %d of %d", len(transactions), j.size, reopened.Marker("counter"), n)
+	}
+}
