@@ -62,7 +62,7 @@ func (s *cursorSource) Cut(b *engine.Batch, partitions []int, _ engine.Limit) (e
 		return engine.Range{}, nil
 	} else if s.next == nil {
 		s.next = at.next
-		return s.rangeOfRows(b, at.Rows, 0, len(at.entries)), nil
+		return s.rangeOfRows(b, at.Rows, 0, at.entries.len), nil
 	}
 	var changes []change
 	for ; s.next != at.next; s.next = s.next.next {

@@ -15,10 +15,10 @@ type slot struct {
 }
 
 // find returns the slot that has a key, or else the free one where it belongs. The index must have room for one more.
-func (x *keyIndex) find(entries []entry, key string) (i int) {
+func (x *keyIndex) find(entries entries, key string) (i int) {
 	hash, mask := uint32(xxh3.HashString(key)), len(x.slots)-1
 	for i = int(hash) & mask; x.slots[i].link != 0; i = (i + 1) & mask {
-		if s := x.slots[i]; s.hash == hash && entries[s.link-1].key == key {
+		if s := x.slots[i]; s.hash == hash && entries.at(int(s.link-1)).key == key {
 			return i
 		}
 	}

@@ -9,11 +9,9 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/tuple"
-	"github.com/streamsql/streamsql/engine/xslices"
 )
 
 // maxIndexes bounds the indexes of a table. The one that has gone unused longest makes way.
@@ -42,8 +40,11 @@ func (l *Lookup) Narrow(r Rows, keys *column.Chunk) Rows {
 	if !l.find(r, keys, math.MaxInt) {
 		return r
 	}
-	entries := xslices.Map(l.places, func(place int) entry { return entry{row: r.entries[place].row} })
-	return Rows{table: r.table, entries: entries, count: len(entries), indexes: new(indexSet)}
+	found := Rows{table: r.table, count: len(l.places), indexes: new(indexSet)}
+	for _, place := range l.places {
+		found.entries.add(entry{row: r.entries.at(place).row})
+	}
+	return found
 }
 
 // Fetch decodes those rows into a chunk of the table's columns. It reports false if they are too many for one.
@@ -53,7 +54,7 @@ func (l *Lookup) Fetch(r Rows, keys, into *column.Chunk) bool {
 	}
 	l.tuples = l.tuples[:0]
 	for _, place := range l.places {
-		l.tuples = append(l.tuples, column.AsBytes(r.entries[place].row))
+		l.tuples = append(l.tuples, column.AsBytes(r.entries.at(place).row))
 	}
 	into.Len = len(l.tuples)
 	tuple.Decode(into.Columns, l.tuples)
@@ -116,79 +117,21 @@ func (s *indexSet) indexBy(by []*expr.Expr, t *Table) *index {
 	return x
 }
 
-// rebuilt returns the indexes for the entries that a compaction has left, so that no reader has to wait for them. It leaves out those unused since the last.
-func (s *indexSet) rebuilt(r Rows) *indexSet {
+// rebuilt returns the indexes for the entries that compacting some rows has left, so that no reader
+// has to wait for them. It leaves out those that were not used since the last compaction.
+func (s *indexSet) rebuilt(before Rows) *indexSet {
 	next := new(indexSet)
-	for _, old := range xslices.Filter(s.all(), func(x *index) bool { return x.used.Load() > 0 }) {
-		_ = engine.Guard(func() error { // a reader will meet the same failure
-			next.indexBy(old.by, r.table).catchUp(r)
-			return nil
-		})
+	for _, old := range s.all() {
+		if hashes := old.hashed.Load(); hashes != nil && old.used.Load() > 0 {
+			x := next.indexBy(old.by, before.table)
+			x.hashes = make([]uint64, 0, 2*before.count)
+			for place, hash := range *hashes {
+				if before.holds(place) {
+					x.hashes = append(x.hashes, hash)
+				}
+			}
+			x.link()
+		}
 	}
 	return next
-}
-
-// index chains entries by the hash of their keys. Writers do not touch it once readers have it: a lookup
-// first adds the new entries, and unlinks the long removed ones that it meets. Links are places plus one.
-type index struct {
-	by   []*expr.Expr
-	used atomic.Int64             // the set's clock at the last lookup
-	set  atomic.Pointer[indexSet] // nil once it has made way
-
-	mu      sync.Mutex
-	latest  map[uint64]int
-	earlier []int // for each entry so far
-	oldest  int64 // the first version that holds no unlinked entry
-
-	program *expr.Program
-	whole   *column.Chunk
-	tuples  [][]byte
-	encoder tuple.Encoder
-}
-
-// keptVersions is for how long a removed entry stays linked, for the readers that are a little behind.
-const keptVersions = 16
-
-func (x *index) catchUp(r Rows) {
-	if x.latest == nil {
-		x.latest = make(map[uint64]int, r.count)
-	}
-	for len(x.earlier) < len(r.entries) {
-		x.tuples = x.tuples[:0]
-		for place := len(x.earlier); place < len(r.entries) && len(x.tuples) < column.ChunkRows; place++ {
-			x.tuples = append(x.tuples, column.AsBytes(r.entries[place].row))
-		}
-		x.whole.Len = len(x.tuples)
-		tuple.Decode(x.whole.Columns, x.tuples)
-		x.program.Load(x.whole)
-		all := column.AllRows(x.whole.Len)
-		keys := xslices.Map(xslices.Range(0, len(x.by)), func(i int) *column.Vector { return x.program.Eval(i, all) })
-		for _, key := range x.encoder.Encode(keys, all) {
-			hash := xxh3.Hash(key)
-			x.earlier = append(x.earlier, x.latest[hash])
-			x.latest[hash] = len(x.earlier)
-		}
-	}
-}
-
-// find appends the places of the rows whose keys have a hash, until there are more than most.
-func (x *index) find(places []int, r Rows, hash uint64, most int) []int {
-	head := x.latest[hash]
-	first := head
-	for link := &first; *link > 0 && len(places) <= most; {
-		place := *link - 1
-		switch {
-		case place >= len(r.entries): // a later version has added it
-		case r.holds(place):
-			places = append(places, place)
-		case r.entries[place].removedIn <= r.version-keptVersions:
-			*link, x.oldest = x.earlier[place], max(x.oldest, r.entries[place].removedIn)
-			continue
-		}
-		link = &x.earlier[place]
-	}
-	if first != head {
-		x.latest[hash] = first
-	}
-	return places
 }

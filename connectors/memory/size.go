@@ -15,19 +15,19 @@ func (t *Table) size() engine.StateSize {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	m := &t.rows
-	bytes := m.bytes + state.SliceBytes(m.entries) + state.SliceBytes(m.latest.slots) + int64(len(m.indexes.all())*len(m.entries))*indexBytes
-	return engine.StateSize{Rows: int64(len(m.entries) - m.removed), Bytes: bytes}
+	bytes := m.bytes + int64(m.entries.len)*entryBytes + state.SliceBytes(m.latest.slots) + int64(len(m.indexes.all())*m.entries.len)*indexBytes
+	return engine.StateSize{Rows: int64(m.entries.len - m.removed), Bytes: bytes}
 }
 
 // bytesToApply estimates the memory that applying some changes takes.
 func (t *Table) bytesToApply(changes []change, overwrite bool) int64 {
 	m, n := &t.rows, len(changes)
-	bytes := grownBytes(m.entries, n)
+	bytes := int64(n) * entryBytes
 	if overwrite {
-		n += len(m.entries)
+		n += m.entries.len
 	}
 	if overwrite || slices.ContainsFunc(changes, func(c change) bool { return c.removes }) {
-		bytes += grownBytes([]change{}, n) + int64(len(m.entries)-m.indexed)*indexBytes
+		bytes += grownBytes([]change{}, n) + int64(m.entries.len-m.indexed)*indexBytes
 	}
 	if len(t.key) > 0 {
 		bytes += int64(len(changes)) * indexBytes

@@ -14,14 +14,14 @@ import (
 type Rows struct {
 	table   *Table
 	version int64
-	entries []entry
+	entries entries
 	count   int
 	indexes *indexSet
 }
 
 // holds reports whether the entry at a place had not been removed yet.
 func (r Rows) holds(place int) bool {
-	removedIn := atomic.LoadInt64(&r.entries[place].removedIn)
+	removedIn := atomic.LoadInt64(&r.entries.at(place).removedIn)
 	return removedIn == 0 || removedIn > r.version
 }
 
@@ -48,7 +48,7 @@ func (*rowsSource) Close() error                { return nil }
 
 func (s *rowsSource) Partitions() ([]engine.Partition, error) {
 	p := engine.Partition{Name: s.table.name, State: engine.Ended}
-	if s.next < len(s.rows.entries) {
+	if s.next < s.rows.entries.len {
 		p.State = engine.Ready
 	}
 	return []engine.Partition{p}, nil
@@ -59,7 +59,7 @@ func (s *rowsSource) Cut(b *engine.Batch, partitions []int, limit engine.Limit) 
 		return engine.Range{}, nil
 	}
 	first := s.next
-	s.next += int(min(connectors.RoomOf(limit).Rows, int64(len(s.rows.entries)-first)))
+	s.next += int(min(connectors.RoomOf(limit).Rows, int64(s.rows.entries.len-first)))
 	return s.rangeOfRows(b, s.rows, first, s.next), nil
 }
 
@@ -74,7 +74,7 @@ func (s *source) rangeOfRows(b *engine.Batch, rows Rows, first, end int) engine.
 			cut := &changeRange{s.table, int64(place), make([]change, 0, min(end-place, column.ChunkRows))}
 			for ; place < end && len(cut.changes) < column.ChunkRows; place++ {
 				if rows.holds(place) {
-					cut.changes = append(cut.changes, change{row: rows.entries[place].row})
+					cut.changes = append(cut.changes, change{row: rows.entries.at(place).row})
 				}
 			}
 			if err := emit(s.decoders.Of(t).decode(cut, 0, len(cut.changes), s.columns)); err != nil {

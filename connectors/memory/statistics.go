@@ -14,9 +14,9 @@ func (v view) Sample(columns []int) (engine.Statistics, bool) {
 // Sample implements engine.Sampler.
 func (r Rows) Sample(columns []int) (engine.Statistics, bool) {
 	var tuples [][]byte
-	for i := 0; i < len(r.entries) && len(tuples) < engine.SampleRows; i++ {
+	for i := 0; i < r.entries.len && len(tuples) < engine.SampleRows; i++ {
 		if r.holds(i) {
-			tuples = append(tuples, column.AsBytes(r.entries[i].row))
+			tuples = append(tuples, column.AsBytes(r.entries.at(i).row))
 		}
 	}
 	whole := column.NewChunk(column.TypesOf(r.table.columns))

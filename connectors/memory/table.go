@@ -88,7 +88,6 @@ func (t *Table) apply(changes []change, overwrite bool, markers map[string]int64
 		t.rows.remove(c.key)
 		t.publish(c)
 	}
-	t.rows.entries = slices.Grow(t.rows.entries, len(additions))
 	for _, c := range additions {
 		t.add(c)
 	}

@@ -36,7 +36,7 @@ func (t *Table) Watch(changed chan<- struct{}) {
 
 func (t *Table) version() *Version {
 	m := &t.rows
-	return &Version{Rows{t, m.version, m.entries, len(m.entries) - m.removed, m.indexes}, t.pending}
+	return &Version{Rows{t, m.version, m.entries, m.entries.len - m.removed, m.indexes}, t.pending}
 }
 
 // endTransaction shows readers all its changes at once. The caller holds the lock.
@@ -50,8 +50,8 @@ func (t *Table) endTransaction() {
 	}
 	t.rows.version++
 	t.announce()
-	if old := t.rows.indexes; t.rows.compact() { // readers go on with the old entries and indexes meanwhile
-		t.rows.indexes = old.rebuilt(t.version().Rows)
+	if before := t.Latest().Rows; t.rows.compact() { // readers go on with the old entries and indexes meanwhile
+		t.rows.indexes = before.indexes.rebuilt(before)
 		t.announce()
 	}
 }
