@@ -49,6 +49,8 @@ type DStream struct {
 	Fingerprint string
 	// Buffer keeps a batch's change if several consumers share it. If it is nil, Materialize does.
 	Buffer Buffer
+	// Vet, if set, may fail the query at a chunk, before a consumer copies it.
+	Vet func(*column.Chunk) error
 
 	ctx       context.Context // set, like consumers, when the graph starts
 	consumers int
@@ -122,6 +124,10 @@ func (s *DStream) compute(b *Batch) (Delta, error) {
 			}
 			if c.Len == 0 {
 				return nil
+			} else if s.Vet != nil {
+				if err := s.Vet(c); err != nil {
+					return err
+				}
 			}
 			s.rows.Add(int64(c.Len))
 			return column.Lend(c, emit)

@@ -11,16 +11,27 @@ func (v *Vector) ElementBytes() (bytes int) {
 	return bytes
 }
 
-// Bytes estimates the memory of a copy of the vector.
-func (v *Vector) Bytes() int {
-	bytes := v.Len * valueBytes
-	for row, s := range v.Strings[:min(len(v.Strings), v.Len)] {
-		if !v.IsNull(row) {
-			bytes += len(s)
+// Bytes estimates the memory of a copy of the vector's first rows.
+func (v *Vector) Bytes(rows int) int { return v.bytesOf(0, rows) }
+
+func (v *Vector) bytesOf(first, end int) int {
+	bytes := (end - first) * valueBytes
+	switch layout := v.Type.Kind.Layout(); layout {
+	case Strings, Lists:
+		for row := first; row < end; row++ {
+			if v.IsNull(row) {
+				continue
+			} else if layout == Strings {
+				bytes += len(v.Strings[row])
+			}
+			for _, child := range v.Children {
+				bytes += child.bytesOf(int(v.Spans[row].Start), int(v.Spans[row].End))
+			}
 		}
-	}
-	for _, child := range v.Children {
-		bytes += child.Bytes()
+	case Structs:
+		for _, child := range v.Children {
+			bytes += child.bytesOf(first, end)
+		}
 	}
 	return bytes
 }

@@ -1,6 +1,11 @@
 package column
 
-import "slices"
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/streamsql/streamsql/engine/memlimit"
+)
 
 // Vector is a run of values of one type, in the one slice that the type's Layout names.
 // What that slice holds at a NULL row is unspecified.
@@ -187,6 +192,15 @@ func asInt(b bool) int {
 func Resized[T any](s []T, n int) []T {
 	if n <= cap(s) {
 		return s[:n]
+	}
+	return grown(s, n)
+}
+
+// grown stops the query if a huge slice would not fit, as when one long value is repeated for each row of a chunk.
+func grown[T any](s []T, n int) []T {
+	const hugeBytes = 256 << 20
+	if bytes := int64(n) * int64(unsafe.Sizeof(s[0])); bytes >= hugeBytes {
+		memlimit.MustReserve(bytes)
 	}
 	return slices.Grow(s, n-len(s))[:n]
 }

@@ -172,7 +172,7 @@ func (c *Client) bounded(at ast.Node, e *expr.Expr) *expr.Expr {
 	case e.Op == expr.Call:
 		return expr.WithByteLimit(e, c.MaxChunkBytes)
 	case e.Op == expr.Literal:
-		if c.foldedBytes += e.Value.Bytes(); c.foldedBytes > c.MaxChunkBytes {
+		if c.foldedBytes += e.Value.Bytes(1); c.foldedBytes > c.MaxChunkBytes {
 			check(at, fmt.Errorf("its constants are too large: %w", expr.ErrByteLimit))
 		}
 	}

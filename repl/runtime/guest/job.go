@@ -79,6 +79,9 @@ func (q *Query) Start(ctx context.Context) (*Job, error) {
 	j.ctx, j.cancel = context.WithCancelCause(context.Background())
 	out := newSink(j, pieces, planned.Outputs[0], bound.EmitChanges)
 	graph := instance.Graph(physical.Target{Label: "the result", Sink: out})
+	for _, stream := range graph.Streams() {
+		stream.Vet = s.Limits.checkSize
+	}
 	out.watchdog = newWatchdog(j, graph)
 	go func() {
 		defer close(pieces)

@@ -43,11 +43,7 @@ func newSink(j *Job, pieces chan<- Piece, o physical.Output, withOp bool) *sink 
 
 func (s *sink) NewWriter() engine.Writer {
 	return func(out *engine.WriteQueue, c *column.Chunk) error {
-		shown := &column.Chunk{Len: c.Len, Columns: c.Columns[:len(s.types)], Weights: c.Weights}
-		if err := s.watchdog.limits.checkSize(shown); err != nil {
-			return err
-		}
-		kept := shown.Clone()
+		kept := (&column.Chunk{Len: c.Len, Columns: c.Columns[:len(s.types)], Weights: c.Weights}).Clone()
 		out.Defer(1+bytesOf(kept), func(*engine.Batch) error {
 			if !s.nets {
 				return s.add(kept, "+")
@@ -147,7 +143,7 @@ func (s *sink) send(p Piece) error {
 
 func bytesOf(c *column.Chunk) (bytes int) {
 	for _, v := range c.Columns {
-		bytes += v.Bytes()
+		bytes += v.Bytes(c.Len)
 	}
 	return bytes
 }
