@@ -45,6 +45,22 @@ func (b *block) memory() int64 {
 
 func (b *block) clear() { *b = block{b.data[:0], b.offsets[:1], b.counts[:0]} }
 
+func (b *block) addRow(row []byte, count int64) {
+	b.data = append(b.data, row...)
+	b.offsets = append(b.offsets, uint32(len(b.data)))
+	b.setCount(count)
+}
+
+func (b *block) add(from *block) {
+	for i := range from.len() {
+		if len(from.counts) == 0 {
+			b.addRow(from.row(i), 1)
+		} else {
+			b.addRow(from.row(i), from.counts[i])
+		}
+	}
+}
+
 // setCount is for the last row.
 func (b *block) setCount(count int64) {
 	if count != 1 || len(b.counts) > 0 {

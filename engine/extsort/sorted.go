@@ -11,8 +11,9 @@ type Sorted struct {
 	// MayRemove is set unless all counts are known to be positive.
 	MayRemove bool
 
-	runs []*run
-	err  error
+	runs  []*run
+	whole *part // if there is only one, which is then not merged again
+	err   error
 }
 
 // Merge begins a reading, each of whose parts is to be read once.
@@ -21,23 +22,44 @@ func (s *Sorted) Merge(b *engine.Batch) *Merge { return newMerge(b, s.runs) }
 // All yields each distinct row in order, with its count. It ends early after an error, which Err returns.
 func (s *Sorted) All(b *engine.Batch) iter.Seq2[[]byte, int64] {
 	return func(yield func([]byte, int64) bool) {
-		merge := s.Merge(b)
-		rows, counts := make([][][]byte, b.Workers), make([][]int64, b.Workers)
-		for first := 0; first < merge.Parts && s.err == nil; first += b.Workers {
-			parts := min(b.Workers, merge.Parts-first)
-			s.err = b.Run(parts, func(t engine.Task) (err error) {
-				rows[t.Part], counts[t.Part], err = merge.Read(engine.Task{Worker: t.Part, Part: first + t.Part})
+		if s.whole != nil {
+			s.whole.yield(yield)
+			return
+		}
+		merge, read := s.Merge(b), make([]part, b.Workers)
+		for first := 0; first < merge.Parts; first += b.Workers {
+			read = read[:min(b.Workers, merge.Parts-first)]
+			s.err = b.Run(len(read), func(t engine.Task) (err error) {
+				read[t.Part].rows, read[t.Part].counts, err = merge.Read(engine.Task{Worker: t.Part, Part: first + t.Part})
 				return err
 			})
-			for part := 0; part < parts && s.err == nil; part++ {
-				for i, row := range rows[part] {
-					if !yield(row, counts[part][i]) {
-						return
-					}
+			if s.err != nil {
+				return
+			} else if merge.Parts == 1 {
+				s.whole = &read[0]
+			}
+			for _, p := range read {
+				if !p.yield(yield) {
+					return
 				}
 			}
 		}
 	}
+}
+
+// part is what a Merge's Read has returned.
+type part struct {
+	rows   [][]byte
+	counts []int64
+}
+
+func (p *part) yield(yield func([]byte, int64) bool) (more bool) {
+	for i, row := range p.rows {
+		if !yield(row, p.counts[i]) {
+			return false
+		}
+	}
+	return true
 }
 
 // Err returns the error that has ended a reading by All, if any.

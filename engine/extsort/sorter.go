@@ -92,9 +92,7 @@ func (s *Sorter) NewInput() *Input {
 // Add adds a count, which may be negative, to a row. It does not keep the slice.
 func (in *Input) Add(row []byte, count int64) error {
 	b := &in.rows
-	b.data = append(b.data, row...)
-	b.offsets = append(b.offsets, uint32(len(b.data)))
-	if b.setCount(count); len(b.data)+4*len(b.offsets) < in.room && len(b.offsets) <= runRows {
+	if b.addRow(row, count); len(b.data)+4*len(b.offsets) < in.room && len(b.offsets) <= runRows {
 		return nil
 	}
 	return in.finishRun()
@@ -162,6 +160,13 @@ func (s *Sorter) free(runs []*run) {
 func (s *Sorter) flush(b *engine.Batch, toDisk bool) error {
 	s.adoptPages()
 	filled := xslices.Filter(s.inputs, func(in *Input) bool { return in.rows.len() > 0 })
+	if len(filled) > 1 && xslices.Every(filled, func(in *Input) bool { return in.rows.len() < memoryBlockRows }) { // too few to share out
+		for _, in := range filled[1:] {
+			filled[0].rows.add(&in.rows)
+			in.rows.clear()
+		}
+		filled = filled[:1]
+	}
 	err := b.Run(len(filled), func(t engine.Task) error { return filled[t.Part].finishRun() })
 	if total := s.space.Size().Bytes; err == nil && (toDisk || len(s.disk) > 0) {
 		err = b.Run(len(s.inputs), func(engine.Task) error { return s.writeShare(b.Context, total) })

@@ -57,11 +57,13 @@ func (x *Buffer) add(p *heldPart, w *chunkWriter, c *column.Chunk) (err error) {
 	rows := column.AllRows(c.Len)
 	if c.Len == 0 {
 		return nil
-	} else if x.Admits(c.Bytes()) {
-		p.copies = append(p.copies, x.copies.Of(c, rows))
-		return nil
 	}
 	if p.origins == nil {
+		copied := x.copies.Of(c, rows) // which measures it
+		if x.Admits(copied.Bytes()) {
+			p.copies = append(p.copies, copied)
+			return nil
+		}
 		if w.File, err = x.File(); err != nil {
 			return err
 		}

@@ -30,6 +30,7 @@ type runWorker struct {
 	input   *extsort.Input
 	encoder tuple.Encoder
 	tuples  [][]byte
+	weights []int64
 	chunk   *column.Chunk
 	strings column.Arena
 }
@@ -84,27 +85,36 @@ func (op *runSorter) output(b *engine.Batch) (engine.Delta, error) {
 	}}, op.rows.Clear)
 }
 
-// emit gives each copy a row of its own, since a sink encodes a whole chunk at once.
-// It leaves out removals, which a changelog that starts midway may have no addition for.
+// mostCopies bounds the sum of a chunk's weights, since a sink encodes a whole chunk at once.
+const mostCopies = 4 * column.ChunkRows
+
+// emit leaves out removals, which a changelog that starts midway may have no addition for.
 func (op *runSorter) emit(w *runWorker, rows [][]byte, counts []int64, emit engine.Emit) error {
+	room := int64(mostCopies)
 	for i, row := range rows {
-		for range counts[i] {
-			if w.tuples = append(w.tuples, row); len(w.tuples) < column.ChunkRows {
+		for left := counts[i]; left > 0; {
+			copies := min(left, room)
+			w.tuples, w.weights, left, room = append(w.tuples, row), append(w.weights, copies), left-copies, room-copies
+			if room > 0 && len(w.tuples) < column.ChunkRows {
 				continue
 			}
 			if err := op.flush(w, emit); err != nil {
 				return err
 			}
+			room = mostCopies
 		}
 	}
 	return op.flush(w, emit)
 }
 
 func (op *runSorter) flush(w *runWorker, emit engine.Emit) error {
-	tuples := w.tuples
-	defer clear(tuples) // or they would keep the runs alive
-	w.tuples = tuples[:0]
+	defer clear(w.tuples) // or they would keep the runs alive
+	c := &column.Chunk{Len: len(w.tuples), Columns: w.chunk.Columns[:len(op.Output)]}
+	if operator.NeedsWeights(w.weights) {
+		c.Weights = w.weights
+	}
 	w.strings.Reset()
-	tuple.DecodeOrder(w.chunk.Columns, op.keys, tuples, &w.strings)
-	return emit(&column.Chunk{Len: len(tuples), Columns: w.chunk.Columns[:len(op.Output)]})
+	tuple.DecodeOrder(w.chunk.Columns, op.keys, w.tuples, &w.strings)
+	w.tuples, w.weights = w.tuples[:0], w.weights[:0]
+	return emit(c)
 }
