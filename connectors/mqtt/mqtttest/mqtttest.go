@@ -20,12 +20,14 @@ import (
 type Broker struct {
 	*testenv.Daemon
 	topics, payloads []string
+	// recorded has the last payload that came with each packet ID. One that comes as Read disconnects is sent again.
+	recorded map[uint16]string
 }
 
 // Start starts a broker with some more lines of configuration, or skips the test if mosquitto is not installed.
 func Start(t testing.TB, config ...string) *Broker {
 	t.Helper()
-	return &Broker{Daemon: testenv.StartDaemon(t, "mosquitto", "user "+st.Must(user.Current()).Username+`
+	return &Broker{recorded: map[uint16]string{}, Daemon: testenv.StartDaemon(t, "mosquitto", "user "+st.Must(user.Current()).Username+`
 listener {port} {host}
 allow_anonymous true
 persistence true
@@ -82,7 +84,8 @@ func (b *Broker) Read() (topics, payloads []string) {
 	b.With(recorder, func(p *paho.Publish) {
 		if string(p.Payload) == mark {
 			close(ended)
-		} else if p.Topic != endTopic {
+		} else if again := p.Duplicate() && b.recorded[p.PacketID] == string(p.Payload); p.Topic != endTopic && !again {
+			b.recorded[p.PacketID] = string(p.Payload)
 			b.topics, b.payloads = append(b.topics, p.Topic), append(b.payloads, string(p.Payload))
 		}
 	}, func(*paho.Client) { <-ended })
