@@ -45,8 +45,9 @@ func (o *Operator) computeOnDisk(b *engine.Batch, parents []engine.Delta) (engin
 	if err := o.shuffleInput(b, parents, mayHold, numbered); err != nil {
 		return engine.Delta{}, err
 	}
-	// Held rows are run once they far outweigh the state, since that may be all that they come to.
-	d.holding = mayHold && o.holdUntil(b, engine.BatchEnd) != engine.EndOfTime && d.heldSize().Bytes < max(64*o.account.Budget, 4*d.liveBytes())
+	// Held rows are run once a bucket would take several slices, each of which reads it all, unless reading the state costs more still.
+	d.holding = mayHold && o.holdUntil(b, engine.BatchEnd) != engine.EndOfTime &&
+		o.heldCost() < max(buckets*o.account.Budget, d.liveBytes()*memoryPerRecordByte)
 	if d.holding {
 		o.floods = false
 		return engine.Delta{}, nil
@@ -129,7 +130,9 @@ func (o *Operator) planBatch(b *engine.Batch, parents int) (*diskBatch, error) {
 		op: o, alone: *b, template: o.inner, parents: parents, due: make([][state.KeyGroups]int64, len(d.stores)),
 		sliceBudget: max(o.account.Budget/int64(b.Workers), leastSliceBudget),
 	}
-	x.alone.Workers = 1
+	if x.alone.Workers = 1; !b.Final { // a slice's export takes about as much as its state
+		x.sliceBudget /= 2
+	}
 	for family := range d.stores {
 		horizons := o.inner.Horizons(b, family)
 		all := slices.Contains(horizons[:], engine.EndOfTime)
@@ -190,6 +193,26 @@ func (x *diskBatch) wantsAll(family, group int) bool {
 	return x.loadsAll[family] || rows > 4*x.op.disk.stores[family][group].keys
 }
 
+// inputCost returns the memory that some rows of a parent take.
+func (o *Operator) inputCost(parent int, size engine.StateSize) int64 {
+	switch {
+	case o.isLookup && parent == 0: // is not kept
+		return 0
+	case o.Packed:
+		return size.Rows*memoryPerRow/4 + size.Bytes*memoryPerInputByte/2
+	}
+	return size.Rows*memoryPerRow + size.Bytes*memoryPerInputByte
+}
+
+func (o *Operator) heldCost() (bytes int64) {
+	for parent, in := range o.disk.input {
+		for _, size := range &in.sizes {
+			bytes += max(o.inputCost(parent, size), size.Bytes)
+		}
+	}
+	return bytes
+}
+
 // dueCost returns the memory that a key group takes whatever its input.
 func (x *diskBatch) dueCost(group int) (bytes int64) {
 	for family := range x.due {
@@ -203,13 +226,7 @@ func (x *diskBatch) cost(group int, codes codeRange) (input, due int64) {
 	share := float64(codes.last-codes.first) / float64(allCodes.last)
 	for parent, in := range x.op.disk.input {
 		size := in.size(group, codes)
-		switch {
-		case x.op.isLookup && parent == 0: // is not kept
-		case x.op.Packed:
-			input += size.Rows*memoryPerRow/4 + size.Bytes*memoryPerInputByte/2
-		default:
-			input += size.Rows*memoryPerRow + size.Bytes*memoryPerInputByte
-		}
+		input += x.op.inputCost(parent, size)
 		for family := range x.op.disk.stores {
 			if s := &x.op.disk.stores[family][group]; x.needs(family, parent) && !x.loadsAll[family] {
 				input += int64(min(float64(size.Rows)/float64(max(s.keys, 1)), share) * float64(s.live*memoryPerRecordByte))

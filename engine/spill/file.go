@@ -121,7 +121,7 @@ func (f *File) mark(e Extent, used bool) {
 func (f *File) Free(e Extent) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if e.epoch == f.epoch {
+	if e.epoch == f.epoch || e.Length == 0 {
 		f.mark(e, false)
 	} else {
 		f.retired = append(f.retired, e)
@@ -189,6 +189,21 @@ func (w *Writer) Finish() (Extent, error) {
 	e := w.extent
 	w.extent = Extent{}
 	return e, err
+}
+
+// take appends all that another writer has, and empties that.
+func (w *Writer) take(other *Writer) error {
+	e := other.extent
+	for at := int64(0); at < e.Length; at += writeBytes {
+		had := len(w.Buffer)
+		w.Buffer = state.Extended(w.Buffer, int(min(writeBytes, e.Length-at)))
+		if err := cmp.Or(w.File.Read(&e, at, w.Buffer[had:]), w.Flush()); err != nil {
+			return err
+		}
+	}
+	w.File.Free(e)
+	w.Buffer, other.Buffer, other.extent = append(w.Buffer, other.Buffer...), other.Buffer[:0], Extent{}
+	return nil
 }
 
 func (w *Writer) write(n int) error {

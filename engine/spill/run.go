@@ -1,8 +1,8 @@
 package spill
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 	"sort"
 
 	"github.com/dustin/go-humanize"
@@ -132,10 +132,12 @@ func (c *cursor) advance(f *File) (bool, error) {
 // runWriter makes one run after another.
 type runWriter struct {
 	Writer
-	open           block
-	due            state.Times // of the open block
-	filters, index []byte
-	run            *run // nil until the first entry
+	open block
+	due  state.Times // of the open block
+	// filters wait in an extent of their own if they are many, since they come after all blocks.
+	filters Writer
+	index   []byte
+	run     *run // nil until the first entry
 }
 
 var errKeyTooLarge = fmt.Errorf("%w: one key has more than %s of state", memlimit.ErrFull, humanize.Bytes(largestEntry))
@@ -164,15 +166,16 @@ func (w *runWriter) closeBlock() error {
 	if w.open.len() == 0 {
 		return nil
 	}
-	blockAt, filterAt := len(w.Buffer), len(w.filters)
-	w.Buffer, w.filters = seal(w.open.appendTo(w.Buffer), blockAt), seal(w.open.appendFilter(w.filters), filterAt)
-	w.index = le.AppendUint32(le.AppendUint32(le.AppendUint32(w.index, w.open.code(0)), uint32(len(w.Buffer)-blockAt)), uint32(len(w.filters)-filterAt))
+	blockAt, filterAt := len(w.Buffer), len(w.filters.Buffer)
+	w.Buffer, w.filters.Buffer = seal(w.open.appendTo(w.Buffer), blockAt), seal(w.open.appendFilter(w.filters.Buffer), filterAt)
+	w.index = le.AppendUint32(le.AppendUint32(le.AppendUint32(w.index, w.open.code(0)), uint32(len(w.Buffer)-blockAt)), uint32(len(w.filters.Buffer)-filterAt))
 	for _, at := range w.due {
 		w.index = le.AppendUint64(w.index, uint64(at))
 	}
 	w.run.Due, w.due = w.run.Due.Earliest(w.due), state.NoTimes
 	w.open = block{w.open.codes[:0], w.open.ends[:0], w.open.data[:0]}
-	return w.Flush()
+	w.filters.File = w.File
+	return cmp.Or(w.Flush(), w.filters.Flush())
 }
 
 // finish returns the run, or nil if it has no entries.
@@ -181,16 +184,12 @@ func (w *runWriter) finish() (_ *run, err error) {
 	if r == nil {
 		return nil, nil
 	}
-	err = w.closeBlock()
-	r.IndexAt = w.Len() + int64(len(w.filters))
+	if err := cmp.Or(w.closeBlock(), w.take(&w.filters)); err != nil {
+		return nil, err
+	}
+	r.IndexAt = w.Len()
 	r.parseIndex(w.index)
-	for piece := range slices.Chunk(append(w.filters, seal(w.index, 0)...), writeBytes) {
-		if w.Buffer = append(w.Buffer, piece...); err == nil {
-			err = w.Flush()
-		}
-	}
-	if w.run, w.filters, w.index = nil, w.filters[:0], w.index[:0]; err == nil {
-		r.Extent, err = w.Finish()
-	}
+	w.Buffer, w.run, w.index = append(w.Buffer, seal(w.index, 0)...), nil, w.index[:0]
+	r.Extent, err = w.Finish()
 	return r, err
 }
