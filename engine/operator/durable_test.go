@@ -222,7 +222,7 @@ func TestBytesSavedFollowTheChange(t *testing.T) {
 }
 
 func TestRetainRefillsASink(t *testing.T) {
-	for name, newOperator := range map[string]func([]column.Type) materialize.Retainer{"any order": materialize.NewRetain, "in order": materialize.NewRetainInOrder} {
+	for name, newOperator := range map[string]func([]column.Type) *materialize.Retainer{"any order": materialize.NewRetain, "in order": materialize.NewRetainInOrder} {
 		t.Run(name, func(t *testing.T) {
 			r := newEventRun(t, 0)
 			r.op = newOperator(eventTypes)
