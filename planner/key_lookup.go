@@ -57,7 +57,9 @@ func equalsOneOf(term *expr.Expr) (all []*expr.Expr) {
 	return all
 }
 
-func isSameForAllRows(e *expr.Expr) bool { return len(e.Columns()) == 0 && e.Volatility() != expr.PerRow }
+func isSameForAllRows(e *expr.Expr) bool {
+	return len(e.Columns()) == 0 && e.Volatility() != expr.PerRow
+}
 
 // convertedColumn recognises a column within a few calls of one argument, such as those that compare an inferred column with a number.
 func convertedColumn(e *expr.Expr) (index int, ok bool) {

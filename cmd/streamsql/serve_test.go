@@ -79,13 +79,12 @@ func (s *served) await(query string, want int64) {
 	check(s.t, conn.PgConn().Conn().Close())
 }
 
-func (s *served) terminate() (log string) {
+func (s *served) terminate() {
 	check(s.t, s.Process.Signal(syscall.SIGTERM))
-	log = <-s.log
+	log := <-s.log
 	if err := s.Wait(); err != nil || strings.Contains(log, s.password) {
 		s.t.Fatalf("%v, after:\n%s", err, log)
 	}
-	return log
 }
 
 func TestClientsListQueryAndSubscribe(t *testing.T) {

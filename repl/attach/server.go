@@ -207,11 +207,12 @@ func (s screen) Size() (columns, lines int) { return s.size.Load().Columns, s.si
 // Write sends what the client's background jobs say after it has gone to the server's own console.
 func (o *output) Write(data []byte) (int, error) {
 	_, err := o.link.ask(message{Verb: o.verb, Data: data})
-	if !errors.Is(err, errGone) {
+	switch {
+	case !errors.Is(err, errGone):
 		return len(data), err
-	} else if o.isRunning.Load() {
+	case o.isRunning.Load():
 		return len(data), nil
-	} else if o.verb == writeOut {
+	case o.verb == writeOut:
 		return o.Config.Console.Write(data)
 	}
 	return len(data), o.Config.Console.WriteMessage(data)

@@ -131,11 +131,12 @@ func (s *sink) send(p Piece) error {
 			return context.Cause(s.job.ctx)
 		case <-checks:
 		}
-		if s.job.Endless && s.job.backlog() > maxBacklogBytes {
+		switch {
+		case s.job.Endless && s.job.backlog() > maxBacklogBytes:
 			return fmt.Errorf("%w, since it has fallen behind by more than %s of changes; subscribe again, and read faster or select less", ErrTooSlow, humanize.IBytes(maxBacklogBytes))
-		} else if taken {
+		case taken:
 			return nil
-		} else if time.Since(began) > maxStall {
+		case time.Since(began) > maxStall:
 			return fmt.Errorf("%w, since rows have waited for it for %v; subscribe again, and keep reading", ErrTooSlow, maxStall)
 		}
 	}
