@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/function"
 	"github.com/streamsql/streamsql/engine/tuple"
 )
@@ -23,7 +24,7 @@ func FuzzDecode(f *testing.F) {
 		known := All[int(which/2)%len(All)]
 		oid := [...]uint32{known.OID, known.ArrayOID}[which%2]
 		value, err := Parameter{oid, Declared(oid)}.Decode(append([]byte{}, data...), binary, function.Env{})
-		if err != nil || bytes.IndexByte(data, 0) >= 0 && known.Category != "N" && known.Size < 0 || known.Name == "name" { // text cannot hold NUL
+		if err != nil || known.kind == column.String && bytes.IndexByte(data, 0) >= 0 { // text cannot hold NUL
 			return
 		}
 		AppendText(nil, value.Value, 0, time.UTC)
