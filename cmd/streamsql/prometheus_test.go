@@ -77,11 +77,12 @@ func TestWorkspaceBringsMetricsBack(t *testing.T) {
 	const table = "CREATE OR REPLACE TABLE my WITH ('connector' = 'prometheus') AS "
 	run("first.sql", view+table+"FROM loads", `my_total{host="a"} 2`)
 	run("view_alone.sql", view, `my_total{host="a"} 4`)
-	run("edited.sql", view+table+"SELECT host, total / 2 AS half FROM loads", `my_half{host="a"} 3`)
+	edited := view + table + "SELECT host, total / 2 AS half FROM loads;"
+	run("edited.sql", edited, `my_half{host="a"} 3`)
 
 	// Those over finite input come back too. Keys that are spelt alike stay apart.
 	finite := []string{`my_keys_n{k="\"NULL\""} 1`, `my_keys_n{k="\"\\\"NULL\\\"\""} 1`, `my_keys_n{k="NULL"} 2`, `my_set_n{k="a"} 1`, `my_set_n{k="last"} 0`}
-	run("finite.sql", view+`CREATE TABLE my_keys WITH ('connector' = 'prometheus') AS
+	run("finite.sql", edited+`CREATE TABLE my_keys WITH ('connector' = 'prometheus') AS
 			SELECT k, count(*) AS n FROM (VALUES (NULL), (NULL), ('NULL'), ('"NULL"')) AS t(k) GROUP BY k;
 		CREATE TABLE IF NOT EXISTS my_set (k STRING PRIMARY KEY, n INT) WITH ('connector' = 'prometheus');
 		INSERT INTO my_set VALUES ('a', 1); INSERT INTO my_set VALUES ('a', 2); INSERT INTO my_set VALUES ('a', 1);
