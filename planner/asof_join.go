@@ -14,7 +14,7 @@ func (b *builder) asOfJoin(n *plan.TemporalJoin) relation {
 	l, r, v := b.narrow(n.Left), b.narrow(n.Right), n.Versions
 	forward, horizon := v.Inequality[0] == '<', l.time(n.Time).heldBackBy(r.time(v.Time))
 	closes := horizon.frontier != nil && !forward
-	loaded := !l.updating && canLookUp(l, r) && !(closes && l.finite) // closing keeps less than a whole side
+	loaded := !l.updating && canLookUp(l, r) && (!closes || !l.finite) // closing keeps less than a whole side
 	switch {
 	case loaded:
 		l.waitFor(r)

@@ -25,11 +25,12 @@ func (b *builder) top(n *plan.Top) relation {
 		return b.firstRows(r, n)
 	}
 	partition, closes := windowKeyFirst(r, canonical(b, n.Partition, r.signatureOf))
-	if closes {
+	switch {
+	case closes:
 		r = b.dropLateRows(r, partition[0])
-	} else if b.isFinalByFrontier(r, n) {
+	case b.isFinalByFrontier(r, n):
 		return b.earliest(r, n)
-	} else if len(partition) > 0 && b.onlyFinal(r) && b.StateTTL == 0 && !arrivesInRankOrder(r, n) {
+	case len(partition) > 0 && b.onlyFinal(r) && b.StateTTL == 0 && !arrivesInRankOrder(r, n):
 		b.readInTimeOrder(n.Input)
 		r = b.topAtEnd(r, n)
 		b.markDeferred(&r.facts)

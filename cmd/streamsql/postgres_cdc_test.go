@@ -111,9 +111,11 @@ func (c capture) followsEachKindOfChange() {
 	}
 	c.Query("ALTER TABLE docs ALTER body TYPE varchar USING 'new'")
 	c.once(sql, nil, "a new snapshot is taken", "-,9,0,6000,", "+,9,0,3,")
+	c.Query("ALTER TABLE docs ALTER body TYPE varchar USING 'same type'")
+	c.once(sql, nil, "a new snapshot is taken", "-,9,0,3,", "+,9,0,9,")
 	c.Query("UPDATE docs SET n = 'NaN'")
 	c.once(sql, nil, `column n: "NaN"`)
-	c.once(sql, []string{"--on-error", "skip"}, "1 bad record", "-,9,0,3,")
+	c.once(sql, []string{"--on-error", "skip"}, "1 bad record", "-,9,0,9,")
 }
 
 func (c capture) countsEqualRows() {

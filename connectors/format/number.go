@@ -14,9 +14,10 @@ import (
 // ReadNumbers reads the number that starts skip bytes after each lane's cursor into a vector that HasFastNumbers, with lane 0 at the
 // given row. It returns the lanes that it read, and advances their cursors. Other cursors become undefined.
 func ReadNumbers(w scan.Segment, at *scan.Cursors, lanes scan.Lanes, skip int, scratch *scan.Numbers, v *column.Vector, row int, arena *column.Arena) scan.Lanes {
-	if v.Type.Kind == column.Variant {
+	switch v.Type.Kind {
+	case column.Variant:
 		return readVariants(w, at, lanes, skip, scratch, v.Strings[row:], arena)
-	} else if v.Type.Kind == column.Double {
+	case column.Double:
 		return readDoubles(w, at, lanes, skip, scratch, v.Floats[row:])
 	}
 	read, fractions := w.ReadNumbers(at, lanes, skip, scratch)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/streamsql/streamsql/connectors/outage"
+	"github.com/streamsql/streamsql/connectors/records"
 )
 
 const (
@@ -60,14 +61,15 @@ func (t *Table) sample() (_ [][]byte, err error) {
 
 func (t *Table) awaitSample(in *Inbox) (payloads [][]byte, err error) {
 	var began time.Time
-	for told := false; outage.Sleep(t.Context, samplePoll); {
+	for told, opened := false, time.Now(); outage.Sleep(t.Context, samplePoll); {
 		var full, behind, exhausted bool
 		in.update(func() {
 			payloads, full = in.peek()
 			behind, exhausted, err = in.backlog > 0, in.readsBacklog && in.backlog == 0, in.failure
 		})
+		quiet := !behind && time.Since(opened) >= records.Quiet
 		switch {
-		case len(payloads) == 0 && (err != nil || exhausted && t.Once):
+		case len(payloads) == 0 && (err != nil || t.Once && (exhausted || quiet)):
 			return nil, err
 		case len(payloads) == 0 && !behind && !told:
 			in.Notify("waiting for a message to take columns from")

@@ -36,7 +36,8 @@ type leaf struct {
 
 type loggedColumn struct {
 	pgoutput.Column
-	number   string
+	// version changes if it is altered, even to the same type, or a label of its enum is.
+	version  string
 	readable bool
 }
 
@@ -52,7 +53,9 @@ FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
 WHERE relkind <> 'p' AND c.oid IN (SELECT $1::oid UNION SELECT relid FROM pg_partition_tree($1::oid)) ORDER BY c.oid`
 
 const loggedColumnsQuery = `
-SELECT attname, atttypid, atttypmod, attnum, has_column_privilege(c.oid, attnum, 'SELECT'),
+SELECT attname, atttypid, atttypmod, concat_ws(' ', attnum, pg_attribute.xmin, (
+        SELECT array_agg(enumlabel ORDER BY e.oid) FROM pg_enum e, pg_type t WHERE t.oid = atttypid AND enumtypid IN (t.oid, t.typelem, t.typbasetype))),
+    has_column_privilege(c.oid, attnum, 'SELECT'),
     EXISTS (SELECT FROM pg_index i WHERE ` + identityIndex + ` AND attnum = ANY ((i.indkey::int2[])[0:i.indnkeyatts - 1]))
 FROM pg_class c JOIN pg_attribute ON attrelid = c.oid
 WHERE c.oid = $1 AND attnum > 0 AND NOT attisdropped AND attgenerated = '' ORDER BY attnum`
@@ -219,7 +222,7 @@ func (s *captureSource) selectTable(ctx context.Context, c *conn) (*selectedTabl
 			return nil, err
 		}
 		t.Columns, t.unreadable = append(t.Columns, logged.Column), t.unreadable || !logged.readable
-		parts = append(parts, fmt.Sprint(logged.number, " ", logged.Type, " ", logged.Modifier))
+		parts = append(parts, fmt.Sprint(logged.version, " ", logged.Type, " ", logged.Modifier))
 	}
 	if r.partitioned { // the log is silent on a partition that is attached, detached or truncated
 		parts = append(parts, xslices.Map(r.leaves, func(l leaf) string { return l.file })...)

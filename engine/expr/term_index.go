@@ -47,9 +47,10 @@ func (n *node) indexTerms() {
 // comparisonsOf returns the keys and the tuple of constants that must be equal for a term to decide a row.
 func (n *node) comparisonsOf(term int) (keys []*node, constants []byte, simple bool) {
 	within, comparison := And, "="
-	if n.Op == And {
+	switch n.Op {
+	case And:
 		within, comparison = Or, "<>"
-	} else if n.Op == Case {
+	case Case:
 		term *= 2
 	}
 	parts := n.args[term : term+1]

@@ -362,10 +362,10 @@ func looseAsNumber(e *expr.Expr) *expr.Expr {
 // comparesAsDouble reports whether comparing a number with any other as DOUBLEs gives the true answer.
 func comparesAsDouble(e *expr.Expr) bool {
 	const exactInDouble, exactDigits = 1 << 53, 15
-	switch kind := e.Type.Kind; {
-	case kind == column.BigInt:
+	switch e.Type.Kind {
+	case column.BigInt:
 		return e.Op == expr.Literal && math.Abs(float64(e.Value.Ints[0])) < exactInDouble
-	case kind == column.Decimal:
+	case column.Decimal:
 		return e.Type.Precision <= exactDigits
 	}
 	return true

@@ -99,11 +99,11 @@ func (f *replacement) check(args []*expr.Expr, flags, verb string) error {
 		return fmt.Errorf("is wider than %d characters", maxPrintfWidth)
 	}
 	t := args[f.arg].Type
-	switch fraction := verb != "" && strings.Contains("fFeEgG", verb); {
+	switch fraction := strings.ContainsAny(verb, "fFeEgG"); {
 	case t.Kind == column.Null:
 	case t.Kind.IsInteger() && f.precision < 0 && verb == "":
 		f.number = "%" + flags + "d"
-	case t.Kind.IsInteger() && f.precision < 0 && strings.Contains("dxXob", verb):
+	case t.Kind.IsInteger() && f.precision < 0 && strings.ContainsAny(verb, "dxXob"):
 		f.number = "%" + flags + verb
 	case t.Kind.IsNumeric() && fraction && f.precision < 0:
 		f.number = "%" + flags + ".6" + verb
@@ -128,7 +128,7 @@ func (f *replacement) append(dst []byte, v *column.Vector, row int, zone *time.L
 		dst = strconv.AppendBool(dst, v.Bools[row])
 	case verb == "":
 		dst = appendPrefix(dst, v, row, f.precision, zone)
-	case strings.Contains("dxXob", verb):
+	case strings.ContainsAny(verb, "dxXob"):
 		dst = fmt.Appendf(dst, f.number, v.Ints[row])
 	case v.Type.Kind.IsInteger():
 		dst = fmt.Appendf(dst, f.number, float64(v.Ints[row]))

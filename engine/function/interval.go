@@ -33,7 +33,7 @@ func bindTimeShift(sign int64) bindFunc {
 
 // bindDays binds a date plus or minus a number of days.
 func bindDays(c *call) *expr.Expr {
-	return c.call(c.function.Name, c.args[0], c.call("*", expr.Const(column.Interval.Type(), int64(text.Day)), c.args[1]))
+	return c.call(c.function.Name, c.args[0], c.call("*", expr.Const(column.Interval.Type(), text.Day), c.args[1]))
 }
 
 // intervalGranularity returns a length that divides every value of an interval, so that adding it needs no more precision than that.

@@ -52,8 +52,9 @@ func elementAndPosition(element column.Type, _ []*expr.Expr) []column.Type {
 }
 
 func reduceParams(element column.Type, initial []*expr.Expr) []column.Type {
-	state, ok := element, true
+	state := element
 	if len(initial) > 0 {
+		var ok bool
 		if state, ok = commonType(element, initial[0].Type); !ok {
 			state = initial[0].Type
 		}

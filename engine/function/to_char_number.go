@@ -39,7 +39,7 @@ func parseNumberTemplate(source string) (t numberTemplate, err error) {
 		case keyword == "FM":
 			t.unpadded, rest = true, rest[2:]
 			continue
-		case slices.Contains([]string{"PR", "PL", "SG", "RN", "TH", "SP", "EE"}, keyword), strings.Contains("BCLV", symbol):
+		case slices.Contains([]string{"PR", "PL", "SG", "RN", "TH", "SP", "EE"}, keyword), strings.ContainsAny(symbol, "BCLV"):
 			return t, fmt.Errorf("%s is not supported; use 9, 0, a point, a comma, D, G, S, MI and FM, and put text in double quotes", text.Quote(rest))
 		case keyword == "MI", symbol == "S":
 			part.symbol = keyword[0]

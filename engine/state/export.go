@@ -13,8 +13,11 @@ type Times [2]int64
 // Never is the time of a timer that is not set.
 const Never = math.MaxInt64
 
-// NoTimes is that of a key without timers. No timer is before NoHorizons.
-var NoTimes, NoHorizons = Times{Never, Never}, Times{math.MinInt64, math.MinInt64}
+// NoTimes is that of a key without timers.
+var NoTimes = Times{Never, Never}
+
+// NoHorizons has no timer before it.
+var NoHorizons = Times{math.MinInt64, math.MinInt64}
 
 // Earliest returns the lesser of each pair of times.
 func (t Times) Earliest(u Times) Times { return Times{min(t[0], u[0]), min(t[1], u[1])} }

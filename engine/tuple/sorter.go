@@ -145,8 +145,8 @@ func (s Sorter) spread(run []SortEntry, depth, n int) {
 		least, most = min(least, e.Head), max(most, e.Head)
 	}
 	shift := uint(max(bits.Len64(most-least)-bits.Len(uint(len(run)))-1, 0)) & 63
-	copied, next := append(s.Scratch.entries[:0], run...), column.Resized(s.Scratch.next, int((most-least)>>shift)+1)
-	s.Scratch.entries, s.Scratch.next = copied, next
+	s.Scratch.entries, s.Scratch.next = append(s.Scratch.entries[:0], run...), column.Resized(s.Scratch.next, int((most-least)>>shift)+1)
+	copied, next := s.Scratch.entries, s.Scratch.next
 	clear(next)
 	for _, e := range run {
 		next[(e.Head-least)>>shift]++

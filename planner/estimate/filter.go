@@ -115,7 +115,7 @@ func (f filter) guessRange(c plan.Comparison) float64 {
 	}
 	before, ok := f.spans[c.Left.Index]
 	if !ok {
-		before = subject.table.spans[subject.value.Index]
+		before = subject.spans[subject.value.Index]
 	}
 	bound, isNumber := number(c.Right.Value, 0)
 	if !isNumber || !(before.low < before.high) {
@@ -126,5 +126,5 @@ func (f filter) guessRange(c plan.Comparison) float64 {
 		after = span{before.low, min(before.high, bound)}
 	}
 	f.spans[c.Left.Index] = after
-	return max((after.high-after.low)/(before.high-before.low), 1/float64(subject.table.Sample.Len))
+	return max((after.high-after.low)/(before.high-before.low), 1/float64(subject.Sample.Len))
 }

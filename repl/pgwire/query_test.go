@@ -230,6 +230,9 @@ func TestInferredNumbersKeepTheirValues(t *testing.T) {
 	if got := xslices.Join(numbers, " ", func(n pgtype.Numeric) string { return fmt.Sprint(n.Int, "e", n.Exp) }); got != "9007199254740993e0 -205e-1" || err != nil {
 		t.Error(got, err)
 	}
+	_, err = file.WriteString(`{"n":"n/a"}` + "\n")
+	check(t, err)
+	f.expect(conn, "FETCH c => 22P02 …")
 }
 
 func TestCopy(t *testing.T) {
@@ -271,4 +274,17 @@ func TestGrafana(t *testing.T) {
 		`+named(`'"Odd one"'`)+` => "order" integer
 		SELECT floor(extract(epoch from added)/60)*60 AS "time", avg(price) FROM items WHERE added BETWEEN '2026-03-01T07:00:00.123Z' AND '2026-03-01T09:00:00Z' GROUP BY 1 ORDER BY 1 => 1772352000 3.25…
 		SELECT time_bucket('30.000s',added) AS "time", extract(epoch from added) FROM items WHERE id = 2 => 2026-03-01 08:00:30 1772352050…`)
+}
+
+func TestLookupsAreExact(t *testing.T) {
+	f := serve(t, runtime.Config{}, Config{}, `CREATE TABLE t (id DECIMAL(20, 0) PRIMARY KEY, day DATE);
+		INSERT INTO t VALUES (90071992547409930, DATE '2024-01-01'), (90071992547409931, NULL)`)
+	conn := f.connect()
+	f.expect(conn, `
+		SELECT id FROM t WHERE day = '2024-01-01' => 90071992547409930
+		SELECT id FROM t WHERE day = '2024-01-01 10:00:00' =>`)
+	exponent := conn.PgConn().ExecParams(f.ctx, "SELECT id FROM t WHERE id = $1", [][]byte{[]byte("9.007199254740993E+16")}, []uint32{pgtype.NumericOID}, nil, nil)
+	if got := spell(exponent.Read()); got != "90071992547409930" {
+		t.Error(got)
+	}
 }

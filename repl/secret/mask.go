@@ -18,10 +18,12 @@ var credentials = sync.OnceValue(func() []*regexp.Regexp {
 	key := `(?:credentials|` + strings.Join(xslices.Map(credentialWords, regexp.QuoteMeta), "|") + `)`
 	return []*regexp.Regexp{
 		regexp.MustCompile(`(?i)(?:'[\w.-]*` + key + `[\w.-]*'\s*=|` + key + "[\\w.`\"-]*\\s*=>)" + `\s*'((?:[^']|'')*)`),
-		regexp.MustCompile(`'url'\s*=\s*'https?://[^/']*/((?:[^']|'')*)`),                                   // a web hook's path is its key
-		regexp.MustCompile(`'https?://[^?\s']*\?(?:[^\s']*&)?(?i:sig|key|auth|[\w-]*signature)=([^&\s']+)`), // a signed link
-		regexp.MustCompile(`'(?:https?|nats|tls)://([^/\s:@']+)@`),                                          // a token in place of a user
-		regexp.MustCompile(`'s3a?://[^/\s:@']*:([^\s']*)@`),                                                 // such a key may have slashes
+		regexp.MustCompile(`'url'\s*=\s*'https?://[^/']*/((?:[^']|'')*)`),                                               // a web hook's path is its key
+		regexp.MustCompile(`'https?://[^?\s']*\?(?:[^\s']*&)?(?i:sig|key|auth|[\w-]*signature)=([^&\s']+)`),             // a signed link
+		regexp.MustCompile(`'(?:https?|nats|tls)://([^/\s:@']+)@`),                                                      // a token in place of a user
+		regexp.MustCompile(`'s3a?://[^/\s:@']*:([^\s']*)@`),                                                             // such a key may have slashes
+		regexp.MustCompile(`'(?:(?:jdbc:)?postgres(?:ql)?|nats|tls|mqtts?)://[^/\s:@']*:((?:\d*[^\d\s'/,]|/)[^\s']*)@`), // and so may a password, unless it is a port
+		regexp.MustCompile(`'(?:host|hostaddr|port|dbname|user)=[^']*\spassword=([^\s']+)`),                             // PostgreSQL's other form
 		regexp.MustCompile(`://[^/\s:@']*:([^/\s']*)@`),
 		regexp.MustCompile(`'[\w.-]+:([^/\s']+)@[\w.-]+:\d+[',]`), // before a host and port, with no scheme
 		regexp.MustCompile(`(?i)[?&;'][\w.-]*` + key + `=([^&;'\s]+)`),

@@ -13,8 +13,8 @@ import (
 type escapes uint8
 
 const (
-	// quoteEscapes are \" and \\.
-	quoteEscapes escapes = iota
+	// The zero value has only \" and \\.
+	_ escapes = iota
 	// byteEscapes add \xHH, which is undone only if the value is then printable text.
 	byteEscapes
 	jsonEscapes

@@ -223,7 +223,7 @@ func (d *decoder) decodePayloads(in format.Input, from, to int, emit func(*colum
 // columns returns the wanted columns of a chunk of payloads.
 func (d *decoder) columns(payloads *column.Chunk) []*column.Vector {
 	columns, envelopes := d.out.Columns[:0], 0
-	for i, field := range d.wrapped.fields {
+	for i, field := range d.fields {
 		if field < 0 {
 			columns = append(columns, payloads.Columns[i-envelopes])
 			continue

@@ -89,13 +89,14 @@ func (t *inferrer) field(name string) int {
 
 func (t *inferrer) add(excerpt format.Excerpt) (err error) {
 	text := excerpt.Text()
-	if excerpt.AtStart {
+	switch {
+	case excerpt.AtStart:
 		if text, err = t.begin(t.afterSkipped(text)); err != nil {
 			return err
 		}
-	} else if t.changes { // the header above it is unknown
+	case t.changes: // the header above it is unknown
 		return nil
-	} else if !t.splitsWell(text) { // it may have begun inside quotes
+	case !t.splitsWell(text): // it may have begun inside quotes
 		_, text, _ = strings.Cut(text[t.syncPoint(text, min(1, len(text))):], "\n")
 	}
 	for p := 0; p < len(text); {

@@ -45,7 +45,8 @@ type decoder struct {
 
 func (d *decoder) Decode(in format.Input, emit func(*column.Chunk) error) error {
 	return d.entries.Decode(in, func(c *column.Chunk) error {
-		columns := append(d.out.Columns[:0], c.Columns...)
+		d.out.Columns = append(d.out.Columns[:0], c.Columns...)
+		columns := d.out.Columns
 		for _, v := range columns {
 			if v.Type.Kind == column.String {
 				d.decodeBytes(v, c, in)

@@ -159,7 +159,7 @@ func (d *decoder) readField(o *object, k *key, p, row int) (end int, found bool,
 	f := k.field
 	if f != nil && f == o.rest {
 		found = f.seen != o.serial
-		end, err = d.readRest(o, p-k.length, d.space(p), row)
+		end, err = d.readRest(o, p-k.length, d.space(p))
 	} else if p = d.space(p); f == nil || f.seen == o.serial && f.exact && !k.exact {
 		end, err = d.skip(p, 1)
 	} else {
@@ -184,7 +184,7 @@ func (d *decoder) readField(o *object, k *key, p, row int) (end int, found bool,
 }
 
 // readRest adds the member whose key and value start at two offsets to an object's column.Rest.
-func (d *decoder) readRest(o *object, key, value, row int) (end int, err error) {
+func (d *decoder) readRest(o *object, key, value int) (end int, err error) {
 	if end, err = d.skip(value, 1); err != nil {
 		return end, err
 	}

@@ -24,7 +24,8 @@ const smallSet, mostUnnettedBytes = 1 << 14, 32 << 20
 func (t *table) net(b *engine.Batch) error {
 	always := t.updating || t.isSet && (t.hasTTL || t.journal != nil || t.rows.Load() <= smallSet)
 	slowsProbes := t.index.longest() > fewRows && t.end > 2*t.netted
-	if t.netted == t.end || !always && !(t.isSet && (slowsProbes || t.store.bytes > max(4*t.nettedBytes, mostUnnettedBytes))) {
+	isWorthIt := t.isSet && (slowsProbes || t.store.bytes > max(4*t.nettedBytes, mostUnnettedBytes))
+	if t.netted == t.end || !always && !isWorthIt {
 		return nil
 	}
 	ids := t.liveRows(t.netted)

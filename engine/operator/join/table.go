@@ -291,7 +291,7 @@ func (t *table) compact(b *engine.Batch) error {
 	t.dead.Store(0)
 	t.noteEarliest(0)
 	t.index.reset()
-	t.netting.renumber(ids)
+	t.renumber(ids)
 	return nil
 }
 

@@ -68,7 +68,7 @@ func (op *joiner) settle(b *engine.Batch, hasPairs bool) engine.Delta {
 		horizon := sync.OnceValue(func() int64 { return op.horizon(b, s) })
 		expires := side.hasTime || side.hasTTL || side.OtherEnd != nil
 		isTouched := side.emitsUnpaired && (hasPairs || side.end > side.firstNew)
-		if !isTouched && !(expires && (hasPairs || side.mayExpire(horizon()))) {
+		if !isTouched && (!expires || !hasPairs && !side.mayExpire(horizon())) {
 			continue
 		}
 		const mostParts = 64

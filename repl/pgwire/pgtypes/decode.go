@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/big"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -75,6 +76,13 @@ func (p Parameter) decodeText(s string, zone *time.Location) (*expr.Expr, error)
 
 // decimal gives a number the digits that it needs, or makes it a DOUBLE if they are too many.
 func (p Parameter) decimal(s string) (*expr.Expr, error) {
+	const longestExponent = len("e+99")
+	if at := strings.IndexAny(s, "eE"); at >= 0 && at <= 2*column.MaxDecimalDigits && len(s)-at <= longestExponent {
+		if exact, ok := new(big.Rat).SetString(s); ok {
+			digits, _ := exact.FloatPrec()
+			s = exact.FloatString(digits)
+		}
+	}
 	whole, fraction, _ := strings.Cut(strings.TrimLeft(strings.TrimSpace(s), "+-"), ".")
 	scale := max(p.Type.Scale, len(strings.TrimRight(fraction, "0")))
 	t := column.DecimalOf(max(p.Type.Precision, len(strings.TrimLeft(whole, "0"))+scale), scale)

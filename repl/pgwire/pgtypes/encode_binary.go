@@ -26,6 +26,9 @@ func AppendField(dst []byte, v *column.Vector, row int, binary bool, zone *time.
 	if binary {
 		dst, err = appendBinary(dst, v, row, zone)
 	} else {
+		if v.Type.Kind == column.Variant && OID(v.Type) != pgtype.TextOID { // a driver would misread a value of another type
+			_, err = appendBinaryVariant(dst, variant.Value(v.Strings[row]), v.Type)
+		}
 		dst = AppendText(dst, v, row, zone)
 	}
 	wire.PutUint32(dst[start-4:], uint32(len(dst)-start))
