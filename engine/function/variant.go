@@ -252,11 +252,12 @@ func numberOf(e *expr.Expr, takes leniency) *expr.Expr {
 				s = v.Text()
 			}
 			number, err := text.EncodeNumeral(c.Arena.Tail(), s)
-			if err != nil && takes != orAnyText && text.IsNoNumber(s) {
+			switch {
+			case err != nil && takes != orAnyText && text.IsNoNumber(s):
 				err = errNull
-			} else if lenient && (err != nil || text.IsCode(s)) {
+			case lenient && (err != nil || text.IsCode(s)):
 				number, err = text.EncodeText(c.Arena.Tail(), s), nil
-			} else if err != nil {
+			case err != nil:
 				err = fmt.Errorf("%s is not a number, and the query uses it as one; TRY_CAST gives NULL instead", text.Quote(s))
 			}
 			storeString(c, out, row, number, err)

@@ -110,7 +110,7 @@ func (known knownTerms) derive(n plan.Node) (terms []*expr.Expr) {
 	switch n := n.(type) {
 	case *plan.Filter:
 		return append(xslices.Filter(n.Condition.Terms(expr.And), func(term *expr.Expr) bool {
-			return len(term.Columns()) == 1 && isHarmless(term) && !(term.IsCall("not") && term.Args[0].IsCall("is null")) // which a key implies
+			return len(term.Columns()) == 1 && isHarmless(term) && (!term.IsCall("not") || !term.Args[0].IsCall("is null")) // which a key implies
 		}), known.of(n.Input)...)
 	case *plan.Project:
 		for _, term := range known.of(n.Input) {

@@ -98,16 +98,17 @@ func (c *conn) extended(message pgproto3.FrontendMessage) error {
 }
 
 func (c *conn) parse(m *pgproto3.Parse) error {
-	if m.Name == "" {
+	switch {
+	case m.Name == "":
 		if st := c.statements[""]; st != nil && st.isRepeatedBy(m) && !c.failed { // as a driver does that prepares nothing
 			st.described = nil
 			c.send(&pgproto3.ParseComplete{})
 			return nil
 		}
 		delete(c.statements, "")
-	} else if c.statements[m.Name] != nil {
+	case c.statements[m.Name] != nil:
 		return errorf(duplicateStatement, "the prepared statement %q already exists", m.Name)
-	} else if len(c.statements) >= maxStatements {
+	case len(c.statements) >= maxStatements:
 		return errorf(programLimitExceeded, "a connection may have %d prepared statements; close some", maxStatements)
 	}
 	size := len(m.Name) + len(m.Query) + parameterBytes*len(m.ParameterOIDs)

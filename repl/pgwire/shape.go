@@ -68,11 +68,11 @@ func (c *conn) byShape(text string) *portal {
 	}
 	shape, values := shapeOf(text)
 	st := c.shapes[shape]
-	if st == nil {
-		return nil
-	} else if !st.prepared.IsLookup() {
+	switch {
+	case st == nil:
+	case !st.prepared.IsLookup():
 		delete(c.shapes, shape)
-	} else if c.admits(st.command) == nil {
+	case c.admits(st.command) == nil:
 		if query, err := st.prepared.Bind(values); err == nil {
 			return &portal{command: st.command, query: query}
 		}

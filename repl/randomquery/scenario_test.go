@@ -57,11 +57,12 @@ func newScenario(seed uint64) *scenario {
 	if g.pipeline {
 		depth = pick(g, 1, 1, 1, 2, 2)
 	}
-	if joins {
+	switch {
+	case joins:
 		s.query = g.statement(1, func() relation { return g.joinTree(1) })
-	} else if g.watermarked && g.chance(10) {
+	case g.watermarked && g.chance(10):
 		s.query, s.prompt = g.closedWindows(), true
-	} else {
+	default:
 		s.query = g.statement(depth, func() relation { return g.query(scope{depth: depth}, nil) })
 	}
 	s.inputs = g.tables

@@ -214,10 +214,12 @@ func (f *inflater) decodeSymbols() {
 		if s&(isLiteral|isLink|isEndOfBlock|isInvalid) != 0 {
 			if s = f.literals.lookUp(bits); s.width() > count {
 				break
-			} else if s&isLiteral != 0 {
+			}
+			if s&isLiteral != 0 {
 				f.window[at], at, bits, count = byte(s.base()), at+1, bits>>s.width(), count-s.width()
 				continue
-			} else if s&isInvalid != 0 {
+			}
+			if s&isInvalid != 0 {
 				f.err = errCorrupt
 				break
 			} else if s&isEndOfBlock != 0 {
