@@ -70,12 +70,7 @@ func (x *Buffer) add(p *heldPart, w *chunkWriter, c *column.Chunk) (err error) {
 		p.types = c.Types()
 	}
 	p.origins = append(p.origins, c.Origin)
-	return w.WriteFrame(func(dst []byte) []byte {
-		if dst = w.appendRows(dst, c, rows); len(c.Positions) > 0 {
-			dst = appendPacked(dst, c.Positions[:c.Len])
-		}
-		return dst
-	})
+	return w.WriteFrame(func(dst []byte) []byte { return w.appendRows(dst, c, rows) })
 }
 
 func (x *Buffer) read(t engine.Task, emit engine.Emit) (err error) {
@@ -97,10 +92,7 @@ func (x *Buffer) read(t engine.Task, emit engine.Emit) (err error) {
 			return err
 		}
 		c.Reset(0)
-		if positions := r.readRows(r.frame, c); len(positions) > 0 {
-			c.Positions = column.Resized(c.Positions, c.Len)
-			readPacked(positions, c.Positions)
-		}
+		r.readRows(r.frame, c)
 		c.Origin = origin
 		if err := column.Lend(c, emit); err != nil {
 			return err

@@ -105,7 +105,7 @@ func readPacked(src []byte, values []int64) (rest []byte) {
 }
 
 // readRows adds to a chunk what appendRows wrote. Its strings share their bytes with src, which needs eight bytes of spare capacity.
-func (x *rowCodec) readRows(src []byte, c *column.Chunk) (rest []byte) {
+func (x *rowCodec) readRows(src []byte, c *column.Chunk) {
 	had, weighted := c.Len, src[4] != 0
 	c.Len, src = had+int(le.Uint32(src)), src[5:]
 	if weighted || len(c.Weights) > 0 {
@@ -125,7 +125,6 @@ func (x *rowCodec) readRows(src []byte, c *column.Chunk) (rest []byte) {
 		v.Resize(c.Len)
 		src = x.readColumn(src, v, had)
 	}
-	return src
 }
 
 func (x *rowCodec) readColumn(src []byte, v *column.Vector, from int) (rest []byte) {

@@ -6,10 +6,10 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/disk"
 	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/planner/flinksql"
@@ -38,14 +38,11 @@ func printRows(ctx context.Context, config session.Config, job *flinksql.Job, ne
 		pipe.Close()
 		return cmp.Or(err, <-copied)
 	}
-	file, err := os.CreateTemp("", "streamsql-")
+	file, err := disk.CreateNameless("")
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	if err := os.Remove(file.Name()); err != nil {
-		return err
-	}
 	buffered := bufio.NewWriter(file)
 	if err := cmp.Or(copyRows(ctx, buffered, job, next), buffered.Flush()); err != nil {
 		return err

@@ -15,6 +15,7 @@ import (
 	"sync"
 
 	"github.com/streamsql/streamsql/connectors"
+	"github.com/streamsql/streamsql/engine/disk"
 )
 
 const (
@@ -116,9 +117,7 @@ func (s *Spool) makeRoom(n int64) (err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.ring == nil {
-		if s.ring, err = os.CreateTemp("", "streamsql-pipe-"); err != nil {
-			return err
-		} else if err := os.Remove(s.ring.Name()); err != nil {
+		if s.ring, err = disk.CreateNameless(""); err != nil {
 			return err
 		}
 	}

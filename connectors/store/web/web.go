@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"net/http"
 	"net/url"
-	"os"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -20,6 +19,7 @@ import (
 
 	"github.com/streamsql/streamsql/connectors"
 	"github.com/streamsql/streamsql/connectors/store/remote"
+	"github.com/streamsql/streamsql/engine/disk"
 )
 
 const (
@@ -123,11 +123,10 @@ func download(answer *http.Response) (remote.Object, error) {
 	if answer.StatusCode != http.StatusOK {
 		return o, remote.Errorf(nil, "the server answered HTTP %d to a request for the whole file", answer.StatusCode)
 	}
-	file, err := os.CreateTemp("", "streamsql-")
+	file, err := disk.CreateNameless("")
 	if err != nil {
 		return o, cannotKeep(err)
 	}
-	_ = os.Remove(file.Name()) // Windows refuses, and leaves it in the temporary folder
 	hash := xxh3.New()
 	o.Size, err = io.Copy(io.MultiWriter(file, hash), io.LimitReader(answer.Body, maxDownload+1))
 	switch _, local := errors.AsType[*fs.PathError](err); {
