@@ -12,6 +12,10 @@ import (
 // maxKeptBytes is the largest buffer that a readBuffer keeps, once a long record has passed.
 const maxKeptBytes = 4 << 20
 
+// cacheLine is the unit in which a readBuffer is aligned as its file is. AMD's Zen processors copy five times
+// slower to a place that is a few bytes further into its page than the source is.
+const cacheLine = 64
+
 // readBuffer holds a byte range of one file, which it keeps open until it is released.
 // Its zero value is ready to use.
 type readBuffer struct {
@@ -19,6 +23,8 @@ type readBuffer struct {
 	file store.Reader
 	from int64
 	data []byte
+	// aligned ends with data, and starts at the cache line in which that does.
+	aligned []byte
 }
 
 // load makes the buffer hold the bytes of in from one offset up to another, or to its end.
@@ -29,7 +35,7 @@ func (w *readBuffer) load(in *store.Input, from, to int64) error {
 		}
 	}
 	column.Poison(w.data)
-	w.from, w.data = from, w.data[:0]
+	w.from, w.data, w.aligned = from, nil, w.aligned[:0]
 	return w.extend(to)
 }
 
@@ -47,7 +53,9 @@ func (w *readBuffer) extend(to int64) error {
 	if to = min(to, w.in.Size); to <= at {
 		return nil
 	}
-	w.data = column.Resized(w.data, int(to-w.from))
+	skew := w.from % cacheLine
+	w.aligned = column.Resized(w.aligned, int(skew+to-w.from))
+	w.data = w.aligned[skew:]
 	if _, err := w.file.ReadAt(w.data[had:], at); errors.Is(err, io.EOF) {
 		return w.in.Errorf("shrank while it was being read; run the query again, or on a copy")
 	} else if err != nil {
@@ -60,8 +68,8 @@ func (w *readBuffer) release() {
 	w.file.Close()
 	column.Poison(w.data)
 	w.in, w.file = nil, store.Reader{}
-	if cap(w.data) > maxKeptBytes {
-		w.data = nil
+	if cap(w.aligned) > maxKeptBytes {
+		w.data, w.aligned = nil, nil
 	}
 }
 
