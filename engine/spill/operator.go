@@ -21,7 +21,7 @@ type Operator struct {
 	isLookup  bool
 
 	account  *Account
-	upstream []*Operator
+	upstream []Flooder
 	// floods is set if this batch's output may be too much for memory, so that the operators downstream must spill before they read it.
 	floods bool
 
@@ -47,11 +47,14 @@ func New(op Spillable, holdUntil engine.Frontier) engine.Operator {
 
 func (o *Operator) self() *Operator { return o }
 
+// Floods implements Flooder.
+func (o *Operator) Floods() bool { return o.floods }
+
 // UseAccount implements Holder.
 func (o *Operator) UseAccount(a *Account) { o.account = a }
 
 func (o *Operator) Compute(b *engine.Batch, parents []engine.Delta) (_ engine.Delta, err error) {
-	o.floods = slices.ContainsFunc(o.upstream, func(u *Operator) bool { return u.floods })
+	o.floods = slices.ContainsFunc(o.upstream, Flooder.Floods)
 	switch {
 	case o.account == nil:
 	case o.disk == nil && (o.floods || !b.Final && o.account.MustSpill(o.inner.StateSize().Bytes)):

@@ -42,7 +42,7 @@ func Attach(graph *engine.Graph, config Config) {
 			holder.UseAccount(&Account{Config: config})
 		}
 		if op, ok := s.Operator.(wrapper); ok {
-			op.self().upstream = nearestOperators(s.Parents)
+			op.self().upstream = nearestFlooders(s.Parents)
 		}
 		s.Buffer = &Buffer{Space: Space{account: &Account{Config: config}}}
 	}
@@ -55,15 +55,25 @@ func Attach(graph *engine.Graph, config Config) {
 
 type wrapper interface{ self() *Operator }
 
-// nearestOperators returns those whose rows reach some streams without being summed up on the way.
-func nearestOperators(streams []*engine.DStream) (found []*Operator) {
+// Flooder is an operator or a source that may emit more in one batch than memory holds.
+type Flooder interface {
+	// Floods reports whether this batch's output may be that much.
+	Floods() bool
+}
+
+// nearestFlooders returns those whose rows reach some streams without being summed up on the way.
+func nearestFlooders(streams []*engine.DStream) (found []Flooder) {
 	seen := map[*engine.DStream]bool{}
 	for streams = append([]*engine.DStream(nil), streams...); len(streams) > 0; streams = streams[1:] {
 		s := streams[0]
 		_, stateful := s.Operator.(engine.Stateful)
 		_, lookup := s.Operator.(engine.Lookup)
-		if op, ok := s.Operator.(wrapper); ok {
-			found = append(found, op.self())
+		flooder, _ := s.Operator.(Flooder)
+		if in, ok := s.Operator.(*engine.InputStream); ok {
+			flooder, _ = in.Source.(Flooder)
+		}
+		if flooder != nil {
+			found = append(found, flooder)
 		} else if !seen[s] && (!stateful || lookup) {
 			seen[s], streams = true, append(streams, s.Parents...)
 		}
