@@ -84,15 +84,23 @@ func (s *intervalSum) addFields(text string, fields []field) bool {
 	return true
 }
 
-// addPhrase adds text such as '1 hour 30 minutes', '90s' or '1 day 02:30:00'.
+// addPhrase adds text such as '1 hour 30 minutes', '90s' or '1 day 02:30:00'. As in a cast, a
+// sign reaches to the next space: that of -1h30m covers both parts, and that of -1 hour 30 minutes one.
 func (s *intervalSum) addPhrase(text string) {
 	cut := func(in func(rune) bool) string {
+		text = strings.TrimSpace(text)
 		prefix := text[:prefixLength(text, in)]
-		text = strings.TrimSpace(text[len(prefix):])
+		text = text[len(prefix):]
 		return prefix
 	}
-	for more := true; more; more = text != "" {
+	for more, negative := true, false; more; more = text != "" {
+		joined := prefixLength(text, unicode.IsSpace) == 0
 		amount := cut(func(r rune) bool { return isDigit(r) || strings.ContainsRune("+-.:", r) })
+		if minus, digits := cutSign(amount); !joined || digits != amount {
+			negative = minus
+		} else if negative {
+			amount = "-" + amount
+		}
 		var fields []field
 		if colons := strings.Count(amount, ":"); colons == 1 || colons == 2 {
 			fields = fieldSequences[1][1 : colons+2]

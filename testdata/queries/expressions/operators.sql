@@ -31,3 +31,5 @@ SELECT sum(dur::interval), avg(dur::interval) FROM app WHERE dur > INTERVAL '1ms
 SELECT count(*) FROM TUMBLE(TABLE app, DESCRIPTOR(ts), '1 minute') GROUP BY window_start;
 SET 'time-zone' = 'Europe/Paris';
 SELECT ts AT TIME ZONE 'Asia/Tokyo' AS wall, TIMESTAMP '2026-10-25 10:30:00' AT TIME ZONE 'Asia/Tokyo' AS instant FROM app;
+-- A literal and a cast give a sign the same reach.
+SELECT epoch(INTERVAL '-1h30m') AS a, epoch('-1h30m'::INTERVAL) AS b, epoch(INTERVAL '-1 hour 30 minutes') AS c, epoch('-1 hour 30 minutes'::INTERVAL) AS d, epoch(INTERVAL '-1h+30m15s') AS e, epoch('-1h+30m15s'::INTERVAL) AS f;
