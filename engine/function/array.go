@@ -18,7 +18,7 @@ func arrayFunctions() []*Function {
 	}, {
 		Name: "[]", Aliases: []string{"list_extract", "list_element", "array_extract", "struct_extract", "map_extract_value"},
 		Signature: "a ARRAY, position INT -> ANY | m MAP, key ANY -> ANY | r ROW, field STRING -> ANY | s STRING, position ANY -> STRING",
-		Doc: "An array's element, counted from 1, a map's value or a row's field. NULL if there is none. A negative constant counts from the end. " +
+		Doc: "An array's element, counted from 1, a map's value or a row's field. NULL if there is none. A negative position counts from the end. " +
 			"Of a string it is one character, and of JSON it is `->`.",
 		bind:    total(byOverload{bindFunc(bindIndex), bindFunc(bindMapLookup), bindFunc(bindFieldLookup), bindFunc(bindTextIndex)}),
 		Example: "ARRAY['a', 'b'][2]", Want: "b",
@@ -189,14 +189,14 @@ func selectElement(child int, find selector) bindFunc {
 }
 
 func bindIndex(c *call) *expr.Expr {
-	if i := c.args[1]; i.Op == expr.Literal && !i.IsNull() && i.Value.Ints[0] < 1 {
-		if i.Value.Ints[0] == 0 {
-			return c.fail("an array has no element 0; the first is [1]")
-		}
-		return c.call("[]", c.call("array_reverse", c.args[0]), c.call("-", c.cast(i, column.BigInt.Type())))
+	if i := c.args[1]; i.Op == expr.Literal && !i.IsNull() && i.Value.Ints[0] == 0 {
+		return c.fail("an array has no element 0; the first is [1]")
 	}
 	return selectElement(0, func(_ *elementFinder, args []*column.Vector, row int) (int32, error) {
 		span, position := args[0].Spans[row], args[1].Ints[row]
+		if position < 0 {
+			position += int64(span.Len()) + 1
+		}
 		return orNull(span.Start+int32(position)-1, 1 <= position && position <= int64(span.Len()))
 	})(c)
 }

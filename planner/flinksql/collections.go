@@ -32,11 +32,15 @@ func mapOf(c call) sql {
 	return sql{}
 }
 
+// subscript reverses an array for a negative position, which Flink does not count from the end.
 func subscript(c call) sql {
-	if c.kind(0) == column.Map {
+	switch n, constant := c.intConstant(1); {
+	case c.kind(0) == column.Map:
 		return c.fill("#0[$1]")
-	} else if n, ok := c.intConstant(1); ok && n < 1 { // Flink refuses such a constant index
-		return c.expr(expr.Null(c.Type))
+	case !constant:
+		return c.fill("CASE WHEN @1 < 0 THEN ARRAY_REVERSE($0)[-@1] ELSE #0[@1] END")
+	case n < 0:
+		return c.fill("ARRAY_REVERSE($0)[$a]", number(itoa(-max(n, -maxRows))))
 	}
 	return c.fill("#0[@1]")
 }

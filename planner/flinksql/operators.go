@@ -127,7 +127,7 @@ func random(c call) sql {
 func field(c call) sql {
 	i, _ := c.intConstant(1)
 	row := c.arg(0).within(plan.PrecAtom)
-	if from := c.Args[0]; from.Op != expr.Column && !from.IsCall("field") && !from.IsCall("[]") {
+	if from := c.Args[0]; from.Op != expr.Column && !from.IsCall("field") && !strings.HasSuffix(row, "]") {
 		row = "(" + c.arg(0).text + ")"
 	}
 	return atomic(row + "." + ident(c.Args[0].Type.Fields[i].Name))

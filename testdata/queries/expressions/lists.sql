@@ -32,3 +32,5 @@ SELECT list_transform([{'a':[1]},null], lambda r: r), list_filter([{'a':[1]},nul
 SELECT list_reduce(['a','b','c'], lambda s, x: s), list_reduce([1,null], lambda s, x: coalesce(x, s));
 SELECT 'é日本'[2:], 'abc'[null:], [1,2][-9:9], [1,2,3][3:2];
 SELECT {'a':1} = {'a':1}, {'a': null}.a, [{'a':1},{'a':2.5}][2].a;
+-- A negative index counts from the end, whether or not it is a constant.
+SELECT i, ['a', 'b', 'c'][i] AS element FROM range(-4, 2) AS t (i);
