@@ -27,6 +27,9 @@ type Client struct {
 	Function func(name string, args int) *ast.CreateFunction
 	// MaxChunkBytes bounds the strings and lists that the statement's calls compute for one chunk.
 	MaxChunkBytes int
+	// NeedsValues is set by binding if the plan depends on the parameters' values. Text that is
+	// compared with a DATE, for example, is read as a TIMESTAMP if it has a time.
+	NeedsValues bool
 
 	untyped     map[*expr.Expr]int // the index of each use of a parameter that has no type yet
 	foldedBytes int
@@ -94,7 +97,11 @@ func (c *Client) typeAmong(values []*expr.Expr) (_ column.Type, ok bool) {
 
 // parameterType returns the type for a parameter that stands beside a value of another: the same, without its limits.
 func parameterType(t column.Type) column.Type {
+	const bigIntDigits = 19
+	inferred := t.Kind == column.Variant
 	switch t = t.Usual(); {
+	case t.Kind.IsInteger() && inferred: // the column may yet get a fraction
+		return column.DecimalOf(bigIntDigits, 0)
 	case t.Kind.IsInteger():
 		return column.BigInt.Type()
 	case t.Kind == column.Time, t.Kind.IsTimestamp():
@@ -144,6 +151,14 @@ func (b *Binder) typedArgs(name string, args []*expr.Expr) []*expr.Expr {
 		copy(c.Types, before)
 	}
 	return args
+}
+
+// noteCall sets NeedsValues if a call takes a parameter that is text together with a value that is not.
+func (c *Client) noteCall(name string, args []*expr.Expr) {
+	isText := func(e *expr.Expr) bool { return e.Type.Kind == column.String }
+	if c != nil && slices.Contains(peerFunctions, name) && !xslices.Every(args, isText) {
+		c.NeedsValues = c.NeedsValues || slices.ContainsFunc(args, func(e *expr.Expr) bool { return e.IsCall("parameter") && isText(e) })
+	}
 }
 
 // rowCount returns a parameter of LIMIT or OFFSET. While it has no value, any will do to find the result's columns.

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"errors"
 	"math"
 
 	"github.com/streamsql/streamsql/engine/column"
@@ -168,8 +169,12 @@ func (b *Binder) compare(at ast.Node, op string, left, right []*expr.Expr) *expr
 
 // call applies a built-in scalar function or an operator.
 func (b *Binder) call(at ast.Node, name string, args ...*expr.Expr) *expr.Expr {
-	e, err := b.env.Call(name, b.typedArgs(name, args)...)
-	checkField(at, err)
+	args = b.typedArgs(name, args)
+	b.client.noteCall(name, args)
+	e, err := b.env.Call(name, args...)
+	if missing, ok := errors.AsType[*function.NoFieldError](err); ok { // row['key'] fails as row.key would
+		field(missing.Row, ast.Ident{Span: at.Pos(), Name: missing.Name})
+	}
 	check(at, err)
 	return b.client.bounded(at, e)
 }

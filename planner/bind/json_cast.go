@@ -1,11 +1,8 @@
 package bind
 
 import (
-	"errors"
-
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
-	"github.com/streamsql/streamsql/engine/function"
 	"github.com/streamsql/streamsql/parser/ast"
 )
 
@@ -26,11 +23,4 @@ func (b *Binder) jsonCast(e *ast.Cast, x *expr.Expr) (result *expr.Expr) {
 		return b.call(e, "try", result)
 	}
 	return result
-}
-
-// checkField reports a key that names no field of a ROW as it would row.key.
-func checkField(at ast.Node, err error) {
-	if missing, ok := errors.AsType[*function.NoFieldError](err); ok {
-		field(missing.Row, ast.Ident{Span: at.Pos(), Name: missing.Name})
-	}
 }

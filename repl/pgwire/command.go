@@ -131,8 +131,10 @@ func (w *words) command() (c *command) {
 		c = w.begin()
 	case w.accept("commit", "end", "rollback", "abort"):
 		c = w.endTransaction(first == "commit" || first == "end")
-	case w.accept("savepoint", "release savepoint", "release"):
-		c = w.savepoint(strings.ToUpper(first))
+	case w.accept("savepoint"):
+		c = w.savepoint()
+	case w.accept("release savepoint", "release"):
+		c = w.atSavepoint("RELEASE", func(c *conn, i int) { c.savepoints = c.savepoints[:i] })
 	case w.accept("set"):
 		c = w.set()
 	case w.accept("reset"):
@@ -259,7 +261,7 @@ func (w *words) deallocate() *command {
 	})
 }
 
-// copy reads COPY (query) TO STDOUT or COPY table TO STDOUT, with the options for CSV and a header.
+// copy reads COPY (query) TO STDOUT or COPY table [(columns)] TO STDOUT, with the options for CSV and a header.
 func (w *words) copy() (c *command) {
 	to := -1
 	for i := range len(w.spans) - 1 {
@@ -274,7 +276,11 @@ func (w *words) copy() (c *command) {
 		c = w.query(to - 2)
 		w.expect(")")
 	default:
-		c, w.spans = queryOf("FROM "+w.spans[0].To(w.spans[to-1]).Text()), w.spans[to:]
+		table, columns := w.spans[:to], "*"
+		if open := slices.IndexFunc(table, func(s ast.Span) bool { return s.Text() == "(" }); open > 0 && open < to-2 && table[to-1].Text() == ")" {
+			table, columns = table[:open], table[open+1].To(table[to-2]).Text()
+		}
+		c, w.spans = queryOf("SELECT "+columns+" FROM "+table[0].To(table[len(table)-1]).Text()), w.spans[to:]
 	}
 	w.expect("to stdout")
 	for c.kind = copyOut; len(w.spans) > 0; {

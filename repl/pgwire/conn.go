@@ -44,9 +44,10 @@ type conn struct {
 	settings, defaults map[string]string
 	zone               *time.Location
 
-	statements map[string]*statement
-	portals    map[string]*portal
-	shapes     map[string]*statement // see shapeOf
+	statements  map[string]*statement
+	portals     map[string]*portal
+	portalsMade int64
+	shapes      map[string]*statement // see shapeOf
 	// skipping is set from an error in an extended query until its Sync.
 	skipping bool
 }

@@ -38,6 +38,7 @@ const (
 	invalidAuthorization        sqlState = "28000"
 	invalidPassword             sqlState = "28P01"
 	invalidCursorName           sqlState = "34000"
+	invalidSavepoint            sqlState = "3B001"
 	invalidQuery                sqlState = "42000" // syntax_error_or_access_rule_violation
 	insufficientPrivilege       sqlState = "42501"
 	syntaxError                 sqlState = "42601"

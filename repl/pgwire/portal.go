@@ -19,6 +19,7 @@ type portal struct {
 	query   *guest.Query // nil unless the command has one
 	formats formats
 	size    int
+	serial  int64 // counts its connection's portals from 1
 
 	started, ownsRows bool
 	job               *guest.Job // nil if all its rows were at hand, or have come
@@ -53,7 +54,8 @@ func (c *conn) addPortal(name string, p *portal) error {
 			return err
 		}
 	}
-	c.portals[name] = p
+	c.portalsMade++
+	c.portals[name], p.serial = p, c.portalsMade
 	return nil
 }
 

@@ -67,6 +67,14 @@ func TestTransactionsAndSettings(t *testing.T) {
 		ROLLBACK TO SAVEPOINT s; SELECT 1 => 1
 		SELECT nope => 42703 …
 		COMMIT => ROLLBACK
+		BEGIN; SET application_name = 'd'; DECLARE old CURSOR FOR SELECT 1; SAVEPOINT s; SET application_name = 'e'; SAVEPOINT t => SAVEPOINT
+		DECLARE new CURSOR FOR SELECT 2; ROLLBACK TO s; SHOW application_name => d
+		FETCH new => 34000 …
+		ROLLBACK TO t => 3B001 …
+		ROLLBACK TO s; FETCH old => 1
+		RELEASE s; COMMIT; SHOW application_name => d
+		BEGIN; SAVEPOINT s; DECLARE held CURSOR WITH HOLD FOR SELECT 1; RELEASE s; ROLLBACK TO s => 3B001 …
+		ROLLBACK; FETCH held => 34000 …
 		DECLARE c CURSOR FOR FROM items => 25P01 …
 		BEGIN; DECLARE c CURSOR FOR SELECT id FROM items ORDER BY id; FETCH 2 FROM c => 1; 2
 		DECLARE held CURSOR WITH HOLD FOR SELECT id FROM items WHERE name = 'tea'; FETCH ALL c => 3
@@ -99,6 +107,7 @@ func TestParameters(t *testing.T) {
 		{"SELECT name FROM items WHERE id = $1", []any{nil}, "[]", true},
 		{"SELECT n + $2 FROM names WHERE $1 = name", []any{"tea", 10}, "[[12]]", true},
 		{"SELECT n FROM inferred WHERE k = $1 AND code = $2", []any{7, "12"}, "[[1]]", true},
+		{"SELECT n FROM inferred WHERE k = $1", []any{7.5}, "[]", true},
 		{"SELECT id FROM items WHERE price = $1", []any{2.5}, "[[1]]", true},
 		{"SELECT id FROM items WHERE price = $1", []any{2.501}, "[]", true},
 		{"SELECT id FROM items WHERE added > $1", []any{noon}, "[[2]]", false},
@@ -126,6 +135,11 @@ func TestParameters(t *testing.T) {
 	// A function that needs a constant gets one, if the client does not ask for the columns before it gives the value.
 	if got := spell(conn.PgConn().ExecParams(f.ctx, "SELECT date_trunc($1, added) FROM items WHERE id = 2", [][]byte{[]byte("minute")}, nil, nil, nil).Read()); got != "2026-03-01 08:00:00" {
 		t.Error(got)
+	}
+	for value, want := range map[string]string{"6.5": "1", "7.5": ""} { // a column of whole numbers that nobody declared may get a fraction
+		if got := spell(conn.PgConn().ExecParams(f.ctx, "SELECT n FROM inferred WHERE k > $1", [][]byte{[]byte(value)}, nil, nil, nil).Read()); got != want {
+			t.Errorf("k > %s gives %q", value, got)
+		}
 	}
 	if got := spell(conn.PgConn().ExecParams(f.ctx, "FROM items WHERE id = $1", [][]byte{[]byte("x")}, nil, nil, nil).Read()); !matches(got, "22P02 parameter $1: …") {
 		t.Error(got)
@@ -241,6 +255,7 @@ func TestCopy(t *testing.T) {
 	for sql, want := range map[string]string{
 		"COPY (SELECT id, price, E'a\\tb\\\\' FROM items WHERE id > 1) TO STDOUT":     "2\t4.00\ta\\tb\\\\\n3\t\\N\ta\\tb\\\\\n",
 		`COPY (SELECT NULL AS a, '' AS b, 'x,"' AS c) TO STDOUT (FORMAT csv, HEADER)`: "a,b,c\n,\"\",\"x,\"\"\"\n",
+		`COPY public.items ("name", id) TO STDOUT`:                                    "tea\t1\njam\t2\ntea\t3\n",
 		"COPY public.items TO STDOUT WITH CSV":                                        "1,tea,2.50,2026-03-01 08:00:10\n2,jam,4.00,2026-03-01 08:00:50\n3,tea,,\n",
 	} {
 		var got strings.Builder
@@ -283,6 +298,11 @@ func TestLookupsAreExact(t *testing.T) {
 	f.expect(conn, `
 		SELECT id FROM t WHERE day = '2024-01-01' => 90071992547409930
 		SELECT id FROM t WHERE day = '2024-01-01 10:00:00' =>`)
+	for day, want := range map[string]string{"2024-01-01": "90071992547409930", "2024-01-01 10:00:00": ""} {
+		if got := spell(conn.PgConn().ExecParams(f.ctx, "SELECT id FROM t WHERE day = $1", [][]byte{[]byte(day)}, []uint32{pgtype.TextOID}, nil, nil).Read()); got != want {
+			t.Errorf("the text %s finds %q", day, got)
+		}
+	}
 	exponent := conn.PgConn().ExecParams(f.ctx, "SELECT id FROM t WHERE id = $1", [][]byte{[]byte("9.007199254740993E+16")}, []uint32{pgtype.NumericOID}, nil, nil)
 	if got := spell(exponent.Read()); got != "90071992547409930" {
 		t.Error(got)

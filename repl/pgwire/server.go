@@ -35,7 +35,8 @@ const (
 	maxLexemes      = 200_000 // in one, since each takes far more memory once it is parsed
 	maxStatements   = 2_000   // that a connection has prepared
 	maxPreparedSize = 8 << 20 // of their text, and of what its portals hold
-	maxPortals      = 32      // with cursors
+	maxSavepoints   = 10_000
+	maxPortals      = 32 // with cursors
 	// maxStarting connections may be yet to give their password. The one that has waited longest makes way for another.
 	maxStarting = 256
 	maxStartup  = 10 * time.Second

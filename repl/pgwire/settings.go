@@ -175,6 +175,7 @@ func (c *conn) set(name, value string, local bool) error {
 	}
 	settings := maps.Clone(c.settings)
 	if settings[name] = value; c.open && !local {
+		c.onCommit = maps.Clone(c.onCommit)
 		c.onCommit[name] = value
 	}
 	c.adopt(settings)
@@ -183,7 +184,7 @@ func (c *conn) set(name, value string, local bool) error {
 
 func (c *conn) resetAll() error {
 	if c.adopt(c.defaults); c.open {
-		c.onCommit = maps.Clone(c.defaults)
+		c.onCommit = c.defaults
 	}
 	return nil
 }

@@ -96,11 +96,6 @@ func (c *conn) noteShape(text string, statements int, p *portal) {
 	if err != nil {
 		return
 	}
-	for i, p := range c.prepare(commands[0], nil).parameters {
-		if values[i].Type.Kind == column.String && p.Type.Kind != column.String { // a literal may be read as a wider type, such as a date with a time
-			return
-		}
-	}
 	st := c.prepare(commands[0], xslices.Map(values, func(v *expr.Expr) uint32 { return pgtypes.OID(v.Type) }))
 	if fields, _ := st.prepared.Fields(); st.prepared.IsLookup() && column.RowOf(fields...).Equal(column.RowOf(p.query.Fields...)) {
 		c.shapes[shape] = st

@@ -48,7 +48,7 @@ func newLookup(q *plan.Query, client *bind.Client, epoch int64) *lookup {
 		chain = append(chain, root)
 	}
 	scan, ok := root.(*plan.Scan)
-	if !ok || q.EmitChanges || len(q.Order) > 0 || slices.Contains(scan.Fields, plan.ComputedTime) {
+	if !ok || client.NeedsValues || q.EmitChanges || len(q.Order) > 0 || slices.Contains(scan.Fields, plan.ComputedTime) {
 		return nil
 	}
 	t, ok := scan.Table.Source.(table)
