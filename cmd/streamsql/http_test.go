@@ -44,6 +44,11 @@ func webhook(t *testing.T, fields string) (url string, posts func() []string) {
 // post sends a body until the service takes it.
 func (s *service) post(address, body string) {
 	s.t.Helper()
+	s.postUntil("200 OK", address, body)
+}
+
+func (s *service) postUntil(status, address, body string) {
+	s.t.Helper()
 	s.until(func() []string {
 		answer, err := http.Post("http://"+address, "application/json", strings.NewReader(body))
 		if err != nil {
@@ -51,7 +56,25 @@ func (s *service) post(address, body string) {
 		}
 		defer answer.Body.Close()
 		return []string{answer.Status}
-	}, "200 OK")
+	}, status)
+}
+
+func TestPostThatWouldStopTheQueryIsRefused(t *testing.T) {
+	t.Parallel()
+	url, posts := webhook(t, "[_op,total]")
+	address, script := testenv.FreeAddr(t), filepath.Join(t.TempDir(), "sum.sql")
+	check(t, os.WriteFile(script, fmt.Appendf(nil, `CREATE TABLE hook WITH ('connector' = 'http', 'url' = '%s') AS
+		SELECT k, sum(v) AS total FROM http('%s') WHERE k <> 'note' AND ts > NOW() - INTERVAL '36500' DAY GROUP BY k`, url, address), 0o600))
+	s := serve(t, script, nil, "--checkpoint", t.TempDir())
+	post := func(status, k, v string) {
+		s.postUntil(status, address, fmt.Sprintf(`{"ts": "2026-01-01 00:00:00", "k": %q, "v": %s}`, k, v))
+	}
+	post("200 OK", "a", "1")
+	post("400 Bad Request", "b", `"abc"`)
+	post("200 OK", "note", `"abc"`) // which the filter leaves out
+	post("200 OK", "c", `"2.5"`)
+	s.until(posts, `["+",1]`, `["+",2.5]`)
+	s.stop(syscall.SIGTERM)
 }
 
 func TestAlertWhenAHostFallsSilent(t *testing.T) {

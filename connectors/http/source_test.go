@@ -15,9 +15,9 @@ import (
 	"github.com/streamsql/streamsql/connectors"
 	"github.com/streamsql/streamsql/connectors/outage"
 	st "github.com/streamsql/streamsql/connectors/sourcetest"
+	"github.com/streamsql/streamsql/connectors/stream"
 	"github.com/streamsql/streamsql/connectors/testenv"
 	"github.com/streamsql/streamsql/engine"
-	"github.com/streamsql/streamsql/engine/receiver"
 )
 
 // site is the address of a source under test.
@@ -232,7 +232,7 @@ func TestQueryKeepsItsOwnRules(t *testing.T) {
 func TestAnswersOnlyOnceLogged(t *testing.T) {
 	for _, logged := range []bool{true, false} {
 		s := newSite(t)
-		source := st.Must(s.declared(st.Schema(1), "format=json").Open([]int{0})).(*receiver.Receiver)
+		source := st.Must(s.declared(st.Schema(1), "format=json").Open([]int{0})).(stream.Source)
 		st.WantError(t, source.Seek(nil), "")
 		st.WantError(t, source.Start(t.Context()), "")
 		ctx, stop := context.WithCancel(t.Context())

@@ -11,6 +11,7 @@ import (
 	"github.com/streamsql/streamsql/connectors/records"
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/receiver"
 )
 
@@ -60,13 +61,28 @@ type BadRecord struct {
 
 func (b *BadRecord) Error() string { return fmt.Sprintf("line %d: %v", b.Line, b.Cause) }
 
-// check decodes the records from an offset on, as the query will.
+// checker decodes records and computes a feed's checks, for one sender at a time.
+type checker struct {
+	decoder *records.Decoder
+	checks  *expr.Program
+}
+
+// check does with the records from an offset on what the query will do first.
 func (f *feed) check(data []byte, from int64) error {
-	decoder := f.checkers.Get().(*records.Decoder)
+	checker, rejects := f.checkers.Get().(*checker), strictRejects{data: data}
 	run := records.Morsel{Data: data[from:], Position: from, Line: 1, From: &f.From}
-	err := decoder.Decode(&engine.Batch{Rejects: strictRejects{data: data}}, run, func(*column.Chunk) error { return nil })
+	err := checker.decoder.Decode(&engine.Batch{Rejects: rejects}, run, func(c *column.Chunk) error {
+		checker.checks.Load(c)
+		for i := range f.checks {
+			checker.checks.Eval(i, column.AllRows(c.Len))
+		}
+		if faults := checker.checks.Faults(); len(faults) > 0 {
+			return rejects.Bad(engine.Record{Position: c.Positions[faults[0].Row]}, faults[0].Err)
+		}
+		return nil
+	})
 	if err == nil {
-		f.checkers.Put(decoder)
+		f.checkers.Put(checker)
 	}
 	return err
 }

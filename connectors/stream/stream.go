@@ -13,6 +13,7 @@ import (
 	"github.com/streamsql/streamsql/connectors/format"
 	"github.com/streamsql/streamsql/connectors/records"
 	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/receiver"
 )
 
@@ -68,12 +69,21 @@ func (t *table) Open(columns []int) (engine.Source, error) {
 		return nil, err
 	}
 	f := &feed{Stream: t.Stream, projection: projection, framing: projection}
-	f.checkers.New = func() any { return projection.NewDecoder() }
+	f.checkers.New = func() any { return &checker{projection.NewDecoder(), expr.Compile(f.checks...)} }
 	if t.Mixed {
 		f.framing = format.Lines{}
 	}
-	return receiver.New(t.Label, f), nil
+	return Source{receiver.New(t.Label, f), f}, nil
 }
+
+// Source is what a stream's table opens.
+type Source struct {
+	*receiver.Receiver
+	feed *feed
+}
+
+// Screen has a Strict stream also refuse a message for whose records one of some expressions fails. It is called before Start.
+func (s Source) Screen(checks []*expr.Expr) { s.feed.checks = checks }
 
 type feed struct {
 	Stream
@@ -81,7 +91,8 @@ type feed struct {
 	framing    format.Framing
 	input      *connection
 	close      func() error
-	checkers   sync.Pool // of *records.Decoder
+	checks     []*expr.Expr
+	checkers   sync.Pool // of *checker
 }
 
 func (f *feed) Start(ctx context.Context) error {

@@ -39,6 +39,8 @@ func (p *Plan) Instantiate(notify func(message string)) (_ *Instance, err error)
 	for input, stream := range in.inputs {
 		if stream.Source, err = input.Open(); err != nil {
 			return nil, err
+		} else if source, ok := stream.Source.(screener); ok {
+			source.Screen(p.checksOf(input))
 		}
 	}
 	in.attachFilters()
