@@ -194,6 +194,11 @@ func (x *Execution) describeJob(p *pipeline) restart.Job {
 	if k := x.keeping; k != nil {
 		planned.Statement = x.rt.workspace.signature(k.Definition)
 	}
+	for _, o := range p.scope.inMemory {
+		if o.Kind == ast.MaterializedViewObject {
+			planned.Views = append(planned.Views, o.Name)
+		}
+	}
 	_, kept := x.Stdin.(*spool.Spool)
 	planned.KeptPipe = kept && p.plan.FindInput(func(in *physical.Input) bool { return in.NonReplayable && !isStdin(in.Table.Info) }) == nil
 	for i, o := range p.outputs {

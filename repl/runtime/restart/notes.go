@@ -26,6 +26,8 @@ type Job struct {
 	Home    Home
 	Plan    *planner.Plan
 	Sinks   []Sink // for each output
+	// Views names the materialized views that it reads.
+	Views []string
 	// KeptPipe is set if all its inputs that cannot be read again are a pipe that the shell keeps.
 	KeptPipe bool
 	// Hide takes the secrets out of a label.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/streamsql/streamsql/connectors"
 	"github.com/streamsql/streamsql/engine/checkpoint"
+	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/planner/physical"
 )
@@ -61,6 +62,8 @@ func (e *Edit) Decide(choice Choice) (RestorePlan, error) {
 		return RestorePlan{}, nil
 	} else if e.saved.Finished() {
 		return e.afterFinish(choice)
+	} else if err := e.checkReplacedViews(); err != nil && choice.Policy != Adapt {
+		return RestorePlan{}, err
 	}
 	for _, in := range xslices.Filter(e.kept, func(p part) bool { return p.Input && p.node.Input().Pushed && e.saved.hasEnded(p) }) {
 		if choice.Policy != Reset && choice.Policy != Adapt {
@@ -79,6 +82,20 @@ func (e *Edit) Decide(choice Choice) (RestorePlan, error) {
 	}
 	c.Refresh = slices.Compact(slices.Sorted(slices.Values(c.Refresh)))
 	return c, err
+}
+
+// checkReplacedViews refuses to go on if a sink that cannot be corrected reads a materialized view that has been
+// replaced. The new view has rows for old input too, and nothing tells those from the rows that the sink still lacks.
+func (e *Edit) checkReplacedViews() error {
+	for _, view := range xslices.Filter(e.added, func(p part) bool { return e.isReplacedInput(p) && slices.Contains(e.job.Views, p.Label) }) {
+		for i, o := range e.now.Outputs {
+			if e.before[i] != nil && e.Resumes() && o.kind != connectors.Volatile && !e.correctable(i) && slices.Contains(physical.Upstream(o.node), view.node) {
+				return fmt.Errorf("%s has been replaced, and %s only takes new rows, so it would get those for earlier input twice; "+
+					"to write all of the new view, DROP JOB %s, and run its statement again", view.Label, o.Label, column.QuoteName(e.saved.Name))
+			}
+		}
+	}
+	return nil
 }
 
 // remarkOnAbandoned names what another system keeps only for inputs that the job no longer has.
@@ -123,7 +140,7 @@ func (e *Edit) remedies(choice Choice) string {
 	}
 	outcome := "Neither writes rows twice."
 	if i := slices.IndexFunc(e.added, e.isReplacedInput); i >= 0 {
-		outcome = e.added[i].Label + " has been replaced, and both read all of it, so a sink that only takes new rows may get some twice."
+		outcome = e.added[i].Label + " has been replaced, and both read all of it."
 	}
 	return e.branchRemedy() + replay + "\n" + choice.way(Reset) + " starts the new state empty, at the saved positions.\n" + outcome
 }
