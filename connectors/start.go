@@ -10,7 +10,7 @@ import (
 )
 
 // StartOption says where to begin in a log of messages.
-var StartOption = option.New(option.Spec{Name: "start", Doc: "Where to begin. A checkpoint outranks it."},
+var StartOption = option.New(option.Spec{Name: "start", Doc: "Where to begin reading. A job that has a checkpoint continues from there instead."},
 	"'beginning', 'end', a time ago such as '-15m', or a timestamp", func(s string) (string, bool) {
 		_, ok := parseStart(s, time.Time{}, time.UTC)
 		return s, ok

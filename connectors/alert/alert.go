@@ -24,8 +24,8 @@ import (
 )
 
 var (
-	firingText   = option.Text(option.Spec{Name: "text", Doc: "The message, with `{column}` for a value. Unset, the alert's name and the row."})
-	resolvedText = option.Text(option.Spec{Name: "resolved-text", Doc: "The message when it resolves. Unset, `Resolved: ` and the text."})
+	firingText   = option.Text(option.Spec{Name: "text", Doc: "The message, with `{column}` for a value. The default is the alert's name followed by the row."})
+	resolvedText = option.Text(option.Spec{Name: "resolved-text", Doc: "The message when the alert resolves. The default is `Resolved: ` followed by `text`."})
 )
 
 // Options are those of an alert's WITH.

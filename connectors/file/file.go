@@ -21,10 +21,10 @@ import (
 	"github.com/streamsql/streamsql/engine"
 )
 
-var pathOption = option.Text(option.Spec{Name: "path", Required: true, Doc: "A file, a folder or a glob, here or in `s3://`, or an `https://` URL."})
+var pathOption = option.Text(option.Spec{Name: "path", Required: true, Doc: "A file, a folder or a glob, which may be local or in `s3://`; or an `https://` URL."})
 
 func readOptions() []option.Spec {
-	format := records.FormatOption("Inferred unless given. Writing goes by the extension.")
+	format := records.FormatOption("Inferred unless given. For writing, the default follows the file's extension.")
 	return []option.Spec{pathOption.Spec, format.Spec}
 }
 

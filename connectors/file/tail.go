@@ -20,10 +20,10 @@ import (
 
 var (
 	start = option.Enum(option.Spec{
-		Name: "start", Default: "beginning", Doc: "Where to begin in the files that are there at the start.",
+		Name: "start", Default: "beginning", Doc: "Where to begin reading the files that already exist when the query starts.",
 	}, "beginning", "end")
 	monitorInterval = option.Duration(option.Spec{
-		Name: "source.monitor-interval", Doc: "Makes the table endless: it is followed as by `tail()`, with a look this often.",
+		Name: "source.monitor-interval", Doc: "Follows the files as `tail()` does, checking for new data this often. The table is then endless.",
 	})
 )
 

@@ -20,21 +20,21 @@ import (
 var (
 	overwrite   = option.Bool(option.Spec{Name: "overwrite", Default: "false", Doc: "Whether a result may replace what is at the path."})
 	partitionBy = option.Text(option.Spec{
-		Name: "partition_by", Doc: "For `COPY`, the columns that give partition folders, with commas between them.",
+		Name: "partition_by", Doc: "For `COPY`: the columns whose values name partition folders, separated by commas.",
 	})
 	rollSize = option.Size(option.Spec{
 		Name: "sink.rolling-policy.file-size", Aliases: []string{"roll_size"}, Default: "128MiB",
-		Doc: "A part ends with the batch that brings it to this size.",
+		Doc: "Starts a new part after the batch that brings a part to this size.",
 	})
 	rollAge = option.Duration(option.Spec{
 		Name: "sink.rolling-policy.rollover-interval", Aliases: []string{"roll_interval"}, Default: "1m",
-		Doc: "An endless query's parts end when the oldest has this age.",
+		Doc: "In an endless query, starts new parts when the oldest open part reaches this age.",
 	})
 	rollIdle = option.Duration(option.Spec{
-		Name: "sink.rolling-policy.inactivity-interval", Doc: "An endless query's part also ends after so long without a row.",
+		Name: "sink.rolling-policy.inactivity-interval", Doc: "In an endless query, completes a part that has had no row for this long.",
 	})
 	rollCheck = option.Duration(option.Spec{
-		Name: "sink.rolling-policy.check-interval", Doc: "How often to look at those two, if not after each batch.",
+		Name: "sink.rolling-policy.check-interval", Doc: "How often to check the age and the inactivity of parts. The default is after each batch.",
 	})
 )
 

@@ -89,5 +89,5 @@ type GroupFile interface {
 // Compression is the option of file sinks. A Container applies it inside the file, and text is compressed whole.
 var Compression = option.Enum(option.Spec{
 	Name: "compression", Aliases: []string{"parquet.compression"},
-	Doc: "How to compress what is written. Parquet has snappy, and text what its extension says, unless this is given.",
+	Doc: "How to compress the output. The default is snappy for Parquet, and follows the extension for text.",
 }, "gzip", "zstd", "snappy", "none", "uncompressed")

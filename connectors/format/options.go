@@ -25,10 +25,10 @@ var (
 		return e, err == nil && e != encoding.Replacement
 	})
 	DateOrder = option.Enum(option.Spec{
-		Name: "date_order", Doc: "Whether the day or the month is first in 03/04/2026. If unset, other dates must show it.",
+		Name: "date_order", Doc: "Whether the day or the month is first in 03/04/2026. If unset, it is inferred from the other dates.",
 	}, dateOrders[text.DayFirst:]...)
 	DecimalSeparator = option.New(option.Spec{
-		Name: "decimal_separator", Doc: "The decimal mark; the other one may separate thousands. If unset, the numbers must show it.",
+		Name: "decimal_separator", Doc: "The decimal mark. The other character may then separate thousands. If unset, it is inferred from the numbers.",
 	}, "'.' or ','", func(s string) (byte, bool) {
 		if s != "." && s != "," {
 			return 0, false

@@ -20,7 +20,7 @@ func Pattern(spec option.Spec) option.Option[*regexp.Regexp] {
 
 // RecordStart is the option that gathers lines into records.
 var RecordStart = Pattern(option.Spec{
-	Name: "record_start", Doc: "What the first line of a record matches. Other lines belong to the record before.",
+	Name: "record_start", Doc: "A pattern that matches the first line of each record. Other lines, such as those of a stack trace, are added to the previous record.",
 })
 
 // FramingOf returns the framing that RecordStart asks for, or else Lines.

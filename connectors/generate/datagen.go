@@ -15,16 +15,16 @@ import (
 const mostRowBytes = 64 << 20
 
 var (
-	rowsPerSecond = option.Int(option.Spec{Name: "rows-per-second", Default: "10000", Doc: "The rate; a table that ends runs at full speed unless this is given."}, 1, 1e9)
-	numberOfRows  = option.Int(option.Spec{Name: "number-of-rows", Doc: "How many rows; endless unless given, or unless a sequence ends."}, 0, math.MaxInt64)
+	rowsPerSecond = option.Int(option.Spec{Name: "rows-per-second", Default: "10000", Doc: "Rows per second. A finite table runs as fast as possible unless you set this."}, 1, 1e9)
+	numberOfRows  = option.Int(option.Spec{Name: "number-of-rows", Doc: "How many rows to produce. Without it, the table ends only if a sequence does."}, 0, math.MaxInt64)
 
 	kind      = option.Enum(option.Spec{Name: "fields.#.kind", Default: "random", Doc: "How the field's values are made."}, "random", "sequence")
-	minimum   = option.Text(option.Spec{Name: "fields.#.min", Doc: "The least random number, or interval in milliseconds or months."})
-	maximum   = option.Text(option.Spec{Name: "fields.#.max", Doc: "The greatest, likewise."})
+	minimum   = option.Text(option.Spec{Name: "fields.#.min", Doc: "The smallest random number. For an interval, it is in milliseconds or months."})
+	maximum   = option.Text(option.Spec{Name: "fields.#.max", Doc: "The largest random number, in the same unit."})
 	length    = option.Int(option.Spec{Name: "fields.#.length", Doc: "The length of a string (100 unless given), or of an array or map (3)."}, 0, mostRowBytes)
 	varLength = option.Bool(option.Spec{Name: "fields.#.var-len", Default: "false", Doc: "Whether a string's length is random, up to `length`."})
 	start     = option.Int(option.Spec{Name: "fields.#.start", Doc: "A sequence's first value."}, math.MinInt64, math.MaxInt64)
-	end       = option.Int(option.Spec{Name: "fields.#.end", Doc: "A sequence's last value, with which the table ends."}, math.MinInt64, math.MaxInt64)
+	end       = option.Int(option.Spec{Name: "fields.#.end", Doc: "A sequence's last value. The table ends there."}, math.MinInt64, math.MaxInt64)
 	maxPast   = option.Duration(option.Spec{Name: "fields.#.max-past", Default: "0", Doc: "How far a timestamp may lie before the batch's time."})
 	nullRate  = option.Float(option.Spec{Name: "fields.#.null-rate", Default: "0", Doc: "The share of values that are NULL."}, 0, 1)
 )

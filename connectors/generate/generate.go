@@ -15,8 +15,8 @@ import (
 const unbounded = math.MaxInt64
 
 var (
-	rate = option.Float(option.Spec{Name: "rate", Doc: "Rows a second; full speed unless given."}, 1e-6, 1e9)
-	rows = option.Int(option.Spec{Name: "rows", Doc: "How many rows; endless unless given."}, 0, math.MaxInt64)
+	rate = option.Float(option.Spec{Name: "rate", Doc: "Rows per second. The default is as fast as possible."}, 1e-6, 1e9)
+	rows = option.Int(option.Spec{Name: "rows", Doc: "How many rows to produce. Without it, the table is endless."}, 0, math.MaxInt64)
 )
 
 // Connector declares generate().

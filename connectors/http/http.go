@@ -13,7 +13,7 @@ import (
 
 var (
 	address = socket.BindAddress(option.Spec{Name: "address", Doc: "For reading: where to listen. A port alone is on `127.0.0.1`."})
-	maxBody = option.Size(option.Spec{Name: "max_body", Default: "10MiB", Doc: "For reading: the longest body, before and after it is unpacked."})
+	maxBody = option.Size(option.Spec{Name: "max_body", Default: "10MiB", Doc: "For reading: the maximum size of a body, both before and after decompression."})
 	token   = option.New(option.Spec{
 		Name: "token", Secret: true, Doc: "A bearer token, which clients must send or the sink sends. Write it as `${env:NAME}`.",
 	}, "text on one line, and not empty", parseHeaderValue)
@@ -24,7 +24,7 @@ var (
 	}, "text on one line, and not empty", parseHeaderValue)
 	timeout    = option.Duration(option.Spec{Name: "timeout", Default: "30s", Doc: "For writing: how long one attempt may take."})
 	maxRetries = option.Int(option.Spec{
-		Name: "sink.max-retries", Doc: "For writing: how often a post is tried again. With no value, until it succeeds.",
+		Name: "sink.max-retries", Doc: "For writing: how many times to retry a post. The default is to retry until it succeeds.",
 	}, 0, math.MaxInt32)
 )
 

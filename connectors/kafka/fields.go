@@ -13,9 +13,9 @@ import (
 )
 
 var (
-	keyFields   = option.Text(option.Spec{Name: "key.fields", Doc: "The columns in the key, as in `a;b`. For `upsert-kafka` they are the primary key."})
-	keyPrefix   = option.Text(option.Spec{Name: "key.fields-prefix", Doc: "What their names have in front of those in the key. It needs EXCEPT_KEY."})
-	valueFields = option.Enum(option.Spec{Name: "value.fields-include", Default: allFields, Doc: "Whether values hold those columns too."},
+	keyFields   = option.Text(option.Spec{Name: "key.fields", Doc: "The columns of the message key, as in `a;b`. `upsert-kafka` uses the primary key instead."})
+	keyPrefix   = option.Text(option.Spec{Name: "key.fields-prefix", Doc: "A prefix that the key's columns have in the table but not in the message key. It needs `value.fields-include` to be EXCEPT_KEY."})
+	valueFields = option.Enum(option.Spec{Name: "value.fields-include", Default: allFields, Doc: "Whether message values include the key's columns."},
 		allFields, "EXCEPT_KEY")
 )
 

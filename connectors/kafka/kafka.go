@@ -66,11 +66,11 @@ func tuning() []string {
 }
 
 func valueFormat() option.Option[string] {
-	return payload.FormatOption(option.Spec{Name: "format", Aliases: []string{"value.format"}, Doc: "That of values. `kafka()` infers it."})
+	return payload.FormatOption(option.Spec{Name: "format", Aliases: []string{"value.format"}, Doc: "The format of message values. `kafka()` infers it."})
 }
 
 func keyFormat() option.Option[string] {
-	return payload.FormatOption(option.Spec{Name: "key.format", Doc: "That of keys. Its own options begin with `key.` too."})
+	return payload.FormatOption(option.Spec{Name: "key.format", Doc: "The format of message keys. Put `key.` before that format's options too."})
 }
 
 // table is a request whose options have been checked.

@@ -27,12 +27,12 @@ const endless = math.MaxInt64
 
 var (
 	startAt   = connectors.StartOption
-	isBounded = option.Bool(option.Spec{Name: "bounded", Default: "false", Doc: "Makes the table end where the topics end at first."})
+	isBounded = option.Bool(option.Spec{Name: "bounded", Default: "false", Doc: "Reads only the messages that exist when the query starts, and then ends."})
 	startup   = declareBound("startup", "Flink's form of `start`. If unset, a declared table with a group begins at the group's offsets, unless it has a primary key or is in `debezium-json`.", atEarliest)
 	bounding  = declareBound("bounded", "Flink's form of `bounded`.", unbounded)
 
-	groupID    = option.Text(option.Spec{Name: "properties.group.id", Aliases: []string{"group_id"}, Doc: "A group to commit offsets for."})
-	autoCommit = option.Bool(option.Spec{Name: "properties.enable.auto.commit", Default: "true", Doc: "Whether they are committed."})
+	groupID    = option.Text(option.Spec{Name: "properties.group.id", Aliases: []string{"group_id"}, Doc: "A consumer group for which offsets are committed."})
+	autoCommit = option.Bool(option.Spec{Name: "properties.enable.auto.commit", Default: "true", Doc: "Whether to commit offsets for the consumer group."})
 	reset      = option.Enum(option.Spec{
 		Name: "properties.auto.offset.reset", Default: "earliest", Doc: "Where `group-offsets` begins if the group has no offset.",
 	}, "earliest", "latest", "none")
@@ -53,8 +53,8 @@ func declareBound(name, doc, plainest string) boundOptions {
 	name = "scan." + name
 	return boundOptions{
 		mode:   option.Enum(option.Spec{Name: name + ".mode", Doc: doc}, plainest, atLatest, atGroup, atTimestamp, atOffsets),
-		millis: option.Int(option.Spec{Name: name + ".timestamp-millis", Doc: "The time of the mode `timestamp`, since 1970."}, 0, math.MaxInt64),
-		offsets: option.New(option.Spec{Name: name + ".specific-offsets", Doc: "Those of the mode `specific-offsets`."},
+		millis: option.Int(option.Spec{Name: name + ".timestamp-millis", Doc: "The time for the mode `timestamp`, in milliseconds since 1970."}, 0, math.MaxInt64),
+		offsets: option.New(option.Spec{Name: name + ".specific-offsets", Doc: "The offsets for the mode `specific-offsets`."},
 			"like 'partition:0,offset:42;partition:1,offset:7'", parseOffsets),
 	}
 }

@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	topicNames = option.New(option.Spec{Name: "topic", Doc: "The topic or, for reading, several, as in `a;b`."},
+	topicNames = option.New(option.Spec{Name: "topic", Doc: "The topic. To read several, separate them with semicolons, as in `a;b`."},
 		"names of letters, digits, '.', '_' and '-', separated by ';'", parseTopics)
 	topicPattern = option.New(option.Spec{Name: "topic-pattern", Aliases: []string{"topic_pattern"}, Doc: "Reads each topic whose whole name matches."},
 		"a regular expression", func(text string) (*regexp.Regexp, bool) {

@@ -24,7 +24,7 @@ var (
 		Name: "sink.delivery-guarantee", Aliases: []string{"sink.semantic"},
 		Doc: "If unset, it is `exactly-once` under a checkpoint. The other two both mean at least once.",
 	}, exactlyOnce, "at-least-once", "none")
-	idPrefix    = option.Text(option.Spec{Name: "sink.transactional-id-prefix", Default: "streamsql", Doc: "What the producer's transactional ID begins with."})
+	idPrefix    = option.Text(option.Spec{Name: "sink.transactional-id-prefix", Default: "streamsql", Doc: "The prefix of the producer's transactional ID."})
 	markerTopic = option.New(option.Spec{Name: "sink.marker-topic", Default: usualMarkerTopic, Doc: "The compacted topic that records committed batches."},
 		"the name of a topic", func(name string) (string, bool) { return name, isTopic(name) })
 	partitioning = option.Enum(option.Spec{
@@ -33,13 +33,13 @@ var (
 	compression = option.Enum(option.Spec{Name: "properties.compression.type", Default: "none", Doc: "How batches are compressed."},
 		"none", "gzip", "snappy", "lz4", "zstd")
 	requestBytes = option.Int(option.Spec{
-		Name: "properties.max.request.size", Default: "1000012", Doc: "The most bytes in a batch of messages, and so in one.",
+		Name: "properties.max.request.size", Default: "1000012", Doc: "The maximum size in bytes of a batch of messages, and therefore of one message.",
 	}, 1024, 64<<20)
 	transactionMillis = option.Int(option.Spec{
 		Name: "properties.transaction.timeout.ms", Default: "60000",
-		Doc: "How long a batch may take, and a killed run may hold readers up. If unset, it grows for a batch that needs longer.",
+		Doc: "How long a batch's transaction may take, which is also how long a killed run can block consumers. If unset, it is raised for a batch that needs longer.",
 	}, 1000, math.MaxInt32)
-	acks       = option.Enum(option.Spec{Name: "properties.acks", Doc: "Every replica in sync is always waited for."}, "all", "-1")
+	acks       = option.Enum(option.Spec{Name: "properties.acks", Doc: "Writing always waits for all in-sync replicas."}, "all", "-1")
 	autoCreate = option.Bool(option.Spec{
 		Name: "properties.allow.auto.create.topics", Default: "true", Doc: "Whether writing lets a cluster create the topic on demand. Reading never does.",
 	})

@@ -22,9 +22,9 @@ import (
 const ConnectTimeout = 10 * time.Second
 
 var (
-	username = option.Text(option.Spec{Name: "username", Secret: true, Doc: "Who logs in."})
+	username = option.Text(option.Spec{Name: "username", Secret: true, Doc: "The user name."})
 	password = option.Text(option.Spec{Name: "password", Secret: true, Doc: "The user's password. Write it as `${env:NAME}`."})
-	caFile   = option.Text(option.Spec{Name: "ca_file", Doc: "A PEM file of the authorities to trust, in place of the system's."})
+	caFile   = option.Text(option.Spec{Name: "ca_file", Doc: "A PEM file of the certificate authorities to trust, instead of the system's."})
 	keyFile  = option.Text(option.Spec{Name: "key_file", Doc: "A PEM file with the client's certificates and its unencrypted key."})
 )
 

@@ -30,10 +30,10 @@ func isText(s string) bool {
 
 var (
 	address = message.AddressOption("mqtt:1883", "mqtts:8883")
-	topic   = option.New(option.Spec{Name: "topic", Required: true, Doc: "For reading it may have wildcards, as in `sensors/+/heat` and `sensors/#`."},
+	topic   = option.New(option.Spec{Name: "topic", Required: true, Doc: "The topic. For reading, it may have wildcards, as in `sensors/+/heat` and `sensors/#`."},
 		"levels with slashes between them, of which + and # are whole ones", func(s string) (string, bool) { return s, syntax.IsFilter(s) })
 	clientID = option.New(option.Spec{
-		Name: "client_id", Doc: "The name of the session that a job under a checkpoint reads through. Any other connection adds a random ending to it.",
+		Name: "client_id", Doc: "The client ID, which names the session that a job with a checkpoint reads from. Other connections add a random suffix to it.",
 	}, "text on one line", func(s string) (string, bool) { return s, s != "" && len(s) <= 1000 && isText(s) })
 	sessionExpiry = option.Duration(option.Spec{Name: "session_expiry", Default: "7d", Doc: "How long the broker keeps that session, and its messages, while the job is stopped."})
 	retain        = option.Bool(option.Spec{Name: "retain", Default: "false", Doc: "For writing: whether the broker keeps each topic's last message for later subscribers."})

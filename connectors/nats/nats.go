@@ -29,11 +29,11 @@ func nameOption(name, doc string) option.Option[string] {
 
 var (
 	address = message.AddressOption("nats:4222", "tls:4222")
-	subject = option.New(option.Spec{Name: "subject", Required: true, Doc: "For reading it may have wildcards, as in `orders.*` and `orders.>`."},
+	subject = option.New(option.Spec{Name: "subject", Required: true, Doc: "The subject. For reading, it may have wildcards, as in `orders.*` and `orders.>`."},
 		"words with dots between them", func(s string) (string, bool) { return s, syntax.IsFilter(s) })
 	token           = option.Text(option.Spec{Name: "token", Secret: true, Doc: "A token, in place of a user."})
 	credentialsFile = option.Text(option.Spec{Name: "credentials_file", Doc: "A `.creds` file, in place of a user."})
-	useJetStream    = option.Bool(option.Spec{Name: "jetstream", Doc: "Whether a stream is used. If unset, one is if it covers the subject."})
+	useJetStream    = option.Bool(option.Spec{Name: "jetstream", Doc: "Whether to use JetStream. By default, it is used if a stream covers the subject."})
 	streamName      = nameOption("stream", "The stream to use, which then need not cover the whole subject.")
 	consumerName    = nameOption("consumer", "A durable consumer to read through, and to create if need be. It needs a checkpoint.")
 	queueGroup      = nameOption("queue_group", "A group whose members share the messages of core NATS.")

@@ -33,7 +33,7 @@ var (
 	captureTimeout = option.Duration(option.Spec{Name: "connect.timeout", Default: "5s", Doc: "How long one attempt to connect may take."})
 
 	slotName = option.New(option.Spec{
-		Name: "slot.name", Aliases: []string{"slot"}, Doc: "The [slot](#the-slot) of a job that has a checkpoint. With no value, a new name.",
+		Name: "slot.name", Aliases: []string{"slot"}, Doc: "The [slot](#the-slot) of a job that has a checkpoint. By default, a name is generated.",
 	}, "up to 63 lower-case letters, digits and underscores", func(name string) (string, bool) {
 		valid, _ := regexp.MatchString(`^[a-z0-9_]{1,63}$`, name)
 		return name, valid
@@ -44,14 +44,14 @@ var (
 		return name, name != "" && len(name) <= 63 && name == printable(name)
 	})
 	autocreate = option.Enum(option.Spec{
-		Name: "debezium.publication.autocreate.mode", Default: "filtered", Doc: "With `disabled`, the publication is never created or altered. The others add this table alone.",
+		Name: "debezium.publication.autocreate.mode", Default: "filtered", Doc: "With `disabled`, the publication is never created or altered. The other modes add only this table to it.",
 	}, "filtered", "all_tables", "disabled")
 	startupMode = option.Enum(option.Spec{
 		Name: "scan.startup.mode", Default: "initial", Doc: "With `latest-offset` a new job takes no snapshot, so the table has only the rows that are inserted or updated later.",
 	}, "initial", "latest-offset")
 	pluginName = option.Enum(option.Spec{Name: "decoding.plugin.name", Doc: "Not needed: `pgoutput` is always used."},
 		"pgoutput", "decoderbufs", "wal2json")
-	changelogMode = option.Enum(option.Spec{Name: "changelog-mode", Doc: "Not needed: both give exact changes."}, "all", "upsert")
+	changelogMode = option.Enum(option.Spec{Name: "changelog-mode", Doc: "Not needed: both modes give the same, exact changes."}, "all", "upsert")
 )
 
 // The keys of METADATA columns.

@@ -14,20 +14,20 @@ import (
 
 var (
 	lookupRetries = option.Int(option.Spec{
-		Name: "lookup.max-retries", Doc: "How often a lookup is tried again in an outage. With no value, until it succeeds.",
+		Name: "lookup.max-retries", Doc: "How many times to retry a lookup during an outage. The default is to retry until it succeeds.",
 	}, 0, math.MaxInt32)
 	cacheKind = option.Enum(option.Spec{
 		Name: "lookup.cache", Default: "NONE", Doc: "What a [lookup](#lookups) keeps between batches: nothing, recent keys, or the whole table.",
 	}, "NONE", "PARTIAL", "FULL")
 
 	cacheRows = option.Int(option.Spec{
-		Name: "lookup.partial-cache.max-rows", Aliases: []string{"lookup.cache.max-rows"}, Doc: "Beyond so many rows, the least recently used keys go.",
+		Name: "lookup.partial-cache.max-rows", Aliases: []string{"lookup.cache.max-rows"}, Doc: "The maximum number of cached rows. The least recently used keys are evicted first.",
 	}, -1, math.MaxInt64)
 	expireAfterWrite = option.Duration(option.Spec{
 		Name: "lookup.partial-cache.expire-after-write", Aliases: []string{"lookup.cache.ttl"},
-		Doc: "How long after a key was asked for it is asked for again. It is 10s if no other bound is given.",
+		Doc: "How long a key stays cached after it was fetched. The default is 10s if the cache has no other limit.",
 	})
-	expireAfterAccess = option.Duration(option.Spec{Name: "lookup.partial-cache.expire-after-access", Doc: "How long a key that is not used stays."})
+	expireAfterAccess = option.Duration(option.Spec{Name: "lookup.partial-cache.expire-after-access", Doc: "How long a key stays cached after its last use."})
 	cacheMissingKey   = option.Bool(option.Spec{
 		Name: "lookup.partial-cache.cache-missing-key", Aliases: []string{"lookup.cache.caching-missing-key"},
 		Default: "true", Doc: "Whether a key that has no rows is cached too.",
@@ -43,7 +43,7 @@ var (
 	reloadTime = option.New(option.Spec{
 		Name: "lookup.full-cache.timed-reload.iso-time", Doc: "The time of day of a reload. With no offset, it is in `time-zone`.",
 	}, "a time such as 10:15, 10:15Z or 10:15+07:00", parseTimeOfDay)
-	reloadDays = option.Int(option.Spec{Name: "lookup.full-cache.timed-reload.interval-in-days", Default: "1", Doc: "The days between those reloads."}, 1, 36500)
+	reloadDays = option.Int(option.Spec{Name: "lookup.full-cache.timed-reload.interval-in-days", Default: "1", Doc: "The number of days between timed reloads."}, 1, 36500)
 
 	partialOptions  = []option.Spec{cacheRows.Spec, expireAfterWrite.Spec, expireAfterAccess.Spec, cacheMissingKey.Spec}
 	periodicOptions = []option.Spec{reloadStrategy.Spec, reloadInterval.Spec, scheduleMode.Spec}

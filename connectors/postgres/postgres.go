@@ -16,18 +16,18 @@ import (
 
 var (
 	address = option.New(option.Spec{
-		Name: "url", Required: true, Secret: true, Doc: "The server and database. `postgresql://…` is taken too.",
+		Name: "url", Required: true, Secret: true, Doc: "The server and database. `postgresql://…` is accepted too.",
 	}, "a URL such as jdbc:postgresql://host:5432/database", parseURL)
 	tableName = option.Text(option.Spec{Name: "table-name", Required: true, Doc: "A table or view that exists, as `table` or `schema.table`."})
 	username  = option.Text(option.Spec{Name: "username", Secret: true, Doc: "Replaces the user in the URL."})
 	password  = option.Text(option.Spec{Name: "password", Secret: true, Doc: "Replaces the password in the URL. Write it as `${env:NAME}`."})
-	driver    = option.Enum(option.Spec{Name: "driver", Doc: "Not needed: there is one driver."}, "org.postgresql.Driver")
+	driver    = option.Enum(option.Spec{Name: "driver", Doc: "Accepted for Flink's scripts, and not needed."}, "org.postgresql.Driver")
 
 	connectTimeout = option.Duration(option.Spec{
 		Name: "connection.max-retry-timeout", Default: "5s", Doc: "How long one attempt to connect may take.",
 	})
 	maxRetries = option.Int(option.Spec{
-		Name: "sink.max-retries", Doc: "How often a batch is tried again in an outage. With no value, until it succeeds.",
+		Name: "sink.max-retries", Doc: "How many times to retry a batch during an outage. The default is to retry until it succeeds.",
 	}, 0, math.MaxInt32)
 )
 

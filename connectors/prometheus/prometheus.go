@@ -21,7 +21,7 @@ import (
 // mostSeries bounds the option max-series.
 const mostSeries = 1_000_000
 
-var maxSeries = option.Int(option.Spec{Name: "max-series", Default: "10000", Doc: "The most series that a job may serve. It fails with more."}, 1, mostSeries)
+var maxSeries = option.Int(option.Spec{Name: "max-series", Default: "10000", Doc: "The maximum number of series. A job that has more fails."}, 1, mostSeries)
 
 // reservedPrefixes begin the metrics of the process itself.
 var reservedPrefixes = []string{"streamsql_", "go_", "process_"}

@@ -21,11 +21,11 @@ func choiceFunctions() []*Function {
 		Example: "last_value(s)", Want: "c", arity: 1, bind: bindByOrder(last),
 	}, {
 		Name: "arg_min", Aliases: []string{"min_by", "argmin"}, Signature: "ARG_MIN(value, key[, constant n])",
-		Doc:     "Returns the value, NULL or not, of the row with the least key, or an array of those of n rows. The earlier row wins a tie.",
+		Doc:     "Returns the value from the row with the smallest key, even if it is NULL. With n, it returns an array of the values from n such rows. The earlier row wins a tie.",
 		Example: "arg_min(s, n)", Want: "a", bind: bindByKey(false),
 	}, {
 		Name: "arg_max", Aliases: []string{"max_by", "argmax"}, Signature: "ARG_MAX(value, key[, constant n])",
-		Doc:     "Returns the value, NULL or not, of the row with the greatest key, or an array of those of n rows. The earlier row wins a tie.",
+		Doc:     "Returns the value from the row with the largest key, even if it is NULL. With n, it returns an array of the values from n such rows. The earlier row wins a tie.",
 		Example: "arg_max(s, n % 7)", Want: "b", bind: bindByKey(true),
 	}, {
 		Name: "single_value", Signature: "SINGLE_VALUE(value)",

@@ -16,7 +16,7 @@ import (
 func distributionFunctions() []*Function {
 	return []*Function{{
 		Name: "mode", Signature: "MODE(value)",
-		Doc:     "Returns the most frequent value. Of several, it is the least, or with `WITHIN GROUP` the first in that order.",
+		Doc:     "Returns the most frequent value. In a tie, it returns the smallest, or the first in the order of `WITHIN GROUP`.",
 		Example: "mode(n)", Want: "2", arity: 1, bindSorted: bindMode,
 	}, {
 		Name: "approx_top_k", Signature: "APPROX_TOP_K(value, constant k from 1 to 1,000,000)",

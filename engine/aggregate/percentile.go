@@ -14,7 +14,7 @@ func percentileFunctions() []*Function {
 	const fraction = "constant from 0 to 1, or an array of them"
 	return []*Function{{
 		Name: "median", Signature: "MEDIAN(value)",
-		Doc:     "Returns the middle value. Of the middle two it returns the mean, or for text the first. It keeps every distinct value.",
+		Doc:     "Returns the middle value. With an even count, it returns the mean of the middle two, or the first of them for text. It keeps every distinct value.",
 		Example: "median(n)", Want: "2.0", arity: 1,
 		bind: func(env function.Env, args []*expr.Expr) (*Bound, error) {
 			half := quantiles{fractions: []float64{0.5}}

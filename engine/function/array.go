@@ -19,7 +19,7 @@ func arrayFunctions() []*Function {
 		Name: "[]", Aliases: []string{"list_extract", "list_element", "array_extract", "struct_extract", "map_extract_value"},
 		Signature: "a ARRAY, position INT -> ANY | m MAP, key ANY -> ANY | r ROW, field STRING -> ANY | s STRING, position ANY -> STRING",
 		Doc: "An array's element, counted from 1, a map's value or a row's field. NULL if there is none. A negative position counts from the end. " +
-			"Of a string it is one character, and of JSON it is `->`.",
+			"On a string it returns one character, and on JSON it works as `->` does.",
 		bind:    total(byOverload{bindFunc(bindIndex), bindFunc(bindMapLookup), bindFunc(bindFieldLookup), bindFunc(bindTextIndex)}),
 		Example: "ARRAY['a', 'b'][2]", Want: "b",
 	}, {
@@ -32,7 +32,7 @@ func arrayFunctions() []*Function {
 		})),
 	}, {
 		Name: "array_length", Signature: "a ARRAY, dimension INT = 1 -> INT | m MAP -> INT",
-		Doc:     "CARDINALITY. The dimension, which PostgreSQL asks for, must be 1.",
+		Doc:     "The number of elements. PostgreSQL's dimension argument is accepted, and must be 1.",
 		Example: "ARRAY_LENGTH(ARRAY[7, 8], 1)", Want: "2",
 		bind: bindFunc(func(c *call) *expr.Expr {
 			if c.overload == 0 && constant[int64](c, 1, "dimension") != 1 {
@@ -92,14 +92,14 @@ func arrayFunctions() []*Function {
 	}, {
 		Name:      "array_sort",
 		Signature: "a ARRAY, ascending BOOLEAN = TRUE -> ARRAY | a ARRAY, ascending BOOLEAN, nulls_first BOOLEAN -> ARRAY",
-		Doc:       "Sorts the elements. NULL is the least, unless the last argument places it.",
+		Doc:       "Sorts the elements. NULL counts as the smallest, unless the last argument says where it goes.",
 		Example:   "ARRAY_SORT(ARRAY[2, NULL, 1], FALSE)", Want: "[2, 1, NULL]",
 		bind: pickElements(func(e *elementPicker, args []*column.Vector, row int) {
 			e.sort(tuple.SortKey{Descending: !args[1].Bools[row], NullsFirst: args[len(args)-1].Bools[row]})
 		}),
 	}, {
 		Name: "array_distinct", Signature: one,
-		Doc:     "Keeps the first of equal elements.",
+		Doc:     "Removes duplicates, keeping the first of each.",
 		Example: "ARRAY_DISTINCT(ARRAY[2, 1, 2])", Want: "[2, 1]",
 		bind: pickElements(func(e *elementPicker, _ []*column.Vector, _ int) { e.distinct() }),
 	}, {

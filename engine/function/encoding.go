@@ -48,7 +48,7 @@ func encodingFunctions() []*Function {
 		},
 	}, {
 		Name: "unhex", Signature: "s STRING -> BYTES", bind: buildString1(unhex),
-		Doc:     "The bytes that hexadecimal digits spell, or NULL.",
+		Doc:     "Decodes hexadecimal digits to bytes, or gives NULL if they are invalid.",
 		Example: "DECODE(UNHEX('6869'), 'UTF-8')", Want: "hi",
 	}, {
 		Name: "bin", Signature: "n INT -> STRING",
@@ -76,7 +76,7 @@ func encodingFunctions() []*Function {
 			Example: "LEFT(SHA2('abc', 256), 8)", Want: "ba7816bf",
 		}, {
 			Name: "uuid", Aliases: []string{"gen_random_uuid", "uuidv4"}, Signature: "-> STRING", bind: volatile(expr.PerRow, randomUUID),
-			Doc:     "A random UUID. It is an identifier, not a secret: a batch that is run again draws the same.",
+			Doc:     "A random UUID. It is an identifier, not a secret: a batch that is repeated after a crash gets the same values.",
 			Example: "CHAR_LENGTH(UUID())", Want: "36",
 		}}
 }

@@ -30,7 +30,7 @@ func jsonFunctions() []*Function {
 	}, {
 		Name: "json_elements", Signature: "json STRING -> ARRAY<STRING>", bind: buildArray(jsonElements),
 		Doc: "The elements of a JSON array: strings as their text, and others as JSON. " +
-			"`JSON_QUERY(json, path RETURNING ARRAY<STRING>)` ends with it.",
+			"`JSON_QUERY(json, path RETURNING ARRAY<STRING>)` does the same at a path.",
 		Example: `JSON_ELEMENTS('["a", {"n": 1}, null]')`, Want: `[a, {"n":1}, NULL]`,
 	}, {
 		Name: "json_exists", Signature: located + "on_error STRING = 'false' -> BOOLEAN", bind: bindFunc(bindJSONExists),
@@ -50,7 +50,7 @@ func jsonFunctions() []*Function {
 		Example: "JSON_ARRAY(1, NULL, 'a')", Want: `[1,"a"]`,
 	}, {
 		Name: "json_build_object", Aliases: []string{"jsonb_build_object"}, Signature: "keys_and_values ANY... -> STRING", bind: buildingJSON("json_object"),
-		Doc:     "JSON_OBJECT of keys and values in turn.",
+		Doc:     "Makes a JSON object from alternating keys and values.",
 		Example: "JSON_BUILD_OBJECT('id', 7, 'to', NULL)", Want: `{"id":7,"to":null}`,
 	}, {
 		Name: "json_build_array", Aliases: []string{"jsonb_build_array"}, Signature: "values ANY... -> STRING", bind: buildingJSON("json_array"),

@@ -29,11 +29,11 @@ func jsonExtractFunctions() []*Function {
 		Example: `'{"a": {"b": "x"}}' -> 'a' ->> 'b'`, Want: "x",
 	}, {
 		Name: "json_extract_path", Aliases: []string{"jsonb_extract_path"}, Signature: extractPath, bind: bindKeyChain("json_extract"),
-		Doc:     "JSON_EXTRACT by one key or index after another. Also `json #> '{a,0}'`.",
+		Doc:     "As JSON_EXTRACT, with the path given as separate keys or indexes. Also `json #> '{a,0}'`.",
 		Example: `JSON_EXTRACT_PATH('{"a": [1, 2]}', 'a', '1')`, Want: "2",
 	}, {
 		Name: "json_extract_path_text", Aliases: []string{"jsonb_extract_path_text"}, Signature: extractPath, bind: bindKeyChain("json_extract_string"),
-		Doc:     "JSON_EXTRACT_STRING by one key or index after another. Also `json #>> '{a,0}'`.",
+		Doc:     "As JSON_EXTRACT_STRING, with the path given as separate keys or indexes. Also `json #>> '{a,0}'`.",
 		Example: `'{"a": ["x", "y"]}' #>> '{a,1}'`, Want: "y",
 	}, {
 		Name: "to_jsonb", Aliases: []string{"row_to_json", "array_to_json"}, Signature: "x ANY -> STRING", bind: bindFunc(bindJSONString), givesJSON: true,

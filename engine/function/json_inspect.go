@@ -46,14 +46,14 @@ func jsonInspectFunctions() []*Function {
 		Example: `JSON_KEYS('{"b": 1, "a": 2}')`, Want: "[b, a]",
 	}, {
 		Name: "@>", Aliases: []string{"jsonb_contains"}, Signature: "a ARRAY, b ARRAY -> BOOLEAN | json ANY, part ANY -> BOOLEAN",
-		Doc:     "Whether an array has all the elements of another, or JSON all the members of other JSON, at the same places. `b <@ a` is the same.",
+		Doc:     "Whether array a contains every element of b. For JSON, whether a contains every member of b at the same path. `b <@ a` is the same.",
 		Example: `'{"level": "error", "n": 1}' @> '{"level": "error"}'`, Want: "TRUE",
 		bind: byOverload{alias("list_has_all"), bindFunc(func(c *call) *expr.Expr {
 			return fallible2(documentContains).bind(c.withArgs(xslices.Map(c.args, c.asJSON)...))
 		})},
 	}, {
 		Name: "?", Aliases: []string{"jsonb_exists"}, Signature: "json ANY, key STRING -> BOOLEAN",
-		Doc:     "Whether an object has a key, or an array that string.",
+		Doc:     "Whether a JSON object has the key, or a JSON array contains it as a string.",
 		Example: `'{"err": null}' ? 'err'`, Want: "TRUE",
 		bind: bindFunc(func(c *call) *expr.Expr {
 			if c.kind(0) == column.Row { // which has each field in every row

@@ -12,7 +12,7 @@ func lambdaFunctions() []*Function {
 	return []*Function{{
 		Name: "list_transform", Aliases: []string{"array_transform", "transform", "list_apply", "array_apply"},
 		Signature: "a ARRAY, f LAMBDA -> ARRAY", lambdaParams: elementAndPosition, bind: bindFunc(bindTransform),
-		Doc:     "f of each element. A second parameter is the element's position. `[f FOR x IN a IF condition]` filters first.",
+		Doc:     "Applies f to each element. A second parameter is the element's position. `[f FOR x IN a IF condition]` filters first.",
 		Example: "LIST_TRANSFORM([1, 2], x -> x * 10)", Want: "[10, 20]",
 	}, {
 		Name: "list_filter", Aliases: []string{"array_filter", "filter"},

@@ -40,22 +40,22 @@ func makeTimeFunctions() []*Function {
 		}),
 	}, {
 		Name: "make_timestamp", Signature: date + ", " + clock + " -> TIMESTAMP(6) | microseconds INT -> TIMESTAMP(6)",
-		Doc:     "The time with those fields, or the time in UTC that is so many microseconds after 1970.",
+		Doc:     "The time with those fields, or, with one argument, the UTC time for a number of microseconds since 1970.",
 		Example: "MAKE_TIMESTAMP(2026, 3, 1, 8, 15, 42.5)", Want: "2026-03-01 08:15:42.500000",
 		bind: byOverload{eachRow(makeTimestamp), sinceEpoch(1)},
 	}, {
 		Name: "make_timestamp_ms", Signature: "milliseconds INT -> TIMESTAMP(3)", bind: alias("epoch_ms"),
-		Doc:     "The time in UTC that is so many milliseconds after 1970.",
+		Doc:     "The UTC time for a number of milliseconds since 1970.",
 		Example: "MAKE_TIMESTAMP_MS(1772352000123)", Want: "2026-03-01 08:00:00.123",
 	}, {
 		Name: "make_timestamp_ns", Signature: "nanoseconds NUMBER -> TIMESTAMP(6)", bind: bindFunc(bindSinceEpochNanos),
-		Doc:     "The same for nanoseconds, which are rounded down to microseconds.",
+		Doc:     "The UTC time for a number of nanoseconds since 1970, rounded down to microseconds.",
 		Example: "MAKE_TIMESTAMP_NS(1772352000123456789)", Want: "2026-03-01 08:00:00.123456",
 	}, {
 		Name: "make_timestamptz",
 		Signature: date + ", " + clock + " -> TIMESTAMP_LTZ(6) | " + date + ", " + clock + ", zone STRING -> TIMESTAMP_LTZ(6) | " +
 			"microseconds INT -> TIMESTAMP_LTZ(6)",
-		Doc:     "The instant with those fields in a zone, by default `time-zone`, or so many microseconds after 1970.",
+		Doc:     "The instant with those fields in a zone, by default `time-zone`. A single argument is a number of microseconds since 1970.",
 		Example: "MAKE_TIMESTAMPTZ(2026, 3, 1, 9, 0, 0, 'Asia/Tokyo')", Want: "2026-03-01 00:00:00.000000",
 		bind: byOverload{
 			bindFunc(func(c *call) *expr.Expr { return c.cast(c.call("make_timestamp", c.args...), instant) }),

@@ -12,11 +12,11 @@ import (
 func mapFunctions() []*Function {
 	return []*Function{{
 		Name: "map", Signature: "keys_and_values ANY... -> MAP", bind: bindFunc(bindMap),
-		Doc:     "Makes a map of keys and values in turn. The last value of a repeated key wins.",
+		Doc:     "Makes a map from alternating keys and values. The last value of a repeated key wins.",
 		Example: "MAP['a', 1, 'b', 2]['b']", Want: "2",
 	}, {
 		Name: "map_from_arrays", Signature: "keys ARRAY, values ARRAY -> MAP",
-		Doc:     "Makes a map of two arrays of one length.",
+		Doc:     "Makes a map from an array of keys and an array of values of the same length.",
 		Example: "MAP_FROM_ARRAYS(ARRAY['a', 'b'], ARRAY[1, 2])", Want: "{a=1, b=2}",
 		bind: bindFunc(func(c *call) *expr.Expr {
 			return c.returning(column.MapOf(c.args[0].Type.Fields[0].Type, c.args[1].Type.Fields[0].Type), perWorker(zipMap))

@@ -16,27 +16,27 @@ func mathFunctions() []*Function {
 	}
 	return []*Function{{
 		Name: "abs", Signature: "x NUMBER -> NUMBER | x INTERVAL -> INTERVAL", bind: bindFunc(bindAbs),
-		Doc:     "The magnitude of x.",
+		Doc:     "The absolute value of x.",
 		Example: "ABS(-2.5)", Want: "2.5",
 	}, {
 		Name: "sign", Signature: "x NUMBER -> NUMBER", bind: bindFunc(bindSign),
-		Doc:     "-1, 0 or 1 as x is negative, zero or positive.",
+		Doc:     "-1 if x is negative, 0 if it is zero, and 1 if it is positive.",
 		Example: "SIGN(-7)", Want: "-1",
 	}, {
 		Name: "round", Signature: digits, bind: bindFunc(halfUp.bindDigits),
-		Doc:     "Rounds to so many digits after the point, or before it if they are negative. Halves go away from zero.",
+		Doc:     "Rounds to the given number of digits after the point, or before it if that number is negative. Halves are rounded away from zero.",
 		Example: "ROUND(84.35, 1)", Want: "84.4",
 	}, {
 		Name: "truncate", Aliases: []string{"trunc"}, Signature: digits, bind: bindFunc(towardZero.bindDigits),
-		Doc:     "Drops all but so many digits after the point.",
+		Doc:     "Cuts x off after the given number of decimal places, without rounding.",
 		Example: "TRUNCATE(42.329, 2)", Want: "42.32",
 	}, {
 		Name: "floor", Signature: toUnit, bind: byOverload{bindFloorOrCeil(math.Floor, -1), timeToUnit(roundDown)},
-		Doc:     "Rounds a number down, or with `FLOOR(time TO unit)` a time. Weeks start on Sunday.",
+		Doc:     "Rounds a number down. `FLOOR(time TO unit)` rounds a time down. Weeks start on Sunday.",
 		Example: "FLOOR(TIMESTAMP '2026-03-01 08:15:42' TO MINUTE)", Want: "2026-03-01 08:15:00",
 	}, {
 		Name: "ceil", Aliases: []string{"ceiling"}, Signature: toUnit, bind: byOverload{bindFloorOrCeil(math.Ceil, +1), timeToUnit(roundUp)},
-		Doc:     "Rounds a number up, or with `CEIL(time TO unit)` a time.",
+		Doc:     "Rounds a number up. `CEIL(time TO unit)` rounds a time up.",
 		Example: "CEIL(1.2)", Want: "2",
 	}, {
 		Name: "power", Aliases: []string{"pow"}, Signature: "x DOUBLE, y DOUBLE -> DOUBLE", bind: binary(math.Pow),
@@ -51,7 +51,7 @@ func mathFunctions() []*Function {
 		ofDouble("log2", math.Log2, "The logarithm to base 2.", "LOG2(8)", "3.0"),
 		{
 			Name: "log", Signature: "x DOUBLE -> DOUBLE | base DOUBLE, x DOUBLE -> DOUBLE",
-			Doc:     "The natural logarithm, or that to a base.",
+			Doc:     "The natural logarithm of x. With two arguments, the logarithm of x to the given base.",
 			Example: "LOG(2, 8)", Want: "3.0",
 			bind: byOverload{alias("ln"), binary(func(base, x float64) float64 { return math.Log(x) / math.Log(base) })},
 		},
@@ -95,14 +95,14 @@ func mathFunctions() []*Function {
 			Example: "ISFINITE(SQRT(-1))", Want: "FALSE",
 		}, {
 			Name: "width_bucket", Signature: "x NUMBER, from NUMBER, to NUMBER, count INT -> INT | x DOUBLE, bounds ARRAY -> INT",
-			Doc: "Which of so many equal buckets holds x, from 1: it is 0 before the first and count + 1 after the last. " +
-				"Given rising bounds, it is how many of them x has reached.",
+			Doc: "Divides a range into count equal buckets, and returns the number of the one that holds x, counted from 1. It is 0 before the range and count + 1 after it. " +
+				"With an array of ascending bounds, it returns how many of them x has reached.",
 			Example: "WIDTH_BUCKET(35, 0, 100, 10)", Want: "4",
 			bind: byOverload{bindFunc(bindWidthBucket), bindFunc(bindBucketAmong)},
 		}, {
 			Name: "rand", Aliases: []string{"random"}, Signature: "-> DOUBLE | seed INT -> DOUBLE",
 			Doc: "A random number from 0 up to 1. " +
-				"A constant seed gives each row the same number in every run; seeds from the row give equal numbers if equal.",
+				"With a constant seed, every run gives the same sequence. If the seed comes from the row, equal seeds give equal numbers.",
 			Example: "RAND() < 1", Want: "TRUE",
 			bind: byOverload{volatile(expr.PerRow, random), bindFunc(bindSeeded)},
 		}, {

@@ -13,7 +13,7 @@ func networkFunctions() []*Function {
 	return []*Function{{
 		Name: "parse_url", Signature: "url STRING, part STRING -> STRING | url STRING, part STRING, key STRING -> STRING",
 		Doc: "The PROTOCOL, AUTHORITY, USERINFO, HOST, FILE, PATH, QUERY or REF of a URL, " +
-			"or with QUERY the value of one key. Text that starts with `/` is a request's path, and has the last four. Nothing is decoded.",
+			"or with QUERY the value of one key. Text that starts with `/` is taken as a request's path, which has only FILE, PATH, QUERY and REF. Nothing is decoded.",
 		Example: "PARSE_URL('https://example.com/a?q=1&r=2', 'QUERY', 'r')", Want: "2",
 		bind: byOverload{byPattern(1, urlPart), byPattern(1, queryValue)},
 	}, {
@@ -30,7 +30,7 @@ func networkFunctions() []*Function {
 		}),
 	}, {
 		Name: "ip_in_cidr", Signature: "address STRING, range STRING -> BOOLEAN", bind: byPattern(1, inRange),
-		Doc:     "Whether an IPv4 or IPv6 address is in a range. A port may follow it. NULL if the text is not an address.",
+		Doc:     "Whether an IPv4 or IPv6 address is in a range. The address may have a port. NULL if the text is not an address.",
 		Example: "IP_IN_CIDR('10.1.2.3', '10.0.0.0/8')", Want: "TRUE",
 	}}
 }

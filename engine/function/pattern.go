@@ -47,7 +47,7 @@ func patternFunctions() []*Function {
 		Example: `REGEXP_FULL_MATCH('error 503', '\d+')`, Want: "FALSE",
 	}, {
 		Name: "regexp_match", Signature: "s STRING, pattern STRING, flags STRING = '' -> ARRAY<STRING>",
-		Doc:     "What each group takes in the first match, or the match if there are no groups. NULL if there is no match.",
+		Doc:     "The text of each group in the first match, or the whole match if there are no groups. NULL if there is no match.",
 		Example: `REGEXP_MATCH('took 12ms', '(\d+)(\w+)')`, Want: "[12, ms]",
 		bind: bindFunc(func(c *call) *expr.Expr {
 			if pattern := c.flaggedPattern(dotMatchesAll); c.err == nil {
@@ -59,20 +59,20 @@ func patternFunctions() []*Function {
 		Name: "regexp_extract", Aliases: []string{"regexp_substr"},
 		Signature: "s STRING, pattern STRING, group INT = 0 -> STRING | s STRING, pattern STRING, group INT, flags STRING -> STRING | " +
 			"s STRING, pattern STRING, names ARRAY, flags STRING = '' -> ROW",
-		Doc: "What a group takes in the first match, or NULL. Group 0 is the whole match. " +
-			"Given names, it makes a row of the groups, with empty strings if there is no match.",
+		Doc: "The text of a group in the first match, or NULL. Group 0 is the whole match. " +
+			"With a list of names, it returns a row of the groups, with empty strings if there is no match.",
 		Example: "REGEXP_EXTRACT('a=1&b=2', 'b=([^&]*)', 1)", Want: "2",
 		bind: byOverload{byRegex(regexpExtract), bindFunc(withoutFlags), bindFunc(bindNamedGroups)},
 	}, {
 		Name:      "regexp_extract_all",
 		Signature: "s STRING, pattern STRING, group INT = 1 -> ARRAY<STRING> | s STRING, pattern STRING, group INT, flags STRING -> ARRAY<STRING>",
-		Doc:       "What a group takes in each match, or NULL if the pattern has no such group. Group 0 is the whole match, and the default if there is no other.",
+		Doc:       "The text of a group in each match, or NULL if the pattern has no such group. Group 0 is the whole match, and is the default if the pattern has no groups.",
 		Example:   `REGEXP_EXTRACT_ALL('a1 b22', '(\d+)')`, Want: "[1, 22]",
 		bind: byOverload{bindFunc(bindExtractAll), bindFunc(withoutFlags)},
 	}, {
 		Name:      "regexp_replace",
 		Signature: "s STRING, pattern STRING, new STRING -> STRING | s STRING, pattern STRING, new STRING, flags STRING -> STRING",
-		Doc: "Replaces every match by the new string, taken as it is. With flags, even `''`, it is PostgreSQL's: " +
+		Doc: "Replaces every match with the new string, taken literally. With flags, even `''`, it works as in PostgreSQL: " +
 			"it replaces only the first match unless they have `g`, and `\\1` to `\\9` are groups and `\\&` the match.",
 		Example: `REGEXP_REPLACE('/users/42', '\d+', ':id')`, Want: "/users/:id",
 		bind: byOverload{byRegex(regexpReplace(true, appendVerbatim)), bindFunc(bindFlaggedReplace)},
@@ -92,7 +92,7 @@ func patternFunctions() []*Function {
 		bind: byOverload{byRegex(regexpSplit), bindFunc(withoutFlags)},
 	}, {
 		Name: "regexp_escape", Signature: "s STRING -> STRING", bind: total(unary(regexp.QuoteMeta)),
-		Doc:     "A regular expression that matches just s.",
+		Doc:     "Escapes s, so that a regular expression matches it literally.",
 		Example: "REGEXP_ESCAPE('a.b')", Want: `a\.b`,
 	}}
 }

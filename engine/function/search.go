@@ -41,7 +41,7 @@ func searchFunctions() []*Function {
 		bind: bindFunc(func(c *call) *expr.Expr { return c.call("position", c.args[1], c.args[0]) }),
 	}, {
 		Name: "contains", Signature: "s STRING, part STRING -> BOOLEAN | a ARRAY, element ANY -> BOOLEAN",
-		Doc:     "Whether a string holds another, or an array an element.",
+		Doc:     "Whether a string contains a substring, or an array contains an element.",
 		Example: "CONTAINS('timeout after 5s', 'timeout')", Want: "TRUE",
 		bind: byOverload{binary(find.Contains), alias("array_contains")},
 	}, {
@@ -87,7 +87,7 @@ func searchFunctions() []*Function {
 		Example: "IS_DIGIT('-1')", Want: "FALSE",
 	}, {
 		Name: "is_decimal", Signature: "s STRING -> BOOLEAN",
-		Doc:     "Whether s spells a number.",
+		Doc:     "Whether s is the text of a number.",
 		Example: "IS_DECIMAL('-1.5e3')", Want: "TRUE",
 		bind: bindFunc(func(c *call) *expr.Expr {
 			return c.call("not", c.call("is null", c.tryCast(c.args[0], column.Double.Type())))

@@ -21,7 +21,7 @@ func seriesFunctions() []*Function {
 		"start DATETIME, stop DATETIME, step INTERVAL -> ARRAY"
 	return []*Function{{
 		Name: "range", Signature: signature, bind: bindFunc(bindSeries),
-		Doc:     "The numbers or times from start, or 0, up to but not including stop. It is a table in FROM.",
+		Doc:     "The numbers or times from start, or 0, up to but not including stop. In FROM, it is a table with a row for each.",
 		Example: "RANGE(1, 7, 2)", Want: "[1, 3, 5]",
 	}, {
 		Name: "generate_series", Signature: signature, bind: bindFunc(bindSeries),

@@ -22,12 +22,12 @@ func stringFunctions() []*Function {
 	return []*Function{{
 		Name:      "||",
 		Signature: "a STRING, b STRING -> STRING | a BYTES, b BYTES -> BYTES | a ARRAY, b ARRAY -> ARRAY | a ANY, b ANY -> STRING",
-		Doc:       "Joins two strings, or two arrays. Other values are cast to STRING.",
+		Doc:       "Concatenates two strings, or two arrays. Other values are cast to STRING.",
 		Example:   "'stream' || 'sql'", Want: "streamsql",
 		bind: total(byOverload{buildStringRow(concat), buildStringRow(concat), alias("array_concat"), withStringArgs(buildStringRow(concat))}),
 	}, {
 		Name: "concat", Signature: "first ANY, more ANY... -> STRING", bind: total(withStringArgs(buildStringRow(concat))),
-		Doc:     "Joins its arguments, or gives NULL if any is NULL.",
+		Doc:     "Concatenates its arguments, or gives NULL if any is NULL.",
 		Example: "CONCAT('a', '-', 'b')", Want: "a-b",
 	}, {
 		Name:      "concat_ws",
@@ -62,7 +62,7 @@ func stringFunctions() []*Function {
 		Name: "substring", Aliases: []string{"substr"},
 		Signature: "s STRING, from INT -> STRING | s STRING, from INT, length INT -> STRING | s STRING, pattern STRING -> STRING",
 		Doc: "The characters from a position, counted from 1, or from the end if it is negative. A negative length gives NULL. " +
-			"Given a regular expression, its first group or else its match.",
+			"With a regular expression instead of a position, it returns the first group, or the whole match if there is no group.",
 		Example: "SUBSTRING('stream' FROM 2 FOR 3)", Want: "tre",
 		bind: byOverload{binary(suffixFrom), fallible3(substring), bindFunc(func(c *call) *expr.Expr {
 			return c.call("[]", c.call("regexp_match", c.args...), intConst(1))

@@ -40,7 +40,7 @@ func timeFunctions() []*Function {
 		Doc:     "The time of the batch, as a column by which to window or join in processing time.",
 		Example: "PROCTIME() IS NULL", Want: "FALSE",
 	},
-		present("localtimestamp", column.TimestampOf(3), "The time of the batch on the clock of `time-zone`."),
+		present("localtimestamp", column.TimestampOf(3), "The time of the batch, as a local time in `time-zone`."),
 		present("current_date", column.Date.Type(), "The date of the batch in `time-zone`.", "today"),
 		present("current_time", column.Time.Type(), "The batch's time of day in `time-zone`."),
 		present("localtime", column.Time.Type(), "The same as CURRENT_TIME."),

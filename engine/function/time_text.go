@@ -21,7 +21,7 @@ func timeTextFunctions() []*Function {
 	const pattern = "pattern STRING = '" + standardPattern + "'"
 	return []*Function{{
 		Name: "date_format", Signature: "time DATETIME, pattern STRING -> STRING | time TIMESTAMP, pattern STRING -> STRING",
-		Doc:     "Formats a time by one of Java's patterns.",
+		Doc:     "Formats a time with a Java pattern such as 'yyyy-MM-dd'.",
 		Example: "DATE_FORMAT(TIMESTAMP '2026-03-01 08:15:42', 'EEE d MMM, HH:mm')", Want: "Sun 1 Mar, 08:15",
 		bind: checkingPattern(false, bindFormatTime(func(source string, zone *time.Location) (kernel, error) {
 			p, err := parseDatePattern(source)
@@ -29,7 +29,7 @@ func timeTextFunctions() []*Function {
 		})),
 	}, {
 		Name: "strftime", Signature: "time DATETIME, format STRING -> STRING | format STRING, time DATETIME -> STRING",
-		Doc:     "Formats a time by C's `%` codes.",
+		Doc:     "Formats a time with strftime codes such as `%Y-%m-%d`.",
 		Example: "STRFTIME(TIMESTAMP '2026-03-01 08:15:42', '%d/%m/%Y %H:%M')", Want: "01/03/2026 08:15",
 		bind: byOverload{
 			checkingFormat(bindFormatTime(strftime)),
@@ -37,7 +37,7 @@ func timeTextFunctions() []*Function {
 		},
 	}, {
 		Name: "strptime", Signature: "s STRING, format STRING -> TIMESTAMP(6)", bind: bindStrptime(false),
-		Doc:     "Reads a time by C's `%` codes. Text that does not fit is an error. A time with an offset is moved to `time-zone`.",
+		Doc:     "Parses a time with strftime codes such as `%Y-%m-%d`. Text that does not fit is an error. A time with an offset is moved to `time-zone`.",
 		Example: "STRPTIME('01/Mar/2026:08:15', '%d/%b/%Y:%H:%M')", Want: "2026-03-01 08:15:00.000000",
 	}, {
 		Name: "try_strptime", Signature: "s STRING, format STRING -> TIMESTAMP(6)", bind: bindStrptime(true),
@@ -64,7 +64,7 @@ func timeTextFunctions() []*Function {
 		Signature: "n NUMBER, precision INT = 3 -> TIMESTAMP_LTZ(3) | s STRING, " + pattern + " -> TIMESTAMP_LTZ(3) | " +
 			"s STRING, pattern STRING, zone STRING -> TIMESTAMP_LTZ(3) | time DATETIME -> TIMESTAMP_LTZ(3)",
 		Doc: "The instant that is n seconds (precision 0), milliseconds (3), microseconds (6) or nanoseconds (9) after 1970, " +
-			"or that a string spells, or else NULL. Text with no offset is in the zone, by default `time-zone`.",
+			"or the instant in a string, which gives NULL if it is not a time. Text with no offset is in the zone, by default `time-zone`.",
 		Example: "TO_TIMESTAMP_LTZ(1772352000, 0)", Want: "2026-03-01 08:00:00.000",
 		bind: byOverload{
 			bindFunc(bindSinceEpoch),
@@ -112,20 +112,20 @@ func timeTextFunctions() []*Function {
 		bind: bindFunc(func(c *call) *expr.Expr { return c.call("*", c.call("epoch_us", c.args[0]), intConst(nanosPerMicro)) }),
 	}, {
 		Name: "to_utc_timestamp", Signature: "time TIMESTAMP, zone STRING -> TIMESTAMP", bind: inZone(text.Instant),
-		Doc:     "The time in UTC when the clocks of a zone show the given time.",
+		Doc:     "Converts a local time in the given zone to UTC.",
 		Example: "TO_UTC_TIMESTAMP(TIMESTAMP '2026-03-01 09:00:00', 'Asia/Tokyo')", Want: "2026-03-01 00:00:00",
 	}, {
 		Name: "from_utc_timestamp", Signature: "time TIMESTAMP, zone STRING -> TIMESTAMP", bind: inZone(text.WallClock),
-		Doc:     "What the clocks of a zone show at a time in UTC.",
+		Doc:     "Converts a time in UTC to the local time in the given zone.",
 		Example: "FROM_UTC_TIMESTAMP(TIMESTAMP '2026-03-01 00:00:00', '+05:30')", Want: "2026-03-01 05:30:00",
 	}, {
 		Name: "timezone", Signature: "zone STRING, time DATETIME -> DATETIME", bind: bindFunc(bindAtTimeZone),
-		Doc: "Of a TIMESTAMP_LTZ, what the clocks of a zone show. Of a TIMESTAMP, the instant when they show it. " +
+		Doc: "Converts a TIMESTAMP_LTZ to the local time in a zone, or a TIMESTAMP that is local to that zone to an instant. " +
 			"Write `time AT TIME ZONE zone`.",
 		Example: "TIMESTAMPTZ '2026-03-01 08:00:00+00' AT TIME ZONE 'Asia/Tokyo'", Want: "2026-03-01 17:00:00",
 	}, {
 		Name: "convert_tz", Signature: "time STRING, from STRING, to STRING -> STRING",
-		Doc:     "Moves a time, written as text, from one zone to another. An offset in the text takes the place of the first.",
+		Doc:     "Moves a time, written as text, from one zone to another. An offset in the text overrides the first zone.",
 		Example: "CONVERT_TZ('2026-03-01 00:00:00', 'UTC', 'America/Los_Angeles')", Want: "2026-02-28 16:00:00",
 		bind: bindFunc(func(c *call) *expr.Expr {
 			utc := c.readInZone(c.args[0], stringConst(standardPattern), c.args[1])

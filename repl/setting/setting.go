@@ -37,45 +37,45 @@ var (
 	Format = option.Enum(option.Spec{Name: "format", Default: Formats[0],
 		Doc: "how results print: table, csv, jsonl, markdown, record, bars or line"}, Formats...)
 	Emit = option.Enum(option.Spec{Name: "emit", Default: Emits[0],
-		Doc: "what prints of a changing result: auto, changes, complete or final"}, Emits...)
+		Doc: "how a result that changes is printed: auto, changes, complete or final"}, Emits...)
 	BatchInterval = option.New(option.Spec{Name: "batch-interval", Default: scheduler.DefaultInterval.String(),
 		Doc: "the time between batches"}, "a length of time of 1ms or more, such as 250ms", parseInterval)
 	BatchRows = option.Int(option.Spec{Name: "batch-rows",
-		Doc: "the most rows that a batch takes from each source; unset, the engine decides"}, 1, 1<<40)
+		Doc: "the most rows that a batch takes from each source; automatic by default"}, 1, 1<<40)
 	Parallelism = option.Int(option.Spec{Name: "parallelism", Aliases: []string{"parallelism.default", "threads"},
-		Doc: "the number of workers; unset, one for each core"}, 1, maxWorkers)
+		Doc: "the number of workers; by default, one for each core"}, 1, maxWorkers)
 	ConcurrentJobs = option.Int(option.Spec{Name: "concurrent-jobs", Default: "1",
 		Doc: "how many outputs of a statement set run side by side"}, 1, maxWorkers)
 	MemoryLimit = option.New(option.Spec{Name: "memory-limit", Aliases: []string{"memory_limit"},
-		Doc: "the most memory for all jobs and tables; unset, 75% of RAM or of the cgroup's limit"},
+		Doc: "the memory limit for all jobs and tables; by default, 75% of RAM or of the cgroup's limit"},
 		"a size of 32MB or more, such as 4GB", parseMemoryLimit)
 	StateMemory = option.New(option.Spec{Name: "state-memory",
-		Doc: "how much state all jobs keep in memory before it goes to disk; unset, 40% of memory-limit"},
+		Doc: "how much state all jobs keep in memory before it goes to disk; by default, 40% of memory-limit"},
 		"a size such as 1GB", parseSize)
 	TempDir = option.New(option.Spec{Name: "temp-dir", Aliases: []string{"temp_directory"},
-		Doc: "the folder for state that goes to disk without a checkpoint; unset, the system's"}, "a folder on this machine", parseFolder)
+		Doc: "the folder for state on disk if there is no checkpoint; by default, the system's temporary folder"}, "a folder on this machine", parseFolder)
 	OnError = option.Enum(option.Spec{Name: "on-error", Default: Fail,
-		Doc: "what a record that cannot be decoded or computed does: fail or skip"}, Fail, Skip)
+		Doc: "what to do at a record that cannot be decoded or computed: fail or skip"}, Fail, Skip)
 	OnLate = option.Enum(option.Spec{Name: "on-late",
-		Doc: "what a late row does: fail or skip; unset, fail if its source is finite"}, Fail, Skip)
+		Doc: "what to do at a late row: fail or skip; by default, fail only if its source is finite"}, Fail, Skip)
 	DeadLetter = option.Text(option.Spec{Name: "dead-letter",
-		Doc: "a file to which skipped records are appended, as JSON Lines; unset, one in the checkpoint folder"})
+		Doc: "a file to which skipped records are appended, as JSON Lines; by default, dead-letters.jsonl in the checkpoint folder"})
 	Checkpoint = option.New(option.Spec{Name: "checkpoint", Aliases: []string{"execution.checkpointing.dir", "state.checkpoints.dir"},
-		Doc: "a folder in which jobs keep their place and state, so that a restart goes on from there"}, "a folder on this machine", parseFolder)
+		Doc: "a folder in which jobs save their positions and state, so that a restart continues from there"}, "a folder on this machine", parseFolder)
 	CheckpointInterval = option.New(option.Spec{Name: "checkpoint-interval", Aliases: []string{"execution.checkpointing.interval"},
 		Default: scheduler.DefaultCheckpointInterval.String(), Doc: "the time between checkpoints"}, "a length of time of 1ms or more, such as 10s", parseInterval)
 	OnChange = option.Enum(option.Spec{Name: "on-change", Default: string(restart.Refuse),
 		Doc: "what to do if an edited query does not fit its checkpoint: refuse, replay or reset"}, Policies...)
 	Once = option.Bool(option.Spec{Name: "once", Default: "false",
-		Doc: "stop endless sources at what is there now, and leave windows open"})
+		Doc: "read only the input that is there now and then exit, leaving windows open"})
 	TimeZone = option.New(option.Spec{Name: "time-zone", Aliases: []string{"table.local-time-zone", "timezone"}, Default: "UTC",
 		Doc: "the zone of local times and days"}, "a zone such as Europe/Paris or +08:00", parseZone)
 	StateTTL = option.Duration(option.Spec{Name: "state-ttl", Aliases: []string{"table.exec.state.ttl"},
-		Doc: "how long unused state is kept; unset or 0, for ever"})
+		Doc: "how long unused state is kept; forever if unset or 0"})
 	IdleTimeout = option.Duration(option.Spec{Name: "idle-timeout", Aliases: []string{"table.exec.source.idle-timeout"},
-		Doc: "how long a quiet partition holds the watermark back; unset or 0, for ever"})
+		Doc: "how long a quiet partition holds the watermark back; forever if unset or 0"})
 	IdleAdvance = option.Bool(option.Spec{Name: "idle-advance", Default: "false",
-		Doc: "let event time follow the clock while all partitions are idle, which is after 10s unless idle-timeout is set"})
+		Doc: "advance the watermark with the clock while all partitions are idle; idle-timeout then defaults to 10s"})
 	AllowedLateness = option.Duration(option.Spec{Name: "allowed-lateness", Aliases: []string{"table.exec.emit.allow-lateness"},
 		Doc: "how long a closed window is kept, so that a late row corrects it"})
 	EarlyResults = option.Bool(option.Spec{Name: "early-results", Aliases: []string{"table.exec.emit.early-fire.enabled"}, Default: "false",

@@ -41,17 +41,17 @@ var (
 		Doc: "The schema registry, as in `http://host:8081`.",
 	}, "an http or https URL with no password in it", parseURL)
 	userInfo = option.New(option.Spec{
-		Name: Name + ".basic-auth.user-info", Aliases: []string{"schema_registry_credentials"}, Secret: true, Doc: "Who asks the registry.",
+		Name: Name + ".basic-auth.user-info", Aliases: []string{"schema_registry_credentials"}, Secret: true, Doc: "The user and the password for the registry.",
 	}, "user:password", func(text string) (string, bool) { return text, strings.Contains(text, ":") })
-	userSource  = option.Enum(option.Spec{Name: Name + ".basic-auth.credentials-source", Doc: "Flink needs it beside the above."}, "USER_INFO")
+	userSource  = option.Enum(option.Spec{Name: Name + ".basic-auth.credentials-source", Doc: "Accepted because Flink needs it with the previous option."}, "USER_INFO")
 	token       = option.Text(option.Spec{Name: Name + ".bearer-auth.token", Secret: true, Doc: "A token, in place of a user."})
-	tokenSource = option.Enum(option.Spec{Name: Name + ".bearer-auth.credentials-source", Doc: "Flink needs it beside the above."}, "STATIC_TOKEN")
+	tokenSource = option.Enum(option.Spec{Name: Name + ".bearer-auth.credentials-source", Doc: "Accepted because Flink needs it with the previous option."}, "STATIC_TOKEN")
 	subject     = option.Text(option.Spec{
 		Name: Name + ".subject", Aliases: []string{Name + ".schema-registry.subject", "schema_registry_subject"},
-		Doc: "Where writing registers its schema. If unset, the topic's name and `-value` or `-key`.",
+		Doc: "The subject under which a sink registers its schema. The default is the topic's name followed by `-value` or `-key`.",
 	})
 	// SchemaText is the option that gives the schema to write.
-	SchemaText = option.Text(option.Spec{Name: Name + ".schema", Doc: "The schema to write, with a field for each column. If unset, it is derived."})
+	SchemaText = option.Text(option.Spec{Name: Name + ".schema", Doc: "The schema to write, with a field for each column. If unset, it is derived from the columns."})
 )
 
 func parseURL(text string) (string, bool) {

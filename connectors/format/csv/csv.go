@@ -34,10 +34,10 @@ func Definition() format.Definition {
 
 var (
 	fieldDelimiter = character(option.Spec{
-		Name: "csv.field-delimiter", Aliases: []string{"delimiter"}, Default: ",", Doc: "What separates fields. Reading finds it in the sample.",
+		Name: "csv.field-delimiter", Aliases: []string{"delimiter"}, Default: ",", Doc: "The character between fields. For reading, it is detected from the sample.",
 	})
 	quoteCharacter = character(option.Spec{
-		Name: "csv.quote-character", Aliases: []string{"quote"}, Default: `"`, Doc: "What encloses a field.",
+		Name: "csv.quote-character", Aliases: []string{"quote"}, Default: `"`, Doc: "The character that quotes a field.",
 	})
 	disableQuote = option.Bool(option.Spec{
 		Name: "csv.disable-quote-character", Default: "false", Doc: "Makes quotes ordinary text.",
@@ -48,21 +48,21 @@ var (
 	})
 	hasHeader = option.Bool(option.Spec{
 		Name: "csv.header", Aliases: []string{"header"},
-		Doc: "Whether files begin with a header. If unset, one is written, and a first line that spells the column names is skipped.",
+		Doc: "Whether files begin with a header. If unset, writing adds a header, and reading skips a first line that consists of the column names.",
 	})
 	headerChanges = option.Bool(option.Spec{
 		Name: "csv.header-changes", Aliases: []string{"header_changes"},
 		Doc: "Whether a header within a file may have other columns than the first, or another order. Inferred if unset.",
 	})
 	skipLines = option.Int(option.Spec{
-		Name: "csv.skip-lines", Aliases: []string{"skip_lines"}, Default: "0", Doc: "How many lines to pass over at the start of each file.",
+		Name: "csv.skip-lines", Aliases: []string{"skip_lines"}, Default: "0", Doc: "How many lines to skip at the start of each file.",
 	}, 0, 1000)
 	skipTitle = option.Bool(option.Spec{
-		Name: "csv.skip-title", Aliases: []string{"skip_title"}, Doc: "Whether up to 30 records may lie above the header. Inferred if unset.",
+		Name: "csv.skip-title", Aliases: []string{"skip_title"}, Doc: "Whether to skip a title of up to 30 records above the header. Inferred if unset.",
 	})
 	skipEmptyRows = option.Bool(option.Spec{
 		Name: "csv.skip-empty-rows", Aliases: []string{"skip_empty_rows"},
-		Doc: "Whether a row of bare delimiters is skipped, rather than a row of NULLs. Inferred if unset.",
+		Doc: "Whether a line of nothing but delimiters is skipped, instead of being read as a row of NULLs. Inferred if unset.",
 	})
 	skipInitialSpace = option.Bool(option.Spec{
 		Name: "csv.skip-initial-space", Aliases: []string{"skip_initial_space"}, Doc: "Whether spaces after a delimiter are dropped. Inferred if unset.",
@@ -70,7 +70,7 @@ var (
 	ignoreParseErrors = format.IgnoreParseErrors("csv")
 	escapeFormulas    = option.Bool(option.Spec{
 		Name: "csv.escape-formulas", Aliases: []string{"escape_formulas"}, Default: "false",
-		Doc: "Writes an apostrophe before text that a spreadsheet would run as a formula. Reading keeps it.",
+		Doc: "Writes an apostrophe before text that a spreadsheet would run as a formula. Reading does not remove the apostrophe.",
 	})
 )
 

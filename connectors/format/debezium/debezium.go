@@ -15,7 +15,7 @@ const name = "debezium-json"
 
 var schemaInclude = option.Bool(option.Spec{
 	Name: name + ".schema-include", Default: "false",
-	Doc: "Whether events come in an envelope with their schema. Both kinds are always read; only those without are written.",
+	Doc: "Whether events come in an envelope with their schema. Events are read with or without an envelope, and are always written without one.",
 })
 
 // Definition declares the format.

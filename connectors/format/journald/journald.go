@@ -19,7 +19,7 @@ const timeField, timeColumn = "__REALTIME_TIMESTAMP", "ts"
 func Definition() format.Definition {
 	return format.Definition{
 		Name:        "journald",
-		Doc:         "Each record is an entry from `journalctl -o json`. The column `ts` is its time, and numbers are numbers.",
+		Doc:         "Each record is an entry from `journalctl -o json`. The column `ts` is its time, and numeric fields are read as numbers.",
 		ReadOptions: []option.Spec{format.Charset.Spec},
 		Recognize:   recognize, Infer: inferTable, Sparse: true, Rewrite: json.Rewrite, Open: open,
 	}

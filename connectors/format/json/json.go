@@ -16,7 +16,7 @@ func Definition() format.Definition {
 	return format.Definition{
 		Name: "json",
 		Doc: "Each record is a JSON object: on a line of its own, over several lines, or in an array. Keys match columns in any order and letter case, " +
-			"and a missing key is NULL. Any value read as STRING keeps its JSON. BYTES are base64.",
+			"and a missing key is NULL. An object or an array that is read as STRING keeps its JSON text. BYTES are base64.",
 		Extensions:  []string{".jsonl", ".json", ".ndjson"},
 		Options:     append(o.Specs(), failOnMissing.Spec),
 		ReadOptions: ReadOptions(),

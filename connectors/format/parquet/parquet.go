@@ -21,7 +21,7 @@ const magic = "PAR1"
 // that follows PAR1, so that a text file may begin with those letters.
 func Definition() format.Definition {
 	return format.Definition{
-		Name: "parquet", Doc: "Apache Parquet files, of which only the columns and row groups needed are read.",
+		Name: "parquet", Doc: "Apache Parquet files, from which only the columns and row groups that a query needs are read.",
 		Extensions: []string{".parquet", ".parq"},
 		Container: &format.Container{
 			Magic: magic + "\x15", Columns: columnsOf, Incomplete: incomplete, Scan: newScan, Prunes: true, Encode: encode, TakesVariants: true,

@@ -15,7 +15,7 @@ import (
 )
 
 // Pattern is the option that gives the columns.
-var Pattern = format.Pattern(option.Spec{Name: "pattern", Required: true, Doc: "It has a group (?P<name>...) for each column."})
+var Pattern = format.Pattern(option.Spec{Name: "pattern", Required: true, Doc: "The pattern of a record, with a named group `(?P<name>...)` for each column."})
 
 // Definition declares the format.
 func Definition() format.Definition {

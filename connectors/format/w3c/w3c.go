@@ -16,7 +16,7 @@ import (
 const directive = "#Fields:"
 
 var fields = option.Text(option.Spec{
-	Name: "fields", Doc: "The names of the fields, between spaces, of lines that come before any `#Fields:`. By default, the columns.",
+	Name: "fields", Doc: "The names of the fields, separated by spaces, for lines that come before any `#Fields:` line. The default is the table's columns.",
 })
 
 // Definition declares the format.

@@ -26,7 +26,7 @@ var (
 		Name: "properties.bootstrap.servers", Aliases: []string{"brokers"}, Required: true,
 		Doc: "Some of the cluster's brokers, as in `host1:9092,host2:9092`.",
 	}, "a list of host:port", parseBrokers)
-	clientID = option.Text(option.Spec{Name: "properties.client.id", Default: "streamsql", Doc: "What brokers call the client in logs and quotas."})
+	clientID = option.Text(option.Spec{Name: "properties.client.id", Default: "streamsql", Doc: "The client's name in the brokers' logs and quotas."})
 )
 
 func parseBrokers(text string) (brokers []string, ok bool) {

@@ -20,28 +20,28 @@ import (
 var (
 	protocol = option.Enum(option.Spec{
 		Name: "properties.security.protocol", Aliases: []string{"security_protocol"},
-		Doc: "If unset, it is SASL_SSL given a password, SSL given a certificate, and else PLAINTEXT.",
+		Doc: "The default is SASL_SSL if you give a password, SSL if you give a certificate, and otherwise PLAINTEXT.",
 	}, "PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL")
 	mechanism = option.Enum(option.Spec{
-		Name: "properties.sasl.mechanism", Aliases: []string{"sasl_mechanism"}, Default: "PLAIN", Doc: "How the password is shown.",
+		Name: "properties.sasl.mechanism", Aliases: []string{"sasl_mechanism"}, Default: "PLAIN", Doc: "The SASL mechanism that is used to log in.",
 	}, "PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512")
 	username = option.Text(option.Spec{Name: "properties.sasl.username", Aliases: []string{"username"}, Secret: true, Doc: "The SASL user."})
 	password = option.Text(option.Spec{Name: "properties.sasl.password", Aliases: []string{"password"}, Secret: true, Doc: "The user's password."})
-	jaas     = option.New(option.Spec{Name: "properties.sasl.jaas.config", Secret: true, Doc: "Both, as Flink takes them."},
+	jaas     = option.New(option.Spec{Name: "properties.sasl.jaas.config", Secret: true, Doc: "The user and the password in the JAAS form that Flink uses."},
 		`a login module with username="…" password="…"`, parseJAAS)
 
 	trustFile = option.Text(option.Spec{
-		Name: "properties.ssl.truststore.location", Aliases: []string{"ca_file"}, Doc: "A PEM file of the authorities to trust, in place of the system's.",
+		Name: "properties.ssl.truststore.location", Aliases: []string{"ca_file"}, Doc: "A PEM file of the certificate authorities to trust, instead of the system's.",
 	})
-	trustText = option.Text(option.Spec{Name: "properties.ssl.truststore.certificates", Doc: "The same, as text."})
-	trustType = option.Enum(option.Spec{Name: "properties.ssl.truststore.type", Doc: "Java's own stores are not read."}, "PEM")
+	trustText = option.Text(option.Spec{Name: "properties.ssl.truststore.certificates", Doc: "The certificate authorities to trust, as PEM text instead of a file."})
+	trustType = option.Enum(option.Spec{Name: "properties.ssl.truststore.type", Doc: "Only PEM is supported, and not Java's JKS or PKCS12 stores."}, "PEM")
 	keyFile   = option.Text(option.Spec{
 		Name: "properties.ssl.keystore.location", Aliases: []string{"key_file"}, Doc: "A PEM file with the client's certificates and its unencrypted key.",
 	})
-	chainText = option.Text(option.Spec{Name: "properties.ssl.keystore.certificate.chain", Doc: "Those certificates, as text."})
-	keyText   = option.Text(option.Spec{Name: "properties.ssl.keystore.key", Secret: true, Doc: "That key, as text."})
-	keyType   = option.Enum(option.Spec{Name: "properties.ssl.keystore.type", Doc: "Java's own stores are not read."}, "PEM")
-	hostCheck = option.Enum(option.Spec{Name: "properties.ssl.endpoint.identification.algorithm", Doc: "A broker's name is always checked."}, "https")
+	chainText = option.Text(option.Spec{Name: "properties.ssl.keystore.certificate.chain", Doc: "The client's certificates, as PEM text instead of a file."})
+	keyText   = option.Text(option.Spec{Name: "properties.ssl.keystore.key", Secret: true, Doc: "The client's key, as PEM text instead of a file."})
+	keyType   = option.Enum(option.Spec{Name: "properties.ssl.keystore.type", Doc: "Only PEM is supported, and not Java's JKS or PKCS12 stores."}, "PEM")
+	hostCheck = option.Enum(option.Spec{Name: "properties.ssl.endpoint.identification.algorithm", Doc: "The broker's host name is always verified."}, "https")
 )
 
 func saslOptions() []option.Spec {
