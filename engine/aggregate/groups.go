@@ -170,6 +170,15 @@ func (g *Groups) Result(groups []int32, out []*column.Vector) error {
 // Grow makes room for the groups below n.
 func (g *Groups) Grow(n int) { g.all.Grow(n) }
 
+// ReserveDistinct makes room at once for some more of what DistinctValues counts.
+func (g *Groups) ReserveDistinct(values int) {
+	for _, d := range g.distinct {
+		share := values * d.entries.Len() / max(g.DistinctValues(), 1)
+		d.entries.Reserve(share)
+		d.counts = state.Reserved(d.counts, share*len(d.calls))
+	}
+}
+
 // Clear makes groups empty.
 func (g *Groups) Clear(groups []int32) {
 	g.all.Clear(groups)

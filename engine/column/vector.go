@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/streamsql/streamsql/engine/memlimit"
+	"github.com/streamsql/streamsql/engine/simd"
 )
 
 // Vector is a run of values of one type, in the one slice that the type's Layout names.
@@ -173,6 +174,9 @@ func (v *Vector) True(dst, rows []int32) []int32 {
 // Where returns those of rows whose flag has some value, in the memory of dst, which may be rows.
 func Where(dst, rows []int32, flags []bool, value bool) []int32 {
 	dst = Resized(dst, len(rows))
+	if IsAllRows(rows) {
+		return dst[:simd.Where(dst, flags[:len(rows)], value)]
+	}
 	count := 0
 	for _, row := range rows {
 		dst[count] = row // written either way, so that the loop has no branch to mispredict

@@ -8,6 +8,7 @@ import (
 
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/simd"
 	"github.com/streamsql/streamsql/engine/tuple"
 	"github.com/streamsql/streamsql/engine/xslices"
 )
@@ -97,7 +98,7 @@ func comparison(want orderings) bindFunc {
 		c.withArgs(c.comparable(c.args...)...)
 		switch c.kind(0).Layout() {
 		case column.Ints:
-			return compareOrdered[int64](want).bind(c)
+			return compareInts(want).bind(c)
 		case column.Strings:
 			return compareOrdered[string](want).bind(c)
 		case column.Floats:
@@ -124,6 +125,20 @@ func compareOrdered[T int64 | string](want orderings) kernel {
 		}
 		for _, row := range rows {
 			result[row] = (a[row] < b[row]) != negated
+		}
+	}
+}
+
+func compareInts(want orderings) kernel {
+	some, all, first := compareOrdered[int64](want), simd.Less, bit(want == greater || want == less|equal)
+	if want == equal || want == less|greater {
+		all = simd.Equal
+	}
+	return func(c *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
+		if column.IsAllRows(rows) {
+			all(out.Bools[:len(rows)], args[first].Ints, args[1-first].Ints, want != less && want != equal && want != greater)
+		} else {
+			some(c, args, rows, out)
 		}
 	}
 }

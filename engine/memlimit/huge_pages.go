@@ -6,7 +6,7 @@ import (
 )
 
 // A process uses ordinary pages until Make has given it smallHeap bytes, in slices of countedBytes or more.
-const smallHeap, countedBytes = 16 << 20, 4 << 10
+const smallHeap, countedBytes = 1 << 20, 4 << 10
 
 var made atomic.Uint64
 

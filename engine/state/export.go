@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"math"
 
-	"github.com/streamsql/streamsql/engine/tuple"
 )
 
 // Times has a time for each of the Timers that a Schema declares, in their order.
@@ -39,7 +38,7 @@ type exportItem struct {
 }
 
 // Code returns the low half of a key's hash.
-func Code(key []byte) uint32 { return uint32(hashOf(tuple.ShortOf(key), key)) }
+func Code(key []byte) uint32 { return uint32(hashOf(shortOrHash(key))) }
 
 // Reset forgets all records.
 func (x *Export) Reset() { x.codec.data, x.items = x.codec.data[:0], x.items[:0] }

@@ -25,7 +25,7 @@ func (k *Keys) FindAcross(hits []Hit, filterHashes []uint32, tables *[KeyGroups]
 	}
 	for start := 0; start < k.Len(); start += lookupBatch {
 		shorts, long := k.short[start:min(start+lookupBatch, k.Len())], k.long[min(start, len(k.long)):]
-		hashAll(hashes[:], shorts, long)
+		hashAll(hashes[:], shorts)
 		for i, hash := range hashes[:len(shorts)] {
 			filterHashes[start+i] = uint32(hash)
 		}

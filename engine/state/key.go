@@ -12,8 +12,8 @@ import (
 // Keys is a batch of keys to look up in a Table, each as a tuple.Short unless it is too long.
 // Keys passed to Add must stay valid for as long as the batch is used.
 type Keys struct {
-	short []tuple.Short
-	// long is indexed like short, but only set where that is tuple.Long.
+	short []tuple.Short // as shortOrHash gives them
+	// long is indexed like short, but only set for a key that is too long.
 	long   [][]byte
 	memory []byte // of the keys that were copied
 
@@ -28,7 +28,7 @@ func (k *Keys) Len() int { return len(k.short) }
 func (k *Keys) Reset() { k.short, k.memory = k.short[:0], k.memory[:0] }
 
 // Reserve makes room for some more keys.
-func (k *Keys) Reserve(more int) { k.short = Extended(k.short, more)[:len(k.short)] }
+func (k *Keys) Reserve(more int) { k.short = Reserved(k.short, more) }
 
 // Add appends an encoded key.
 func (k *Keys) Add(key []byte) {
@@ -64,12 +64,12 @@ func (k *Keys) addFromMemory(start int) {
 // AddFrom appends the keys that a table holds under some ids.
 func (k *Keys) AddFrom(t *Table, ids []int32) {
 	had := len(k.short)
+	t.Prefetch(ids)
 	for _, id := range ids {
 		k.short = append(k.short, t.keys.blobs.cells[id].short())
 	}
 	for i, id := range ids {
 		if k.short[had+i].Len() > tuple.ShortBytes {
-			k.short[had+i] = tuple.Long
 			k.setLong(had+i, t.Key(id))
 		}
 	}
@@ -77,19 +77,19 @@ func (k *Keys) AddFrom(t *Table, ids []int32) {
 
 func (k *Keys) setLong(i int, key []byte) {
 	k.long = Grown(k.long, i+1)
-	k.long[i] = key
+	k.short[i], k.long[i] = shortOrHash(key), key
 }
 
 // Encode makes the run hold a tuple of the columns for each of rows.
 func (k *Keys) Encode(columns []*column.Vector, rows []int32) {
 	k.short, k.longRows = k.encoder.EncodeShort(columns, rows), k.longRows[:0]
+	if !hasLong(k.short) {
+		return
+	}
 	for i, key := range k.short {
 		if key.Len() > tuple.ShortBytes {
 			k.longRows = append(k.longRows, rows[i])
 		}
-	}
-	if len(k.longRows) == 0 {
-		return
 	}
 	long := k.encoder.Encode(columns, k.longRows)
 	for i, key := range k.short {
@@ -100,13 +100,21 @@ func (k *Keys) Encode(columns []*column.Vector, rows []int32) {
 	}
 }
 
+func hasLong(keys []tuple.Short) bool {
+	var lengths uint64
+	for _, key := range keys {
+		lengths |= key.Hi
+	}
+	return lengths>>56 > tuple.ShortBytes
+}
+
 // Set replaces a key by a short one.
 func (k *Keys) Set(i int, key []byte) { k.short[i] = tuple.ShortOf(key) }
 
 // Hashes appends each key's hash, from which GroupOf takes its key group. The low half is its Code.
 func (k *Keys) Hashes(hashes []uint64) []uint64 {
 	hashes = Extended(hashes, k.Len())
-	hashAll(hashes[len(hashes)-k.Len():], k.short, k.long)
+	hashAll(hashes[len(hashes)-k.Len():], k.short)
 	return hashes
 }
 
@@ -115,7 +123,7 @@ func (k *Keys) Groups(groups []int32) []int32 {
 	var hashes [lookupBatch]uint64
 	for start := 0; start < k.Len(); start += lookupBatch {
 		shorts := k.short[start:min(start+lookupBatch, k.Len())]
-		hashAll(hashes[:], shorts, k.long[min(start, len(k.long)):])
+		hashAll(hashes[:], shorts)
 		for _, hash := range hashes[:len(shorts)] {
 			groups = append(groups, int32(GroupOf(hash)))
 		}
@@ -127,17 +135,26 @@ func (k *Keys) Groups(groups []int32) []int32 {
 const KeyGroups = 64
 
 // KeyGroup returns the group that a key belongs to. It uses the high half of the hash, and tables the low.
-func KeyGroup(key []byte) int { return GroupOf(hashOf(tuple.ShortOf(key), key)) }
+func KeyGroup(key []byte) int { return GroupOf(hashOf(shortOrHash(key))) }
 
 // GroupOf returns the key group of a key's hash.
 func GroupOf(hash uint64) int { return int(hash >> 32 % KeyGroups) }
 
-// hashOf is the same in every process, since it decides a key's group. It reads key only if that is long.
-func hashOf(short tuple.Short, key []byte) uint64 {
-	if short.Len() > tuple.ShortBytes {
-		return xxh3.Hash(key)
+// shortOrHash returns a key's Short or, if it is too long, tuple.Long with its hash as Lo. So a long key is hashed once, while it is in the cache.
+func shortOrHash(key []byte) tuple.Short {
+	if len(key) > tuple.ShortBytes {
+		return tuple.Short{Lo: xxh3.Hash(key), Hi: tuple.Long.Hi}
 	}
-	return hashShort(short)
+	return tuple.ShortOf(key)
+}
+
+// hashOf takes what shortOrHash returns. It is the same in every process, since it decides a key's group.
+func hashOf(key tuple.Short) uint64 {
+	hash := hashShort(key)
+	if key.Hi == tuple.Long.Hi {
+		hash = key.Lo
+	}
+	return hash
 }
 
 func hashShort(key tuple.Short) uint64 {

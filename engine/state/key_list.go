@@ -4,7 +4,7 @@ import "github.com/streamsql/streamsql/engine/tuple"
 
 // KeyList holds copies of keys that are to be looked up later. Its zero value is empty.
 type KeyList struct {
-	short []tuple.Short // with the length as the Lo of one that is tuple.Long
+	short []tuple.Short // with the length in the Hi of a long one
 	text  []byte        // the long keys, back to back
 }
 
@@ -19,7 +19,7 @@ func (l *KeyList) Append(keys *Keys, indexes []int32) {
 	added := l.short[len(l.short)-len(indexes):]
 	for i, index := range indexes {
 		if added[i] = keys.short[index]; added[i].Len() > tuple.ShortBytes {
-			added[i].Lo, l.text = uint64(len(keys.long[index])), append(l.text, keys.long[index]...)
+			added[i].Hi, l.text = tuple.Long.Hi|uint64(len(keys.long[index])), append(l.text, keys.long[index]...)
 		}
 	}
 }
@@ -34,7 +34,8 @@ func (l *KeyList) Load(keys *Keys) {
 	text := l.text
 	for i, key := range l.short {
 		if key.Len() > tuple.ShortBytes {
-			keys.short[i], keys.long[i], text = tuple.Long, text[:key.Lo], text[key.Lo:]
+			length := key.Hi &^ tuple.Long.Hi
+			keys.short[i].Hi, keys.long[i], text = tuple.Long.Hi, text[:length], text[length:]
 		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"unsafe"
 
 	"github.com/streamsql/streamsql/engine/prefetch"
-	"github.com/streamsql/streamsql/engine/tuple"
 )
 
 // Go has no prefetch instruction. A short loop that only reads has the same effect, because the CPU overlaps its cache
@@ -102,16 +101,6 @@ func (t *Trees) PrefetchLast(owners, scratch []int32) []int32 {
 	Prefetch(t.entries.blobs.cells, scratch, 1)
 	t.entries.blobs.Prefetch(scratch)
 	return scratch
-}
-
-//go:noinline
-func prefetchKeys(shorts []tuple.Short, long [][]byte) (sum byte) { //nolint:unparam // the sum keeps the reads
-	for i, key := range shorts {
-		if key.Len() > tuple.ShortBytes {
-			sum += ends(long[i])
-		}
-	}
-	return sum
 }
 
 func ends(b []byte) byte { return b[0] + b[len(b)-1] }

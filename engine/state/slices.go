@@ -42,6 +42,9 @@ func Extended[T any](s []T, n int) []T {
 	return s[:n]
 }
 
+// Reserved returns s with the capacity for n more elements.
+func Reserved[T any](s []T, n int) []T { return Extended(s, n)[:len(s)] }
+
 // SliceBytes returns the memory that a slice holds.
 func SliceBytes[T any](s []T) int64 {
 	var element T

@@ -23,15 +23,15 @@ func (t *Table) Find(key []byte) int32 {
 	if len(t.slots) == 0 {
 		return None
 	}
-	short := tuple.ShortOf(key)
-	return slotID(*t.seek(short, key, hashOf(short, key)))
+	short := shortOrHash(key)
+	return slotID(*t.seek(short, key, hashOf(short)))
 }
 
 // Intern returns a key's id, and reports whether it had to add the key.
 func (t *Table) Intern(key []byte) (id int32, added bool) {
 	t.reserve(1)
-	short, had := tuple.ShortOf(key), t.Len()
-	id = t.intern(short, key, hashOf(short, key))
+	short, had := shortOrHash(key), t.Len()
+	id = t.intern(short, key, hashOf(short))
 	if j := t.keys.tracker; j != nil {
 		j.add(id)
 	}
@@ -43,7 +43,7 @@ func (t *Table) InternAll(ids []int32, keys [][]byte) []int32 {
 	var shorts [lookupBatch]tuple.Short
 	for run := range slices.Chunk(keys, lookupBatch) {
 		for i, key := range run {
-			shorts[i] = tuple.ShortOf(key)
+			shorts[i] = shortOrHash(key)
 		}
 		ids = t.lookUp(ids, shorts[:len(run)], run, true)
 	}
@@ -78,14 +78,20 @@ func (t *Table) lookUp(ids []int32, shorts []tuple.Short, long [][]byte, add boo
 		missed [lookupBatch]uint8
 	)
 	out := ids[len(ids)-len(shorts):]
-	hashAll(hashes[:], shorts, long)
+	hashAll(hashes[:], shorts)
 	guess(out, t.slots, hashes[:])
 	unconfirmed := confirm(&missed, out, t.keys.blobs.cells, shorts)
+	if add && len(t.keys.free) == 0 && len(unconfirmed) > 0 && !hasLong(shorts) {
+		t.internShorts(out, unconfirmed, shorts, &hashes)
+		unconfirmed = nil
+	}
 	t.prefetchGuesses(out, unconfirmed)
 	for _, i := range unconfirmed {
 		var key []byte
 		if shorts[i].Len() > tuple.ShortBytes {
-			key = long[i]
+			if key = long[i]; out[i] != None && bytes.Equal(t.Key(out[i]), key) {
+				continue
+			}
 		}
 		if add {
 			out[i] = t.intern(shorts[i], key, hashes[i])
@@ -101,23 +107,13 @@ func (t *Table) lookUp(ids []int32, shorts []tuple.Short, long [][]byte, add boo
 	return ids
 }
 
-// The three loops are kept out of line, where each has the registers to itself.
+// These loops are kept out of line, where each has the registers to itself.
 
 //go:noinline
-func hashAll(hashes []uint64, shorts []tuple.Short, long [][]byte) {
+func hashAll(hashes []uint64, shorts []tuple.Short) {
 	hashes = hashes[:len(shorts)]
-	var lengths uint64
 	for i, key := range shorts {
-		hashes[i], lengths = hashShort(key), lengths|key.Hi
-	}
-	if lengths>>56 <= tuple.ShortBytes {
-		return
-	}
-	prefetchKeys(shorts, long)
-	for i, key := range shorts {
-		if key.Len() > tuple.ShortBytes {
-			hashes[i] = hashOf(key, long[i])
-		}
+		hashes[i] = hashOf(key)
 	}
 }
 
@@ -153,6 +149,28 @@ func confirm(missed *[lookupBatch]uint8, ids []int32, cells []cell, shorts []tup
 	return missed[:count]
 }
 
+// internShorts is intern for some of a batch of short keys, where no id is free.
+func (t *Table) internShorts(ids []int32, some []uint8, shorts []tuple.Short, hashes *[lookupBatch]uint64) {
+	next, slots := t.IDs(), t.slots
+	cells, mask := Extended(t.keys.blobs.cells, len(some)), uint64(len(slots)-1)
+	for _, i := range some {
+		key, hash := shorts[i], hashes[i%lookupBatch]
+		for at := hash & mask; ; at = (at + 1) & mask {
+			slot := slots[at]
+			if slot == 0 {
+				cells[next].set(key)
+				ids[i], slots[at], next = int32(next), hash<<32|uint64(next+1), next+1
+				break
+			}
+			if uint32(slot>>32) == uint32(hash) && cells[slotID(slot)].short() == key {
+				ids[i] = slotID(slot)
+				break
+			}
+		}
+	}
+	t.keys.blobs.cells = cells[:next]
+}
+
 func (t *Table) intern(short tuple.Short, long []byte, hash uint64) int32 {
 	slot := t.seek(short, long, hash)
 	if *slot == 0 {
@@ -178,7 +196,7 @@ func (t *Table) seek(short tuple.Short, long []byte, hash uint64) *uint64 {
 		if uint32(*slot>>32) != uint32(hash) {
 			continue
 		}
-		if id := slotID(*slot); t.keys.blobs.cells[id].short() == short || (short == tuple.Long && bytes.Equal(t.Key(id), long)) {
+		if id := slotID(*slot); t.keys.blobs.cells[id].short() == short || (short.Hi == tuple.Long.Hi && bytes.Equal(t.Key(id), long)) {
 			return slot
 		}
 	}
@@ -190,6 +208,12 @@ func roomIn(slots int) int {
 		return slots / 4 * 3
 	}
 	return slots / 2
+}
+
+// Reserve makes room at once for some more keys, which saves growing by steps.
+func (t *Table) Reserve(more int) {
+	t.reserve(more)
+	t.keys.blobs.cells = Reserved(t.keys.blobs.cells, more)
 }
 
 func (t *Table) reserve(more int) {
@@ -220,7 +244,7 @@ func (t *Table) reserve(more int) {
 // Remove frees an id and forgets its key.
 func (t *Table) Remove(id int32) {
 	mask := uint64(len(t.slots) - 1)
-	hole := hashOf(t.keys.blobs.cells[id].short(), t.Key(id)) & mask
+	hole := hashOf(shortOrHash(t.Key(id))) & mask
 	for slotID(t.slots[hole]) != id {
 		hole = (hole + 1) & mask
 	}

@@ -83,19 +83,17 @@ func decodeColumn(v *column.Vector, first int, descending bool, tuples [][]byte,
 	}
 }
 
-// decodeInts is the usual case of decodeColumn. It stops at a NULL or at the end of a tuple's memory, and returns how far it came.
+// decodeInts is the usual case of decodeColumn. It stops at a NULL or a tuple with little memory, and returns how far it came.
 func decodeInts(ints []int64, tuples [][]byte, offsets []int) int {
 	ints, tuples = ints[:len(offsets)], tuples[:len(offsets)]
 	for i, at := range offsets {
 		t := tuples[i]
-		if cap(t)-at <= 8 {
+		tag := t[at]
+		if tag == tagNull || tag == tagNullLast || cap(t) < 8 {
 			return i
 		}
-		encoded := (*[9]byte)(t[at : at+9])
-		if encoded[0] == tagNull || encoded[0] == tagNullLast {
-			return i
-		}
-		n, size := intOf(encoded)
+		from := min(at+1, cap(t)-8) // a word that has the digits, and lies within the memory
+		n, size := intIn(tag, binary.BigEndian.Uint64(t[from:from+8])<<(8*(at+1-from)&63))
 		ints[i], offsets[i] = n, at+size
 	}
 	return len(offsets)
@@ -103,9 +101,14 @@ func decodeInts(ints []int64, tuples [][]byte, offsets []int) int {
 
 // intOf returns the integer that some bytes begin with, and the length of its encoding.
 func intOf(encoded *[9]byte) (n int64, size int) {
-	sign := int64(int8(^encoded[0])) >> 7
-	size = int(encoded[0]^byte(sign)) - tagZero
-	return int64((binary.BigEndian.Uint64(encoded[1:])^uint64(sign))>>uint(64-8*size)) ^ sign, size + 1
+	return intIn(encoded[0], binary.BigEndian.Uint64(encoded[1:]))
+}
+
+// intIn is intOf, given the tag and a word that begins with the digits.
+func intIn(tag byte, word uint64) (n int64, size int) {
+	sign := int64(int8(^tag)) >> 7
+	size = int(tag^byte(sign)) - tagZero
+	return int64((word^uint64(sign))>>uint(64-8*size)) ^ sign, size + 1
 }
 
 // shortStringEnd returns the index of the byte that ends the string at an offset, if that is within a word, and else zero.

@@ -25,6 +25,7 @@ type Encoder struct {
 
 	shorts, pieces []Short
 	value          []byte
+	ints           column.Vector
 }
 
 // slack is the spare capacity behind each tuple, which lets whole words be written and read.

@@ -76,6 +76,18 @@ func shortInt(n int64) Short {
 	return Short{uint64(byte(tagZero+size)^byte(sign)) | digits<<8, digits>>56 | uint64(size+1)<<56}
 }
 
+func (e *Encoder) shortInts(dst []Short, v *column.Vector, rows []int32) {
+	values := v.Ints
+	if !column.IsAllRows(rows) {
+		e.ints.Type = v.Type
+		e.ints.Gather(v, rows)
+		values = e.ints.Ints
+	}
+	for i := shortIntsQuickly(dst, values); i < len(dst); i++ {
+		dst[i] = shortInt(values[i])
+	}
+}
+
 func shortStrings(dst []Short, values []string, rows []int32) {
 	for i, row := range rows {
 		s := values[row]
@@ -114,9 +126,7 @@ func (e *Encoder) EncodeShort(columns []*column.Vector, rows []int32) []Short {
 func (e *Encoder) shortValues(dst []Short, v *column.Vector, rows []int32) {
 	switch v.Type.Kind.Layout() {
 	case column.Ints:
-		for i, row := range rows {
-			dst[i] = shortInt(v.Ints[row])
-		}
+		e.shortInts(dst, v, rows)
 	case column.Strings:
 		shortStrings(dst, v.Strings, rows)
 	case column.Bools:

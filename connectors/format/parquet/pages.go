@@ -12,6 +12,7 @@ import (
 
 	"github.com/streamsql/streamsql/connectors/format"
 	"github.com/streamsql/streamsql/connectors/format/compression"
+	"github.com/streamsql/streamsql/engine/memlimit"
 )
 
 const (
@@ -99,7 +100,10 @@ func (ps *pageReader) next() (p page, err error) {
 
 // body returns a page's bytes, decompressed, for the caller to release.
 func (ps *pageReader) body(p *page) (*buffer, error) {
-	stored := newBuffer(int(p.CompressedPageSize))
+	const cacheLine = 64 // the kernel copies fastest to a place that is aligned as its source is
+	skew := int(p.offset % cacheLine)
+	stored := newBuffer(skew + int(p.CompressedPageSize))
+	stored.data = stored.data[skew:]
 	if err := format.ReadFull(ps.file, stored.data, p.offset); err != nil {
 		return nil, err
 	}
@@ -146,7 +150,7 @@ func codecNamed(name string) meta.CompressionCodec {
 }
 
 // buffer is pooled memory for a page. It has spare capacity, since bitpack.Unpack may read past the end.
-type buffer struct{ data []byte }
+type buffer struct{ data, memory []byte }
 
 // buffers has a pool for each power of two.
 var buffers [bits.UintSize]sync.Pool
@@ -155,15 +159,15 @@ func newBuffer(size int) *buffer {
 	class := bits.Len(uint(size + bitpack.PaddingInt64 - 1))
 	b, ok := buffers[class].Get().(*buffer)
 	if !ok {
-		b = &buffer{make([]byte, 1<<class)}
+		b = &buffer{memory: memlimit.Make[byte](1<<class, 1<<class)}
 	}
-	b.data = b.data[:size]
+	b.data = b.memory[:size]
 	return b
 }
 
 // release may be called on nil.
 func (b *buffer) release() {
 	if b != nil {
-		buffers[bits.Len(uint(cap(b.data)-1))].Put(b)
+		buffers[bits.Len(uint(len(b.memory)-1))].Put(b)
 	}
 }

@@ -64,7 +64,7 @@ func (op *aggregator) absorbEarly(b *engine.Batch, t engine.Task, w *aggregateWo
 			return err
 		}
 		w.buffer.byKeyGroup[group], w.buffer.spare = pages[:0], append(w.buffer.spare, pages...)
-		rows, added = rows+(len(pages)-1)*column.ChunkRows+pages[len(pages)-1].Len, added+more
+		rows, added = rows+rowsOf(pages), added+more
 		if sampling && rows >= sampledRows && 2*added > rows {
 			w.maxBuffered = 2 * w.buffer.rows
 			return nil
@@ -95,6 +95,17 @@ func (op *aggregator) absorb(b *engine.Batch, w *aggregateWorker, shard *groupSh
 
 // absorbAll adds the rows that some workers have buffered for a key group. Their pages are reused if more input may follow.
 func (op *aggregator) absorbAll(b *engine.Batch, w *aggregateWorker, shard *groupShard, buffers []*rowBuffer, group int) error {
+	rows, keys, values := 0, shard.keys.Len(), shard.groups.DistinctValues()
+	for _, buffer := range buffers {
+		rows += rowsOf(buffer.byKeyGroup[group])
+	}
+	if rows == 0 {
+		return nil
+	}
+	expected := func(last int) int { return min(last+last/16, rows) } // key groups are much alike, so this one is sized once
+	shard.keys.Reserve(expected(w.addedKeys))
+	shard.groups.Grow(shard.keys.IDs() + expected(w.addedKeys))
+	shard.groups.ReserveDistinct(expected(w.addedValues))
 	for _, buffer := range buffers {
 		pages := buffer.byKeyGroup[group]
 		if err := op.absorb(b, w, shard, pages); err != nil {
@@ -104,7 +115,15 @@ func (op *aggregator) absorbAll(b *engine.Batch, w *aggregateWorker, shard *grou
 			w.buffer.spare = append(w.buffer.spare, pages...)
 		}
 	}
+	w.addedKeys, w.addedValues = shard.keys.Len()-keys, shard.groups.DistinctValues()-values
 	return nil
+}
+
+func rowsOf(pages []*page) (rows int) {
+	for _, p := range pages {
+		rows += p.Len
+	}
+	return rows
 }
 
 // takeBuffers returns the buffers that have rows, which count as empty from now on.

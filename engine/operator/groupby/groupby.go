@@ -66,6 +66,8 @@ type aggregateWorker struct {
 	bypassing    int  // how many more rows go to the buffer
 	keepsHotKeys bool // and whether those that the partial has keys for are left out
 	maxBuffered  int
+	// The groups and distinct values that the buffered rows of the last key group added.
+	addedKeys, addedValues int
 }
 
 // New returns the operator that spec describes.

@@ -3,100 +3,161 @@ package join
 import (
 	"math"
 	"slices"
+	"unsafe"
 
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/state"
 	"github.com/streamsql/streamsql/engine/xslices"
 )
 
 // keyFilter tells the scan upstream of one side which keys the other side has, once that has them all.
 type keyFilter struct {
-	engine.RuntimeFilter
-	isSet bool
+	// filters has one for each column of the key and then, if those are several, one for the whole key.
+	// One column's is cheaper to test, saves decoding the others, and reaches a scan that lacks them.
+	filters []*engine.RuntimeFilter
+	isSet   bool
 }
 
 func (f *keyFilter) offer(s Side, keys []int) []*engine.RuntimeFilter {
-	if len(keys) == 0 {
-		return nil
+	for k := range keys {
+		f.filters = append(f.filters, &engine.RuntimeFilter{Parent: int(s), Columns: keys[k : k+1]})
 	}
-	f.Parent, f.Columns = int(s), keys
-	return []*engine.RuntimeFilter{&f.RuntimeFilter}
+	if len(keys) > 1 {
+		f.filters = append(f.filters, &engine.RuntimeFilter{Parent: int(s), Columns: keys})
+	}
+	return f.filters
 }
 
-// set makes the filter pass the keys of a table that will get no more rows.
+// set makes the filters pass the keys of a table that will get no more rows.
 func (f *keyFilter) set(b *engine.Batch, t *table) error {
-	if f.isSet || !f.Attached() || b.Exhausted {
+	if f.isSet || !slices.ContainsFunc(f.filters, (*engine.RuntimeFilter).Attached) || b.Exhausted {
 		return nil
 	}
 	x := t.index
 	if err := x.update(b, t, t.end); err != nil {
 		return err
 	}
-	types, all := xslices.Pick(t.types, x.keys[x.side]), xslices.Range(0, len(f.Columns))
-	onKeys, runs := newCondition([2][]column.Type{types, types}, [2][]int{all, all}, x.nullsMatch, nil), slices.Clone(x.byPath[0].runs)
 	f.isSet = true
-	f.Set(&engine.Condition{Bounds: t.keyBounds(), NewTest: func() engine.RowTest {
-		return (&keyTest{keyer: newKeyer(onKeys, Left, 0), runs: runs}).keep
-	}})
+	keys, runs := xslices.Range(0, len(x.keys[x.side])), slices.Clone(x.byPath[0].runs)
+	for k, filter := range f.filters {
+		isWhole := k == len(f.filters)-1
+		if !filter.Attached() {
+			continue
+		}
+		if len(filter.Columns) == 1 && (!isWhole || len(runs) != 1 || !runs[0].dense) {
+			if values := t.bitmapOf(k); values != nil {
+				filter.Set(t.keyCondition(keys[k:k+1], []*run{values}))
+				continue
+			}
+		}
+		if isWhole {
+			filter.Set(t.keyCondition(keys, runs))
+		}
+	}
 	return nil
 }
 
-// keyBounds returns the range of each key that is an integer or a time.
-func (t *table) keyBounds() (bounds []engine.Comparison) {
-	for k, key := range t.index.keys[t.index.side] {
-		if t.types[key].Kind.Layout() != column.Ints || t.index.nullsMatch[k] {
+// keyCondition returns the test of whether some runs may have a row's values of some of the keys.
+func (t *table) keyCondition(keys []int, runs []*run) *engine.Condition {
+	x, all := t.index, xslices.Range(0, len(keys))
+	types := xslices.Pick(t.types, xslices.Pick(x.keys[x.side], keys))
+	onKeys := newCondition([2][]column.Type{types, types}, [2][]int{all, all}, xslices.Pick(x.nullsMatch, keys), nil)
+	return &engine.Condition{Bounds: t.keyBounds(keys), NewTest: func() engine.RowTest {
+		return (&keyTest{keyer: newKeyer(onKeys, Left, 0), runs: runs}).keep
+	}}
+}
+
+// isRanged reports whether a key is an integer or a time, whose NULL matches nothing.
+func (t *table) isRanged(k int) bool {
+	return t.types[t.index.keys[t.index.side][k]].Kind.Layout() == column.Ints && !t.index.nullsMatch[k]
+}
+
+// bitmapOf returns a dense run of a key's values that has only its bits, or nil if their range is too wide.
+func (t *table) bitmapOf(k int) *run {
+	const widest = 1 << 23
+	key := t.index.keys[t.index.side][k]
+	if !t.isRanged(k) || t.end == 0 {
+		return nil
+	}
+	least, greatest := t.valueRange(key, 0, t.end-1)
+	if uint64(greatest-least) >= widest {
+		return nil
+	}
+	r, values := &run{dense: true, least: least, limit: uint64(greatest-least) + 1}, column.NewVector(t.types[key], 0)
+	r.directory = state.Grown(r.directory, int(r.limit>>5)+1)
+	var rows []int32
+	for ids := range slices.Chunk(t.liveRows(0), pageRows) {
+		t.gather(key, values, ids)
+		rows = values.NotNull(rows[:0], column.AllRows(len(ids)))
+		for _, row := range rows {
+			code := uint64(values.Ints[row] - least)
+			r.directory[code>>5] |= 1 << (code & 31)
+		}
+	}
+	return r
+}
+
+// keyBounds returns the range of each of some keys that has one.
+func (t *table) keyBounds(keys []int) (bounds []engine.Comparison) {
+	for i, k := range keys {
+		if !t.isRanged(k) {
 			continue
 		}
+		key := t.index.keys[t.index.side][k]
 		least, greatest := int64(math.MaxInt64), int64(math.MinInt64)
 		if t.end > 0 {
 			least, greatest = t.valueRange(key, 0, t.end-1)
 		}
 		bounds = append(bounds,
-			engine.Comparison{Column: k, Equal: true, Greater: true, Values: column.VectorOf(t.types[key], least)},
-			engine.Comparison{Column: k, Equal: true, Less: true, Values: column.VectorOf(t.types[key], greatest)})
+			engine.Comparison{Column: i, Equal: true, Greater: true, Values: column.VectorOf(t.types[key], least)},
+			engine.Comparison{Column: i, Equal: true, Less: true, Values: column.VectorOf(t.types[key], greatest)})
 	}
 	return bounds
 }
 
-// keyTest is one worker's engine.RowTest.
+// keyTest is one worker's engine.RowTest. It reads only the directories of the runs.
 type keyTest struct {
 	*keyer
-	runs []*run
-	kept []int32
+	runs  []*run
+	found []bool // by row
+	kept  []int32
 }
 
 func (t *keyTest) keep(c *column.Chunk, rows []int32) []int32 {
 	t.loadRows(c, rows)
-	t.kept = t.kept[:0]
+	t.found = column.Resized(t.found, c.Len)
+	clear(t.found)
+	found := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(t.found))), c.Len)
 	for _, r := range t.runs {
-		t.kept = r.mayHave(t.kept, t.keyer)
+		if r.dense {
+			r.markDense(found, t.onlyKey().Ints, t.rows)
+		} else {
+			r.markHashed(found, t.hash(), t.rows)
+		}
 	}
-	if len(t.runs) > 1 {
-		slices.Sort(t.kept)
-		t.kept = slices.Compact(t.kept)
-	}
+	t.kept = column.Where(t.kept, t.rows, t.found, true)
 	return t.kept
 }
 
-// mayHave appends those of the keyer's rows whose keys the run may have. It reads only the directory.
-func (r *run) mayHave(dst []int32, k *keyer) []int32 {
-	had := len(dst)
-	dst = column.Resized(dst, had+len(k.rows))
-	kept, directory, count := dst[had:], r.directory, uint64(0)
-	if r.dense {
-		keys, least, limit := k.onlyKey().Ints, r.least, r.limit
-		for _, row := range k.rows {
-			code := min(uint64(keys[row]-least), limit)
-			kept[count] = row
-			count += directory[code>>5] >> (code & 31) & 1
-		}
-	} else {
-		hashes, shift := k.hash(), r.shift&63
-		for _, row := range k.rows {
-			code := codeOf(hashes[row])
-			kept[count] = row
-			count += (filterBits(code)&^directory[uint64(code)>>shift] - 1) >> 63
-		}
+// These set found to 1 for the rows whose keys the run may have. Each is out of line, where it has the registers to itself.
+
+//go:noinline
+func (r *run) markDense(found []byte, keys []int64, rows []int32) {
+	directory, least, limit := r.directory, r.least, r.limit
+	keys = keys[:len(found)]
+	for _, row := range rows {
+		code := denseCode(keys[row], least, limit)
+		found[row] |= byte(uint32(directory[code>>5]) >> (code & 31) & 1)
 	}
-	return dst[:had+int(count)]
+}
+
+//go:noinline
+func (r *run) markHashed(found []byte, hashes []uint64, rows []int32) {
+	directory, shift := r.directory, r.shift&63
+	hashes = hashes[:len(found)]
+	for _, row := range rows {
+		code := codeOf(hashes[row])
+		found[row] |= byte((filterBits(code)&^directory[uint64(code)>>shift] - 1) >> 63)
+	}
 }

@@ -42,6 +42,12 @@ const fewRows = 16
 func idOf(entry uint64) int32    { return int32(entry) }
 func codeOf(entry uint64) uint32 { return uint32(entry >> 32) }
 
+// denseCode returns limit for a key outside a dense run's range. It is min, for which Go would branch where the result is an index.
+func denseCode(key, least int64, limit uint64) uint64 {
+	over, within := bits.Sub64(uint64(key-least), limit, 0)
+	return limit + over&-within
+}
+
 func filterBits(code uint32) uint64 { return 1<<(code&31) | 1<<(code>>5&31) }
 
 // span is the entries of a run that may pair with one row of a chunk.
@@ -77,7 +83,7 @@ func (r *run) find(spans []span, k *keyer, list int32) []span {
 func (r *run) findDense(spans []span, keys []int64, rows []int32, list int32) int {
 	directory, least, limit, count := r.directory, r.least, r.limit, uint64(0)
 	for _, row := range rows {
-		code := min(uint64(keys[row]-least), limit)
+		code := denseCode(keys[row], least, limit)
 		word := directory[code>>5]
 		rank := uint32(word>>32) + uint32(bits.OnesCount32(uint32(word)&(1<<(code&31)-1)))
 		spans[count] = span{row, rank, rank + 1, list}
