@@ -173,6 +173,15 @@ func TestAlertSlowsDownWhenAsked(t *testing.T) {
 	}
 }
 
+func TestAlertPostsMoreThanCanWait(t *testing.T) {
+	t.Parallel()
+	hook := startSlack(t)
+	csvOf(t, "--batch-rows", "8000", "-e", fmt.Sprintf(`CREATE ALERT each WITH (url = '%s') AS SELECT DISTINCT * FROM range(24000)`, hook.url))
+	if got := len(hook.messages()); got != 24000 {
+		t.Errorf("%d of 24000 keys were posted", got)
+	}
+}
+
 func TestAlertKeepsWhatAHookRefuses(t *testing.T) {
 	t.Parallel()
 	a := newAlerting(t)

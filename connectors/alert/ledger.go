@@ -127,8 +127,8 @@ func (l *ledger) covers(b *engine.Batch) bool {
 }
 
 // update enters the result of a batch, and fires the keys that have been there for some time. If the result is not updating,
-// it has only the new rows, and a key is forgotten once it has fired. While Unsent is full, keys wait to fire or resolve.
-func (l *ledger) update(b *engine.Batch, result map[string]resultRow, updating bool, wait time.Duration) error {
+// it has only the new rows, and a key is forgotten once it has fired. If Unsent is full, keys wait for a later update to fire or resolve.
+func (l *ledger) update(b *engine.Batch, result map[string]resultRow, updating bool, wait time.Duration) (full bool, _ error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	before, came := l.Announced, false
@@ -154,16 +154,16 @@ func (l *ledger) update(b *engine.Batch, result map[string]resultRow, updating b
 			}
 		}
 	}
-	if !came && len(l.Keys) == count && l.Announced == before {
-		return nil
+	if full = len(l.Unsent) >= MaxKeys; !came && len(l.Keys) == count && l.Announced == before {
+		return full, nil
 	}
 	if b.Logged != nil { // or a later run could give this number to another batch
 		if err := b.Logged(); err != nil {
-			return err
+			return full, err
 		}
 	}
 	l.Batch = b.Number
-	return l.save()
+	return full, l.save()
 }
 
 // announce reports whether there was room.

@@ -65,13 +65,19 @@ func (s *sink) Commit(b *engine.Batch) error {
 		return fmt.Errorf("%s has %s keys at once, and the limit is %s; group by fewer columns, or raise the threshold",
 			s.label(), humanize.Comma(int64(len(s.result))), humanize.Comma(MaxKeys))
 	}
-	if err := s.ledger.update(b, s.result, s.how.Updating, s.For); err != nil {
-		return err
+	for {
+		full, err := s.ledger.update(b, s.result, s.how.Updating, s.For)
+		wouldPileUp := full && !s.how.Updating // since rows that never go are not bounded by the size of the result
+		if err != nil {
+			return err
+		} else if !b.Final && !b.Exhausted && s.posts() && !wouldPileUp {
+			return s.courier.dispatch(b)
+		} else if err := s.courier.flush(b); err != nil || !full {
+			return err
+		} else if !s.how.Updating {
+			clear(s.result) // the ledger has those that are yet to fire
+		}
 	}
-	if b.Final || b.Exhausted || !s.posts() {
-		return s.courier.flush(b)
-	}
-	return s.courier.dispatch(b)
 }
 
 func (s *sink) apply(b *engine.Batch) {
