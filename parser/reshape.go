@@ -159,6 +159,8 @@ func (p *parser) unpivotColumns(u *ast.Unpivot) {
 	}
 	if star == nil {
 		u.On = commaList((*parser).labelled)(p)
+	} else if star.Replace != nil || star.Rename != nil {
+		fail(star, "UNPIVOT takes only * and * EXCLUDE (…); use REPLACE and RENAME in a subquery")
 	} else {
 		u.Except = star.Exclude
 	}

@@ -8,6 +8,7 @@ CREATE VIEW wide AS PIVOT e ON k;
 PIVOT range(20000) ON range;
 PIVOT e ON k IN ('a') USING v;
 UNPIVOT e ON v, b;
+UNPIVOT e ON * RENAME (v AS w);
 FROM range(1, 3, 0);
 FROM read_csv('events.csv', dateformat = '%d/%m/%Y');
 FROM read_csv('events.csv', hive_partitioning = FALSE);
