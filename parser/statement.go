@@ -17,11 +17,16 @@ func (p *parser) statement() ast.Statement {
 	return statement
 }
 
+var queryWords = []string{"select", "with", "values", "from", "table", "pivot", "unpivot", "summarize", "("}
+
+// BeginsQuery reports whether a statement that begins with a word is a query.
+func BeginsQuery(word string) bool { return oneOf(word, queryWords...) }
+
 // statementBody reads a statement, and leaves its span for the caller to set.
 func (p *parser) statementBody() ast.Statement {
 	start := p.here()
 	switch {
-	case p.peek(0).isAny("select", "with", "values", "from", "table", "pivot", "unpivot", "summarize", "("):
+	case p.peek(0).isAny(queryWords...):
 		query := p.query()
 		emit := p.accept("emit")
 		if emit {
@@ -85,8 +90,7 @@ var unsupportedStatements = map[string]string{
 
 func (p *parser) explain() ast.Statement {
 	explain := &ast.Explain{Analyze: p.acceptAny("analyze", "plan for") == "analyze"}
-	if !p.peek(0).isAny("select", "with", "values", "from", "table", "pivot", "unpivot", "summarize", "(",
-		"insert", "copy", "create", "execute", "statement", "begin") {
+	if !p.peek(0).isAny(queryWords...) && !p.peek(0).isAny("insert", "copy", "create", "execute", "statement", "begin") {
 		p.failExpecting("a query, INSERT, COPY or a statement set")
 	}
 	explain.Statement = p.statement()

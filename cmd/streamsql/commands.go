@@ -13,6 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/streamsql/streamsql/connectors/option"
+	"github.com/streamsql/streamsql/engine/checkpoint"
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/repl/attach"
 	"github.com/streamsql/streamsql/repl/golden"
@@ -197,7 +198,7 @@ func (a *app) inspect(ctx context.Context, dir string, dropSlots bool) error {
 		return errors.New("--drop-slots needs the job's script, with -f or -e, since a checkpoint holds no address or password")
 	}
 	a.started = true
-	folder, err := restart.Inspect(dir)
+	folder, err := checkpoint.Inspect(dir)
 	if err != nil {
 		return err
 	}

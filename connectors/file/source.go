@@ -180,7 +180,7 @@ func (s *source) cursor(i int) (scan.Cursor, error) {
 	return c, nil
 }
 
-// ReadAhead sets to work on the files that are likely to be cut next. One that cannot be opened fails in its turn.
+// readAhead starts reading, in the background, the files that are likely to be cut next. One that cannot be opened fails in its turn.
 func (s *source) readAhead(b *engine.Batch, partitions []int) {
 	if s.scan.Projection.Scanner != nil {
 		return

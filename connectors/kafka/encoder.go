@@ -19,7 +19,7 @@ import (
 // writtenColumns says where in a query's rows the parts of a message are.
 type writtenColumns struct {
 	key, value []int
-	// timestamp and headers are none if they are not written.
+	// timestamp and headers are the constant none if they are not written.
 	timestamp, headers int
 }
 

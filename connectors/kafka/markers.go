@@ -54,7 +54,7 @@ func (l markerLog) prepare(ctx context.Context, client cluster.Client) error {
 	return err
 }
 
-// create counts brokers that are down too, which other topics' replicas tell of. The count is the topic's for good.
+// create makes the topic. Its number of replicas never changes, so brokers that are down count too, as far as other topics' replicas show them.
 func (l markerLog) create(ctx context.Context, client cluster.Client) error {
 	all, err := client.Metadata(ctx, nil, false)
 	if err != nil {

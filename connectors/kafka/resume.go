@@ -110,7 +110,7 @@ func (s *source) resume(ctx context.Context) error {
 	return s.placeAtMarks(gaps)
 }
 
-// placeAtMarks lets a bounded table keep the ends that it first had.
+// placeAtMarks sets where each partition resumes. A bounded table stops at the offsets that its first run chose.
 func (s *source) placeAtMarks(gaps []error) error {
 	f := s.fetches
 	wasBounded := false

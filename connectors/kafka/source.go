@@ -164,7 +164,7 @@ func (s *source) newRangeBuilder(b *engine.Batch, limit engine.Limit) *rangeBuil
 
 func (c *rangeBuilder) release() { c.fetches.mu.Unlock() }
 
-// add makes parts of all that some calls of take get from a partition.
+// add calls taking, which takes messages from a partition, and adds those to the range as morsels.
 func (c *rangeBuilder) add(index int, taking func(*partition)) {
 	p, first := c.fetches.partitions[index], len(c.taken)
 	from := p.read.offset

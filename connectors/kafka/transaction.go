@@ -81,7 +81,7 @@ func (s *transactionalSink) checkKept(last marker, held int64) error {
 	return nil
 }
 
-// UseAccount keeps each batch in memory, since an attempt goes by what the last one has skipped of the whole.
+// UseAccount lets no batch spill, since a retry sends the whole batch again and must know which of its messages were skipped.
 func (*transactionalSink) UseAccount(*spill.Account) {}
 
 func (s *transactionalSink) Commit(b *engine.Batch) error {

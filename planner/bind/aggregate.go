@@ -92,7 +92,7 @@ func (b *Binder) bindAggregate(e *ast.Call, s *scope) pendingCall {
 		terms = append(terms, b.condition(e.Filter, s))
 	}
 	if e.IgnoreNulls && len(args) > 0 {
-		terms = append(terms, b.call(e, "not", b.call(e, "is null", args[0])))
+		terms = append(terms, b.negated(e, "is null", args[0]))
 	}
 	if len(terms) > 0 {
 		a.filter = expr.NewAnd(terms...)

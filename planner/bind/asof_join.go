@@ -57,7 +57,7 @@ func (b *Binder) asOfJoin(j *ast.Join, kind algebra.JoinKind, left, right plan.N
 		case c.Op == "=":
 			condition = append(condition, b.call(at, "=", ofLeft.Ref(), ofRight.Ref()))
 		case c.Op == plan.NotDistinct:
-			condition = append(condition, b.call(at, "not", b.call(at, "is distinct from", ofLeft.Ref(), ofRight.Ref())))
+			condition = append(condition, b.negated(at, "is distinct from", ofLeft.Ref(), ofRight.Ref()))
 		case join.IsAsOf():
 			fail(at, "an ASOF JOIN has one inequality between its sides; move the other to WHERE")
 		default:

@@ -50,7 +50,7 @@ func (d *domain) values() plan.Node {
 func (d *domain) notDistinct(these, those []plan.Column) *expr.Expr {
 	terms := make([]*expr.Expr, len(these))
 	for i := range these {
-		terms[i] = d.b.call(d.at, "not", d.b.call(d.at, "is distinct from", these[i].Ref(), those[i].Ref()))
+		terms[i] = d.b.negated(d.at, "is distinct from", these[i].Ref(), those[i].Ref())
 	}
 	return expr.NewAnd(terms...)
 }
@@ -111,7 +111,7 @@ func (d *domain) substitute(n *plan.Filter) (plan.Node, []plan.Column) {
 		inner, err := d.b.env.TryCast(d.equalTo(c, terms[i]), c.Type)
 		check(d.at, err)
 		o := d.b.ids.NewOutput(c.Name, inner)
-		outputs, terms[i] = append(outputs, o), d.b.call(d.at, "not", d.b.call(d.at, "is null", o.Ref()))
+		outputs, terms[i] = append(outputs, o), d.b.negated(d.at, "is null", o.Ref())
 	}
 	input := &plan.Project{Input: n.Input, Outputs: append(plan.Keep(n.Input.Columns()), outputs...)}
 	columns := input.Columns()[len(input.Outputs)-len(outputs):]
@@ -177,11 +177,7 @@ func (d *domain) partitionAggregate(n *plan.Aggregate, ids []int) plan.Node {
 
 // partitionLimit numbers the rows for each value of the domain, and keeps those within the limit.
 func (d *domain) partitionLimit(n *plan.Limit, ids []int) plan.Node {
-	number := d.b.ids.New(algebra.RowNumber.String(), column.BigInt.Type())
-	over := &plan.Over{
-		Input: n.Input, Partition: ids, Order: n.Order,
-		Calls: []plan.OverCall{{Call: plan.Call{Output: number}, Kind: algebra.RowNumber}},
-	}
+	over, number := d.b.numberRows(n.Input, ids, n.Order)
 	var terms []*expr.Expr
 	if n.Offset > 0 {
 		terms = append(terms, d.b.call(d.at, ">", number.Ref(), bigint(n.Offset)))

@@ -179,6 +179,10 @@ func (b *Binder) call(at ast.Node, name string, args ...*expr.Expr) *expr.Expr {
 	return b.client.bounded(at, e)
 }
 
+func (b *Binder) negated(at ast.Node, predicate string, args ...*expr.Expr) *expr.Expr {
+	return b.call(at, "not", b.call(at, predicate, args...))
+}
+
 func (b *Binder) cast(at ast.Node, e *expr.Expr, to column.Type) *expr.Expr {
 	e, err := b.env.Cast(e, to)
 	check(at, err)

@@ -152,7 +152,7 @@ func (b *Binder) pivotValues(axis ast.PivotAxis, keys []*expr.Expr, input plan.N
 
 // presentValues reads the input now, and returns the values of some keys in rising order, less those with a NULL.
 func (b *Binder) presentValues(axis ast.PivotAxis, keys []*expr.Expr, input plan.Node) [][]*expr.Expr {
-	present := xslices.Map(keys, func(key *expr.Expr) *expr.Expr { return b.call(axis, "not", b.call(axis, "is null", key)) })
+	present := xslices.Map(keys, func(key *expr.Expr) *expr.Expr { return b.negated(axis, "is null", key) })
 	values := &plan.Limit{Input: b.distinct(plan.NewFilter(input, present...), keys...), Count: maxColumns + 1}
 	q := b.finish(axis, relation{node: values, columns: xslices.Map(values.Columns(), bindingOf)})
 	evaluator, ok := b.catalog.(Evaluator)
@@ -212,7 +212,7 @@ func (b *Binder) unpivot(u *ast.Unpivot, input relation, outer *scope) relation 
 	stacked, added := b.stack(u, input.node, xslices.Map(append([]ast.Ident{u.Name}, u.Values...), func(name ast.Ident) string { return name.Name }), rows)
 	r := relation{node: stacked, columns: append(unread(input, read), added...)}
 	if !u.IncludeNulls {
-		r.node = plan.NewFilter(stacked, xslices.Map(added[1:], func(c binding) *expr.Expr { return b.call(u, "not", b.call(u, "is null", c.value)) })...)
+		r.node = plan.NewFilter(stacked, xslices.Map(added[1:], func(c binding) *expr.Expr { return b.negated(u, "is null", c.value) })...)
 	}
 	return r
 }

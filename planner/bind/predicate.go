@@ -109,7 +109,7 @@ func (b *Binder) unknownConditions(at ast.Node, left []*expr.Expr, r relation) [
 	}
 	if len(left) == 1 {
 		hasNull := b.aggregateSubquery(at, r.node, "max", anyNull(valuesOf(r))) // NULL if r is empty
-		return []*expr.Expr{expr.NewAnd(b.call(at, "not", b.call(at, "is null", hasNull)), expr.NewOr(hasNull, anyNull(left)))}
+		return []*expr.Expr{expr.NewAnd(b.negated(at, "is null", hasNull), expr.NewOr(hasNull, anyNull(left)))}
 	}
 	// These joins have no key, so each is limited to the rows of one side that have a NULL.
 	open := func(r relation, guard *expr.Expr) *expr.Expr {

@@ -166,13 +166,16 @@ func (b *Binder) result(qb *queryBlock, node plan.Node, orderBy []ast.OrderItem)
 
 // firstOfEach keeps the first row of each key in an order.
 func (b *Binder) firstOfEach(at ast.Node, input plan.Node, keys []int, order []plan.SortKey) plan.Node {
-	number := b.ids.New(algebra.RowNumber.String(), column.BigInt.Type())
-	over := &plan.Over{
-		Input: input, Partition: slices.Compact(slices.Sorted(slices.Values(keys))),
-		Order: xslices.Filter(order, func(key plan.SortKey) bool { return !slices.Contains(keys, key.Column) }),
-		Calls: []plan.OverCall{{Call: plan.Call{Output: number}, Kind: algebra.RowNumber}},
-	}
+	order = xslices.Filter(order, func(key plan.SortKey) bool { return !slices.Contains(keys, key.Column) })
+	over, number := b.numberRows(input, slices.Compact(slices.Sorted(slices.Values(keys))), order)
 	return plan.NewFilter(over, b.call(at, "=", number.Ref(), bigint(1)))
+}
+
+// numberRows adds the column ROW_NUMBER() OVER (PARTITION BY partition ORDER BY order).
+func (b *Binder) numberRows(input plan.Node, partition []int, order []plan.SortKey) (plan.Node, plan.Column) {
+	number := b.ids.New(algebra.RowNumber.String(), column.BigInt.Type())
+	calls := []plan.OverCall{{Call: plan.Call{Output: number}, Kind: algebra.RowNumber}}
+	return &plan.Over{Input: input, Partition: partition, Order: order, Calls: calls}, number
 }
 
 // isDeterminedBy reports whether e can be computed from the given expressions alone.

@@ -123,8 +123,8 @@ func (s Signer) calc(in *physical.Node, op physical.Calc) signature {
 	return sig
 }
 
-// If rows are only added, each can keep the bounds that it came with.
-// Other bounds are then like another filter: they affect new rows only.
+// clockFilter lets the bounds be edited if rows are only added. Each stored row keeps the bounds that it came with,
+// and the edit affects only new rows, as that of any filter does.
 func clockFilter(in *physical.Node, op physical.ClockFilter) signature {
 	values, moments := slices.Clone(in.Signature.Values), make([]string, 2)
 	if op.Frontier != nil {

@@ -46,7 +46,7 @@ func (s Server) Serve(ctx context.Context, listener net.Listener) {
 			time.Sleep(100 * time.Millisecond)
 			continue
 		}
-		sessions.Go(func() { s.attend(ctx, socket) })
+		sessions.Go(func() { s.serveClient(ctx, socket) })
 	}
 }
 
@@ -67,7 +67,7 @@ type attached struct {
 	spool   *spool.Spool // or nil
 }
 
-func (s Server) attend(ctx context.Context, socket net.Conn) {
+func (s Server) serveClient(ctx context.Context, socket net.Conn) {
 	a := &attached{Server: s, closing: ctx}
 	a.link = newLink(socket, a.handle)
 	defer context.AfterFunc(ctx, func() {

@@ -41,12 +41,6 @@ type command struct {
 	recovers bool
 }
 
-// words is a cursor over the lexemes of one statement.
-type words struct {
-	source *ast.Source
-	spans  []ast.Span
-}
-
 // parseCommands returns the statements of a text, or one emptyCommand.
 func parseCommands(text string) (commands []*command, err error) {
 	defer ast.Recover(&err)
@@ -70,56 +64,6 @@ func parseCommands(text string) (commands []*command, err error) {
 		commands = []*command{{}}
 	}
 	return commands, nil
-}
-
-// here returns the next lexeme, or the end of the text.
-func (w *words) here() ast.Span {
-	if len(w.spans) == 0 {
-		return ast.Span{Source: w.source, Start: len(w.source.Text), End: len(w.source.Text)}
-	}
-	return w.spans[0]
-}
-
-func (w *words) fail(state sqlState, format string, args ...any) {
-	panic(w.here().Errorf("%w", errorf(state, format, args...)))
-}
-
-// accept reads the first of some phrases that comes next, and reports whether one does.
-func (w *words) accept(phrases ...string) bool {
-	for _, phrase := range phrases {
-		n := 0
-		for word := range strings.FieldsSeq(phrase) {
-			if n >= 0 && n < len(w.spans) && strings.EqualFold(w.spans[n].Text(), word) {
-				n++
-			} else {
-				n = -1
-			}
-		}
-		if n > 0 {
-			w.spans = w.spans[n:]
-			return true
-		}
-	}
-	return false
-}
-
-func (w *words) expect(phrases ...string) {
-	if !w.accept(phrases...) {
-		w.fail(syntaxError, "expected %s", strings.ToUpper(strings.Join(phrases, " or ")))
-	}
-}
-
-// next reads a name, a number or a string. What has no quotes comes in lower case.
-func (w *words) next() string {
-	if len(w.spans) == 0 {
-		w.fail(syntaxError, "the statement ends too soon")
-	}
-	text := w.spans[0].Text()
-	w.spans = w.spans[1:]
-	if quote := text[:1]; len(text) > 1 && (quote == `"` || quote == "'") && strings.HasSuffix(text, quote) {
-		return strings.ReplaceAll(text[1:len(text)-1], quote+quote, quote)
-	}
-	return strings.ToLower(text)
 }
 
 // otherStatements begin those of PostgreSQL that change something, and that our parser does not know.
@@ -172,8 +116,6 @@ func simply(tag string, apply func(*conn) error) *command {
 	return &command{kind: utility, apply: func(c *conn) (string, error) { return tag, apply(c) }}
 }
 
-var queryWords = []string{"select", "with", "values", "from", "table", "pivot", "unpivot", "summarize", "("}
-
 // query reads the next n lexemes, which must be a query.
 func (w *words) query(n int) *command {
 	if n == 0 {
@@ -181,7 +123,7 @@ func (w *words) query(n int) *command {
 	}
 	at, first := w.spans[0].To(w.spans[n-1]), strings.ToLower(w.here().Text())
 	denied := func() error { return at.Errorf("%w", guest.Denied("run %s", strings.ToUpper(first))) }
-	if !slices.Contains(queryWords, first) && slices.Contains(slices.Concat(parser.StatementWords(), otherStatements), first) {
+	if !parser.BeginsQuery(first) && slices.Contains(slices.Concat(parser.StatementWords(), otherStatements), first) {
 		panic(denied())
 	}
 	parsed, parameters, err := parser.ParseClient(at)
@@ -259,40 +201,4 @@ func (w *words) deallocate() *command {
 		delete(c.statements, name)
 		return err
 	})
-}
-
-// copy reads COPY (query) TO STDOUT or COPY table [(columns)] TO STDOUT, with the options for CSV and a header.
-func (w *words) copy() (c *command) {
-	to := -1
-	for i := range len(w.spans) - 1 {
-		if strings.EqualFold(w.spans[i].Text(), "to") && strings.EqualFold(w.spans[i+1].Text(), "stdout") {
-			to = i
-		}
-	}
-	switch {
-	case to < 1:
-		panic(w.here().Errorf("%w", guest.Denied("COPY anywhere but TO STDOUT")))
-	case w.spans[to-1].Text() == ")" && w.accept("("):
-		c = w.query(to - 2)
-		w.expect(")")
-	default:
-		table, columns := w.spans[:to], "*"
-		if open := slices.IndexFunc(table, func(s ast.Span) bool { return s.Text() == "(" }); open > 0 && open < to-2 && table[to-1].Text() == ")" {
-			table, columns = table[:open], table[open+1].To(table[to-2]).Text()
-		}
-		c, w.spans = queryOf("SELECT "+columns+" FROM "+table[0].To(table[len(table)-1]).Text()), w.spans[to:]
-	}
-	w.expect("to stdout")
-	for c.kind = copyOut; len(w.spans) > 0; {
-		switch {
-		case w.accept("with", "(", ")", ",", "format text", "format 'text'", "header false", "header off"):
-		case w.accept("csv", "format csv", "format 'csv'"):
-			c.copy.csv = true
-		case w.accept("header true", "header on", "header"):
-			c.copy.header = true
-		default:
-			w.fail(featureNotSupported, "the only options of COPY are FORMAT csv and HEADER")
-		}
-	}
-	return c
 }

@@ -2,8 +2,6 @@ package pgwire
 
 import (
 	"encoding/binary"
-	"math"
-	"strings"
 
 	"github.com/jackc/pgx/v5/pgproto3"
 
@@ -73,58 +71,4 @@ func (c *conn) rowWriter(f formats) func(*column.Chunk, int) error {
 		c.endMessage(start)
 		return nil
 	}
-}
-
-// copyFormat is how COPY … TO STDOUT writes its lines.
-type copyFormat struct{ csv, header bool }
-
-var copyEscapes = strings.NewReplacer(`\`, `\\`, "\t", `\t`, "\n", `\n`, "\r", `\r`, "\b", `\b`, "\f", `\f`, "\v", `\v`)
-
-func (f copyFormat) appendValue(dst []byte, value string, isNull bool) []byte {
-	switch {
-	case isNull && f.csv:
-		return dst
-	case isNull:
-		return append(dst, `\N`...)
-	case !f.csv:
-		return append(dst, copyEscapes.Replace(value)...)
-	case value == "", value == `\.`, strings.ContainsAny(value, ",\"\n\r"):
-		return append(append(append(dst, '"'), strings.ReplaceAll(value, `"`, `""`)...), '"')
-	}
-	return append(dst, value...)
-}
-
-func (c *conn) copyOut(p *portal) error {
-	fields, separator := p.query.Fields, byte('\t')
-	if p.copy.csv {
-		separator = ','
-	}
-	line := func(valueAt func(i int) (value string, isNull bool)) {
-		start := c.beginMessage('d')
-		for i := range fields {
-			value, isNull := valueAt(i)
-			c.out = append(p.copy.appendValue(c.out, value, isNull), separator)
-		}
-		c.out[len(c.out)-1] = '\n'
-		c.endMessage(start)
-	}
-	c.send(&pgproto3.CopyOutResponse{ColumnFormatCodes: make([]uint16, len(fields))})
-	if p.copy.header {
-		line(func(i int) (string, bool) { return pgtypes.ValidText(fields[i].Name), false })
-	}
-	var scratch []byte
-	sent, err := c.sendRows(p, demand{rows: math.MaxInt64}, func(rows *column.Chunk, row int) error {
-		line(func(i int) (string, bool) {
-			if pgtypes.IsNull(rows.Columns[i], row) {
-				return "", true
-			}
-			scratch = pgtypes.AppendText(scratch[:0], rows.Columns[i], row, c.zone)
-			return column.AsString(scratch), false
-		})
-		return nil
-	})
-	if err == nil {
-		c.send(&pgproto3.CopyDone{})
-	}
-	return c.complete("COPY", sent, err)
 }

@@ -138,20 +138,3 @@ func TestSettingsAndFailuresStayWithTheirSession(t *testing.T) {
 		t.Errorf("the view's session was told %v, and the other %v", own, theirs)
 	}
 }
-
-func TestPreparedStatementTakesParameters(t *testing.T) {
-	u := newUser(t, newRuntime(t))
-	for st := range u.Prepare(&ast.Source{Text: "SELECT upper('${word}') AS w"}) {
-		for _, word := range []string{"a", "it's"} {
-			if err := u.Execute(t.Context(), st, map[string]string{"word": word}, u.Printer()); err != nil {
-				t.Error(err)
-			}
-		}
-		if err := u.Execute(t.Context(), st, nil, u.Printer()); err == nil {
-			t.Error("a statement ran without its parameter")
-		}
-	}
-	if got, want := u.out.String(), "w\nA\nw\nIT'S\n"; got != want {
-		t.Errorf("got %q, want %q", got, want)
-	}
-}

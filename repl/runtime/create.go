@@ -3,8 +3,8 @@ package runtime
 import (
 	"cmp"
 	"slices"
-	"strings"
 
+	"github.com/streamsql/streamsql/connectors/format/infer"
 	"github.com/streamsql/streamsql/connectors/memory"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/xslices"
@@ -108,13 +108,10 @@ func (o *Object) KeyAmong(fields []column.Field) ([]int, error) {
 
 // IndexesOf returns the indexes of the columns that a clause names.
 func IndexesOf(clause string, names []ast.Ident, fields []column.Field) (indexes []int, _ error) {
-	known := xslices.Map(fields, func(f column.Field) string { return f.Name })
 	for _, name := range names {
-		i := slices.Index(known, name.Name)
+		i := infer.Find(fields, name.Name)
 		if i < 0 {
-			i = slices.IndexFunc(known, func(other string) bool { return strings.EqualFold(other, name.Name) })
-		}
-		if i < 0 {
+			known := xslices.Map(fields, func(f column.Field) string { return f.Name })
 			return nil, name.Errorf("%s names %q, which is not a stored column%s", clause, name.Name, suggest.Hint(name.Name, known))
 		}
 		if slices.Contains(indexes, i) {

@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -112,4 +113,15 @@ func (rt *Runtime) stopJob(st *ast.StopJob) error {
 		}
 	}
 	return err
+}
+
+// AwaitStdin waits for a client's background jobs that read its standard input. The end of ctx stops them gracefully.
+func (rt *Runtime) AwaitStdin(ctx context.Context, of *Client) {
+	for _, j := range rt.Jobs() {
+		if j.readsStdin && j.client.Load() == of {
+			stopped := context.AfterFunc(ctx, j.stop)
+			<-j.done
+			stopped()
+		}
+	}
 }

@@ -6,8 +6,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"iter"
-	"maps"
 	"slices"
 	"time"
 
@@ -78,49 +76,6 @@ func New(rt *runtime.Runtime, config Config) *Session {
 	return s
 }
 
-// Statement is a prepared statement, which may be executed any number of times.
-type Statement struct {
-	source *ast.Source
-	index  int // among those of source
-	// parsed and err are the outcome of parsing it with the session's variables alone.
-	parsed ast.Statement
-	err    error
-}
-
-// Prepare splits a source into statements. Execute reports a fault in one, since a parameter may yet supply what it lacks.
-func (s *Session) Prepare(source *ast.Source) iter.Seq[Statement] {
-	return prepare(source, s.config.Variables)
-}
-
-func prepare(source *ast.Source, variables parser.Variables) iter.Seq[Statement] {
-	return func(yield func(Statement) bool) {
-		index := 0
-		for parsed, err := range parser.Statements(source, variables) {
-			if !yield(Statement{source, index, parsed, err}) {
-				return
-			}
-			index++
-		}
-	}
-}
-
-// Execute runs a statement. parameters fill in ${NAME}, ahead of the session's variables.
-// When ctx ends, the statement stops gracefully. The error has no secret in it.
-func (s *Session) Execute(ctx context.Context, st Statement, parameters map[string]string, results runtime.Results) error {
-	request := s.request(results)
-	if len(parameters) > 0 {
-		variables := parser.Variables{Values: map[string]string{}, Env: s.config.Variables.Env}
-		maps.Copy(variables.Values, s.config.Variables.Values)
-		maps.Copy(variables.Values, parameters)
-		st, request.Variables = slices.Collect(prepare(st.source, variables))[st.index], variables
-	}
-	err := st.err
-	if err == nil {
-		err = engine.Guard(func() error { return s.timed(s.Runtime.Begin(ctx, request), st.parsed) })
-	}
-	return s.Runtime.Secrets.RedactError(err)
-}
-
 func (s *Session) begin(ctx context.Context, results runtime.Results) *runtime.Execution {
 	return s.Runtime.Begin(ctx, s.request(results))
 }
@@ -170,7 +125,7 @@ func (s *Session) Run(ctx context.Context, source *ast.Source) error {
 	return s.RunEach(ctx, source, s.Printer(), func(err error) error { return err })
 }
 
-// RunEach is like Run, but passes each error to failed, and goes on if that returns nil.
+// RunEach is like Run, but passes each error to failed, without its secrets, and goes on if that returns nil.
 func (s *Session) RunEach(ctx context.Context, source *ast.Source, results runtime.Results, failed func(error) error) error {
 	if !s.config.Interactive || s.reading > 0 {
 		s.unindexed = append(s.unindexed, source)
@@ -178,12 +133,14 @@ func (s *Session) RunEach(ctx context.Context, source *ast.Source, results runti
 		s.client.EndScript()
 	}
 	return engine.Guard(func() error {
-		for st := range s.Prepare(source) {
+		for statement, err := range parser.Statements(source, s.config.Variables) {
 			if ctx.Err() != nil {
 				break
+			} else if err == nil {
+				err = engine.Guard(func() error { return s.timed(s.begin(ctx, results), statement) })
 			}
-			if err := s.Execute(ctx, st, nil, results); err != nil {
-				if err = failed(err); err != nil {
+			if err != nil {
+				if err = failed(s.Runtime.Secrets.RedactError(err)); err != nil {
 					return err
 				}
 			}

@@ -106,10 +106,15 @@ func (s *Session) queryOf(st *ast.Command, text string) (*ast.QueryStatement, er
 	} else if len(words) < 2 || !slices.ContainsFunc(parser.StatementWords(), isStatement) {
 		text = "FROM " + text
 	}
-	statements := slices.Collect(s.Prepare(&ast.Source{Text: text}))
-	if statements[0].err != nil {
-		return nil, statements[0].err
-	} else if query, ok := statements[0].parsed.(*ast.QueryStatement); ok && len(statements) == 1 {
+	var query *ast.QueryStatement
+	statements := 0
+	for statement, err := range parser.Statements(&ast.Source{Text: text}, s.config.Variables) {
+		if statements++; err != nil {
+			return nil, err
+		}
+		query, _ = statement.(*ast.QueryStatement)
+	}
+	if query != nil && statements == 1 {
 		query.EmitChanges = true // or it would read a materialized view as it stands, and end
 		return query, nil
 	}

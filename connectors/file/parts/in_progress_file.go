@@ -19,7 +19,7 @@ type inProgressFile struct {
 	// obsolete are earlier ungrouped files, which a checkpoint may still need.
 	obsolete []*tempFile
 
-	firstBatch     int64 // that it has rows of, or zero if an earlier run began it
+	firstBatch     int64 // the earliest with rows in it, or zero if an earlier run began it
 	begun, written time.Time
 	touched        bool // by this batch
 	committed      *savepoint

@@ -31,7 +31,7 @@ type Sink struct {
 	visible destination
 	owner   *ownerLock // nil under a checkpoint
 	workers int
-	final   bool      // the last batch was
+	final   bool      // the last batch has been committed
 	checked time.Time // when ages were last looked at
 
 	open     []*inProgressFile // oldest first

@@ -46,7 +46,7 @@ func multiplyCRC(a, b uint32) (product uint32) {
 	return product
 }
 
-// Write makes add an io.Writer.
+// Write is Add, as an io.Writer.
 func (h *ContentHash) Write(data []byte) (int, error) {
 	h.Add(data)
 	return len(data), nil

@@ -121,8 +121,8 @@ func (m *FileMark) Matches(in *store.Input) (bool, error) {
 	return m.MatchesEdges(f) && (m.Content == nil || untouched || m.Content.Matches(f)), nil
 }
 
-func marksOf(bookmarks []FileMark) (marks []engine.Mark, _ error) {
-	for _, m := range bookmarks {
+func marksOf(files []FileMark) (marks []engine.Mark, _ error) {
+	for _, m := range files {
 		detail, err := json.Marshal(m)
 		if err != nil {
 			return nil, err
@@ -133,29 +133,29 @@ func marksOf(bookmarks []FileMark) (marks []engine.Mark, _ error) {
 }
 
 // EncodeMarks returns a source's Marks. If there are no files, the SourceMark gets a mark of its own.
-func EncodeMarks(root store.Location, bookmarks []FileMark, l SourceMark) ([]engine.Mark, error) {
-	if len(bookmarks) == 0 {
-		bookmarks = []FileMark{{Partition: root.Shown, Name: root.Shown}}
+func EncodeMarks(root store.Location, files []FileMark, source SourceMark) ([]engine.Mark, error) {
+	if len(files) == 0 {
+		files = []FileMark{{Partition: root.Shown, Name: root.Shown}}
 	}
-	bookmarks[0].Source = &l
-	return marksOf(bookmarks)
+	files[0].Source = &source
+	return marksOf(files)
 }
 
 // DecodeMarks undoes EncodeMarks. The SourceMark is nil if the marks have none.
-func DecodeMarks(root store.Location, marks []engine.Mark) (bookmarks []FileMark, l *SourceMark, _ error) {
+func DecodeMarks(root store.Location, marks []engine.Mark) (files []FileMark, source *SourceMark, _ error) {
 	for _, mark := range marks {
 		m := FileMark{Partition: mark.Partition, Name: mark.Name, Position: Position{Offset: mark.Offset, Lines: mark.Line}}
 		if json.Unmarshal(mark.Detail, &m) != nil || m.Path == "" && m.Source == nil {
 			return nil, nil, connectors.Gapf(root.Shown, "it is a file now, and was another kind of input before")
 		}
 		if m.Source != nil {
-			l, m.Source = m.Source, nil
+			source, m.Source = m.Source, nil
 		}
 		if m.Path != "" {
-			bookmarks = append(bookmarks, m)
+			files = append(files, m)
 		}
 	}
-	return bookmarks, l, nil
+	return files, source, nil
 }
 
 // CheckComplete refuses a rebuild that would lack some files.

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// ReadAheadFiles bounds the files that a source reads ahead in, of which it has one for each worker.
+	// ReadAheadFiles is the most files that a source reads ahead in. Below that, it reads ahead in one for each worker.
 	ReadAheadFiles = 8
 	// readAheadBytes of each file make a usual batch, so that the next is ready when this one is done.
 	readAheadBytes = 32 << 20

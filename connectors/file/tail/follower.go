@@ -241,3 +241,6 @@ func (s *follower) Close() error {
 	}
 	return nil
 }
+
+// TakeFilter implements engine.FilteringSource.
+func (s *follower) TakeFilter(f engine.ScanFilter) bool { return s.scan.Projection.TakeFilter(f) }

@@ -17,9 +17,6 @@ import (
 // mostMarks bounds the partitions that are listed for one input.
 const mostMarks = 20
 
-// Inspect opens a folder for Describe, or for the Preview of a script.
-func Inspect(dir string) (*checkpoint.Folder, error) { return checkpoint.Inspect(dir) }
-
 // Describe says how each job of a folder stands, and checks all that it has saved. The error names any damage.
 func Describe(folder *checkpoint.Folder) (string, error) {
 	names, err := folder.Jobs()

@@ -88,7 +88,7 @@ func (n Notes) sameAs(other Notes) bool {
 	return slices.Equal(results(n), results(other))
 }
 
-// likeness ranks an earlier job, by its first numbers first.
+// similarity scores how much an earlier job is like this one. Scores compare as words do, so the first number matters most.
 func (n Notes) similarity(s *Saved) []int {
 	rank := func(holds bool) int {
 		if holds {

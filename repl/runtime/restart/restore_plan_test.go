@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/streamsql/streamsql/engine/checkpoint"
 	"github.com/streamsql/streamsql/repl/runtime/restart"
 )
 
@@ -68,7 +69,7 @@ func TestFinishedJobIsNotRunAgain(t *testing.T) {
 func TestDescribe(t *testing.T) {
 	p := newProject(t)
 	p.want(p.run("ck", "", live, counts), "a,1,3 b,1,4")
-	folder, err := restart.Inspect(filepath.Join(p.dir, "ck"))
+	folder, err := checkpoint.Inspect(filepath.Join(p.dir, "ck"))
 	p.check(err)
 	got, err := restart.Describe(folder)
 	p.check(err)

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/streamsql/streamsql/engine/checkpoint"
 	"github.com/streamsql/streamsql/planner/compat"
 	"github.com/streamsql/streamsql/repl/runtime/restart"
 )
@@ -16,9 +17,9 @@ const (
 		"WITH ('connector' = 'filesystem', 'path' = 'live.csv', 'format' = 'csv', 'source.monitor-interval' = '1s');"
 )
 
-func (p project) wantRules(checkpoint, job string, want compat.Version) {
+func (p project) wantRules(dir, job string, want compat.Version) {
 	p.Helper()
-	folder, err := restart.Inspect(filepath.Join(p.dir, checkpoint))
+	folder, err := checkpoint.Inspect(filepath.Join(p.dir, dir))
 	p.check(err)
 	saved, err := restart.LoadJob(folder, job)
 	if p.check(err); saved.Notes.Rules != want {
