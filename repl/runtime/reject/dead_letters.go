@@ -16,6 +16,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/streamsql/streamsql/connectors/format"
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/scheduler"
@@ -26,7 +27,7 @@ import (
 // deadLetter is a skipped record, as a line of the dead-letter file.
 type deadLetter struct {
 	Source   string `json:"source"`
-	Position int64  `json:"position"` // its line, where the source has lines
+	Position int64  `json:"position"` // its line, row or offset
 	Reason   string `json:"reason"`
 	Raw      string `json:"raw"`
 	// Bytes is set if Raw, which JSON keeps as UTF-8, is not the whole truth.
@@ -40,10 +41,8 @@ type deadLetter struct {
 func newLetter(r engine.Record, cause error, redact func(string) string) deadLetter {
 	place, raw := Locate(r)
 	l := deadLetter{Source: cmp.Or(place, r.Sources), Position: r.Position, Reason: redact(cause.Error()), Raw: strings.Clone(raw), at: r.Position}
-	if colon := strings.LastIndexByte(place, ':'); colon >= 0 {
-		if line, err := strconv.ParseInt(place[colon+1:], 10, 64); err == nil {
-			l.Source, l.Position = place[:colon], line
-		}
+	if source, number, ok := splitPlace(place); ok {
+		l.Source, l.Position = source, number
 	}
 	l.Source = redact(l.Source)
 	switch {
@@ -55,6 +54,16 @@ func newLetter(r engine.Record, cause error, redact func(string) string) deadLet
 	return l
 }
 
+// splitPlace splits a place such as "app.log:7" or "orders.parquet, row 7".
+func splitPlace(place string) (source string, number int64, ok bool) {
+	head := strings.TrimRight(place, "0123456789")
+	number, err := strconv.ParseInt(place[len(head):], 10, 64)
+	if source, ok = strings.CutSuffix(head, ":"); !ok {
+		source, ok = strings.CutSuffix(head, ", row ")
+	}
+	return source, number, ok && err == nil
+}
+
 // Locate returns a record's place and text, as far as they are known.
 func Locate(r engine.Record) (place, text string) {
 	if r.Origin == nil {
@@ -63,18 +72,22 @@ func Locate(r engine.Record) (place, text string) {
 	return r.Origin.Locate(r.Position)
 }
 
-// valuesOf returns a record's row as a JSON object, or nil if it has none. Columns with no name are numbered.
+// valuesOf returns a record's row as a JSON object, or nil if it has none. Columns with no name
+// are numbered, and so is a name that repeats, as after a join.
 func valuesOf(r engine.Record) (object []byte) {
 	if r.Chunk == nil || len(r.Chunk.Columns) == 0 {
 		return nil
 	}
-	for i, v := range r.Chunk.Columns {
-		name := strconv.Itoa(i + 1)
-		if len(r.Names) == len(r.Chunk.Columns) {
-			name = r.Names[i]
+	fields := make([]column.Field, len(r.Chunk.Columns))
+	for i := range fields {
+		fields[i].Name = strconv.Itoa(i + 1)
+		if len(r.Names) == len(fields) {
+			fields[i].Name = r.Names[i]
 		}
+	}
+	for i, name := range format.DistinctNames(fields) {
 		object = append(text.AppendJSONString(append(object, ','), name), ':')
-		object = text.JSON{Zone: time.UTC}.Append(object, v, r.Row)
+		object = text.JSON{Zone: time.UTC}.Append(object, r.Chunk.Columns[i], r.Row)
 	}
 	object[0] = '{'
 	return append(object, '}')
