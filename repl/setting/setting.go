@@ -67,7 +67,7 @@ var (
 	OnChange = option.Enum(option.Spec{Name: "on-change", Default: string(restart.Refuse),
 		Doc: "what to do if an edited query does not fit its checkpoint: refuse, replay or reset"}, Policies...)
 	Once = option.Bool(option.Spec{Name: "once", Default: "false",
-		Doc: "read only the input that is there now and then exit, leaving windows open"})
+		Doc: "read only the input that is there now and then stop, leaving windows open"})
 	TimeZone = option.New(option.Spec{Name: "time-zone", Aliases: []string{"table.local-time-zone", "timezone"}, Default: "UTC",
 		Doc: "the zone of local times and days"}, "a zone such as Europe/Paris or +08:00", parseZone)
 	StateTTL = option.Duration(option.Spec{Name: "state-ttl", Aliases: []string{"table.exec.state.ttl"},
