@@ -157,11 +157,12 @@ func (p *parser) unpivotColumns(u *ast.Unpivot) {
 	} else if p.at("*") {
 		star = p.star()
 	}
-	if star == nil {
+	switch {
+	case star == nil:
 		u.On = commaList((*parser).labelled)(p)
-	} else if star.Replace != nil || star.Rename != nil {
+	case star.Replace != nil || star.Rename != nil:
 		fail(star, "UNPIVOT takes only * and * EXCLUDE (…); use REPLACE and RENAME in a subquery")
-	} else {
+	default:
 		u.Except = star.Exclude
 	}
 }
