@@ -10,6 +10,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"strings"
 	"sync"
 
 	"github.com/streamsql/streamsql/connectors"
@@ -76,7 +77,9 @@ func newTable(req connectors.Request, specs []option.Spec) (*table, error) {
 	}
 	t := &table{req: req, at: at}
 	var usual string
-	if _, named := records.FormatOption("").Find(req.Options); !named {
+	if format, named := records.FormatOption("").Find(req.Options); strings.EqualFold(format.Value, records.Raw) {
+		at.AllowPages()
+	} else if !named {
 		if usual, err = usualFormat(at, req); err != nil {
 			return nil, err
 		}

@@ -60,6 +60,17 @@ func TestWebServersOfAllKinds(t *testing.T) {
 			serveText(w, r, fmt.Sprint(try), text)
 		case name == "private" && user+":"+password != "ann:hush", name == "signed" && r.URL.Query().Get("sig") != "hush", r.Referer() != "":
 			w.WriteHeader(http.StatusForbidden)
+		case name == "login":
+			fmt.Fprint(w, "\n<!DOCTYPE html>\n<title>Sign in</title>\n")
+		case strings.HasPrefix(name, "page"):
+			w.Header().Set("Content-Type", "text/csv")
+			serveText(w, r, "1", "\ufeff<!-- proxy -->\n<HTML lang=en>\n")
+		case name == "warning":
+			w.Header().Set("Content-Type", "text/html; charset=UTF-8")
+			fmt.Fprint(w, "<br />\n<b>Fatal error</b>\n")
+		case name == "mislabelled":
+			w.Header().Set("Content-Type", "text/html")
+			serveText(w, r, "1", text)
 		case name == "missing":
 			http.NotFound(w, r)
 		default:
@@ -74,6 +85,8 @@ func TestWebServersOfAllKinds(t *testing.T) {
 		as("ann:hush") + "/private.csv": "", site + "/signed.csv?sig=hush": "", site + "/no-extension": "",
 		as("bob:hush") + "/private.csv": "cannot read " + site + "/private.csv: the server refuses access (HTTP 403)",
 		site + "/missing.csv?sig=hush":  "no such file (HTTP 404)", site + "/loop.csv": "redirects more than 10 times", site + "/away.csv": "not https://",
+		site + "/login.csv": "sent a web page", site + "/page.csv": "sent a web page", site + "/page.parquet": "sent a web page",
+		site + "/page?id=1": "sent a web page", site + "/warning.csv": "sent a web page", site + "/mislabelled.csv": "",
 		site + "/changing.csv": "replaced or removed", untrusted.URL + "/a.csv": "unknown authority",
 		"http://" + testenv.FreeAddr(t) + "/a.csv?sig=hush": "connection refused", "https://ann:hush@/a.csv": "not a valid URL",
 	} {
@@ -86,6 +99,11 @@ func TestWebServersOfAllKinds(t *testing.T) {
 	}
 	if downloads := tries.add("/no-ranges.csv") - 1; downloads != 1 {
 		t.Errorf("one statement downloaded a file %d times", downloads)
+	}
+	for _, options := range [][]string{{"path=" + site + "/page.html"}, {"path=" + site + "/page.csv", "format=raw"}} {
+		if rows, err := read(t, "", 0, options...); len(rows) != 2 || err != nil {
+			t.Errorf("%v: got %q and error %v, want the page's lines", options, rows, err)
+		}
 	}
 	_, err := openSink("", connectors.Write{}, site+"/a.csv")
 	st.WantError(t, err, "a URL can only be read")

@@ -18,16 +18,28 @@ import (
 
 // keptListing is the outcome of a listing that found something, or failed.
 type keptListing struct {
-	mu      sync.Mutex
-	objects []remote.Object
-	err     error
+	mu         sync.Mutex
+	objects    []remote.Object
+	err        error
+	handedOver bool
+}
+
+// handOver returns the objects to its first caller, and nil to the others.
+func (k *keptListing) handOver() []remote.Object {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	first := !k.handedOver
+	if k.handedOver = true; !first || k.err != nil {
+		return nil
+	}
+	return k.objects
 }
 
 // fillRemote is Fill for a location on a server.
 func (s *Listing) fillRemote(l Location) error {
 	kept := l.server.planned
 	if kept == nil {
-		kept = &keptListing{}
+		kept, l.server.inherited = &keptListing{objects: l.server.inherited}, nil
 	}
 	kept.mu.Lock()
 	defer kept.mu.Unlock()

@@ -16,8 +16,11 @@ import (
 type server struct {
 	client *remote.Client
 	bucket *s3.Bucket // nil on the web
+	file   *web.File  // nil in S3
 	// planned, if set, keeps the first listing, since planning a statement asks for it many times.
 	planned *keptListing
+	// inherited, if set, is what the next listing finds.
+	inherited []remote.Object
 }
 
 // locateURL resolves a path that has a scheme. Its user, password and query are in none of the location's spellings.
@@ -38,7 +41,8 @@ func locateURL(env connectors.Env, given option.Given, scheme, rest string) (at 
 		if err != nil || address.Host == "" {
 			return Location{}, refusal("the path is not a valid URL; escape its special characters with %")
 		}
-		at.Abs, service = address.Scheme+"://"+address.Host+address.EscapedPath(), web.New(address)
+		at.server.file = web.New(address)
+		at.Abs, service = address.Scheme+"://"+address.Host+address.EscapedPath(), at.server.file
 	default:
 		return Location{}, refusal("the path must name local files, or start with s3://, https:// or http://")
 	}
@@ -51,6 +55,13 @@ func locateURL(env connectors.Env, given option.Given, scheme, rest string) (at 
 
 // Remote reports whether the location is on a server.
 func (l Location) Remote() bool { return l.server != nil }
+
+// AllowPages lets a URL lead to a web page, which is otherwise an error. It is called before the location is listed.
+func (l Location) AllowPages() {
+	if l.Remote() && l.server.file != nil {
+		l.server.file.AllowPages()
+	}
+}
 
 // Bucket returns the location's bucket, the client through which to use it, and the key or prefix in it. The bucket is nil if there is none.
 func (l Location) Bucket() (_ *s3.Bucket, _ *remote.Client, key string) {
@@ -67,10 +78,16 @@ func (l Location) key() string {
 	return strings.SplitN(l.Abs, "/", 4)[3]
 }
 
-// During returns the location for one run of a query: a remote one is listed afresh each time, and read under the run's context.
+// During returns the location for one run of a query, in which a remote one is read under the run's context.
+// The first finite run goes by the listing that its plan was made with, and any other lists afresh each time.
 func (l Location) During(ctx context.Context, endless bool) Location {
-	if l.server != nil {
-		l.server = &server{client: l.server.client.With(ctx, endless), bucket: l.server.bucket}
+	if l.server == nil {
+		return l
+	}
+	planned := l.server.planned
+	l.server = &server{client: l.server.client.With(ctx, endless), bucket: l.server.bucket}
+	if planned != nil && !endless {
+		l.server.inherited = planned.handOver()
 	}
 	return l
 }

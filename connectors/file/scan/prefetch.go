@@ -58,6 +58,9 @@ func wholeFile(size int64) (sections []format.Section) {
 
 // Forget frees what has been fetched of a file.
 func (s *Scan) Forget(in *store.Input) {
+	if in.Object != nil {
+		in.Object.Release()
+	}
 	if f := s.remoteFiles[in]; f != nil {
 		f.stream.Close()
 		delete(s.remoteFiles, in)

@@ -49,6 +49,8 @@ type Client struct {
 	*session
 	ctx     context.Context
 	endless bool
+	// planning is set if its reads come before a scan of the same objects.
+	planning bool
 }
 
 // session is what the clients of one table share.
@@ -64,12 +66,13 @@ type session struct {
 
 // NewClient returns a client for the statement of an Env. label names the table in messages.
 func NewClient(env connectors.Env, label string, service Service) *Client {
-	return &Client{session: &session{Service: service, env: env, label: label, slots: make(chan struct{}, MaxRequests)}, ctx: env.Context}
+	s := &session{Service: service, env: env, label: label, slots: make(chan struct{}, MaxRequests)}
+	return &Client{session: s, ctx: env.Context, planning: true}
 }
 
 // With returns a client under another context. An endless one waits for the server however long that takes.
 func (c *Client) With(ctx context.Context, endless bool) *Client {
-	return &Client{c.session, ctx, endless}
+	return &Client{session: c.session, ctx: ctx, endless: endless}
 }
 
 // Do repeats a request while it fails in a way that may pass. A server that has never been

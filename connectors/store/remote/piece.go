@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/streamsql/streamsql/connectors/format"
+	"github.com/streamsql/streamsql/engine/memlimit"
 )
 
 const (
@@ -56,27 +57,27 @@ func piecesOf(sections []format.Section) (pieces []*piece) {
 
 // load is the bytes of a piece, which may be read once done is closed.
 type load struct {
-	data []byte
-	err  error
-	done chan struct{}
+	data   []byte
+	pooled *[PieceBytes]byte // that holds data, or nil
+	err    error
+	done   chan struct{}
 	// users counts the piece, the request and the reads in progress. The last gives up the buffer.
 	users atomic.Int32
 }
 
-var largeBuffers = sync.Pool{New: func() any { return new([PieceBytes]byte) }}
+var largeBuffers = sync.Pool{New: func() any { return (*[PieceBytes]byte)(memlimit.Make[byte](PieceBytes, PieceBytes)) }}
 
-func newLoad(size int64) *load {
-	l := &load{done: make(chan struct{})}
-	if l.users.Store(2); size > PieceBytes*3/4 {
-		l.data = largeBuffers.Get().(*[PieceBytes]byte)[:size]
+func (l *load) allocate(size int) {
+	if size > PieceBytes*3/4 {
+		l.pooled = largeBuffers.Get().(*[PieceBytes]byte)
+		l.data = l.pooled[:size]
 	} else {
-		l.data = make([]byte, size)
+		l.data = memlimit.Make[byte](size, size)
 	}
-	return l
 }
 
 func (l *load) release() {
-	if l.users.Add(-1) == 0 && cap(l.data) == PieceBytes {
-		largeBuffers.Put((*[PieceBytes]byte)(l.data[:PieceBytes]))
+	if l.users.Add(-1) == 0 && l.pooled != nil {
+		largeBuffers.Put(l.pooled)
 	}
 }

@@ -169,15 +169,21 @@ func (s *Stream) start(piece *piece) bool {
 	if p.held+piece.size() > p.capacity || p.client.ctx.Err() != nil {
 		return false
 	}
-	l := newLoad(piece.size())
+	l := &load{done: make(chan struct{})}
+	l.users.Add(1)
 	piece.started, piece.load, p.holders[s] = true, l, true
 	p.held, p.ahead = p.held+piece.size(), p.ahead+piece.size()
+	if e := p.client.recent.find(s.Object, piece.from); e != nil && piece.to <= e.from+int64(len(e.data)) {
+		l.data = e.data[piece.from-e.from : piece.to-e.from]
+		close(l.done)
+		return true
+	}
+	l.users.Add(1)
 	p.running.Go(func() {
 		defer l.release()
 		defer close(l.done)
-		if e := p.client.recent.find(s.Object, piece.from); e == nil || copy(l.data, e.data[piece.from-e.from:]) < len(l.data) {
-			l.err = p.client.get(s.Object, piece.from, l.data)
-		}
+		l.allocate(int(piece.size()))
+		l.err = p.client.get(s.Object, piece.from, l.data)
 	})
 	return true
 }

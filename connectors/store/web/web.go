@@ -2,6 +2,7 @@
 package web
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -12,7 +13,6 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
-	"sync/atomic"
 
 	"github.com/dustin/go-humanize"
 	"github.com/zeebo/xxh3"
@@ -31,17 +31,18 @@ const (
 
 // File is the remote.Service of one URL. It ignores keys.
 type File struct {
-	url    string
-	client http.Client
-	// first is the download of the first Stat, until the second has taken it. A statement asks once to plan and once to read.
-	first atomic.Pointer[remote.Object]
-	asked atomic.Bool
+	url         string
+	client      http.Client
+	allowsPages bool
 }
 
 // New returns the file at a URL, which may have a user, a password and a query.
 func New(address *url.URL) *File {
-	return &File{url: address.String(), client: http.Client{Transport: remote.Transport(), CheckRedirect: checkRedirect}}
+	return &File{url: address.String(), client: http.Client{Transport: remote.Transport(), CheckRedirect: checkRedirect}, allowsPages: namesPage(address)}
 }
+
+// AllowPages keeps Stat from refusing a web page.
+func (f *File) AllowPages() { f.allowsPages = true }
 
 func checkRedirect(next *http.Request, earlier []*http.Request) error {
 	next.Header.Del("Referer") // it would pass the query on
@@ -82,32 +83,43 @@ func (f *File) get(ctx context.Context, offset, length int64) (*http.Response, e
 	return nil, err
 }
 
-// Stat asks for the first byte, since a signed URL allows no HEAD. It downloads a file
+// Stat asks for the first bytes, since a signed URL allows no HEAD. It downloads a file
 // whose server gives no ranges, or nothing by which to tell that two ranges are of one version.
 func (f *File) Stat(ctx context.Context, _ string) (remote.Object, error) {
-	if o := f.first.Swap(nil); o != nil {
-		return *o, nil
+	o, err := f.stat(ctx, sniffedBytes)
+	if errors.Is(err, errNeedsWhole) {
+		return f.stat(ctx, 0)
 	}
-	answer, err := f.get(ctx, 0, 1)
-	if err == nil && answer.StatusCode != http.StatusOK {
-		_, _ = io.CopyN(io.Discard, answer.Body, 2) // so that the connection is used again
-		_ = answer.Body.Close()
-		size, sizeErr := strconv.ParseUint(strings.TrimPrefix(answer.Header.Get("Content-Range"), "bytes 0-0/"), 10, 62)
-		if o := describe(answer); sizeErr == nil && o.Version != "" {
-			o.Size = int64(size)
-			return o, nil
-		}
-		answer, err = f.get(ctx, 0, 0)
-	}
+	return o, err
+}
+
+var errNeedsWhole = errors.New("a range does not tell the file's size and version")
+
+// stat asks for so many of the first bytes, or for the whole file if that is zero.
+func (f *File) stat(ctx context.Context, length int64) (remote.Object, error) {
+	answer, err := f.get(ctx, 0, length)
 	if err != nil {
 		return remote.Object{}, err
 	}
 	defer answer.Body.Close()
-	o, err := download(answer)
-	if err == nil && !f.asked.Swap(true) {
-		f.first.Store(&o)
+	o, body := describe(answer), bufio.NewReader(answer.Body)
+	start, err := body.Peek(sniffedBytes + 1) // past a range's end, so that the connection is used again
+	switch {
+	case answer.StatusCode == http.StatusRequestedRangeNotSatisfiable && length > 0: // the file is empty
+		return o, errNeedsWhole
+	case err != nil && !errors.Is(err, io.EOF):
+		return o, remote.NetworkError(err, advice)
+	case !f.allowsPages && isPage(answer.Header.Get("Content-Type"), start):
+		return o, errPage
+	case answer.StatusCode == http.StatusOK || length == 0:
+		return download(answer, body)
 	}
-	return o, err
+	_, total, _ := strings.Cut(answer.Header.Get("Content-Range"), "/")
+	size, err := strconv.ParseUint(total, 10, 62)
+	if o.Size = int64(size); err != nil || o.Version == "" {
+		return o, errNeedsWhole
+	}
+	return o, nil
 }
 
 func describe(answer *http.Response) (o remote.Object) {
@@ -118,7 +130,7 @@ func describe(answer *http.Response) (o remote.Object) {
 }
 
 // download keeps a whole answer in a file that has no name, and that goes when the object is collected.
-func download(answer *http.Response) (remote.Object, error) {
+func download(answer *http.Response, body io.Reader) (remote.Object, error) {
 	o := describe(answer)
 	if answer.StatusCode != http.StatusOK {
 		return o, remote.Errorf(nil, "the server answered HTTP %d to a request for the whole file", answer.StatusCode)
@@ -128,7 +140,7 @@ func download(answer *http.Response) (remote.Object, error) {
 		return o, cannotKeep(err)
 	}
 	hash := xxh3.New()
-	o.Size, err = io.Copy(io.MultiWriter(file, hash), io.LimitReader(answer.Body, maxDownload+1))
+	o.Size, err = io.Copy(io.MultiWriter(file, hash), io.LimitReader(body, maxDownload+1))
 	switch _, local := errors.AsType[*fs.PathError](err); {
 	case local:
 		err = cannotKeep(err)
