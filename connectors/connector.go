@@ -165,6 +165,8 @@ type Connector struct {
 	WrittenMetadata []string
 	// Partitioned is set if it takes PARTITIONED BY.
 	Partitioned bool
+	// HasCatalog is set if its server tells it the columns, whose Types the user may then replace.
+	HasCatalog bool
 	// New checks a request. It leaves nil what the table cannot do.
 	New func(Request) (Table, error)
 }

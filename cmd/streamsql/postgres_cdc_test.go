@@ -71,6 +71,7 @@ func TestChangeCapture(t *testing.T) {
 	db := newCapture(t)
 	for name, test := range map[string]func(capture){
 		"example": capture.runsExample, "changes": capture.followsEachKindOfChange, "no key": capture.countsEqualRows, "partitions": capture.followsPartitions,
+		"numeric": capture.losesNoDigits, "enum": capture.followsRenamedLabel, "on disk": capture.keepsCopyOnDisk,
 		"edits": capture.goesOnAfterEdits, "slot": capture.managesSlot, "Flink's options": capture.takesFlinksOptions, "refusals": capture.namesEachRemedy,
 	} {
 		t.Run(name, func(t *testing.T) { test(db.as(t, pgtest.User)) })
@@ -126,6 +127,66 @@ func (c capture) countsEqualRows() {
 	c.once(sql, nil, "", "-,4,5", "+,3,9")
 	c.Query("TRUNCATE bag; INSERT INTO bag VALUES (1)")
 	c.once(sql, nil, "", "-,3,9", "+,1,1")
+}
+
+func (c capture) losesNoDigits() {
+	const sql = "SELECT id, x FROM postgres_cdc('${db}', 'ratios'%s)"
+	c.Query("CREATE TABLE ratios (id numeric PRIMARY KEY, x numeric); INSERT INTO ratios VALUES (1, 1 / 4.0)")
+	const one, two = "+,1.000000000000000000,", "+,2.000000000000000000,"
+	c.once(fmt.Sprintf(sql, ""), nil, "", one+"0.250000000000000000")
+	c.Query("INSERT INTO ratios VALUES (2, 2 / 3.0)")
+	c.once(fmt.Sprintf(sql, ""), nil, "column x: 0.66666666666666666667 has more than 18 digits after the point")
+	fresh := func(types, says string, want ...string) {
+		c.as(c.t, pgtest.User).once(fmt.Sprintf(sql, ", types => '"+types+"'"), nil, says, want...)
+	}
+	fresh("x DECIMAL", "more than 18 digits")
+	fresh("x STRING", "", one+"0.25000000000000000000", two+"0.66666666666666666667")
+	fresh("x DECIMAL(3, 2)", "are rounded to fit DECIMAL(3, 2)", one+"0.25", two+"0.67")
+	fresh("y STRING", "types names y, but the table has no such column")
+	c.Query("UPDATE ratios SET id = 1e-21 WHERE id = 2")
+	fresh("id DECIMAL(38, 20), x DOUBLE", "column id: 0.000000000000000000001 has more than 20 digits")
+}
+
+// Renaming a label changes every row that has it, and leaves nothing in the log.
+func (c capture) followsRenamedLabel() {
+	c.Query(`CREATE TYPE phase AS ENUM ('new', 'done'); CREATE DOMAIN step AS phase; CREATE DOMAIN steps AS step[]; CREATE TYPE pair AS (p phase);
+		CREATE TABLE tasks (id int PRIMARY KEY, plain phase, listed phase[], wrapped step, nested steps, composite pair);
+		INSERT INTO tasks VALUES (1, 'new', '{new}', 'new', '{new}', '(new)'), (2, 'done', '{done}', 'done', '{done}', '(done)')`)
+	var sql string
+	old, label := "new", "open"
+	for _, read := range [][2]string{{"plain", "%s"}, {"listed[1]", "%s"}, {"wrapped", "%s"}, {"nested[1]", "%s"}, {"composite", "(%s)"}} {
+		c, sql = c.as(c.t, pgtest.User), "SELECT id, "+read[0]+" FROM postgres_cdc('${db}', 'tasks')"
+		c.once(sql, nil, "", fmt.Sprintf("+,1,"+read[1], old), fmt.Sprintf("+,2,"+read[1], "done"))
+		c.Query(fmt.Sprintf("ALTER TYPE phase RENAME VALUE '%s' TO '%s'", old, label))
+		c.once(sql, nil, "a new snapshot is taken", fmt.Sprintf("-,1,"+read[1], old), fmt.Sprintf("+,1,"+read[1], label))
+		old, label = label, old
+	}
+	c.Query("ALTER TYPE pair ADD ATTRIBUTE n int")
+	c.once(sql, nil, "a new snapshot is taken", "-,1,(open)", "-,2,(done)", `+,1,"(open,)"`, `+,2,"(done,)"`)
+}
+
+// Each step is a restart.
+func (c capture) keepsCopyOnDisk() {
+	const sql = "SET 'state-memory' = '32KB'; SELECT count(*), sum(id), sum(n), sum(length(body)) FROM postgres_cdc('${db}', 'large')"
+	c.Query(`CREATE TABLE large (id int PRIMARY KEY, n int, body text); ALTER TABLE large ALTER body SET STORAGE EXTERNAL;
+		INSERT INTO large SELECT n, 1, repeat('x', CASE WHEN n <= 10 THEN 3000 ELSE 1 END) FROM generate_series(1, 20000) n`)
+	last := []string(nil)
+	for _, step := range [][2]string{
+		{"SELECT", ""},
+		{"UPDATE large SET n = 2 WHERE id % 3 = 0; DELETE FROM large WHERE id % 7 = 0", ""},
+		{"UPDATE large SET id = -id WHERE id < 500; UPDATE large SET n = 5 WHERE id < 0; UPDATE large SET id = id - 1000 WHERE id < 0", ""},
+		{"ALTER TABLE large ALTER n TYPE int USING n + id % 2", "a new snapshot is taken"},
+		{"TRUNCATE large; INSERT INTO large SELECT n, 1, 'y' FROM generate_series(15000, 25000) n", ""},
+		{"DELETE FROM large WHERE id < 16000", ""},
+	} {
+		c.Query(step[0])
+		sums := strings.Trim(c.Query("SELECT concat_ws(',', count(*), sum(id), sum(n), sum(length(body))) FROM large")[0], "[]")
+		c.once(sql, nil, step[1], append(last, "+,"+sums)...)
+		last = []string{"-," + sums}
+		if spilled, _ := filepath.Glob(filepath.Join(c.state(), "*", "spill-*")); len(spilled) == 0 {
+			c.t.Fatalf("after %s, the copy is not on disk", step[0])
+		}
+	}
 }
 
 func (c capture) followsPartitions() {

@@ -9,9 +9,11 @@ import (
 
 	"github.com/streamsql/streamsql/connectors"
 	"github.com/streamsql/streamsql/connectors/format"
+	"github.com/streamsql/streamsql/connectors/format/typed"
 	"github.com/streamsql/streamsql/connectors/records"
 	"github.com/streamsql/streamsql/connectors/store"
 	"github.com/streamsql/streamsql/connectors/store/remote"
+	"github.com/streamsql/streamsql/engine/column"
 )
 
 const (
@@ -40,28 +42,59 @@ func sampleWithout(leftOut func(*store.Input) bool, at store.Location, list list
 		Scan: func(codec *records.Codec, each func(format.Excerpt) bool) error {
 			files, err := list()
 			for i, more := 0, true; i < len(files) && more && err == nil; i++ {
-				fetchAhead(at, files, i, func(f format.File) { _, _ = f.ReadAt(make([]byte, 1), 0) })
+				fetchAhead(at, files, i)
 				more, err = scanText(files[i], codec, each)
 			}
 			return err
 		},
-		Files: func(ahead func(format.File), each func(format.File) error) error {
+		Files: func(each func(format.File) error) error {
 			files, err := list()
 			for i := 0; i < len(files) && err == nil; i++ {
-				if fetchAhead(at, files, i, ahead); !leftOut(files[i]) {
+				if !leftOut(files[i]) {
 					err = withFile(files[i], each)
 				}
 			}
 			return err
 		},
+		Columns: func(read func(format.File) ([]column.Field, error)) ([]column.Field, error) {
+			files, err := list()
+			if err != nil {
+				return nil, err
+			}
+			return mergeColumns(at, files, leftOut, read)
+		},
 	}
 }
 
-// fetchAhead is called before each file is read. Every so often, it makes the same reads of the next remote ones together.
-func fetchAhead(at store.Location, files []*store.Input, i int, read func(format.File)) {
-	if group := files[i:min(i+remote.MaxRequests, len(files))]; at.Remote() && read != nil && i%remote.MaxRequests == 0 {
+// mergeColumns reads the schemas of remote files side by side, and merges them in order.
+func mergeColumns(at store.Location, files []*store.Input, leftOut func(*store.Input) bool, read func(format.File) ([]column.Field, error)) (all []column.Field, _ error) {
+	const heldSchemas = 4096
+	for group := range slices.Chunk(files, heldSchemas) {
+		schemas := make([][]column.Field, len(group))
+		if err := at.Each(len(group), func(i int) error {
+			if leftOut(group[i]) {
+				return nil
+			}
+			return withFile(group[i], func(f format.File) (err error) {
+				schemas[i], err = read(f)
+				return err
+			})
+		}); err != nil {
+			return nil, err
+		}
+		for _, columns := range schemas {
+			all = typed.MergeColumns(all, columns)
+		}
+	}
+	return all, nil
+}
+
+// fetchAhead is called before each file is read. Every so often, it fetches the starts of the next remote ones together.
+func fetchAhead(at store.Location, files []*store.Input, i int) {
+	if group := files[i:min(i+remote.MaxRequests, len(files))]; at.Remote() && i%remote.MaxRequests == 0 {
 		_ = at.Each(len(group), func(i int) error { // an error is met again in its turn
-			return withFile(group[i], func(f format.File) error { read(f); return nil })
+			_, err := group[i].Held.ReadAt(make([]byte, min(group[i].Size, 1)), 0)
+			return err
 		})
 	}
 }
@@ -139,39 +172,53 @@ func sampleFile(in *store.Input, codec *records.Codec, share int64) ([]format.Ex
 	size := share * windowBytes
 	if in.Remote() {
 		share = max(1, share*remoteWindows/sampleWindows)
-		f.Head(int(size/share) + windowBytes) // in one request, with the rest of its last line
 	}
-	spread := share > 1 && in.Size > size && codec.Plain(f.Head(records.PeekBytes))
-	if spread {
+	if share > 1 && in.Size > size && codec.Plain(f.Head(records.PeekBytes)) {
 		size /= share
+	} else {
+		share = 1
+	}
+	windows := make([]format.Excerpt, share)
+	offsetOf := func(i int) int64 { return (in.Size - size) * int64(i) / (share - 1) }
+	if err := in.Each(len(windows), func(i int) (err error) {
+		if i == 0 {
+			windows[i], err = firstWindow(in, f, codec, size)
+		} else {
+			windows[i], err = laterWindow(in, f, offsetOf(i), size)
+		}
+		return err
+	}); err != nil || len(windows[0].Data) == 0 {
+		return nil, err
+	}
+	for i := 1; i < len(windows) && offsetOf(i) < int64(len(windows[0].Data)); i++ { // a long first line overlaps it
+		windows[i].Data = nil
+	}
+	return slices.DeleteFunc(windows, func(w format.Excerpt) bool { return len(w.Data) == 0 }), nil
+}
+
+func firstWindow(in *store.Input, f store.Reader, codec *records.Codec, size int64) (format.Excerpt, error) {
+	if in.Remote() {
+		f.Head(int(size) + records.BlockBytes + windowBytes) // in one request, with all that the text's readers buffer
 	}
 	var head []byte
 	text, err := codec.Text(f)
 	if err == nil {
 		head, err = records.Head(text, int(size))
 	}
-	if len(head) == 0 && errors.Is(err, io.EOF) {
-		return nil, nil
-	} else if len(head) == 0 { // otherwise the query meets any error again, after these lines
-		return nil, fmt.Errorf("%s:1: %w", in.Shown, connectors.Cause(err))
+	if len(head) == 0 && !errors.Is(err, io.EOF) { // otherwise the query meets any error again, after these lines
+		return format.Excerpt{}, fmt.Errorf("%s:1: %w", in.Shown, connectors.Cause(err))
 	}
-	windows := []format.Excerpt{{Data: head, Name: in.Shown, AtStart: true, AtEnd: errors.Is(err, io.EOF)}}
-	if !spread {
-		return windows, nil
+	return format.Excerpt{Data: head, Name: in.Shown, AtStart: true, AtEnd: errors.Is(err, io.EOF)}, nil
+}
+
+// laterWindow returns the whole lines in a range of plain text.
+func laterWindow(in *store.Input, f store.Reader, from, size int64) (format.Excerpt, error) {
+	data, last := make([]byte, size), from+size == in.Size
+	if _, err := f.ReadAt(data, from); err != nil {
+		return format.Excerpt{}, in.Failed("read", err)
 	}
-	later := make([]format.Excerpt, share-1)
-	err = in.Each(len(later), func(i int) error {
-		data, from, last := make([]byte, size), (in.Size-size)*int64(i+1)/(share-1), i == len(later)-1
-		if _, err := f.ReadAt(data, from); err != nil {
-			return in.Failed("read", err)
-		}
-		if _, data, _ = bytes.Cut(data, []byte{'\n'}); !last {
-			data = data[:format.Lines{}.Whole(data)]
-		}
-		if from >= int64(len(head)) {
-			later[i] = format.Excerpt{Data: data, Name: in.Shown, AtEnd: last}
-		}
-		return nil
-	})
-	return append(windows, slices.DeleteFunc(later, func(w format.Excerpt) bool { return len(w.Data) == 0 })...), err
+	if _, data, _ = bytes.Cut(data, []byte{'\n'}); !last {
+		data = data[:format.Lines{}.Whole(data)]
+	}
+	return format.Excerpt{Data: data, Name: in.Shown, AtEnd: last}, nil
 }

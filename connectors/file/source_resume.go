@@ -88,6 +88,7 @@ func (s *source) add(in *store.Input, m scan.FileMark) (err error) {
 	case m.Done:
 		s.done, s.total = s.done+in.Size, s.total+in.Size
 	case s.scan.Projection.Excludes(&in.Provenance):
+		s.scan.Forget(in)
 	case in.Size == 0 && s.scan.Projection.Scanner == nil: // a container has at least a header
 		if err := in.CheckEmpty(); err != nil {
 			return err

@@ -85,7 +85,7 @@ func TestEveryFileIsShownToContainers(t *testing.T) {
 		files = append(files, fmt.Sprint(i), "x")
 	}
 	at, shown := store.Location{Abs: folder(t, files...)}, 0
-	st.WantError(t, sampleOf(at, at.List).Files(nil, func(format.File) error { shown++; return nil }), "")
+	st.WantError(t, sampleOf(at, at.List).Files(func(format.File) error { shown++; return nil }), "")
 	if shown != 4*sampleWindows {
 		t.Errorf("%d files were shown, want %d", shown, 4*sampleWindows)
 	}

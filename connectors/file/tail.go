@@ -16,6 +16,7 @@ import (
 	"github.com/streamsql/streamsql/connectors/records"
 	"github.com/streamsql/streamsql/connectors/store"
 	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/column"
 )
 
 var (
@@ -102,12 +103,12 @@ func (t *table) awaitedSample() records.Sample {
 		return windows, err
 	}
 	if t.codec.Format.Container != nil {
-		sample.Files = func(ahead func(format.File), each func(format.File) error) error {
-			found := false
-			return t.waitFor("a whole file", func() (bool, error) {
-				err := now.Files(ahead, func(f format.File) error { found = true; return each(f) })
-				return found, err
+		sample.Columns = func(read func(format.File) ([]column.Field, error)) (all []column.Field, err error) {
+			err = t.waitFor("a whole file", func() (bool, error) {
+				all, err = now.Columns(read)
+				return len(all) > 0, err
 			})
+			return all, err
 		}
 	}
 	return sample

@@ -65,7 +65,7 @@ const (
 // Capture declares the postgres-cdc connector, under the options of Flink CDC's.
 func Capture() connectors.Connector {
 	return connectors.Connector{
-		Name: "postgres-cdc", Function: "postgres_cdc", Positional: []string{captureAddress.Name, capturedName.Name}, New: newCapture,
+		Name: "postgres-cdc", Function: "postgres_cdc", Positional: []string{captureAddress.Name, capturedName.Name}, New: newCapture, HasCatalog: true,
 		Options: []option.Spec{
 			captureAddress.Spec, capturedName.Spec, hostname.Spec, port.Spec, databaseName.Spec, schemaName.Spec, username.Spec, password.Spec, sslMode.Spec,
 			captureTimeout.Spec, slotName.Spec, publicationName.Spec, autocreate.Spec, startupMode.Spec, pluginName.Spec, changelogMode.Spec,
@@ -165,6 +165,13 @@ func (t capturedTable) reader() (engine.Table, error) {
 	if t.info.Columns = slices.Clone(t.declared.Columns); len(t.info.Columns) == 0 {
 		t.info.Columns = slices.Clone(found.Columns)
 	}
+	for _, given := range t.declared.Types {
+		at := indexOfName(t.info.Columns, given.Name)
+		if at < 0 {
+			return nil, fmt.Errorf("%s: types names %s, but the table has no such column", t.label, column.QuoteName(given.Name))
+		}
+		t.info.Columns[at].Type = given.Type
+	}
 	stored := len(t.info.Columns)
 	for _, m := range t.declared.Metadata {
 		f := column.Field{Name: m.Name, Type: column.String.Type()}
@@ -219,6 +226,9 @@ func (t *capturedTable) Open(columns []int) (engine.Source, error) {
 	s.layout = pgoutput.Layout{
 		Label: t.label, Fields: xslices.Pick(t.info.Columns, s.wanted), Notes: slices.Contains(columns, notes),
 		Keyed: len(t.info.Log.Key)+len(t.declared.PrimaryKey) > 0, Zone: t.Zone,
+	}
+	for _, i := range s.wanted {
+		s.layout.Roundings = append(s.layout.Roundings, roundingOf(t.info.Columns[i], slices.Contains(t.info.Log.Key, i), t.label, t.Notify))
 	}
 	s.decoders.New = s.layout.NewDecoder
 	new(captureGroup).add(s)

@@ -44,6 +44,9 @@ type loggedColumn struct {
 const kindQuery = `
 SELECT relkind, relkind = 'r' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid) FROM pg_class c WHERE oid = $1`
 
+// firstUserOID is above the object id of every built-in type.
+const firstUserOID = "16384"
+
 // identityIndex holds for the index i that is the replica identity of the table c or, if that is FULL, its primary key.
 const identityIndex = `i.indrelid = c.oid AND i.indimmediate AND CASE c.relreplident WHEN 'i' THEN i.indisreplident WHEN 'n' THEN false ELSE i.indisprimary END`
 
@@ -52,9 +55,23 @@ SELECT format('%I.%I', nspname, relname), relfilenode, relkind = 'r' AND relpers
 FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
 WHERE relkind <> 'p' AND c.oid IN (SELECT $1::oid UNION SELECT relid FROM pg_partition_tree($1::oid)) ORDER BY c.oid`
 
+// spellingQuery gives what the text of a column's values depends on, at any depth: the labels of enums and the fields of composite types.
+const spellingQuery = `
+WITH RECURSIVE used AS (
+    SELECT atttypid AS oid
+  UNION
+    SELECT part FROM used JOIN pg_type t USING (oid), LATERAL (
+        VALUES (t.typelem), (t.typbasetype)
+        UNION ALL SELECT f.atttypid FROM pg_attribute f WHERE f.attrelid = t.typrelid
+        UNION ALL SELECT rngsubtype FROM pg_range WHERE rngtypid = t.oid) p (part)
+    WHERE part <> 0)
+SELECT nullif(concat(
+    (SELECT array_agg(enumlabel ORDER BY e.oid) FROM pg_enum e WHERE enumtypid IN (TABLE used)),
+    (SELECT array_agg(f.attnum ORDER BY t.oid, f.attnum) FROM used JOIN pg_type t USING (oid) JOIN pg_attribute f ON f.attrelid = t.typrelid AND NOT f.attisdropped)), '')`
+
 const loggedColumnsQuery = `
-SELECT attname, atttypid, atttypmod, concat_ws(' ', attnum, pg_attribute.xmin, (
-        SELECT array_agg(enumlabel ORDER BY e.oid) FROM pg_enum e, pg_type t WHERE t.oid = atttypid AND enumtypid IN (t.oid, t.typelem, t.typbasetype))),
+SELECT attname, atttypid, atttypmod, concat_ws(' ', attnum, pg_attribute.xmin,
+        (SELECT (` + spellingQuery + `) WHERE atttypid >= ` + firstUserOID + `)),
     has_column_privilege(c.oid, attnum, 'SELECT'),
     EXISTS (SELECT FROM pg_index i WHERE ` + identityIndex + ` AND attnum = ANY ((i.indkey::int2[])[0:i.indnkeyatts - 1]))
 FROM pg_class c JOIN pg_attribute ON attrelid = c.oid
@@ -164,14 +181,14 @@ func (t *capturedTable) askCatalog() (found connectors.Inference, err error) {
 	return found, nil
 }
 
-// inferredType returns the type of a column that is not declared. A numeric with no precision is as in Flink CDC.
+// inferredType returns the type of a column that is not declared.
 func inferredType(t pgType, modifier int) column.Type {
 	const maxPrecision, microseconds, header = 38, 6, 4
 	switch kind := t.kind(); {
 	case t.element != nil && t.element.oid != oidBox:
 		return column.ArrayOf(inferredType(*t.element, modifier))
 	case kind == column.Decimal && modifier < 0:
-		return column.DecimalOf(maxPrecision, 18)
+		return plainDecimal
 	case kind == column.Decimal:
 		if precision, scale := (modifier-header)>>16, (modifier-header)&0xffff; scale <= precision && precision <= maxPrecision {
 			return column.DecimalOf(precision, scale)

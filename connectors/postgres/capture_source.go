@@ -15,6 +15,7 @@ import (
 	"github.com/streamsql/streamsql/connectors/postgres/pgoutput"
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/spill"
 )
 
 // captureSource is one table of a captureGroup. The slot moves on once a checkpoint's log has a range, so the log holds its records.
@@ -34,6 +35,9 @@ type captureSource struct {
 	share pgoutput.Changes
 	// rebuilt is set once a snapshot has taken the place of all that earlier runs read.
 	rebuilt bool
+
+	// budget is the memory for state, if that is bounded, and rangeCost about what a copy of the last range's rows takes.
+	budget, rangeCost int64
 }
 
 // logPosition is a place between two transactions. Its zero value comes before the first snapshot.
@@ -80,7 +84,14 @@ func (s *captureSource) Close() error {
 	return nil
 }
 
+// UseAccount implements spill.Holder.
+func (s *captureSource) UseAccount(a *spill.Account) { s.budget = a.Budget }
+
+// Floods implements spill.Flooder, since a snapshot or a transaction is one range however large it is.
+func (s *captureSource) Floods() bool { return s.budget > 0 && s.rangeCost > s.budget }
+
 func (s *captureSource) Advance(b *engine.Batch, limit engine.Limit) error {
+	s.rangeCost = 0
 	return s.group.advance(b.Context, limit)
 }
 
@@ -117,9 +128,11 @@ func (s *captureSource) Cut(b *engine.Batch, _ []int, _ engine.Limit) (engine.Ra
 }
 
 func (s *captureSource) rangeOf(b *engine.Batch, blocks []pgoutput.Block, first int64) engine.Range {
+	const memoryPerRecord, memoryPerByte = 64, 2
 	firsts := make([]int64, len(blocks))
 	for i, block := range blocks {
 		firsts[i], first = first, first+block.Records
+		s.rangeCost += block.Records*memoryPerRecord + int64(len(block.Data))*memoryPerByte
 	}
 	s.decoders.Prepare(b)
 	return engine.Range{Partitions: make([]int, len(blocks)), Delta: engine.Delta{Parts: len(blocks), Read: func(t engine.Task, emit engine.Emit) error {
@@ -154,7 +167,7 @@ func (s *captureSource) Seek(marks []engine.Mark) error {
 }
 
 func (s *captureSource) Reread(b *engine.Batch, ends []engine.Mark, limit engine.Limit) (engine.Range, bool, error) {
-	if s.rebuilt || len(ends) == 0 {
+	if s.rangeCost = 0; s.rebuilt || len(ends) == 0 {
 		return engine.Range{}, true, nil
 	}
 	m, _, err := s.lastMark(ends)

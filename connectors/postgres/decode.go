@@ -6,6 +6,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/streamsql/streamsql/connectors/postgres/pgoutput"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/text"
 )
@@ -41,7 +42,7 @@ var (
 )
 
 // decoderOf returns a decoder, for one worker, of what castFor asks for. zoned says whether timestamps are sent as instants.
-func decoderOf(t column.Type, zoned bool, zone *time.Location) decoder {
+func decoderOf(t column.Type, zoned bool, zone *time.Location, rounding pgoutput.Rounding) decoder {
 	switch t.Kind {
 	case column.Boolean:
 		return sized(1, decodeBool)
@@ -56,10 +57,10 @@ func decoderOf(t column.Type, zoned bool, zone *time.Location) decoder {
 	case column.Timestamp, column.TimestampLTZ:
 		return sized(8, timestampDecoder(t, zoned, zone))
 	case column.Decimal:
-		parse := text.NewParser(t, zone)
+		parse := pgoutput.DecimalParser(t, rounding)
 		return func(v *column.Vector, row int, value []byte) error { return parse(v, row, column.AsString(value)) }
 	case column.Array:
-		return decoderOf(t.Fields[0].Type, zoned, zone).array
+		return decoderOf(t.Fields[0].Type, zoned, zone, rounding).array
 	}
 	return sized(8, decodeInt)
 }

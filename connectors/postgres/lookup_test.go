@@ -42,6 +42,7 @@ func TestLookup(t *testing.T) {
 	db.Query("CREATE TYPE mood AS ENUM ('sad', 'ok')")
 	t.Run("keys", db.findsKeysOfEveryType)
 	t.Run("composite key", db.findsByIndex)
+	t.Run("rounding", db.roundsOnlyIfAsked)
 	t.Run("outage", db.waitsOutAnOutage)
 }
 
@@ -93,6 +94,21 @@ func (db database) findsKeysOfEveryType(t *testing.T) {
 			st.WantRows(t, st.Must(find(t, f, 1, keys)), strings.Split(c.want, "|")...)
 		})
 	}
+}
+
+func (db database) roundsOnlyIfAsked(t *testing.T) {
+	name, keys := db.create("v numeric, n bigint"), column.VectorOf(column.BigInt.Type(), int64(1))
+	db.Query("INSERT INTO " + name + " VALUES (1 / 3.0, 1), (2 / 3.0, 1)")
+	var told []string
+	lookUp := func(declared column.Type) ([]string, error) {
+		schema := connectors.Schema{Columns: []column.Field{{Name: "v", Type: declared}, {Name: "n", Type: keys.Type}}}
+		table := db.declare(connectors.Env{Notify: func(message string) { told = append(told, message) }}, name, schema)
+		return find(t, finderOf(t, table, []int{0, 1}, []int{1}), 1, keys)
+	}
+	_, err := lookUp(plainDecimal)
+	st.WantError(t, err, "more than 18 digits after the point")
+	st.WantRows(t, st.Must(lookUp(column.DecimalOf(3, 2))), "0.33", "0.67")
+	st.WantRows(t, told, "postgres "+name+": column v has values with more than 2 digits after the point, which are rounded to fit DECIMAL(3, 2)")
 }
 
 func (db database) findsByIndex(t *testing.T) {

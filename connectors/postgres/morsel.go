@@ -47,7 +47,7 @@ type morselReader struct {
 func (t *table) newMorselReader(fields []column.Field, zoned []bool) *morselReader {
 	r := &morselReader{origin: t, fields: fields, chunk: column.NewChunk(column.TypesOf(fields))}
 	for i, f := range fields {
-		r.decoders = append(r.decoders, decoderOf(f.Type, zoned[i], t.Zone))
+		r.decoders = append(r.decoders, decoderOf(f.Type, zoned[i], t.Zone, t.roundings[f.Name]))
 	}
 	return r
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/streamsql/streamsql/connectors"
 	"github.com/streamsql/streamsql/connectors/option"
 	"github.com/streamsql/streamsql/connectors/outage"
+	"github.com/streamsql/streamsql/connectors/postgres/pgoutput"
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
 )
@@ -48,7 +49,8 @@ type table struct {
 	name, label string
 	columns     []column.Field
 	key         []int
-	attempts    uint // of a batch
+	attempts    uint                         // of a batch
+	roundings   map[string]pgoutput.Rounding // by column
 
 	lookup         engine.LookupPolicy
 	lookupAttempts uint
@@ -74,7 +76,10 @@ func newTable(req connectors.Request) (connectors.Table, error) {
 	if !tableName.Given(v).Secret {
 		t.label += " " + printable(t.name)
 	}
-	t.lookup.Open = t.openFinder
+	t.lookup.Open, t.roundings = t.openFinder, map[string]pgoutput.Rounding{}
+	for _, f := range t.columns {
+		t.roundings[f.Name] = roundingOf(f, false, t.label, t.Notify)
+	}
 	return connectors.Table{Reader: t.reader, Writer: t.writer, Unused: unused}, nil
 }
 

@@ -41,7 +41,7 @@ func (c *Codec) isComplete(text, used format.Sample) bool {
 		return len(text) > 0 && !c.req.InferenceCache.Resumable
 	}
 	files := 0
-	return c.sample.Finite && c.sample.Files(nil, func(format.File) error {
+	return c.sample.Finite && c.sample.Files(func(format.File) error {
 		if files++; files > len(text) {
 			return errSeen
 		}

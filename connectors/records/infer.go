@@ -7,7 +7,6 @@ import (
 
 	"github.com/streamsql/streamsql/connectors/format"
 	"github.com/streamsql/streamsql/connectors/format/infer"
-	"github.com/streamsql/streamsql/connectors/format/typed"
 	"github.com/streamsql/streamsql/connectors/option"
 	"github.com/streamsql/streamsql/engine/column"
 )
@@ -145,13 +144,7 @@ func (c *Codec) inferFrom(text format.Sample) (format.Inference, error) {
 
 // inferContainer takes the columns of all files, with types that hold the values of each.
 func (c *Codec) inferContainer(sample Sample) error {
-	var all []column.Field
-	ahead := func(f format.File) { _, _ = c.Format.Container.Columns(f) }
-	err := sample.Files(ahead, func(f format.File) error {
-		columns, err := c.Format.Container.Columns(f)
-		all = typed.MergeColumns(all, columns)
-		return err
-	})
+	all, err := sample.Columns(c.Format.Container.Columns)
 	if err == nil && len(all) == 0 {
 		err = fmt.Errorf("%s: no file there has any content to take columns from; wait until one is written, or declare them", sample.Label)
 	}
@@ -178,6 +171,7 @@ type Sample struct {
 	Scan func(codec *Codec, each func(format.Excerpt) bool) error
 	// Files calls each for every file that is not empty, without decompressing it, and
 	// adds the file's name to any error. It is nil for a stream.
-	// ahead, if set, reads what each will. It may be called for many remote files at once, so that each need not wait.
-	Files func(ahead func(format.File), each func(format.File) error) error
+	Files func(each func(format.File) error) error
+	// Columns merges the columns that read finds in each of those files. It may call read for many at once.
+	Columns func(read func(format.File) ([]column.Field, error)) ([]column.Field, error)
 }

@@ -107,7 +107,7 @@ func containerOf(sample Sample) (found format.Definition, ok bool) {
 	if sample.Files == nil {
 		return found, false
 	}
-	_ = sample.Files(nil, func(f format.File) error { // a file that cannot be read fails in the sample of text
+	_ = sample.Files(func(f format.File) error { // a file that cannot be read fails in the sample of text
 		start := make([]byte, StartBytes)
 		n, _ := f.ReadAt(start, 0)
 		// A magic may be letters alone, so a control character must show as well that this is not text.

@@ -10,10 +10,10 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/zeebo/xxh3"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/streamsql/streamsql/connectors/store/remote"
 	"github.com/streamsql/streamsql/connectors/store/s3"
+	"github.com/streamsql/streamsql/engine"
 )
 
 // keptListing is the outcome of a listing that found something, or failed.
@@ -149,20 +149,11 @@ func (l Location) listAll(queries []s3.Query) ([]remote.Object, error) {
 
 // Each calls do for each index below n, until it fails. For a remote location, the calls wait for the server together.
 func (l Location) Each(n int, do func(i int) error) error {
-	failures := make([]error, n)
-	group, failed := errgroup.WithContext(context.Background())
-	group.SetLimit(remote.MaxRequests)
-	for i := 0; i < n && failed.Err() == nil; i++ {
-		if l.Remote() {
-			group.Go(func() error { failures[i] = do(i); return failures[i] })
-		} else if err := do(i); err != nil {
-			return err
-		}
+	workers := 1
+	if l.Remote() {
+		workers = remote.MaxRequests
 	}
-	if group.Wait() == nil {
-		return nil
-	}
-	return failures[slices.IndexFunc(failures, func(err error) bool { return err != nil })]
+	return engine.RunTasks(workers, n, func(t engine.Task) error { return do(t.Part) })
 }
 
 // selects applies the rules of local files to the rest of a key: a pattern takes all

@@ -53,6 +53,9 @@ func (o *Operator) computeOnDisk(b *engine.Batch, parents []engine.Delta) (engin
 		return engine.Delta{}, nil
 	}
 	x, err := o.planBatch(b, len(parents))
+	if err == nil {
+		err = x.survey(b)
+	}
 	if err != nil {
 		return engine.Delta{}, err
 	}
@@ -152,6 +155,20 @@ func (o *Operator) planBatch(b *engine.Batch, parents int) (*diskBatch, error) {
 		return nil, err
 	}
 	return x, b.Run(state.KeyGroups, x.measureDue)
+}
+
+func (x *diskBatch) survey(b *engine.Batch) error {
+	surveyor, ok := x.template.(Surveyor)
+	if !ok {
+		return nil
+	}
+	dry := *x
+	dry.alone.Final = true // so that nothing is written back
+	return surveyor.Survey(func(groups []int) error {
+		return b.Run(len(groups), func(t engine.Task) error {
+			return x.op.disk.workers.Of(t).runGroup(&dry, groups[t.Part], func(*column.Chunk) error { return nil })
+		})
+	})
 }
 
 func (x *diskBatch) measureDue(t engine.Task) (err error) {

@@ -29,7 +29,7 @@ type Account struct {
 	bytes int64 // when it last asked
 }
 
-// Holder is an operator or a sink that can keep its rows on disk.
+// Holder is an operator or a sink that can keep its rows on disk, or a source that needs to know the budget.
 type Holder interface {
 	// UseAccount is called before the first batch. The holder must close the account.
 	UseAccount(*Account)
@@ -40,6 +40,11 @@ func Attach(graph *engine.Graph, config Config) {
 	for _, s := range graph.Streams() {
 		if holder, ok := s.Operator.(Holder); ok {
 			holder.UseAccount(&Account{Config: config})
+		}
+		if in, ok := s.Operator.(*engine.InputStream); ok {
+			if holder, ok := in.Source.(Holder); ok {
+				holder.UseAccount(&Account{Config: config})
+			}
 		}
 		if op, ok := s.Operator.(wrapper); ok {
 			op.self().upstream = nearestFlooders(s.Parents)

@@ -25,6 +25,13 @@ type Spillable interface {
 	Import(family, group int, records []byte) error
 }
 
+// Surveyor is a Spillable whose keys become independent only once it has seen all of a batch.
+type Surveyor interface {
+	// Survey is called after Horizons, and before the batch's slices are spawned from the operator.
+	// dryRun spawns and runs the slices of some key groups, and keeps neither their output nor their state.
+	Survey(dryRun func(groups []int) error) error
+}
+
 // Partitioning says how an operator's input and state divide by key.
 type Partitioning struct {
 	// NewRouter returns one worker's Router.

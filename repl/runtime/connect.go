@@ -158,7 +158,7 @@ func (x *Execution) call(call bind.SourceCall, schema connectors.Schema) (connec
 	if schema.Columns == nil {
 		c, _ := x.rt.Connectors.Function(call.Name)
 		var columnsErr, typesErr error
-		if schema.Columns, columnsErr = x.takeColumns(&options, "columns"); c.TakesFormat() {
+		if schema.Columns, columnsErr = x.takeColumns(&options, "columns"); c.TakesFormat() || c.HasCatalog {
 			schema.Types, typesErr = x.takeColumns(&options, "types")
 		}
 		if err := cmp.Or(columnsErr, typesErr); err != nil {

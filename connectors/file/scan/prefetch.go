@@ -58,7 +58,7 @@ func wholeFile(size int64) (sections []format.Section) {
 
 // Forget frees what has been fetched of a file.
 func (s *Scan) Forget(in *store.Input) {
-	if in.Object != nil {
+	if in != nil && in.Object != nil {
 		in.Object.Release()
 	}
 	if f := s.remoteFiles[in]; f != nil {

@@ -18,6 +18,8 @@ type Layout struct {
 	// Fields are those of a record's values. Chunks also have the column of notes if Notes is set.
 	Fields []column.Field
 	Notes  bool
+	// Roundings has one for each field.
+	Roundings []Rounding
 	// Keyed is set if a removal need have only its key.
 	Keyed bool
 	Zone  *time.Location
@@ -35,8 +37,8 @@ type Decoder struct {
 // NewDecoder returns a decoder of the layout's blocks.
 func (l *Layout) NewDecoder() *Decoder {
 	d, types := &Decoder{Layout: l}, column.TypesOf(l.Fields)
-	for _, t := range types {
-		d.parsers = append(d.parsers, newParser(t, l.Zone, &d.arena))
+	for i, t := range types {
+		d.parsers = append(d.parsers, newParser(t, l.Zone, l.Roundings[i], &d.arena))
 	}
 	if l.Notes {
 		types = append(types, column.Bytes.Type())

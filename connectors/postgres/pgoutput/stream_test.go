@@ -48,7 +48,7 @@ func decoded(keyed bool, messages ...string) (rows []string, err error) {
 		}
 	}
 	fields := []column.Field{{Name: "n", Type: column.BigInt.Type()}, {Name: "a", Type: column.ArrayOf(column.String.Type())}}
-	decoder := (&Layout{Fields: fields, Notes: true, Keyed: keyed, Zone: time.UTC}).NewDecoder()
+	decoder := (&Layout{Fields: fields, Roundings: slices.Repeat([]Rounding{func(string) error { return nil }}, len(fields)), Notes: true, Keyed: keyed, Zone: time.UTC}).NewDecoder()
 	for _, changes := range t.Changes {
 		for _, block := range changes.Blocks {
 			if err := decoder.Decode(&engine.Batch{Rejects: skipper{rows: &rows}}, block, 0, func(c *column.Chunk) error {

@@ -15,9 +15,27 @@ func Settings() map[string]string {
 	return map[string]string{"DateStyle": "ISO", "IntervalStyle": "postgres", "TimeZone": "UTC", "extra_float_digits": "3", "bytea_output": "hex"}
 }
 
+// Rounding is given each number that has more digits after the point than its DECIMAL, and may refuse it.
+type Rounding func(number string) error
+
+// DecimalParser returns a parser of the server's text of a numeric, which never has an exponent.
+func DecimalParser(t column.Type, rounding Rounding) text.Parser {
+	parse := text.NewParser(t, nil)
+	return func(v *column.Vector, row int, s string) error {
+		if err := parse(v, row, s); err != nil {
+			return err
+		} else if _, fraction, _ := strings.Cut(s, "."); len(fraction) > t.Scale && strings.TrimRight(fraction[t.Scale:], "0") != "" {
+			return rounding(s)
+		}
+		return nil
+	}
+}
+
 // newParser returns a parser of the server's text for a type. It keeps in the arena what it has to unescape.
-func newParser(t column.Type, zone *time.Location, arena *column.Arena) text.Parser {
+func newParser(t column.Type, zone *time.Location, rounding Rounding, arena *column.Arena) text.Parser {
 	switch t.Kind {
+	case column.Decimal:
+		return DecimalParser(t, rounding)
 	case column.Bytes:
 		return func(v *column.Vector, row int, s string) error {
 			decoded, err := hex.AppendDecode(arena.Tail(), column.AsBytes(strings.TrimPrefix(s, `\x`)))
@@ -25,7 +43,7 @@ func newParser(t column.Type, zone *time.Location, arena *column.Arena) text.Par
 			return err
 		}
 	case column.Array:
-		return arrayParser(newParser(t.Fields[0].Type, zone, arena), arena)
+		return arrayParser(newParser(t.Fields[0].Type, zone, rounding, arena), arena)
 	}
 	return text.NewParser(t, zone)
 }

@@ -1,18 +1,15 @@
 package materialize
 
 import (
-	"cmp"
 	"errors"
 	"slices"
-	"strings"
-	"sync"
 
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/operator"
 	"github.com/streamsql/streamsql/engine/operator/exchange"
+	"github.com/streamsql/streamsql/engine/spill"
 	"github.com/streamsql/streamsql/engine/state"
-	"github.com/streamsql/streamsql/engine/tuple"
 	"github.com/streamsql/streamsql/engine/xslices"
 )
 
@@ -28,19 +25,22 @@ type Replica struct {
 type replica struct {
 	*rowStore
 	Replica
-
-	mu        sync.Mutex // guards these two while a batch's input is read
-	truncated bool
-	notes     map[int64]string // of the rows that leave values out, by position
-	completed map[int64][]byte // those rows, or nil for one that cannot be completed
+	batch *engine.Batch
+	notes *batchNotes
+	// routed gathers the notes of a batch on its way to disk. All that are spawned from one replica share it.
+	routed *noteCollector
+	// sliced is set if it runs some keys of a batch whose notes it has been given. Its input then has positions in their place.
+	sliced bool
 }
 
 // largestIdleExchange bounds the memory that is kept for the next batch, which is far smaller than a snapshot.
 const largestIdleExchange = 64 << 20
 
 // NewReplica returns the operator that spec describes.
-func NewReplica(spec Replica) engine.Operator {
-	op, all := &replica{Replica: spec}, xslices.Range(0, len(spec.Row))
+func NewReplica(spec Replica) engine.Operator { return newReplica(spec) }
+
+func newReplica(spec Replica) *replica {
+	op, all := &replica{Replica: spec, routed: new(noteCollector)}, xslices.Range(0, len(spec.Row))
 	if len(spec.Key) > 0 {
 		op.rowStore = newRowStore("replica", spec.Key, all, [][]column.Type{spec.Row}, op.replace)
 	} else {
@@ -53,93 +53,93 @@ func (op *replica) Compute(b *engine.Batch, parents []engine.Delta) (engine.Delt
 	if exchange.SentTo(&op.Exchange).Bytes > largestIdleExchange {
 		op.Exchange = exchange.Exchange{}
 	}
-	op.truncated, op.notes, op.completed = false, map[int64]string{}, map[int64][]byte{}
+	op.batch = b
 	op.workers.Prepare(b)
-	err := op.Fill(b, parents[0], op.send)
-	if err == nil && len(op.notes) > 0 {
-		err = op.complete(b)
+	var collector noteCollector
+	err := op.Fill(b, parents[0], func(_ engine.Task, o *exchange.Outbox, c *column.Chunk) error {
+		if last := c.Columns[len(op.Row)]; op.sliced {
+			op.send(o, c, last.Ints, func(row int) bool { return op.notes.partial[last.Ints[row]] != "" })
+		} else {
+			collector.add(c, op.key)
+			op.send(o, c, c.Positions, func(row int) bool { return last.Strings[row] != "" })
+		}
+		return nil
+	})
+	if err != nil {
+		return engine.Delta{}, err
+	} else if !op.sliced {
+		op.notes = collector.take()
+		err = op.notes.followMoves(op.Row, func([]int) error { return b.Drain(op.applied(nil), nil) })
 	}
-	return op.applied(func(*rowsByKey) bool { return op.truncated }), err
+	return op.applied(func(*rowsByKey) bool { return op.notes.truncated }), err
 }
 
-// send gives each change its position as its Time.
-func (op *replica) send(_ engine.Task, o *exchange.Outbox, c *column.Chunk) error {
-	rows, notes := column.AllRows(c.Len), c.Columns[len(op.Row)].Strings
+// send gives each change but a whole addition its position as its Time. A truncation goes as the removal of a row that is gone anyway.
+func (op *replica) send(o *exchange.Outbox, c *column.Chunk, positions []int64, isPartial func(row int) bool) {
+	rows := column.AllRows(c.Len)
 	keys := o.EncodeKeys(c, op.key, rows)
 	for i, row := range o.EncodeRows(c, op.row, rows) {
-		if notes[i] != "" && op.note(c.Positions[i], c.Weight(i), notes[i]) {
-			continue
+		change := exchange.Change{Key: keys[i], Row: row, Weight: c.Weight(i)}
+		if change.Weight < 0 || isPartial(i) {
+			change.Time = positions[i]
 		}
-		o.Send(exchange.Change{Key: keys[i], Row: row, Weight: c.Weight(i), Time: c.Positions[i]})
+		o.Send(change)
 	}
-	return nil
 }
 
-func (op *replica) note(position, weight int64, note string) (truncates bool) {
-	op.mu.Lock()
-	defer op.mu.Unlock()
-	if truncates = weight < 0; truncates {
-		op.truncated = true
-	} else {
-		op.notes[position] = strings.Clone(note)
+// Partitioning implements spill.Spillable.
+func (op *replica) Partitioning() (spill.Partitioning, bool) {
+	key, routed := op.key, op.routed
+	byKey, keyed := spill.ByColumns(key)
+	return spill.Partitioning{NewRouter: func() spill.Router {
+		route, positions := byKey.NewRouter(), &column.Vector{Type: column.BigInt.Type()}
+		return func(parent int, c *column.Chunk, send func(*column.Chunk, *state.Keys)) {
+			routed.add(c, key)
+			positions.Len, positions.Ints = c.Len, c.Positions
+			route(parent, &column.Chunk{Len: c.Len, Weights: c.Weights, Columns: append(slices.Clip(c.Columns[:len(c.Columns)-1]), positions)}, send)
+		}
+	}}, keyed
+}
+
+// Spawn implements spill.Spillable.
+func (op *replica) Spawn() spill.Spillable {
+	next := newReplica(op.Replica)
+	if next.routed = op.routed; op.sliced {
+		next.notes, next.sliced = op.notes, true
 	}
-	return truncates
+	return next
+}
+
+// Horizons implements spill.Spillable. A truncation needs all keys.
+func (op *replica) Horizons(*engine.Batch, int) state.Times {
+	if op.routed.truncated {
+		return state.Times{engine.EndOfTime, engine.BeginningOfTime}
+	}
+	return state.NoHorizons
+}
+
+// Survey implements spill.Surveyor.
+func (op *replica) Survey(dryRun func(groups []int) error) error {
+	op.notes, op.sliced = op.routed.take(), true
+	return op.notes.followMoves(op.Row, dryRun)
 }
 
 var errNoEarlierRow = errors.New("the update leaves out a large value that it did not change, and the row before it has not been read; " +
 	"read the table from its snapshot on, or have the database log whole rows (REPLICA IDENTITY FULL in PostgreSQL)")
 
-// complete fills in the values that updates left out. It goes through the whole batch in order,
-// since an update that changes a key takes them from another key group.
-func (op *replica) complete(b *engine.Batch) error {
-	var changes []exchange.Change
-	var inbox exchange.Inbox
-	for group := range state.KeyGroups {
-		changes = append(changes, op.Receive(group, &inbox)...)
-	}
-	slices.SortFunc(changes, func(a, b exchange.Change) int { return cmp.Compare(a.Time, b.Time) })
-	latest, pair := map[string][]byte{}, column.NewChunk(op.Row)
-	var removed []byte // by the change before
-	for _, c := range changes {
-		if note, partial := op.notes[c.Time]; partial && removed != nil {
-			c.Row = merge(pair, c.Row, removed, func(i int) bool { return note[i] != 0 })
-			op.completed[c.Time] = c.Row
-		} else if partial {
-			pair.Reset(1)
-			tuple.Decode(pair.Columns, [][]byte{c.Row})
-			if err := b.Rejects.Bad(engine.RecordOf(pair, 0), errNoEarlierRow); err != nil {
-				return err
-			}
-			op.completed[c.Time], c.Row = nil, nil
-		}
-		var known bool
-		if removed = nil; c.Weight < 0 {
-			if removed, known = latest[string(c.Key)]; !known {
-				removed = op.stored(c.Key)
-			}
-			c.Row = nil
-		}
-		latest[string(c.Key)] = c.Row
-	}
-	return nil
-}
-
-// stored returns the row that a key had before the batch's changes, or nil.
-func (op *replica) stored(key []byte) []byte {
-	if shard := op.At(int32(state.KeyGroup(key))); shard != nil && !op.truncated {
-		if id := shard.Rows.Find(key); id >= 0 {
+func (op *replica) replace(w *storeWorker, shard *rowsByKey, changes []exchange.Change) error {
+	stored := func(key []byte) []byte {
+		if id := shard.Rows.Find(key); id >= 0 && !op.notes.truncated {
 			return shard.rows.Get(id)
 		}
+		return nil
 	}
-	return nil
-}
-
-func (op *replica) replace(w *storeWorker, shard *rowsByKey, changes []exchange.Change) error {
-	for i := 0; i < len(changes) && len(op.completed) > 0; i++ {
-		if row, partial := op.completed[changes[i].Time]; row != nil {
-			changes[i].Row = row
-		} else if partial {
-			changes[i].Weight = -1
+	if op.notes.moves != nil {
+		op.notes.moves.record(changes, stored)
+		return nil
+	} else if len(op.notes.partial) > 0 {
+		if _, err := op.notes.complete(op.Row, changes, stored, func(r engine.Record) error { return op.batch.Rejects.Bad(r, errNoEarlierRow) }); err != nil {
+			return err
 		}
 	}
 	replaceRows(w, shard, changes, shard.intern(&w.inbox))
@@ -152,7 +152,7 @@ func (op *replica) count(w *storeWorker, shard *rowsByKey, changes []exchange.Ch
 	w.weights = w.weights[:0]
 	for i, id := range shard.intern(&w.inbox) {
 		if w.touched.Add(id) {
-			if w.weights = append(w.weights, shard.Weights[id]); op.truncated {
+			if w.weights = append(w.weights, shard.Weights[id]); op.notes.truncated {
 				shard.Weights[id] = 0
 			}
 		}
@@ -169,7 +169,7 @@ func (op *replica) count(w *storeWorker, shard *rowsByKey, changes []exchange.Ch
 
 // removeUntouched removes, after a truncation, the rows that the batch has not put back.
 func (op *replica) removeUntouched(w *storeWorker, shard *rowsByKey, rowOf func(id int32) []byte) {
-	for id := int32(0); op.truncated && int(id) < shard.Rows.IDs(); id++ {
+	for id := int32(0); op.notes.truncated && int(id) < shard.Rows.IDs(); id++ {
 		if weight := shard.Weights[id]; weight > 0 && w.touched.Add(id) {
 			w.out.Write(-weight, w.out.Keep(rowOf(id)))
 			shard.Weights[id] = 0

@@ -8,22 +8,32 @@ import (
 
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/spill"
 )
 
 // The sum of a replica's output equals the table after each batch of random changes, given as a database logs them.
+// With a small budget it moves to disk and back.
 func TestReplicaFollowsItsTable(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		number := column.BigInt.Type()
-		op := NewReplica(Replica{Row: []column.Type{number, number}, Key: []int{0}})
+		op := spill.New(newReplica(Replica{Row: []column.Type{number, number}, Key: []int{0}}), nil).(*spill.Operator)
+		op.UseAccount(&spill.Account{Config: spill.Config{Pool: new(spill.Pool), Budget: rapid.SampledFrom([]int64{1, 2000, 1 << 30}).Draw(t, "budget")}})
+		defer op.Close()
 		table, emitted := map[int64]int64{}, map[[2]int64]int64{}
 		var position int64
 		for range 6 {
 			var parts [][]*column.Chunk
 			log := func(weight, key, value int64, note string) {
 				position++
-				parts = append(parts, []*column.Chunk{{Len: 1, Weights: []int64{weight}, Positions: []int64{position}, Columns: []*column.Vector{
-					column.VectorOf(number, key), column.VectorOf(number, value), column.VectorOf(column.Bytes.Type(), note),
-				}}})
+				if len(parts) == 0 || rapid.Bool().Draw(t, "new part") {
+					parts = append(parts, []*column.Chunk{column.NewChunk([]column.Type{number, number, column.Bytes.Type()})})
+				}
+				c := parts[len(parts)-1][0]
+				for _, v := range c.Columns {
+					v.Extend()
+				}
+				c.Columns[0].Ints[c.Len], c.Columns[1].Ints[c.Len], c.Columns[2].Strings[c.Len] = key, value, note
+				c.Len, c.Weights, c.Positions = c.Len+1, append(c.Weights, weight), append(c.Positions, position)
 			}
 			if rapid.IntRange(0, 3).Draw(t, "truncate") == 3 {
 				clear(table)
