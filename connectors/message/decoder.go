@@ -11,6 +11,8 @@ type decoder struct {
 	columns []layoutColumn // whose index, if they are decoded, is among those wanted
 	decode  payload.Decoder
 	text    func([]byte) string
+	// needsParts is set if some column needs more of a message than its payload.
+	needsParts bool
 
 	messages []Message
 	payloads [][]byte
@@ -24,6 +26,7 @@ func newBlockDecoder(columns []layoutColumn, decode payload.Decoder, text func([
 		if c.part != decoded {
 			d.added[i] = column.NewVector(c.Type, 0)
 		}
+		d.needsParts = d.needsParts || c.part != decoded || c.fallback != decoded
 	}
 	return d
 }
@@ -31,7 +34,9 @@ func newBlockDecoder(columns []layoutColumn, decode payload.Decoder, text func([
 func (d *decoder) decodeBlock(b *engine.Batch, from *block, emit engine.Emit) error {
 	d.messages, d.payloads = d.messages[:0], d.payloads[:0]
 	for m := range from.messages() {
-		d.messages, d.payloads = append(d.messages, *m), append(d.payloads, m.Payload)
+		if d.payloads = append(d.payloads, m.Payload); d.needsParts {
+			d.messages = append(d.messages, *m)
+		}
 	}
 	bad := func(index int64, cause error) error {
 		return b.Rejects.Bad(engine.Record{Origin: from, Position: from.first + index}, cause)
@@ -44,10 +49,13 @@ func (d *decoder) decodeBlock(b *engine.Batch, from *block, emit engine.Emit) er
 		}
 		for i, wanted := range d.columns {
 			v := d.added[i]
-			if v == nil {
-				v = c.Columns[wanted.index]
-			} else {
-				d.fill(v, wanted.part, c.Positions)
+			if v != nil {
+				v.Reset(c.Len)
+				for row, index := range c.Positions {
+					d.set(v, row, wanted.part, &d.messages[index])
+				}
+			} else if v = c.Columns[wanted.index]; wanted.fallback != decoded {
+				d.fillNulls(v, wanted.fallback, c.Positions)
 			}
 			out.Columns = append(out.Columns, v)
 		}
@@ -55,23 +63,29 @@ func (d *decoder) decodeBlock(b *engine.Batch, from *block, emit engine.Emit) er
 	})
 }
 
-// fill makes a vector hold a part of the messages at some indexes.
-func (d *decoder) fill(v *column.Vector, p Part, indexes []int64) {
-	v.Reset(len(indexes))
-	for row, i := range indexes {
-		switch m := &d.messages[i]; {
-		case p == Topic:
-			v.Strings[row] = payload.Text(column.AsBytes(m.Topic))
-		case p == Time:
-			v.Ints[row] = m.Time / 1e6 * 1000
-		case p == Sequence && m.Sequence > 0:
-			v.Ints[row] = m.Sequence
-		case p == Headers:
-			payload.SetHeaders(v, row, m.Headers)
-		case p == rawText:
-			v.Strings[row] = d.text(m.Payload)
-		default:
-			v.SetNull(row)
+// fillNulls replaces each NULL with a part of its row's message.
+func (d *decoder) fillNulls(v *column.Vector, p Part, indexes []int64) {
+	for row, index := range indexes {
+		if v.IsNull(row) {
+			v.Nulls[row] = false
+			d.set(v, row, p, &d.messages[index])
 		}
+	}
+}
+
+func (d *decoder) set(v *column.Vector, row int, p Part, m *Message) {
+	switch {
+	case p == Topic:
+		v.Strings[row] = payload.Text(column.AsBytes(m.Topic))
+	case p == Time:
+		v.Ints[row] = m.Time / 1e6 * 1000
+	case p == Sequence && m.Sequence > 0:
+		v.Ints[row] = m.Sequence
+	case p == Headers:
+		payload.SetHeaders(v, row, m.Headers)
+	case p == rawText:
+		v.Strings[row] = d.text(m.Payload)
+	default:
+		v.SetNull(row)
 	}
 }

@@ -55,6 +55,9 @@ func (p Part) typeOf() column.Type {
 	return column.String.Type()
 }
 
+// FormatColumn names a column that a format of text always has.
+type FormatColumn struct{ Format, Name string }
+
 // Table is a table of messages. Bind makes one, and its connector then sets the other exported fields.
 type Table struct {
 	connectors.Request
@@ -67,6 +70,8 @@ type Table struct {
 	Parts        []Metadata
 	Subscribe    Subscribe
 	Keeper       *Keeper
+	// Fallbacks has the part that stands in where a column of a format is NULL.
+	Fallbacks map[FormatColumn]Part
 
 	codec payload.Codec
 	// key is the same for tables that would get the same messages.
@@ -98,8 +103,9 @@ func (t *Table) Name(connector string, topic option.Spec) {
 
 type layoutColumn struct {
 	column.Field
-	part  Part
-	index int // among the payload's columns
+	// A column holds a part, or else the payload's column at an index. It has a fallback unless that is decoded.
+	part, fallback Part
+	index          int
 }
 
 // layout is a table for reading.
@@ -117,7 +123,11 @@ func (t *Table) Reader() (_ engine.Table, err error) {
 		return nil, err
 	}
 	for i, f := range l.payloads.Columns {
-		l.columns = append(l.columns, layoutColumn{f, decoded, i})
+		fallback, ok := t.Fallbacks[FormatColumn{l.payloads.Format, strings.ToLower(f.Name)}]
+		if !ok || f.Type.Kind != fallback.typeOf().Kind {
+			fallback = decoded
+		}
+		l.columns = append(l.columns, layoutColumn{f, decoded, fallback, i})
 	}
 	l.hidden = l.payloads.Hidden
 	for _, m := range t.Metadata {

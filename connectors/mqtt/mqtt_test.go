@@ -17,7 +17,6 @@ import (
 	"github.com/streamsql/streamsql/connectors/sinktest"
 	st "github.com/streamsql/streamsql/connectors/sourcetest"
 	"github.com/streamsql/streamsql/connectors/testenv"
-	"github.com/streamsql/streamsql/engine"
 )
 
 type fixture struct {
@@ -30,24 +29,10 @@ func newFixture(t *testing.T, config ...string) fixture {
 	return fixture{&messagetest.Fixture{T: t, Connector: Connector(), Addr: broker.Addr}, broker}
 }
 
-// TestSourcePassesTheSuite has its messages sent while the table is sampled, so the source must take over that session.
 func TestSourcePassesTheSuite(t *testing.T) {
 	t.Parallel()
-	f, topics := newFixture(t, "max_inflight_messages 1000"), 0
-	counting := func(_ *testing.T, rows int) engine.Table {
-		topics++
-		topic := fmt.Sprint("t", topics)
-		if rows == 0 {
-			return f.Lines(topic)
-		}
-		f.Env.Notify = func(message string) {
-			if strings.Contains(message, "waiting for a message") {
-				f.broker.Publish(topic, messagetest.Counting(rows)...)
-			}
-		}
-		return f.Table(connectors.Schema{Types: st.Schema(1).Columns}, topic)
-	}
-	st.Run(t, st.Subject{Counting: counting, Endless: true, Slow: true, Flood: messagetest.Flood, Silent: func(t *testing.T) engine.Table { return counting(t, 0) }})
+	f := newFixture(t, "max_inflight_messages 1000")
+	st.Run(t, f.LiveSubject(f.broker.Publish))
 }
 
 func TestSinkPassesTheSuite(t *testing.T) {

@@ -63,27 +63,13 @@ func TestStreamPassesTheSuite(t *testing.T) {
 		made[rows] = true
 		return f.Table(st.Schema(1), name+" format=json")
 	}
-	st.Run(t, st.Subject{Counting: counting, Endless: true, Slow: true, Flood: messagetest.Flood, Silent: func(t *testing.T) engine.Table { return counting(t, 0) }})
+	st.Run(t, messagetest.Subject(counting))
 }
 
-// TestCorePassesTheSuite has its messages sent while the table is sampled, so the source must take over that subscription.
 func TestCorePassesTheSuite(t *testing.T) {
 	t.Parallel()
-	f, subjects := newFixture(t), 0
-	counting := func(_ *testing.T, rows int) engine.Table {
-		subjects++
-		subject := fmt.Sprint("c", subjects)
-		if rows == 0 {
-			return f.Lines(subject)
-		}
-		f.Env.Notify = func(message string) {
-			if strings.Contains(message, "waiting for a message") {
-				f.server.Publish(subject, messagetest.Counting(rows)...)
-			}
-		}
-		return f.Table(connectors.Schema{Types: st.Schema(1).Columns}, subject)
-	}
-	st.Run(t, st.Subject{Counting: counting, Endless: true, Slow: true, Flood: messagetest.Flood, Silent: func(t *testing.T) engine.Table { return counting(t, 0) }})
+	f := newFixture(t)
+	st.Run(t, f.LiveSubject(f.server.Publish))
 }
 
 func TestSinkPassesTheSuite(t *testing.T) {

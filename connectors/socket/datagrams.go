@@ -32,6 +32,9 @@ func newDatagramTable(req connectors.Request, keeper *message.Keeper) (connector
 	}
 	t.Name("listen", listenAddress.Spec)
 	t.Keeper, t.Parts = keeper, []message.Metadata{{Key: "sender", Part: message.Topic}, {Key: "timestamp", Part: message.Time}}
+	t.Fallbacks = map[message.FormatColumn]message.Part{ // as in section 4.3.2 of RFC 3164
+		{Format: "syslog", Name: "ts"}: message.Time, {Format: "syslog", Name: "host"}: message.Topic,
+	}
 	t.Subscribe = func(ctx context.Context, into *message.Inbox) (message.Subscription, error) {
 		conn, err := (&net.ListenConfig{}).ListenPacket(ctx, "udp", strings.TrimPrefix(listenAddress.Of(t.Values), udpScheme))
 		if err != nil {

@@ -37,6 +37,17 @@ func TestEachDatagramIsARecord(t *testing.T) {
 	st.WantError(t, err, "listen "+f.Addr+": the port is in use")
 }
 
+func TestSyslogWithoutAHeaderHasItsSenderAndArrival(t *testing.T) {
+	f, send := newDatagramFixture(t)
+	f.Env.Notify = func(string) { send("<11>disk is full\x00", "<12>1 2026-03-01T08:00:00Z web su - - - failed") }
+	r := st.Must(st.Start(t, f.Table(connectors.Schema{}, ""), 1, 5, 6, 0, 10))
+	var rows []st.Row
+	f.Until("two rows", func() bool { more, _, _ := r.Next(); rows = append(rows, more...); return len(rows) == 2 })
+	arrival := func(row st.Row) string { return row.Text[strings.LastIndex(row.Text, ", ")+2 : len(row.Text)-1] }
+	st.WantRows(t, st.Texts(rows), fmt.Sprintf("[127.0.0.1, 3, disk is full, %s000, %[1]s]", arrival(rows[0])),
+		fmt.Sprintf("[web, 4, failed, 2026-03-01 08:00:00.000000, %s]", arrival(rows[1])))
+}
+
 func TestADatagramOfBytesIsKeptWhole(t *testing.T) {
 	f, send := newDatagramFixture(t)
 	r := st.Must(st.Start(t, f.Table(connectors.Schema{Columns: []column.Field{{Name: "data", Type: column.Bytes.Type()}}}, "format=raw")))

@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/streamsql/streamsql/connectors/format"
+	"github.com/streamsql/streamsql/connectors/format/typed"
 	"github.com/streamsql/streamsql/engine/column"
 )
 
@@ -72,6 +74,8 @@ func (d *Decoder) bind(w writer) boundSchema {
 	if err == nil {
 		if b.MessageDecoder, err = schema.NewDecoder(d.table); err != nil {
 			b.unusable = fmt.Errorf("schema %d: %w", w.id, err)
+		} else if d.table.Inferred == nil {
+			d.noteMissing(w.id, schema)
 		}
 	}
 	if len(d.bound) == maxSchemas {
@@ -79,4 +83,13 @@ func (d *Decoder) bind(w writer) boundSchema {
 	}
 	d.bound[string(w.header)] = b
 	return b
+}
+
+// noteMissing tells of declared columns that a schema lacks. That is no error, since an older schema may lack a newer field.
+func (d *Decoder) noteMissing(id uint32, schema format.MessageSchema) {
+	for _, i := range d.table.Wanted {
+		if path, known := typed.FindMissing(d.table.Columns[i:i+1], schema.Columns()); path != nil {
+			d.table.Notef("schema %d has no field %s, which is therefore NULL in its messages; it has %.400s", id, strings.Join(path, "."), strings.Join(known, ", "))
+		}
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/streamsql/streamsql/connectors/format"
 	"github.com/streamsql/streamsql/engine/text"
@@ -14,6 +15,8 @@ import (
 //	<38>Mar  1 08:00:00 host app[pid]: message
 //	<38>2026-03-01T08:00:00.000000+01:00 host app[pid]: message
 //	<38>1 2026-03-01T08:00:00Z host app pid msgid [structured data] message
+//
+// A line with a priority is always a message. Whatever does not fit these forms is its body, as in section 4.3.2 of RFC 3164.
 type message struct {
 	parts               [partCount]string
 	priority            int // or -1
@@ -35,6 +38,18 @@ func (m *message) read(s string) error {
 		}
 		m.priority, s = int(n), s[end+1:]
 	}
+	if m.priority < 0 {
+		return m.readHeader(s)
+	}
+	if m.readHeader(strings.TrimPrefix(s, " ")) != nil || !m.hasValidTime() {
+		*m = message{priority: m.priority}
+		m.readContent(s)
+	}
+	return nil
+}
+
+// readHeader reads a line from its version or its time on. It is stricter without a priority, since many logs begin with a time.
+func (m *message) readHeader(s string) error {
 	if s, m.versioned = strings.CutPrefix(s, "1 "); m.versioned {
 		return m.readVersioned(s)
 	}
@@ -45,18 +60,44 @@ func (m *message) read(s string) error {
 		}
 	}
 	m.parts[ts], s = s[:n], s[n+1:]
-	first, rest, _ := strings.Cut(s, " ")
-	if m.readTag(first) { // a local program leaves the host out
+	switch first, rest, _ := strings.Cut(s, " "); {
+	case m.readTag(first): // a local program leaves the host out
 		m.parts[body] = rest
-		return nil
-	} else if !isHost(first) {
+	case isHost(first):
+		m.parts[host], m.parts[body] = first, rest
+		if tag, rest, _ := strings.Cut(rest, " "); m.readTag(tag) {
+			m.parts[body] = rest
+		}
+	case m.priority >= 0:
+		m.parts[body] = s
+	default:
 		return errNoHost
 	}
-	m.parts[host], m.parts[body] = first, rest
-	if tag, rest, _ := strings.Cut(rest, " "); m.readTag(tag) {
-		m.parts[body] = rest
-	}
 	return nil
+}
+
+// hasValidTime is also true if RFC 5424's time is left out.
+func (m *message) hasValidTime() bool {
+	layout, s := time.RFC3339, m.parts[ts]
+	if m.yearless {
+		layout = time.Stamp
+	} else if s == "" {
+		return true
+	} else if isDigits(s[len(s)-len("0100"):]) {
+		layout = "2006-01-02T15:04:05-0700"
+	}
+	_, err := time.Parse(layout, s)
+	return err == nil
+}
+
+// readContent reads a message that has no header. Its first word is a tag only if it could not be a level, or a device's counter.
+func (m *message) readContent(s string) {
+	tag, rest, _ := strings.Cut(s, " ")
+	if strings.HasSuffix(tag, ":") && m.readTag(tag) && isHost(m.parts[app]) && !isDigits(m.parts[app][:1]) && (m.parts[pid] == "" || isDigits(m.parts[pid])) {
+		m.parts[body] = rest
+	} else {
+		m.parts[app], m.parts[pid], m.parts[body] = "", "", s
+	}
 }
 
 // readTag reads a word if it is app:, app[pid]: or app[pid].
@@ -82,9 +123,13 @@ func (m *message) readVersioned(s string) error {
 		}
 	}
 	n := structuredLength(s)
-	if n == 0 || m.parts[ts] != "" && !isZoned(m.parts[ts]) {
+	switch timed := m.parts[ts] != ""; {
+	case timed && !isZoned(m.parts[ts]), n == 0 && (!timed || m.priority < 0):
 		return errHeader
-	} else if n > 1 {
+	case n == 0: // as Heroku sends it
+		m.parts[body] = s
+		return nil
+	case n > 1:
 		m.parts[structuredData] = s[:n]
 	}
 	s = strings.TrimPrefix(s[min(n+1, len(s)):], format.ByteOrderMark)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/streamsql/streamsql/connectors/format"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/xslices"
 )
 
 // Column is a column of a file.
@@ -62,6 +63,29 @@ func match(wanted, stored []column.Field) []int {
 		}
 	}
 	return found
+}
+
+// FindMissing returns the path of the first declared column, or field within one, that the stored ones lack, and the names
+// that they have in its place. The path is nil if there is none.
+func FindMissing(declared, stored []column.Field) (path, known []string) {
+	for i, at := range match(declared, stored) {
+		if at == Absent {
+			return []string{declared[i].Name}, xslices.Map(stored, func(f column.Field) string { return f.Name })
+		} else if path, known = findMissingWithin(declared[i].Type, stored[at].Type); path != nil {
+			return slices.Insert(path, 0, declared[i].Name), known
+		}
+	}
+	return nil, nil
+}
+
+func findMissingWithin(declared, stored column.Type) (path, known []string) {
+	if declared.Kind == column.Row && stored.Kind == column.Row {
+		return FindMissing(declared.Fields, stored.Fields)
+	}
+	for i := 0; i < len(declared.Fields) && declared.Kind == stored.Kind && path == nil; i++ {
+		path, known = findMissingWithin(declared.Fields[i].Type, stored.Fields[i].Type)
+	}
+	return path, known
 }
 
 // Binding says how one file's columns become those that a query wants.

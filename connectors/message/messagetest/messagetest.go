@@ -16,16 +16,21 @@ import (
 	"github.com/streamsql/streamsql/engine/xslices"
 )
 
-// Flood is a sourcetest.Subject's. So many of Counting's payloads are more than an inbox holds.
-const Flood = 5000
+// flood is a number of Counting's payloads that is more than an inbox holds.
+const flood = 5000
 
 // Counting returns the payloads of a sourcetest.Subject, in JSON.
 func Counting(rows int) []string {
 	layout := `{"n":%d}`
-	if rows == Flood {
+	if rows == flood {
 		layout += strings.Repeat(" ", 4<<10)
 	}
 	return strings.FieldsFunc(st.Lines(layout, rows), func(r rune) bool { return r == '\n' })
+}
+
+// Subject returns the suite's subject for tables of Counting's payloads.
+func Subject(counting func(t *testing.T, rows int) engine.Table) st.Subject {
+	return st.Subject{Counting: counting, Endless: true, Slow: true, Flood: flood, Silent: func(t *testing.T) engine.Table { return counting(t, 0) }}
 }
 
 // Rows returns payloads of sourcetest.Schema(2) in CSV as a sinktest.Target shows them.
@@ -65,6 +70,25 @@ func (f *Fixture) Table(schema connectors.Schema, arguments string) engine.Table
 // Lines returns a table whose first column is each payload.
 func (f *Fixture) Lines(arguments string) engine.Table {
 	return f.Table(connectors.Schema{}, arguments+" format=raw")
+}
+
+// LiveSubject returns the suite's subject for a server that keeps no messages. They are published while a table
+// is sampled, so its source must take over that subscription.
+func (f *Fixture) LiveSubject(publish func(topic string, payloads ...string)) st.Subject {
+	topics := 0
+	return Subject(func(_ *testing.T, rows int) engine.Table {
+		topics++
+		topic := fmt.Sprint("t", topics)
+		if rows == 0 {
+			return f.Lines(topic)
+		}
+		f.Env.Notify = func(message string) {
+			if strings.Contains(message, "waiting for a message") {
+				publish(topic, Counting(rows)...)
+			}
+		}
+		return f.Table(connectors.Schema{Types: st.Schema(1).Columns}, topic)
+	})
 }
 
 // Writer returns a table for writing, as CSV.

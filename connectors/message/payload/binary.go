@@ -8,9 +8,11 @@ import (
 	"github.com/streamsql/streamsql/connectors"
 	"github.com/streamsql/streamsql/connectors/format"
 	formatinfer "github.com/streamsql/streamsql/connectors/format/infer"
+	"github.com/streamsql/streamsql/connectors/format/typed"
 	"github.com/streamsql/streamsql/connectors/option"
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/xslices"
 )
 
 // binaryTable returns the table of a format that has a schema. columns is called if none were declared.
@@ -26,7 +28,8 @@ func binaryTable(req connectors.Request, label, formatName string, columns func(
 	for _, given := range req.Types {
 		i := formatinfer.Find(table.Columns, given.Name)
 		if i < 0 {
-			return table, fmt.Errorf("%s: types names %s, which is not among the columns", label, column.QuoteName(given.Name))
+			known := xslices.Map(table.Columns, func(c column.Field) string { return c.Name })
+			return table, fmt.Errorf("%s: in the option types, %w", label, &connectors.UnknownError{Kind: "column", Name: given.Name, Known: known})
 		}
 		table.Columns[i].Type = given.Type
 	}
@@ -42,9 +45,22 @@ func noteFormat(req connectors.Request, name string) {
 	}
 }
 
+// checkDeclared refuses a column that the schema lacks, and that would therefore always be NULL.
+func checkDeclared(table format.Schema, schema format.MessageSchema) error {
+	path, known := typed.FindMissing(table.Columns, schema.Columns())
+	if path == nil {
+		return nil
+	}
+	unknown := &connectors.UnknownError{Kind: "field", Name: path[len(path)-1], Known: known}
+	return fmt.Errorf("%s: %w", table.Label, &format.ValueError{Path: path, Cause: fmt.Errorf("in the messages' schema, %w", unknown)})
+}
+
 // plainReader reads payloads that all have one schema.
 func plainReader(req connectors.Request, label, formatName string, schema format.MessageSchema) (Reader, error) {
 	table, err := binaryTable(req, label, formatName, func() ([]column.Field, error) { return formatinfer.NullAsString(schema.Columns()), nil })
+	if err == nil {
+		err = checkDeclared(table, schema)
+	}
 	return Reader{Columns: table.Columns, Project: func(wanted []int) (func() Decoder, error) {
 		projected := table
 		projected.Wanted = wanted

@@ -36,6 +36,8 @@ type Sample struct {
 
 // Reader is a format for reading.
 type Reader struct {
+	// Format is its name, if it is one of text.
+	Format   string
 	Columns  []column.Field
 	Hidden   int // how many of the last columns * leaves out
 	Guess    engine.Guess

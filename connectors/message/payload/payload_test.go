@@ -113,6 +113,29 @@ func TestProtobufFromAFile(t *testing.T) {
 	}
 }
 
+func TestADeclaredColumnMustBeInTheSchema(t *testing.T) {
+	const box = `syntax = "proto3"; message Box { int64 n = 1; repeated Part parts = 2; message Part { string sku = 1; } }`
+	f, registry := newFixture(t, "box.proto", box), kafkatest.StartRegistry(t, "")
+	registry.AddTyped("box", sr.Schema{Type: sr.TypeProtobuf, Schema: box})
+	parts := func(name string) []column.Field {
+		return []column.Field{{Name: "parts", Type: column.ArrayOf(column.RowOf(column.Field{Name: name, Type: column.String.Type()}))}}
+	}
+	const noS, noSKU = `t: column s: in the messages' schema, there is no field "s" (known: n, parts)`,
+		`t: column parts.sk: in the messages' schema, there is no field "sk" (known: sku)`
+	st.WantRows(t, f.read(st.Schema(2), "proto=box.proto"), noS)
+	st.WantRows(t, f.read(st.Schema(2), "proto=box.proto schema_registry="+registry.URL), noS)
+	st.WantRows(t, f.read(connectors.Schema{Columns: parts("sk")}, "proto=box.proto"), noSKU)
+	st.WantRows(t, f.read(connectors.Schema{Types: parts("sk")}, "proto=box.proto"), noSKU)
+	st.WantRows(t, f.read(connectors.Schema{Columns: parts("SKU")}, "proto=box.proto", "\x12\x03\x0a\x01a"), "0 [[(a)]]")
+	st.WantRows(t, f.read(connectors.Schema{Columns: parts("sku")}, "avro_schema="+itemAvro),
+		`t: column parts: in the messages' schema, there is no field "parts" (known: n, s)`)
+
+	var notes []string // a registry's schemas may be older than the table
+	f.env.Notify = func(note string) { notes = append(notes, note) }
+	st.WantRows(t, f.read(st.Schema(2), "format=protobuf schema_registry="+registry.URL, "\x00\x00\x00\x00\x01\x00\x08\x07"), "0 [7, null]")
+	st.WantRows(t, notes, "t: schema 1 has no field s, which is therefore NULL in its messages; it has n, parts")
+}
+
 func TestPlainAvro(t *testing.T) {
 	f := newFixture(t, "item.avsc", itemAvro)
 	for _, schema := range []string{"item.avsc", itemAvro} {

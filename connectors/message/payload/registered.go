@@ -10,6 +10,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/streamsql/streamsql/connectors"
+	"github.com/streamsql/streamsql/connectors/format"
 	"github.com/streamsql/streamsql/connectors/format/confluent"
 	"github.com/streamsql/streamsql/connectors/option"
 	"github.com/streamsql/streamsql/engine"
@@ -61,6 +62,12 @@ func (r registeredCodec) Reader(s Sample) (_ Reader, err error) {
 		return r.jsonReader(s)
 	}
 	table, err := binaryTable(r.req, s.Label, found.Format, func() ([]column.Field, error) { return slices.Clone(found.Columns), nil })
+	if err == nil && len(r.req.Columns) > 0 && r.format == confluent.Protobuf && (protoFile.In(r.values) || confluent.SchemaText.In(r.values)) {
+		var schema format.MessageSchema
+		if _, schema, err = (protobufCodec{r.req, r.values}).load(); err == nil {
+			err = checkDeclared(table, schema)
+		}
+	}
 	return Reader{Columns: table.Columns, Project: func(wanted []int) (func() Decoder, error) {
 		projected := table
 		projected.Wanted = wanted

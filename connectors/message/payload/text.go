@@ -77,7 +77,9 @@ func (t textCodec) Reader(s Sample) (Reader, error) {
 		}
 		return func() Decoder { return newLineDecoder(projection) }, err
 	}
-	return Reader{Columns: info.Columns, Hidden: info.Hidden, Guess: info.Guess, Updating: info.Updating, Partial: info.Partial, Text: text, Project: project}, nil
+	return Reader{
+		Format: codec.Format.Name, Columns: info.Columns, Hidden: info.Hidden, Guess: info.Guess, Updating: info.Updating, Partial: info.Partial, Text: text, Project: project,
+	}, nil
 }
 
 // inferWithoutHeader keeps the first message from passing for the names of the columns.
