@@ -19,7 +19,7 @@ import (
 // Registry is the connectors that a runtime knows. A fault in an option is an *option.Error.
 type Registry []Connector
 
-// UnknownError says that no connector, table function or metadata key has a name.
+// UnknownError says that no connector, table function, metadata key or field has a name.
 type UnknownError struct {
 	Kind, Name string
 	Known      []string

@@ -2,10 +2,13 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -14,17 +17,20 @@ import (
 	"github.com/eclipse/paho.golang/paho"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/streamsql/streamsql/connectors/mqtt/mqtttest"
 	"github.com/streamsql/streamsql/connectors/nats/natstest"
 	st "github.com/streamsql/streamsql/connectors/sourcetest"
 	"github.com/streamsql/streamsql/connectors/testenv"
+	"github.com/streamsql/streamsql/engine/xslices"
 )
 
 // Each of these benchmarks takes turns at a bare client, which only counts or sends messages, and at a run of the binary, start and all.
 
 const (
 	clickLayout    = `{"id":%d,"user":"user-%d","page":"/products/%d"}`
+	clickProto     = `syntax = "proto3"; message Click { int64 id = 1; string user = 2; string page = 3; }`
 	clickColumns   = `format => 'json', columns => 'id BIGINT, page STRING'`
 	generateClicks = `CREATE TABLE out (id BIGINT, "user" STRING, page STRING) WITH ('format' = 'json', %s);
 		INSERT INTO out SELECT n, 'user-' || n %% 100003, '/products/' || n %% 1000 FROM generate(rows => %d)`
@@ -36,6 +42,16 @@ func clicks(n int) []string {
 		payloads[i] = fmt.Sprintf(clickLayout, i, i%100_003, i%1000)
 	}
 	return payloads
+}
+
+func clickInProtobuf(click string) string {
+	var c struct {
+		ID         uint64
+		User, Page string
+	}
+	st.Must(0, json.Unmarshal([]byte(click), &c))
+	id := protowire.AppendVarint([]byte{0x08}, c.ID)
+	return string(protowire.AppendString(append(protowire.AppendString(append(id, 0x12), c.User), 0x1a), c.Page))
 }
 
 // aggregateOf is a query that ends once it has so many rows of a source.
@@ -76,10 +92,13 @@ func BenchmarkJetStream(b *testing.B) {
 	server, payloads := natstest.Start(b), clicks(messages)
 	server.Stream(jetstream.StreamConfig{Name: "in"})
 	server.Store("in", payloads...)
-	consume := func() {
+	server.Stream(jetstream.StreamConfig{Name: "protobuf"})
+	server.Store("protobuf", xslices.Map(payloads, clickInProtobuf)...)
+	consume := func(messages int, open func(jetstream.JetStream) (jetstream.Consumer, error), each func(jetstream.Msg)) {
 		server.With(func(js jetstream.JetStream) {
 			n, done := 0, make(chan struct{})
-			defer st.Must(st.Must(js.OrderedConsumer(b.Context(), "in", jetstream.OrderedConsumerConfig{})).Consume(func(jetstream.Msg) {
+			defer st.Must(st.Must(open(js)).Consume(func(m jetstream.Msg) {
+				each(m)
 				if n++; n == messages {
 					close(done)
 				}
@@ -87,12 +106,36 @@ func BenchmarkJetStream(b *testing.B) {
 			<-done
 		})
 	}
+	inOrder := func(stream string) func() {
+		return func() {
+			consume(messages, func(js jetstream.JetStream) (jetstream.Consumer, error) {
+				return js.OrderedConsumer(b.Context(), stream, jetstream.OrderedConsumerConfig{})
+			}, func(jetstream.Msg) {})
+		}
+	}
 	query := aggregateOf(fmt.Sprintf("nats('%s', 'in', %s)", server.Addr, clickColumns), messages)
 	b.Run("read", func(b *testing.B) {
-		compareRates(b, messages, func() {}, consume, func() []string { return []string{"-e", query} })
+		compareRates(b, messages, func() {}, inOrder("in"), func() []string { return []string{"-e", query} })
 	})
 	b.Run("read with a checkpoint", func(b *testing.B) {
-		compareRates(b, messages, func() {}, consume, func() []string { return []string{"-e", query, "--checkpoint", b.TempDir()} })
+		compareRates(b, messages, func() {}, inOrder("in"), func() []string { return []string{"-e", query, "--checkpoint", b.TempDir()} })
+	})
+	b.Run("read Protobuf with a checkpoint", func(b *testing.B) {
+		proto := filepath.Join(b.TempDir(), "click.proto")
+		st.Must(0, os.WriteFile(proto, []byte(clickProto), 0o600))
+		query := aggregateOf(fmt.Sprintf("nats('%s', 'protobuf', proto => '%s')", server.Addr, proto), messages)
+		compareRates(b, messages, func() {}, inOrder("protobuf"), func() []string { return []string{"-e", query, "--checkpoint", b.TempDir()} })
+	})
+	b.Run("read through a consumer", func(b *testing.B) {
+		const messages = messages / 2
+		query := aggregateOf(fmt.Sprintf("nats('%s', 'in', consumer => 'c', %s)", server.Addr, clickColumns), messages)
+		compareRates(b, messages, func() {
+			server.With(func(js jetstream.JetStream) { _ = js.DeleteConsumer(b.Context(), "in", "c") }) // at first there is none
+		}, func() {
+			consume(messages, func(js jetstream.JetStream) (jetstream.Consumer, error) {
+				return js.CreateConsumer(b.Context(), "in", jetstream.ConsumerConfig{Durable: "c", MaxAckPending: 65_536})
+			}, func(m jetstream.Msg) { _ = m.Ack() }) // which fails for those that come after the last
+		}, func() []string { return []string{"-e", query, "--checkpoint", b.TempDir()} })
 	})
 	b.Run("write", func(b *testing.B) {
 		const messages = messages / 2

@@ -204,28 +204,98 @@ func TestMQTTLosesNothing(t *testing.T) {
 	st.WantRows(t, journal()[before:], book.sent[from:]...)
 }
 
-func TestUDPKeepsWhatItHasShownAndRepeatsNothing(t *testing.T) {
-	t.Parallel()
-	address, state, folder := testenv.FreeAddr(t), t.TempDir(), t.TempDir()
-	archived := func() (ids []string) {
+// checkAtMostOnce kills a job that archives the orders of a source which keeps none. Each order may be lost, but it
+// is never repeated, it stays in its place once it has been archived, and the job takes new ones after each restart.
+func checkAtMostOnce(t *testing.T, source string, send func(ids []string), restartServer func()) {
+	state, folder := t.TempDir(), t.TempDir()
+	archived := func() (ids []int) {
 		for _, part := range st.Must(filepath.Glob(folder + "/part-*")) {
-			ids = append(ids, strings.Fields(string(st.Must(os.ReadFile(part))))...)
+			ids = append(ids, xslices.Map(strings.Fields(string(st.Must(os.ReadFile(part)))), func(id string) int { return st.Must(strconv.Atoi(id)) })...)
 		}
-		return ids
+		return slices.Sorted(slices.Values(ids))
 	}
-	book, shown := newOrderBook(func(ids []string) { sendDatagrams(address, ids...) }), []string{}
-	book.killOften(func() *service {
-		return serve(t, restartScripts+"/udp-to-files.sql", nil, append(variedSettings(book.dice), "--checkpoint", state, "--var", "address="+address, "--var", "folder="+folder)...)
-	}, func(s *service) {
+	book, shown := newOrderBook(send), []int{}
+	settle := func(s *service) {
 		from := len(book.sent)
 		s.until(func() []string {
 			book.order(1)
 			now := archived()
-			if slices.Sort(now); len(firstCopies(now)) < len(now) || !xslices.Every(shown, func(id string) bool { _, ok := slices.BinarySearch(now, id); return ok }) {
-				t.Fatalf("after %d datagrams were archived, %d are, of which %d differ", len(shown), len(now), len(firstCopies(now)))
+			if distinct := len(slices.Compact(slices.Clone(now))); distinct < len(now) || len(now) < len(shown) || !slices.Equal(now[:len(shown)], shown) {
+				t.Fatalf("after %d orders were archived, %d are, of which %d differ", len(shown), len(now), distinct)
 			}
 			shown = now
-			return []string{fmt.Sprint(slices.ContainsFunc(now, func(id string) bool { return st.Must(strconv.Atoi(id)) > from }))}
+			return []string{fmt.Sprint(len(now) > 0 && now[len(now)-1] > from)}
 		}, "true")
-	}, func() {})
+	}
+	var job *service
+	book.killOften(func() *service {
+		job = startService(t, command(t, append(variedSettings(book.dice), "--checkpoint", state, "--batch-interval", "10ms", "-e",
+			fmt.Sprintf("COPY (SELECT line FROM %s) TO '%s' (format 'raw', roll_interval '10ms')", source, folder))...))
+		return job
+	}, settle, func() { restartServer(); settle(job) })
+	t.Logf("%d of %d orders were archived", len(shown), len(book.sent))
+}
+
+func TestUDPKeepsWhatItHasShownAndRepeatsNothing(t *testing.T) {
+	t.Parallel()
+	address := testenv.FreeAddr(t)
+	checkAtMostOnce(t, "listen('udp://"+address+"', format => 'raw')", func(ids []string) { sendDatagrams(address, ids...) }, func() {})
+}
+
+func TestCoreNATSKeepsWhatItHasShownAndRepeatsNothing(t *testing.T) {
+	t.Parallel()
+	server := natstest.Start(t)
+	checkAtMostOnce(t, "nats('"+server.Addr+"', 'orders', format => 'raw')", func(ids []string) { server.Publish("orders", ids...) }, func() { server.Kill(); server.Up() })
+}
+
+// TestNATSAtLeastOnce reads through a durable consumer and writes through core NATS, to a subject that a stream records.
+// That is on a server which stays up, since core NATS promises nothing to a subscriber that is away.
+func TestNATSAtLeastOnce(t *testing.T) {
+	t.Parallel()
+	source, sink, state := natstest.Start(t), natstest.Start(t), t.TempDir()
+	source.Stream(jetstream.StreamConfig{Name: "orders", Retention: jetstream.WorkQueuePolicy})
+	source.With(func(js jetstream.JetStream) {
+		st.Must(js.CreateConsumer(t.Context(), "orders", jetstream.ConsumerConfig{Durable: "job", FilterSubject: "orders", AckWait: 300 * time.Millisecond}))
+	})
+	sink.Stream(jetstream.StreamConfig{Name: "journal"})
+	book := newOrderBook(func(ids []string) { source.Store("orders", ids...) })
+	journal := func() []string { _, ids := sink.Read("journal"); return ids }
+	book.killOften(func() *service {
+		return serve(t, restartScripts+"/consumer-to-core-nats.sql", nil,
+			append(variedSettings(book.dice), "--checkpoint", state, "--var", "source="+source.Addr, "--var", "sink="+sink.Addr)...)
+	}, func(s *service) {
+		s.until(func() []string { return slices.Compact(slices.Sorted(slices.Values(journal()))) }, slices.Sorted(slices.Values(book.sent))...)
+	}, func() { source.Kill(); source.Up() })
+	t.Logf("%d of %d messages were repeated", len(journal())-len(book.sent), len(book.sent))
+}
+
+func TestOnceEndsOnAQuietTopic(t *testing.T) {
+	t.Parallel()
+	for name, source := range map[string]func(t *testing.T) string{
+		"core NATS": func(t *testing.T) string { return "nats('" + natstest.Start(t).Addr + "', 'quiet'" },
+		"JetStream": func(t *testing.T) string {
+			server := natstest.Start(t)
+			server.Stream(jetstream.StreamConfig{Name: "quiet"})
+			return "nats('" + server.Addr + "', 'quiet'"
+		},
+		"MQTT": func(t *testing.T) string { return "mqtt('" + mqtttest.Start(t).Addr + "', 'quiet'" },
+		"UDP":  func(t *testing.T) string { return "listen('udp://" + testenv.FreeAddr(t) + "'" },
+	} {
+		for how, options := range map[string]string{"inferred": "", "declared": ", format => 'json', columns => 'n INT'"} {
+			t.Run(name+" "+how, func(t *testing.T) {
+				t.Parallel()
+				output, err := command(t, "--once", "--format", "csv", "-e", "SELECT count(*) AS n FROM "+source(t)+options+")").Output()
+				st.WantRows(t, []string{string(output), fmt.Sprint(err)}, "n\n0\n", "<nil>")
+			})
+		}
+	}
+}
+
+func TestSuggestsAFieldOfAProtobufMessage(t *testing.T) {
+	t.Parallel()
+	output, err := command(t, "-e", fmt.Sprintf("SELECT * FROM listen('udp://%s', proto => '%s', message => 'Invoice', columns => 'cnets BIGINT')",
+		testenv.FreeAddr(t), example("order.proto"))).CombinedOutput()
+	if want := `there is no field "cnets" (known: order_id, cents); did you mean "cents"?`; err == nil || !strings.Contains(string(output), want) {
+		t.Errorf("exit: %v; output: %s", err, output)
+	}
 }

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -27,9 +28,21 @@ type connection struct {
 	*table
 	conn   *nats.Conn
 	js     jetstream.JetStream
-	socket net.Conn
+	socket timedSocket
 	// alive ends, with the cause, when the connection is lost or a permission is denied.
 	alive context.Context
+}
+
+// timedSocket notes when data last came, which saves reading the clock for each message.
+type timedSocket struct {
+	net.Conn
+	lastRead atomic.Int64 // in nanoseconds since 1970
+}
+
+func (s *timedSocket) Read(p []byte) (int, error) {
+	n, err := s.Conn.Read(p)
+	s.lastRead.Store(time.Now().UnixNano())
+	return n, err
 }
 
 type dialer func(network, host string) (net.Conn, error)
@@ -54,8 +67,10 @@ func (t *table) connect(ctx context.Context) (*connection, error) {
 	c.conn, err = nats.Connect(strings.Join(t.server.Hosts, ","), append(options,
 		nats.Name("streamsql"), nats.NoReconnect(), nats.SkipHostLookup(), nats.Timeout(message.ConnectTimeout), nats.PingInterval(pingInterval),
 		nats.SetCustomDialer(dialer(func(_, host string) (net.Conn, error) {
-			c.socket, dialFailure = message.Dial(ctx, host)
-			return c.socket, dialFailure
+			if c.socket.Conn, dialFailure = message.Dial(ctx, host); dialFailure != nil {
+				return nil, dialFailure
+			}
+			return &c.socket, nil
 		})),
 		nats.ClosedHandler(func(*nats.Conn) { lose(t.server.Failed(io.EOF)) }),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {

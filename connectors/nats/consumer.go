@@ -55,8 +55,7 @@ func (c *connection) openConsumer(ctx context.Context, stream jetstream.Stream, 
 func (r *consumerReader) Receive(ctx context.Context) error {
 	return r.do(ctx, func(ctx context.Context) (err error) {
 		for err == nil {
-			err = r.pull(ctx, r.consumer, func(m *message.Message, received jetstream.Msg, _ uint64) error {
-				reply := received.Reply()
+			err = r.pull(ctx, r.consumer, func(m *message.Message, reply string, _ uint64) error {
 				m.Backlog, m.Ack = 0, func() { _ = r.conn.Publish(reply, nil) } // if it is lost, the message comes again
 				r.into.Put(m)
 				return nil

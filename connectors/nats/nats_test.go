@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/streamsql/streamsql/connectors"
+	"github.com/streamsql/streamsql/connectors/message"
 	"github.com/streamsql/streamsql/connectors/message/messagetest"
 	"github.com/streamsql/streamsql/connectors/nats/natstest"
 	"github.com/streamsql/streamsql/connectors/sinktest"
@@ -291,6 +292,27 @@ func TestAServerWithoutJetStream(t *testing.T) {
 	r := st.Must(st.Start(t, f.Lines(">")))
 	st.Must(f.Commit(f.Sink(st.Schema(2), "s jetstream=false"), 1, st.Change(1, 1, "a")))
 	f.Expect(r, "[1,a]")
+}
+
+func TestReadsBothFormsOfAReply(t *testing.T) {
+	for reply, want := range map[string]string{
+		"$JS.ACK.s.c.1.20.3.400.5":                  "20 3 400 5 true",
+		"$JS.ACK._.account.s.c.1.20.3.400.5":        "20 3 400 5 true",
+		"$JS.ACK.hub.account.s.c.1.20.3.400.5.more": "20 3 400 5 true",
+		"_INBOX.x": "0 0 0 0 false",
+	} {
+		var m message.Message
+		delivery, err := readReply(reply, &m)
+		st.WantRows(t, []string{fmt.Sprint(m.Sequence, delivery, m.Time, m.Backlog, err == nil)}, want)
+	}
+}
+
+func TestAnEmptyMessageIsNoStatus(t *testing.T) {
+	f := withStream(t, jetstream.StreamConfig{})
+	f.server.With(func(js jetstream.JetStream) {
+		st.Must(js.PublishMsg(t.Context(), &nats.Msg{Subject: "s", Header: nats.Header{"Status": {"paid"}}}))
+	})
+	f.Expect(st.Must(st.Start(t, f.Lines("s"), 0, 4)), "[, {Status=paid}]")
 }
 
 func TestSyntax(t *testing.T) {

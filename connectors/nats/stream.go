@@ -1,7 +1,6 @@
 package nats
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -12,9 +11,6 @@ import (
 )
 
 const (
-	// One pull takes up to so many messages and bytes, or those that come within pullWait.
-	pullMessages, pullBytes = 16_384, 8 << 20
-	pullWait                = 2 * time.Second
 	// abandonedAfter is when the server removes the consumer of a run that was killed.
 	abandonedAfter = 5 * time.Minute
 	// lookBack is how many sequences before its end a stream is sampled from, at the least.
@@ -177,7 +173,7 @@ func (r *streamReader) readSome(ctx context.Context, end message.Cursor) (caught
 		noteState(r.consumer.CachedInfo())
 	}
 	before := r.received
-	err := r.pull(ctx, r.consumer, func(m *message.Message, _ jetstream.Msg, delivery uint64) error {
+	err := r.pull(ctx, r.consumer, func(m *message.Message, _ string, delivery uint64) error {
 		if r.received++; delivery != r.received {
 			return errMissed
 		}
@@ -195,40 +191,4 @@ func (r *streamReader) readSome(ctx context.Context, end message.Cursor) (caught
 		noteState(info)
 	}
 	return caughtUp, err
-}
-
-// pull passes on the messages of one request as they come, each with its number among the consumer's deliveries.
-func (c *connection) pull(ctx context.Context, from jetstream.Consumer, each func(m *message.Message, received jetstream.Msg, delivery uint64) error) error {
-	batch, err := from.Fetch(pullMessages, jetstream.FetchMaxBytes(pullBytes+int(c.conn.MaxPayload())), jetstream.FetchMaxWait(pullWait))
-	if err != nil {
-		return err
-	}
-	var m message.Message
-	for messages := batch.Messages(); ; {
-		var received jetstream.Msg
-		select {
-		case received = <-messages:
-		default: // a select of two is much slower
-			select {
-			case received = <-messages:
-			case <-ctx.Done():
-				return ctx.Err()
-			}
-		}
-		if received == nil {
-			if err := batch.Error(); !errors.Is(err, jetstream.ErrBatchCompleted) {
-				return cmp.Or(err, ctx.Err())
-			}
-			return ctx.Err()
-		}
-		about, err := received.Metadata()
-		if err == nil {
-			m.Topic, m.Payload, m.Headers = received.Subject(), received.Data(), appendHeaders(m.Headers[:0], received.Headers())
-			m.Sequence, m.Backlog, m.Time = int64(about.Sequence.Stream), int64(about.NumPending), about.Timestamp.UnixNano()
-			err = each(&m, received, about.Sequence.Consumer)
-		}
-		if err != nil {
-			return err
-		}
-	}
 }

@@ -87,7 +87,7 @@ func (c *connection) subscribeToCore(ctx context.Context, into *message.Inbox) (
 	s := &coreSubscription{connection: c, into: into}
 	var m message.Message
 	s.subscription, err = c.conn.QueueSubscribe(c.Topic, queueGroup.Of(c.Values), func(received *nats.Msg) {
-		m.Topic, m.Payload, m.Headers, m.Time = received.Subject, received.Data, appendHeaders(m.Headers[:0], received.Header), time.Now().UnixNano()
+		m.Topic, m.Payload, m.Headers, m.Time = received.Subject, received.Data, appendHeaders(m.Headers[:0], received.Header), c.socket.lastRead.Load()
 		into.Put(&m)
 	})
 	if err != nil {

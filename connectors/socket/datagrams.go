@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/netip"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/streamsql/streamsql/connectors"
@@ -40,49 +41,53 @@ func newDatagramTable(req connectors.Request, keeper *message.Keeper) (connector
 		if err != nil {
 			return nil, cannotListen(err)
 		}
-		d := &datagrams{conn: conn.(*net.UDPConn), into: into, text: t.IsText}
-		_ = d.conn.SetReadBuffer(receiveBuffer) // the usual size will do
-		countDrops(d.conn)
-		return d, nil
+		udp := conn.(*net.UDPConn)
+		_ = udp.SetReadBuffer(receiveBuffer) // the usual size will do
+		p, err := newUDPPort(udp)
+		return &datagrams{udpPort: p, into: into, text: t.IsText}, err
 	}
 	return connectors.Table{Reader: t.Reader}, nil
 }
 
-// datagrams is an open port.
+// datagrams is a subscription to a port.
 type datagrams struct {
-	conn *net.UDPConn
+	*udpPort
 	into *message.Inbox
 	text bool
 
-	// dropped is the system's count, and reported what the user has been told of it, and when.
-	dropped, reported uint32
-	reportedAt        time.Time
+	// reported is how many dropped datagrams the user has been told of, and when.
+	reported   uint32
+	reportedAt time.Time
 }
 
 func (d *datagrams) Receive(ctx context.Context) error {
-	defer context.AfterFunc(ctx, func() { _ = d.conn.SetReadDeadline(time.Now()) })() // which fails only if reading does too
+	ctx, stop := context.WithCancel(ctx)
+	var watching sync.WaitGroup
+	watching.Go(func() { <-ctx.Done(); d.interrupt() })
+	defer watching.Wait() // so that the port is still open for that
+	defer stop()
 	defer d.reportDrops()
 	var (
-		m             message.Message
-		last          netip.Addr
-		data, control = make([]byte, math.MaxUint16), make([]byte, controlBytes)
+		m    message.Message
+		last netip.Addr
+		data = make([]byte, math.MaxUint16)
 	)
-	for {
-		n, controlLength, _, from, err := d.conn.ReadMsgUDPAddrPort(data, control)
+	for ctx.Err() == nil {
+		n, from, err := d.read(data)
 		if err != nil {
 			return connectors.Cause(err)
-		} else if from.Addr() != last {
-			last, m.Topic = from.Addr(), from.Addr().Unmap().String()
+		} else if from != last {
+			last, m.Topic = from, from.Unmap().String()
 		}
 		now := time.Now()
 		if m.Payload, m.Time = data[:n], now.UnixNano(); d.text { // senders end a line in any of these ways, or in none
 			m.Payload = bytes.TrimRight(m.Payload, "\x00\r\n")
 		}
-		d.into.Put(&m)
-		if d.dropped = max(d.dropped, dropsIn(control[:controlLength])); d.dropped > d.reported && now.Sub(d.reportedAt) >= dropReports {
+		if d.into.Put(&m); d.dropped > d.reported && now.Sub(d.reportedAt) >= dropReports {
 			d.reportDrops()
 		}
 	}
+	return nil
 }
 
 func (d *datagrams) reportDrops() {
@@ -91,5 +96,3 @@ func (d *datagrams) reportDrops() {
 		d.reported, d.reportedAt = d.dropped, time.Now()
 	}
 }
-
-func (d *datagrams) Close() { _ = d.conn.Close() }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/streamsql/streamsql/connectors/message/messagetest"
 	st "github.com/streamsql/streamsql/connectors/sourcetest"
 	"github.com/streamsql/streamsql/connectors/testenv"
+	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
 )
 
@@ -24,6 +26,45 @@ func newDatagramFixture(t *testing.T) (*messagetest.Fixture, func(datagrams ...s
 			st.Must(fmt.Fprint(conn, d))
 		}
 	}
+}
+
+// pacedTable's source is sent its datagrams before its first batch, so few at a time that the port never overflows.
+type pacedTable struct {
+	engine.Table
+	datagrams []string
+	send      func(...string)
+}
+
+type pacedSource struct {
+	engine.PushSource
+	pacedTable
+}
+
+func (p pacedTable) Open(columns []int) (engine.Source, error) {
+	source, err := p.Table.Open(columns)
+	return &pacedSource{source.(engine.PushSource), p}, err
+}
+
+func (p *pacedSource) Partitions() ([]engine.Partition, error) {
+	sent := int64(0)
+	for some := range slices.Chunk(p.datagrams, 100) {
+		p.send(some...)
+		for sent += int64(len(some)); p.PushSource.(interface{ Lag() int64 }).Lag() < sent; {
+			runtime.Gosched()
+		}
+	}
+	p.datagrams = nil
+	return p.PushSource.Partitions()
+}
+
+// TestDatagramsPassTheSuite leaves out the flood, since UDP cannot hold a sender back: see TestTellsOfDroppedDatagrams.
+func TestDatagramsPassTheSuite(t *testing.T) {
+	subject := messagetest.Subject(func(t *testing.T, rows int) engine.Table {
+		f, send := newDatagramFixture(t)
+		return pacedTable{f.Table(st.Schema(1), "format=json"), messagetest.Counting(rows), send}
+	})
+	subject.Flood = 0
+	st.Run(t, subject)
 }
 
 func TestEachDatagramIsARecord(t *testing.T) {

@@ -184,6 +184,8 @@ func (sc *Scope) open(at ast.Span, connect func() (connectors.Table, error)) (en
 	if err == nil {
 		table = sc.withPlace(table, t.Place)
 		sc.external[at] = externalTable{table, t.Place.Path}
+	} else if _, ok := errors.AsType[*connectors.UnknownError](err); ok {
+		err = WithSpan(err, at)
 	}
 	return table, err
 }
