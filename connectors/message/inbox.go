@@ -11,6 +11,8 @@ import (
 const (
 	// maxHeldBytes bounds the messages that wait for a batch. One is asked for at half of it.
 	maxHeldBytes = 16 << 20
+	// maxOfferedBytes is the bound where senders cannot be made to wait, so that a burst or a pause loses nothing.
+	maxOfferedBytes = 80 << 20
 	// A batch is also asked for once so many wait to be acknowledged, since a server may send no more than twenty ahead.
 	pressingAcks = 16
 )
@@ -29,7 +31,7 @@ type Inbox struct {
 	gaps    *connectors.Gaps
 	waiting []*block
 	taken   []*block // by the last range
-	spare   [][]byte // buffers of earlier ranges, so no more than were once in use
+	spare   [][]byte // buffers of earlier ranges
 	held    struct{ bytes, messages, acks int64 }
 	cursor  Cursor // after the last message that was put
 
@@ -80,6 +82,21 @@ func (in *Inbox) Put(m *Message) {
 	for in.held.bytes >= maxHeldBytes && !in.stopping {
 		in.changed.Wait()
 	}
+	in.add(m)
+}
+
+// Offer is Put for a server that cannot be made to wait. It reports whether there was room.
+func (in *Inbox) Offer(m *Message) bool {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	hasRoom := in.held.bytes < maxOfferedBytes
+	if hasRoom {
+		in.add(m)
+	}
+	return hasRoom
+}
+
+func (in *Inbox) add(m *Message) {
 	wasPressing := in.pressing()
 	if len(in.waiting) == 0 || len(in.waiting[len(in.waiting)-1].data) >= blockBytes {
 		in.waiting = append(in.waiting, &block{data: in.newBuffer()})
@@ -158,12 +175,13 @@ func (in *Inbox) take(limit engine.Limit) (taken []*block, failure error) {
 			failure = in.failure
 		}
 		for _, b := range in.taken {
-			if cap(b.data) == bufferBytes && !b.split {
+			if cap(b.data) == bufferBytes && !b.split && len(in.spare) < maxHeldBytes/blockBytes {
 				in.spare = append(in.spare, b.data[:0])
 			}
 		}
 		defer func() { in.taken = taken }()
-		for room := connectors.RoomOf(limit); len(in.waiting) > 0 && !room.Spent(); {
+		room := connectors.RoomOf(limit)
+		for room.Bytes = min(room.Bytes, maxHeldBytes); len(in.waiting) > 0 && !room.Spent(); {
 			b := in.waiting[0]
 			if b.count > room.Rows {
 				b = b.cutFront(room.Rows)

@@ -28,21 +28,22 @@ type connection struct {
 	*table
 	conn   *nats.Conn
 	js     jetstream.JetStream
-	socket timedSocket
+	socket hookedSocket
 	// alive ends, with the cause, when the connection is lost or a permission is denied.
 	alive context.Context
 }
 
-// timedSocket notes when data last came, which saves reading the clock for each message.
-type timedSocket struct {
+// hookedSocket lets the library's reader do some work of ours each time that it has parsed all that it has read.
+type hookedSocket struct {
 	net.Conn
-	lastRead atomic.Int64 // in nanoseconds since 1970
+	beforeRead atomic.Pointer[func()]
 }
 
-func (s *timedSocket) Read(p []byte) (int, error) {
-	n, err := s.Conn.Read(p)
-	s.lastRead.Store(time.Now().UnixNano())
-	return n, err
+func (s *hookedSocket) Read(p []byte) (int, error) {
+	if hook := s.beforeRead.Load(); hook != nil {
+		(*hook)()
+	}
+	return s.Conn.Read(p)
 }
 
 type dialer func(network, host string) (net.Conn, error)
@@ -139,6 +140,17 @@ func (c *connection) Close() {
 	defer time.AfterFunc(2*time.Second, c.abort).Stop()
 	_ = c.conn.Flush() // whatever is lost with it is sent again
 	c.conn.Close()
+}
+
+// flush returns once the server has dealt with all that was sent.
+func (c *connection) flush(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, ackTimeout)
+	defer cancel()
+	err := c.conn.FlushWithContext(ctx)
+	if errors.Is(c.conn.LastError(), nats.ErrPermissionViolation) { // of which the handler may be yet to hear
+		return permanent{errPermission}
+	}
+	return err
 }
 
 // abort ends any write that waits for the server.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -71,6 +72,17 @@ func TestCorePassesTheSuite(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	st.Run(t, f.LiveSubject(f.server.Publish))
+}
+
+func TestCoreCountsWhatItHasNoRoomFor(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	r := st.Must(st.Start(t, f.Lines("s"), []int{}...))
+	f.server.Publish("s", slices.Repeat([]string{strings.Repeat("x", 1<<20)}, 50)...) // which the server can hold for a reader
+	f.Until("the first 50", func() bool { return r.Lag() == 50 })
+	f.server.Publish("s", slices.Repeat([]string{strings.Repeat("x", 1<<20)}, 31)...)
+	f.Hear("nats s: 1 messages are lost")
+	f.Expect(r, slices.Repeat([]string{"[]"}, 80)...)
 }
 
 func TestSinkPassesTheSuite(t *testing.T) {

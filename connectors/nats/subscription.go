@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -70,71 +69,4 @@ func appendHeaders(dst []byte, headers nats.Header) []byte {
 		}
 	}
 	return dst
-}
-
-// coreSubscription gets the messages that are sent while it lasts. The library holds up to 64 MiB of them for a full inbox, and then drops more.
-type coreSubscription struct {
-	*connection
-	subscription *nats.Subscription
-	into         *message.Inbox
-	dropped      int
-}
-
-func (c *connection) subscribeToCore(ctx context.Context, into *message.Inbox) (_ message.Subscription, err error) {
-	if into.Durable && !into.Reconnects() && !c.shunsStream {
-		into.Notify("no stream covers the subject, so messages that are sent while the job is stopped are lost")
-	}
-	s := &coreSubscription{connection: c, into: into}
-	var m message.Message
-	s.subscription, err = c.conn.QueueSubscribe(c.Topic, queueGroup.Of(c.Values), func(received *nats.Msg) {
-		m.Topic, m.Payload, m.Headers, m.Time = received.Subject, received.Data, appendHeaders(m.Headers[:0], received.Header), c.socket.lastRead.Load()
-		into.Put(&m)
-	})
-	if err != nil {
-		return nil, err
-	}
-	return s, c.flush(ctx)
-}
-
-// flush returns once the server has dealt with all that was sent.
-func (c *connection) flush(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, ackTimeout)
-	defer cancel()
-	err := c.conn.FlushWithContext(ctx)
-	if errors.Is(c.conn.LastError(), nats.ErrPermissionViolation) { // of which the handler may be yet to hear
-		return permanent{errPermission}
-	}
-	return err
-}
-
-func (s *coreSubscription) Receive(ctx context.Context) error {
-	for {
-		select {
-		case <-s.alive.Done():
-			return context.Cause(s.alive)
-		case <-time.After(time.Second):
-			s.reportDropped()
-		case <-ctx.Done():
-			s.reportDropped()
-			s.drain()
-			return nil
-		}
-	}
-}
-
-func (s *coreSubscription) reportDropped() {
-	if dropped, _ := s.subscription.Dropped(); dropped > s.dropped { // it fails only for a lost connection
-		s.into.Notify(fmt.Sprintf("%d messages are lost, since they came faster than the query takes them; a JetStream stream would keep them", dropped-s.dropped))
-		s.dropped = dropped
-	}
-}
-
-// drain puts the messages that the server has sent already.
-func (s *coreSubscription) drain() {
-	if closed := s.subscription.StatusChanged(nats.SubscriptionClosed); s.subscription.Drain() == nil {
-		select {
-		case <-closed:
-		case <-time.After(2 * time.Second):
-		}
-	}
 }

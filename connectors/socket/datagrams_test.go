@@ -31,6 +31,7 @@ func newDatagramFixture(t *testing.T) (*messagetest.Fixture, func(datagrams ...s
 // pacedTable's source is sent its datagrams before its first batch, so few at a time that the port never overflows.
 type pacedTable struct {
 	engine.Table
+	fixture   *messagetest.Fixture
 	datagrams []string
 	send      func(...string)
 }
@@ -49,9 +50,8 @@ func (p *pacedSource) Partitions() ([]engine.Partition, error) {
 	sent := int64(0)
 	for some := range slices.Chunk(p.datagrams, 100) {
 		p.send(some...)
-		for sent += int64(len(some)); p.PushSource.(interface{ Lag() int64 }).Lag() < sent; {
-			runtime.Gosched()
-		}
+		sent += int64(len(some))
+		p.fixture.Until("the datagrams", func() bool { return p.PushSource.(engine.LagReporter).Lag() == sent })
 	}
 	p.datagrams = nil
 	return p.PushSource.Partitions()
@@ -61,7 +61,7 @@ func (p *pacedSource) Partitions() ([]engine.Partition, error) {
 func TestDatagramsPassTheSuite(t *testing.T) {
 	subject := messagetest.Subject(func(t *testing.T, rows int) engine.Table {
 		f, send := newDatagramFixture(t)
-		return pacedTable{f.Table(st.Schema(1), "format=json"), messagetest.Counting(rows), send}
+		return pacedTable{f.Table(st.Schema(1), "format=json"), f, messagetest.Counting(rows), send}
 	})
 	subject.Flood = 0
 	st.Run(t, subject)

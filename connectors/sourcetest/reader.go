@@ -198,6 +198,9 @@ func Read(t testing.TB, table engine.Table, limit engine.Limit, columns ...int) 
 // Trouble returns what a TroubleReporter has for the status line.
 func (r *Reader) Trouble() string { return r.source.(engine.TroubleReporter).Trouble() }
 
+// Lag returns how many records a LagReporter has yet to pass on.
+func (r *Reader) Lag() int64 { return r.source.(engine.LagReporter).Lag() }
+
 // Notice is like Trouble, for a NoticeReporter.
 func (r *Reader) Notice() string { return r.source.(engine.NoticeReporter).Notice() }
 
