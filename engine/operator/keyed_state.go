@@ -34,6 +34,15 @@ func (s *KeyedState[S]) Init(kind string, version int, newShard func() S) {
 	s.layout, s.newShard = engine.StateLayout{Kind: kind, Version: version}, newShard
 }
 
+// RecycleShard follows Init in an operator that has one key group at a time. Each new shard is then the same one, after reset.
+func (s *KeyedState[S]) RecycleShard(reset func(S)) {
+	shard := s.newShard()
+	s.newShard = func() S {
+		reset(shard)
+		return shard
+	}
+}
+
 // StateLayouts implements engine.Durable.
 func (s *KeyedState[S]) StateLayouts() []engine.StateLayout {
 	layout, schema := s.layout, state.NewSchema(false)

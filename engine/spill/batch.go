@@ -73,6 +73,9 @@ func (o *Operator) computeOnDisk(b *engine.Batch, parents []engine.Delta) (engin
 		if err := d.workers.Of(t).runGroup(x, groups[t.Part], emit); err != nil || read.Add(1) < int64(len(groups)) {
 			return err
 		}
+		for _, w := range d.workers.All() { // since other operators need the memory
+			w.spent = nil
+		}
 		return d.dropInput()
 	}}
 	if numbered != nil {

@@ -20,7 +20,7 @@ type workingSet struct {
 	found  []foundEntry // in step with wanted
 	data   []byte
 
-	spare          []uint64
+	order, spare   []uint64
 	open, passed   []int32 // indexes of wanted
 	blocks         []int32
 	buffer, loaded []byte
@@ -153,12 +153,6 @@ func (w *workingSet) sortWanted() {
 	w.wanted = distinct
 }
 
-// sortByCode sorts words by their upper halves, and keeps the order of ties. It returns memory for the next call too.
-func sortByCode(words, spare []uint64) (_, _ []uint64) {
-	spare = state.Extended(spare[:0], len(words))
-	return state.RadixSort(words, spare, 32), spare // four passes end where they began
-}
-
 // visit passes each block or filter of a run that some wanted codes lead to, with the indexes of those.
 func (w *workingSet) visit(f *File, r *run, starts []int64, indexes []int32, each func(piece []byte, indexes []int32)) error {
 	for len(indexes) > 0 && w.code(indexes[0]) < r.firsts[0] {
@@ -219,11 +213,12 @@ func (w *workingSet) load(each func(records []byte) error) error {
 
 // writeBack adds to a run how exported records differ from those that were fetched. A code that was not wanted gets a partial entry.
 func (w *workingSet) writeBack(s *store, exported *state.Export, to *runWriter) error {
-	order := make([]uint64, exported.Len())
+	order := state.Extended(w.order[:0], exported.Len())
 	for i := range order {
 		order[i] = uint64(exported.Code(i))<<32 | uint64(i)
 	}
-	order, w.spare = sortByCode(order, w.spare)
+	w.order, w.spare = sortByCode(order, w.spare)
+	order = w.order
 	for next := 0; len(order) > 0 || next < len(w.wanted); {
 		e := entry{partial: next == len(w.wanted) || len(order) > 0 && order[0]>>32 < w.wanted[next]>>32, due: state.NoTimes, records: w.loaded[:0]}
 		var old []byte

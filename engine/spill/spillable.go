@@ -32,6 +32,13 @@ type Surveyor interface {
 	Survey(dryRun func(groups []int) error) error
 }
 
+// Slicer is a Spillable that has a faster way to run a slice.
+type Slicer interface {
+	// SpawnSlice is Spawn for an operator that gets the keys of only one key group, from one worker.
+	// spent is nil, or an earlier result that is not used again and whose memory it may take.
+	SpawnSlice(group int, spent Spillable) Spillable
+}
+
 // Partitioning says how an operator's input and state divide by key.
 type Partitioning struct {
 	// NewRouter returns one worker's Router.

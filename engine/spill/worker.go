@@ -11,6 +11,7 @@ type worker struct {
 	route    Router
 	sender   shuffleWriter
 	receiver shuffleReader
+	spent    Spillable // the last slice's operator, if a Slicer made it in this batch
 
 	// These are by family.
 	sets    []workingSet
@@ -78,7 +79,7 @@ func (w *worker) splitBucket(slices []codeRange, x *diskBatch, group int, codes 
 }
 
 func (w *worker) runSlice(x *diskBatch, group int, codes codeRange, emit engine.Emit) error {
-	d, op := w.disk, x.template.Spawn()
+	d, op := w.disk, w.spawn(x.template, group)
 	if err := w.load(x, op, group, codes); err != nil {
 		return err
 	}
@@ -101,6 +102,14 @@ func (w *worker) runSlice(x *diskBatch, group int, codes codeRange, emit engine.
 		return nil
 	}
 	return w.writeBack(&x.alone, op, engine.Task{Part: group})
+}
+
+func (w *worker) spawn(template Spillable, group int) Spillable {
+	if slicer, ok := template.(Slicer); ok {
+		w.spent = slicer.SpawnSlice(group, w.spent)
+		return w.spent
+	}
+	return template.Spawn()
 }
 
 // load gives an empty operator the state that a slice needs.

@@ -3,6 +3,7 @@ package groupby
 import (
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/state"
 )
 
 // Where pre-aggregation does not reduce the rows, a worker bypasses its partial, and buffers them as they are. They
@@ -79,18 +80,25 @@ func (op *aggregator) absorbEarly(b *engine.Batch, t engine.Task, w *aggregateWo
 func (op *aggregator) absorb(b *engine.Batch, w *aggregateWorker, shard *groupShard, pages []*page) error {
 	shard.keys.Warm(len(pages) * column.ChunkRows / 2)
 	for _, p := range pages {
-		before := shard.counts()
 		p.keys.Load(&w.bufferedKeys)
-		w.ids = shard.keys.InternKeys(w.ids[:0], &w.bufferedKeys)
-		op.touch(b, shard, w.ids)
-		old, err := op.saveOld(w, shard, before)
-		if err != nil {
+		if err := op.addRows(b, w, shard, &w.bufferedKeys, &p.Chunk); err != nil {
 			return err
 		}
-		shard.keepOld(old)
-		shard.groups.Add(&p.Chunk, column.AllRows(p.Len), w.ids)
 	}
 	return nil
+}
+
+// addRows adds a chunk, whose keys are all of one shard, to its groups.
+func (op *aggregator) addRows(b *engine.Batch, w *aggregateWorker, shard *groupShard, keys *state.Keys, c *column.Chunk) error {
+	before := shard.counts()
+	w.ids = shard.keys.InternKeys(w.ids[:0], keys)
+	op.touch(b, shard, w.ids)
+	old, err := op.saveOld(w, shard, before)
+	if err == nil {
+		shard.keepOld(old)
+		shard.groups.Add(c, column.AllRows(c.Len), w.ids)
+	}
+	return err
 }
 
 // absorbAll adds the rows that some workers have buffered for a key group. Their pages are reused if more input may follow.
