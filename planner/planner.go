@@ -32,6 +32,8 @@ type Settings struct {
 	OnlyFinal bool
 	// Checkpointed asks for a plan whose nodes have signatures, and that is editable and repeatable: see restorable.go.
 	Checkpointed bool
+	// StateMemory, if set, is how many bytes of state fit in memory. A step that may need more is planned so that it can spill.
+	StateMemory int64
 	// Sizes stand in for those of the tables that they name, so that a plan stays the same when files grow.
 	Sizes Sizes
 	// Choices likewise stand in for estimates.
@@ -84,7 +86,9 @@ func (p *Plan) WithCarryover(c Carryover) (*Plan, error) { return p.replan(p.Rul
 func (p *Plan) replan(v compat.Version, c Carryover) (*Plan, error) {
 	c.HadTTL = c.HadTTL || p.settings.StateTTL > 0
 	next := Plan{Rules: &compat.Rules{Version: v}, Choices: Choices{}, Carryover: c, settings: p.settings, queries: p.queries, copies: p.copies}
-	options := rewrite.Options{Editable: p.settings.Checkpointed, Rules: next.Rules, Expires: c.HadTTL, Earlier: Choices{}, Made: next.Choices}
+	options := rewrite.Options{
+		Editable: p.settings.Checkpointed, Rules: next.Rules, Expires: c.HadTTL, StateMemory: p.settings.StateMemory, Earlier: Choices{}, Made: next.Choices,
+	}
 	maps.Copy(options.Earlier, p.settings.Choices)
 	maps.Copy(options.Earlier, p.Choices)
 	best, err := next.build(options)

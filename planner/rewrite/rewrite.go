@@ -17,6 +17,8 @@ type Options struct {
 	Rules *compat.Rules
 	// Expires is set if state-ttl may drop rows, which makes a result depend on the order of its joins.
 	Expires bool
+	// StateMemory, if set, is how many bytes of state fit in memory.
+	StateMemory int64
 	// AsWritten turns off the rules that go by estimates.
 	AsWritten bool
 	// If Editable, the rules abide by the Earlier choices, and add all that they go by to Made.
@@ -34,8 +36,9 @@ type rule struct {
 func (o Options) rules() []rule {
 	return []rule{
 		{"fold constants", foldConstants},
-		{"split distinct calls", o.splitDistinctCalls}, // first, since it adds joins and uses of a table
-		{"read twice", o.readTwice},                    // before pushing, which stops at a shared node
+		{"split distinct calls", o.splitDistinctCalls},   // first, since it adds joins and uses of a table
+		{"separate distinct values", o.separateDistinct}, // likewise
+		{"read twice", o.readTwice},                      // before pushing, which stops at a shared node
 		{"push filters", o.pushFilters},
 		{"raise bound filters", o.raiseBoundFilters}, // after pushing, which brings such a filter to its window
 		{"drop empty groups", o.dropEmptyGroups},     // after pushing, which brings a condition to its subquery's join

@@ -68,7 +68,11 @@ func TestRules(t *testing.T) {
 
 // rulesFor returns the rules under the options that turn one of them on.
 func rulesFor(name string) []rule {
-	return Options{Editable: name == "raise bound filters", Rules: &compat.Rules{Version: compat.Current}, Made: Choices{}, estimator: new(estimate.Estimator)}.rules()
+	o := Options{Editable: name == "raise bound filters", Rules: &compat.Rules{Version: compat.Current}, Made: Choices{}, estimator: new(estimate.Estimator)}
+	if name == "separate distinct values" {
+		o.StateMemory = 10 << 20
+	}
+	return o.rules()
 }
 
 // planAfter applies some rules, and then prunes and merges so that the plan is short enough to read.

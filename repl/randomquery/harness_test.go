@@ -41,7 +41,9 @@ func planOf(s *scenario) (p *planner.Plan, err error) {
 		}
 		query, err := bind.New(tables, function.Env{}).Query(statement.Query)
 		if err == nil {
-			p, err = planner.New(planner.Settings{EarlyResults: s.earlyResults, OnlyFinal: s.seed%5 != 0, Checkpointed: s.restarts, Choices: s.choices}, query)
+			p, err = planner.New(planner.Settings{
+				EarlyResults: s.earlyResults, OnlyFinal: s.seed%5 != 0, Checkpointed: s.restarts, Choices: s.choices, StateMemory: s.stateBytes * int64(s.seed/2%2),
+			}, query)
 		}
 		if err == nil {
 			s.choices, s.plans = p.Choices, s.plans+1

@@ -53,17 +53,21 @@ func newMemoryPool(jobs *jobList) *memoryPool {
 	return p
 }
 
-// admit lets a job's state spill, and returns the limit that now holds.
-func (p *memoryPool) admit(graph *engine.Graph, settings option.Values) (limit int64) {
+// memoryBounds returns the limit that some settings ask for, and how many bytes of state they leave in memory.
+func memoryBounds(settings option.Values) (limit, state int64) {
 	const stateShare = 0.4 // the rest is for a batch's work, and for garbage
 	if limit = setting.MemoryLimit.Of(settings); limit == 0 {
 		limit = defaultMemoryLimit()
 	}
+	return limit, cmp.Or(setting.StateMemory.Of(settings), int64(stateShare*float64(min(limit, memlimit.Ceiling()))))
+}
+
+// admit lets a job's state spill, and returns the limit that now holds.
+func (p *memoryPool) admit(graph *engine.Graph, settings option.Values) int64 {
+	limit, budget := memoryBounds(settings)
 	p.limits <- limit
-	limit = min(limit, memlimit.Ceiling())
-	budget := cmp.Or(setting.StateMemory.Of(settings), int64(stateShare*float64(limit)))
 	spill.Attach(graph, spill.Config{Pool: &p.state, Budget: budget, Dir: setting.TempDir.Of(settings)})
-	return limit
+	return min(limit, memlimit.Ceiling())
 }
 
 // watch looks at the heap after each garbage collection, until the pool is closed.

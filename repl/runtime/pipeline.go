@@ -111,6 +111,7 @@ func (p *pipeline) prepare() error {
 	settings := sc.Settings.Planning()
 	settings.Env, settings.Checkpointed = sc.env(), p.checkpointed
 	settings.OnlyFinal = xslices.Every(p.outputs, sc.wantsOnlyFinal)
+	_, settings.StateMemory = memoryBounds(sc.Settings.Values)
 	if p.checkpointed && sc.checkpoints != nil {
 		settings.Sizes, settings.Choices = sc.checkpoints.planningBasis()
 	}
