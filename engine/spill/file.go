@@ -7,7 +7,6 @@ import (
 	"io"
 	"io/fs"
 	"math/bits"
-	"os"
 	"sort"
 	"sync"
 
@@ -51,7 +50,7 @@ func newFile(f engine.SpillFile, dir string) *File { return &File{SpillFile: f, 
 
 // NewTempFile returns a file in a folder, or in the system's if that is empty. It is gone once the process ends, in whatever way.
 func NewTempFile(dir string) (*File, error) {
-	dir = cmp.Or(dir, os.TempDir())
+	dir = cmp.Or(dir, disk.TempDir())
 	f, err := disk.CreateNameless(dir)
 	if err != nil {
 		return nil, diskError(dir, err)

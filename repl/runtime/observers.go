@@ -3,7 +3,6 @@ package runtime
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"time"
 
 	"github.com/streamsql/streamsql/engine/disk"
@@ -81,7 +80,7 @@ func (x *Execution) stallWarnings(j *Job) scheduler.Listener {
 
 // diskWarnings tells the user long before what a job has spilled fills the disk.
 func (x *Execution) diskWarnings(j *Job) scheduler.Listener {
-	folder, hints := &footprint.Disk{Dir: cmp.Or(setting.TempDir.Of(x.Settings.Values), os.TempDir()), Free: disk.Free}, x.speller()
+	folder, hints := &footprint.Disk{Dir: cmp.Or(setting.TempDir.Of(x.Settings.Values), disk.TempDir()), Free: disk.Free}, x.speller()
 	if j.checkpoint != nil {
 		folder.Dir, folder.Checkpointed = j.checkpoint.Job.Dir(), true
 	}

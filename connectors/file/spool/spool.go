@@ -85,7 +85,7 @@ func (s *Spool) append(p []byte) (n int, err error) {
 		piece := p[n:][:min(int64(len(p)-n), s.contiguous(s.size))] // only this goroutine changes size
 		if s.size >= s.memoryBytes {
 			if err := s.writeRing(piece); err != nil {
-				return n, fmt.Errorf("cannot keep more of the pipe in %s: %w; give TMPDIR another folder, or a smaller --pipe-limit", os.TempDir(), connectors.Cause(err))
+				return n, fmt.Errorf("cannot keep more of the pipe in %s: %w; give TMPDIR another folder, or a smaller --pipe-limit", disk.TempDir(), connectors.Cause(err))
 			}
 		}
 		s.publish(piece)
