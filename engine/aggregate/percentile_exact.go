@@ -89,7 +89,7 @@ func (a *exactPercentile) seal() {
 
 func (a *exactPercentile) pushNumbers(s *percentileScratch, group int32, numbers []tuple.SortEntry) {
 	tuple.Sorter{}.SortFirst(numbers, len(numbers))
-	run, total := s.fresh[:0], int64(0)
+	run, total := cumulativeRun(state.Extended(s.fresh[:0], pairBytes*len(numbers))[:0]), int64(0)
 	for i, number := range numbers {
 		if total += int64(number.Ref); i+1 == len(numbers) || numbers[i+1].Head != number.Head {
 			run = run.with(number.Head, total)

@@ -46,9 +46,10 @@ func (a *exactPercentile) sortLoose(s *percentileScratch, group int32) {
 	if a.loose.byGroup.Empty(group) {
 		return
 	}
-	s.sorted = s.sorted[:0]
-	for _, word := range a.looseOf(s, group) {
-		s.sorted = append(s.sorted, tuple.SortEntry{Head: word, Ref: 1})
+	words := a.looseOf(s, group)
+	s.sorted = state.Extended(s.sorted[:0], len(words))
+	for i, word := range words {
+		s.sorted[i] = tuple.SortEntry{Head: word, Ref: 1}
 	}
 	a.loose.Clear([]int32{group})
 	a.pushNumbers(s, group, s.sorted)

@@ -23,7 +23,6 @@ func newBlock(rows [][]byte, counts []int64) block {
 	for _, row := range rows {
 		size += len(row)
 	}
-	memlimit.MustReserve(int64(size))
 	b := block{data: memlimit.Make[byte](0, size), offsets: memlimit.Make[uint32](len(rows)+1, len(rows)+1)}
 	for i, row := range rows {
 		b.data = append(b.data, row...)

@@ -24,7 +24,6 @@ func grow[T any](s []T, n int) []T {
 		if SliceBytes(s) >= largeBytes {
 			room = max(n, cap(s)+cap(s)/3)
 		}
-		memlimit.MustReserve(int64(room) * int64(unsafe.Sizeof(s[0])))
 		grown := memlimit.Make[T](n, room)
 		clear(grown[copy(grown, s):]) // a fresh page that is read before it is written faults twice
 		return grown
