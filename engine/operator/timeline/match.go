@@ -10,6 +10,7 @@ import (
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/operator"
+	"github.com/streamsql/streamsql/engine/spill"
 	"github.com/streamsql/streamsql/engine/state"
 	"github.com/streamsql/streamsql/engine/tuple"
 )
@@ -55,7 +56,28 @@ func NewMatch(spec Match) engine.Operator {
 	p := newMatchPlan(spec)
 	retention := operator.Retention{Frontier: spec.Frontier, TTL: spec.TTL}
 	matches := newTimelineOperator("match", 1, slices.Concat(p.keys, p.references), retention, operator.Retention{TTL: spec.TTL}, p.newState, p.newEvaluator)
-	return operator.NewChain(append([]engine.Operator{matches}, p.measure()...)...)
+	measure := p.measure()
+	if _, stateful := measure[0].(engine.Stateful); stateful || len(measure) > 1 {
+		return operator.NewChain(append([]engine.Operator{matches}, measure...)...)
+	}
+	matches.partitioning = partitionedBy(spec.Partition)
+	return measuredMatches{matches, p, measure[0]}
+}
+
+// measuredMatches is a Match whose measures need no state, so that it can spill.
+type measuredMatches struct {
+	*timelineOperator[*matchState]
+	plan    *matchPlan
+	measure engine.Operator
+}
+
+func (op measuredMatches) Compute(b *engine.Batch, parents []engine.Delta) (engine.Delta, error) {
+	return operator.Pipeline{op.timelineOperator, op.measure}.Compute(b, parents)
+}
+
+// Spawn implements spill.Spillable.
+func (op measuredMatches) Spawn() spill.Spillable {
+	return measuredMatches{op.remake(), op.plan, op.plan.measure()[0]}
 }
 
 // matchState is one key group's rows, and how far matching has come through them.
