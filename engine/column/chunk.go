@@ -75,6 +75,19 @@ func (c *Chunk) Follow(src *Chunk, rows []int32) {
 	c.Positions = gatherIfAny(c.Positions, src.Positions, rows)
 }
 
+// AppendWeights adds the given rows of src to c's length and weights, and leaves its columns to the caller.
+func (c *Chunk) AppendWeights(src *Chunk, rows []int32) {
+	if len(src.Weights) > 0 || len(c.Weights) > 0 {
+		for len(c.Weights) < c.Len {
+			c.Weights = append(c.Weights, 1)
+		}
+		for _, row := range rows {
+			c.Weights = append(c.Weights, src.Weight(int(row)))
+		}
+	}
+	c.Len += len(rows)
+}
+
 func gatherIfAny(dst, src []int64, rows []int32) []int64 {
 	if len(src) == 0 {
 		return dst[:0]

@@ -186,7 +186,15 @@ func (x *diskBatch) measureDue(t engine.Task) (err error) {
 			}
 		}
 	}
+	x.op.trimIndexes(t.Part)
 	return err
+}
+
+// trimIndexes holds a key group to its share of a quarter of the budget, since indexes grow with the state on disk.
+func (o *Operator) trimIndexes(group int) {
+	for family := range o.disk.stores {
+		o.disk.stores[family][group].trimIndexes(o.account.Budget / int64(4*state.KeyGroups*len(o.disk.stores)))
+	}
 }
 
 func (x *diskBatch) hasWork(group int) bool {

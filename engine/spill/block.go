@@ -91,16 +91,29 @@ type filter []byte
 
 const filterBitsPerEntry = 12
 
-// place returns the offset of a code's word, and its bits there.
-func (f filter) place(code uint32) (offset int, mask uint64) {
-	hi, lo := bits.Mul64(uint64(code)^0xA0761D6478BD642F, 0x9E3779B97F4A7C15)
-	h := (hi ^ lo) * 0xE7037ED1A0B428DB
-	return 8 * int(h>>32*uint64(len(f)/8)>>32), 1<<(h>>2&63) | 1<<(h>>8&63) | 1<<(h>>14&63) | 1<<(h>>20&63) | 1<<(h>>26&63)
+// probe is a code to look up, with what filters need of it.
+type probe struct {
+	mask       uint64 // its bits in a word
+	hash, code uint32
+	index      int32 // among the codes that are wanted
 }
 
-func (f filter) mayHave(code uint32) bool {
-	offset, mask := f.place(code)
-	return le.Uint64(f[offset:])&mask == mask
+func newProbe(code uint32, index int32) probe {
+	hi, lo := bits.Mul64(uint64(code)^0xA0761D6478BD642F, 0x9E3779B97F4A7C15)
+	h := (hi ^ lo) * 0xE7037ED1A0B428DB
+	return probe{1<<(h>>2&63) | 1<<(h>>8&63) | 1<<(h>>14&63) | 1<<(h>>20&63) | 1<<(h>>26&63), uint32(h >> 32), code, index}
+}
+
+func (f filter) word(hash uint32) []byte { return f[uint64(hash)*uint64(len(f)/8)>>32*8:] }
+
+// pass appends the probes whose codes the block may have.
+func (f filter) pass(passed, probes []probe) []probe {
+	for i := range probes {
+		if p := &probes[i]; le.Uint64(f.word(p.hash))&p.mask == p.mask {
+			passed = append(passed, *p)
+		}
+	}
+	return passed
 }
 
 func (b *block) appendFilter(dst []byte) []byte {
@@ -109,8 +122,9 @@ func (b *block) appendFilter(dst []byte) []byte {
 	f := filter(dst[len(dst):][:size])
 	clear(f)
 	for i := range b.len() {
-		offset, mask := f.place(b.code(i))
-		le.PutUint64(f[offset:], le.Uint64(f[offset:])|mask)
+		p := newProbe(b.code(i), 0)
+		word := f.word(p.hash)
+		le.PutUint64(word, le.Uint64(word)|p.mask)
 	}
 	return dst[:len(dst)+size]
 }

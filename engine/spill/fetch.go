@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/state"
 )
 
@@ -20,9 +19,10 @@ type workingSet struct {
 	found  []foundEntry // in step with wanted
 	data   []byte
 
+	recent         [1 << 14]uint32 // by the low bits of a code, where wanted may have it
 	order, spare   []uint64
-	open, passed   []int32 // indexes of wanted
-	blocks         []int32
+	probes, passed []probe
+	blocks, ends   []int32
 	buffer, loaded []byte
 }
 
@@ -33,13 +33,15 @@ type foundEntry struct {
 	complete   bool // no older run matters
 }
 
-func (w *workingSet) code(i int32) uint32 { return uint32(w.wanted[i] >> 32) }
-
 func (w *workingSet) records(i int) []byte { return w.data[w.found[i].start:w.found[i].end] }
 
+// want adds a code. It leaves out most repeats, which would only have to be sorted.
 func (w *workingSet) want(code uint32) {
-	w.wanted = state.Extended(w.wanted, 1)
-	w.wanted[len(w.wanted)-1] = uint64(code) << 32
+	word, seen := uint64(code)<<32, &w.recent[code%uint32(len(w.recent))]
+	if int(*seen) >= len(w.wanted) || w.wanted[*seen] != word {
+		*seen, w.wanted = uint32(len(w.wanted)), state.Extended(w.wanted, 1)
+		w.wanted[*seen] = word
+	}
 }
 
 func (w *workingSet) reset() { w.wanted, w.found, w.data = w.wanted[:0], w.found[:0], w.data[:0] }
@@ -118,23 +120,22 @@ func (w *workingSet) estimateDue(f *File, s *store, horizons state.Times) (total
 // fetch reads the wanted entries, from the newest run to the oldest.
 func (w *workingSet) fetch(f *File, s *store) error {
 	w.sortWanted()
-	w.found, w.open = state.Grown(w.found[:0], len(w.wanted)), append(w.open[:0], column.AllRows(len(w.wanted))...)
+	w.found, w.probes = state.Grown(w.found[:0], len(w.wanted)), state.Extended(w.probes[:0], len(w.wanted))
+	for i, word := range w.wanted {
+		w.probes[i] = newProbe(uint32(word>>32), int32(i))
+	}
 	for _, r := range slices.Backward(s.runs) {
 		w.passed = w.passed[:0]
-		if err := w.visit(f, r, r.filters, w.open, func(piece []byte, indexes []int32) {
-			for _, i := range indexes {
-				if filter(piece).mayHave(w.code(i)) {
-					w.passed = append(w.passed, i)
-				}
-			}
-		}); err != nil {
+		if err := w.visit(f, r, r.filters, w.probes, func(piece []byte, probes []probe) { w.passed = filter(piece).pass(w.passed, probes) }); err != nil {
 			return err
 		}
+		isComplete := func(p probe) bool { return w.found[p.index].complete }
+		w.passed = slices.DeleteFunc(w.passed, isComplete)
 		if err := w.visit(f, r, r.blocks, w.passed, w.take); err != nil {
 			return err
 		}
-		if len(w.passed) > 0 {
-			w.open = slices.DeleteFunc(w.open, func(i int32) bool { return w.found[i].complete })
+		if len(w.passed) > len(w.probes)/8 { // enough to be worth a pass over all
+			w.probes = slices.DeleteFunc(w.probes, isComplete)
 		}
 	}
 	return nil
@@ -153,45 +154,51 @@ func (w *workingSet) sortWanted() {
 	w.wanted = distinct
 }
 
-// visit passes each block or filter of a run that some wanted codes lead to, with the indexes of those.
-func (w *workingSet) visit(f *File, r *run, starts []int64, indexes []int32, each func(piece []byte, indexes []int32)) error {
-	for len(indexes) > 0 && w.code(indexes[0]) < r.firsts[0] {
-		indexes = indexes[1:]
-	}
-	within := func(indexes []int32, block int) (n int) {
+// visit passes each block or filter of a run that some probes lead to, with those.
+func (w *workingSet) visit(f *File, r *run, starts []int64, probes []probe, each func(piece []byte, probes []probe)) error {
+	w.blocks, w.ends = w.blocks[:0], w.ends[:0]
+	start := codesBelow(probes, r.firsts[0])
+	for at, block := start, 0; at < len(probes); block++ {
+		if block+1 < len(r.firsts) && probes[at].code >= r.firsts[block+1] {
+			block = r.blockOf(probes[at].code)
+		}
 		if block+1 == len(r.firsts) {
-			return len(indexes)
+			at = len(probes)
+		} else {
+			at += codesBelow(probes[at:], r.firsts[block+1])
 		}
-		for end := r.firsts[block+1]; n < len(indexes) && w.code(indexes[n]) < end; {
-			n++
-		}
-		return n
+		w.blocks, w.ends = append(w.blocks, int32(block)), append(w.ends, int32(at))
 	}
-	w.blocks = w.blocks[:0]
-	for rest, block := indexes, 0; len(rest) > 0; block++ {
-		if within(rest[:1], block) == 0 {
-			block = r.blockOf(w.code(rest[0]))
-		}
-		w.blocks, rest = append(w.blocks, int32(block)), rest[within(rest, block):]
-	}
-	return r.readPieces(f, starts, w.blocks, &w.buffer, func(block int32, piece []byte) {
-		n := within(indexes, int(block))
-		each(piece, indexes[:n])
-		indexes = indexes[n:]
+	ends := w.ends
+	return r.readPieces(f, starts, w.blocks, &w.buffer, func(_ int32, piece []byte) {
+		each(piece, probes[start:ends[0]])
+		start, ends = int(ends[0]), ends[1:]
 	})
 }
 
-// take puts the records that a block has for some wanted codes before those that newer runs had.
-func (w *workingSet) take(piece []byte, indexes []int32) {
+// codesBelow counts the leading probes whose codes are less than one.
+func codesBelow(probes []probe, code uint32) (n int) {
+	const stride = 8
+	for n+stride <= len(probes) && probes[n+stride-1].code < code {
+		n += stride
+	}
+	for n < len(probes) && probes[n].code < code {
+		n++
+	}
+	return n
+}
+
+// take puts the records that a block has for some probes before those that newer runs had.
+func (w *workingSet) take(piece []byte, probes []probe) {
 	var e entry
 	b := parseBlock(piece)
-	for _, i := range indexes {
-		if at, ok := b.search(w.code(i)); ok {
+	for _, p := range probes {
+		if at, ok := b.search(p.code); ok {
 			b.read(at, &e)
-			start, newer := len(w.data), w.records(int(i))
+			start, newer := len(w.data), w.records(int(p.index))
 			w.data = state.Extended(w.data, len(e.records)+len(newer))
 			copy(w.data[start+copy(w.data[start:], e.records):], newer)
-			w.found[i] = foundEntry{start, len(w.data), !e.partial}
+			w.found[p.index] = foundEntry{start, len(w.data), !e.partial}
 		}
 	}
 }
@@ -226,7 +233,7 @@ func (w *workingSet) writeBack(s *store, exported *state.Export, to *runWriter) 
 		if e.partial {
 			e.code = uint32(order[0] >> 32)
 		} else {
-			e.code, old, due = w.code(int32(next)), w.records(next), w.wanted[next]&isDue != 0
+			e.code, old, due = uint32(w.wanted[next]>>32), w.records(next), w.wanted[next]&isDue != 0
 			next++
 		}
 		for ; len(order) > 0 && uint32(order[0]>>32) == e.code; order = order[1:] {

@@ -2,7 +2,6 @@ package spill
 
 import (
 	"math"
-	"math/bits"
 	"slices"
 
 	"github.com/streamsql/streamsql/engine/column"
@@ -79,29 +78,19 @@ func (x *rowCodec) appendWords(dst []byte, rows []int32, values []int64) []byte 
 	return appendPacked(dst, words)
 }
 
-// appendPacked appends integers as their distances from the least, in as many bytes as the largest distance needs.
+// appendPacked appends a column.Packing, and then the values in it.
 func appendPacked(dst []byte, values []int64) []byte {
-	least, greatest := values[0], values[0]
-	for _, n := range values {
-		least, greatest = min(least, n), max(greatest, n)
-	}
-	width := (bits.Len64(uint64(greatest-least)) + 7) / 8
-	dst = slices.Grow(append(le.AppendUint64(dst, uint64(least)), byte(width)), len(values)*width+8)
-	packed := dst[len(dst):cap(dst)]
-	for i, n := range values {
-		le.PutUint64(packed[i*width:], uint64(n-least))
-	}
-	return dst[:len(dst)+len(values)*width]
+	p, _ := column.PackingOf(values)
+	dst = slices.Grow(append(le.AppendUint64(dst, uint64(p.Least)), byte(p.Width)), len(values)*p.Width+8)
+	p.Pack(dst[len(dst):cap(dst)], values)
+	return dst[:len(dst)+len(values)*p.Width]
 }
 
 // readPacked needs eight bytes of capacity behind the values.
 func readPacked(src []byte, values []int64) (rest []byte) {
-	least, width, packed := int64(le.Uint64(src)), int(src[8]), src[9:cap(src)]
-	mask := uint64(1)<<(8*width) - 1
-	for i := range values {
-		values[i] = least + int64(le.Uint64(packed[i*width:])&mask)
-	}
-	return src[9+len(values)*width:]
+	p := column.Packing{Least: int64(le.Uint64(src)), Width: int(src[8])}
+	p.Unpack(values, src[9:cap(src)])
+	return src[9+len(values)*p.Width:]
 }
 
 // readRows adds to a chunk what appendRows wrote. Its strings share their bytes with src, which needs eight bytes of spare capacity.

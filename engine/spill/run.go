@@ -13,7 +13,7 @@ import (
 )
 
 // run is entries in the order of their codes. Its extent has blocks, then the filter of each, and then an index.
-// Only the index is kept in memory, from when it is first needed. Lookups are sorted, so many of them read the filters as one piece.
+// Only the index is kept in memory, while there is room for it. Lookups are sorted, so many of them read the filters as one piece.
 type run struct {
 	Extent
 	IndexAt int64 `json:"index"`

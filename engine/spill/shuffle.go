@@ -55,17 +55,9 @@ func (r *rowBuffer) add(c *column.Chunk) {
 	}
 	for i, v := range r.rows.Columns {
 		v.AppendOwned(c.Columns[i], column.AllRows(c.Len), &r.text)
-		r.bytes += valueBytes(c.Columns[i], c.Len)
 	}
-	if len(c.Weights) > 0 || len(r.rows.Weights) > 0 {
-		for len(r.rows.Weights) < r.rows.Len {
-			r.rows.Weights = append(r.rows.Weights, 1)
-		}
-		for row := range c.Len {
-			r.rows.Weights = append(r.rows.Weights, c.Weight(row))
-		}
-	}
-	r.rows.Len += c.Len
+	r.rows.AppendWeights(c, column.AllRows(c.Len))
+	r.bytes += c.Bytes()
 }
 
 // shuffleWriter gathers one worker's rows for a segment.
@@ -89,19 +81,6 @@ func (w *shuffleWriter) number(part int, count *int64, rows int) {
 		w.positions = append(w.positions, int64(part)<<32|*count)
 		*count++
 	}
-}
-
-func valueBytes(v *column.Vector, rows int) int64 {
-	total := 8 * int64(rows)
-	for row, s := range v.Strings[:min(rows, len(v.Strings))] {
-		if total += 8; !v.IsNull(row) {
-			total += int64(len(s))
-		}
-	}
-	for _, child := range v.Children {
-		total += valueBytes(child, child.Len)
-	}
-	return total
 }
 
 // flush adds a segment to a shuffle. It goes to a file if the shuffle would then have more than so many bytes in memory.

@@ -1,6 +1,7 @@
 package spill
 
 import (
+	"math"
 	"slices"
 
 	"github.com/streamsql/streamsql/engine/state"
@@ -23,6 +24,15 @@ func (s *store) readIndexes(f *File) error {
 		}
 	}
 	return nil
+}
+
+// trimIndexes keeps as many of the newest runs' indexes as fit in so many bytes. The others are read again when they are needed.
+func (s *store) trimIndexes(room int64) {
+	for _, r := range slices.Backward(s.runs) {
+		if room -= r.memory(); room < 0 {
+			r.firsts, r.blocks, r.filters, r.due = nil, nil, nil, nil
+		}
+	}
 }
 
 func (s *store) mayBeDue(horizons state.Times) bool {
@@ -60,12 +70,12 @@ func (s *store) add(r *run, w *runWriter, group int) (err error) {
 func (s *store) firstToMerge(group int) int {
 	stagger := 0.8 + 0.4*float64(group)/state.KeyGroups
 	first := len(s.runs)
-	var newer, entries, bytes int64
+	var newer, bytes int64
 	for i, r := range slices.Backward(s.runs) {
 		if float64(newer) >= 3*stagger*float64(r.IndexAt) {
 			first = i
 		}
-		newer, entries, bytes = newer+r.IndexAt, entries+r.Entries, bytes+r.Bytes
+		newer, bytes = newer+r.IndexAt, bytes+r.Bytes
 	}
 	if float64(bytes) > 2*stagger*float64(s.live) {
 		return 0
@@ -75,60 +85,62 @@ func (s *store) firstToMerge(group int) int {
 
 // merge writes one run in place of several. If they are all that there are, it leaves out the entries that are empty.
 func merge(runs []*run, all bool, w *runWriter) (*run, error) {
-	var cursors []*cursor // the oldest first
-	for _, r := range runs {
-		c := &cursor{run: r}
-		if _, err := c.advance(w.File); err != nil {
+	const ended = math.MaxUint64
+	// A head is a cursor's code above its index, so the least is the oldest entry of the next code.
+	cursors, heads := make([]cursor, len(runs)), make([]uint64, len(runs))
+	advance := func(i uint32) error {
+		more, err := cursors[i].advance(w.File)
+		if heads[i] = uint64(cursors[i].code)<<32 | uint64(i); !more {
+			heads[i] = ended
+		}
+		return err
+	}
+	for i, r := range runs {
+		cursors[i].run = r
+		if err := advance(uint32(i)); err != nil {
 			return nil, err
 		}
-		cursors = append(cursors, c)
 	}
-	var sum entry
-	for len(cursors) > 0 {
-		least, count := cursors[0], 1
-		for _, c := range cursors[1:] {
-			if c.code < least.code {
-				least, count = c, 1
-			} else if c.code == least.code {
-				count++
+	for sum := emptySum(nil); ; {
+		least, next := uint64(ended), uint64(ended)
+		for _, head := range heads {
+			least, next = min(least, head), min(next, max(least, head))
+		}
+		if least == ended {
+			return w.finish()
+		}
+		e := &cursors[uint32(least)].entry
+		if next != ended && next>>32 == least>>32 {
+			sum.add(e)
+		} else {
+			if len(sum.records) > 0 || !sum.partial {
+				sum.add(e)
+				e = &sum
+			}
+			if e.partial = e.partial && !all; len(e.records) > 0 || !all {
+				if err := w.add(e); err != nil {
+					return nil, err
+				}
+			}
+			if e == &sum {
+				sum = emptySum(sum.records)
 			}
 		}
-		e, code := &least.entry, least.code
-		if count > 1 {
-			e = sum.setSum(cursors, code)
-		}
-		if e.partial = e.partial && !all; len(e.records) > 0 || !all {
-			if err := w.add(e); err != nil {
-				return nil, err
-			}
-		}
-		for i := len(cursors) - 1; count > 0; i-- {
-			if cursors[i].code != code {
-				continue
-			}
-			more, err := cursors[i].advance(w.File)
-			if err != nil {
-				return nil, err
-			}
-			if count--; !more {
-				cursors = slices.Delete(cursors, i, i+1)
-			}
+		if err := advance(uint32(least)); err != nil {
+			return nil, err
 		}
 	}
-	return w.finish()
 }
 
-// setSum makes e what the cursors' entries with a code add up to, and returns it.
-func (e *entry) setSum(cursors []*cursor, code uint32) *entry {
-	*e = entry{code: code, partial: true, due: state.NoTimes, records: e.records[:0]}
-	for _, c := range cursors {
-		if c.code != code {
-			continue
-		}
-		if !c.partial {
-			e.partial, e.due, e.records = false, state.NoTimes, e.records[:0]
-		}
-		e.due, e.records = e.due.Earliest(c.due), append(e.records, c.records...)
+// emptySum returns the entry that adds nothing, with the memory of some records.
+func emptySum(records []byte) entry {
+	return entry{partial: true, due: state.NoTimes, records: records[:0]}
+}
+
+// add applies a newer entry of the same code.
+func (e *entry) add(newer *entry) {
+	if !newer.partial {
+		e.partial, e.due, e.records = false, state.NoTimes, e.records[:0]
 	}
-	return e
+	e.code, e.due, e.records = newer.code, e.due.Earliest(newer.due), append(e.records, newer.records...)
 }

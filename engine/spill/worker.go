@@ -32,6 +32,7 @@ func (w *worker) runGroup(x *diskBatch, group int, emit engine.Emit) error {
 	if err != nil {
 		return err
 	}
+	defer x.op.trimIndexes(group)
 	return w.endGroup(group)
 }
 

@@ -102,15 +102,7 @@ func (p *page) append(c *column.Chunk, keys *state.Keys, read []int, rows []int3
 	for _, i := range read {
 		p.Columns[i].AppendOwned(c.Columns[i], rows, &p.text)
 	}
-	if len(c.Weights) > 0 || len(p.Weights) > 0 {
-		for len(p.Weights) < p.Len {
-			p.Weights = append(p.Weights, 1)
-		}
-		for _, row := range rows {
-			p.Weights = append(p.Weights, c.Weight(int(row)))
-		}
-	}
-	p.Len += len(rows)
+	p.AppendWeights(c, rows)
 }
 
 // bytes estimates the memory that the rows take.

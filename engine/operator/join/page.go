@@ -3,7 +3,6 @@ package join
 import (
 	"encoding/binary"
 	"math"
-	"math/bits"
 	"slices"
 	"strings"
 	"unsafe"
@@ -18,7 +17,7 @@ const (
 	pageRows = 1 << pageBits
 )
 
-// packedInts holds integers as their distances from the least, in as many bytes as the largest distance needs.
+// packedInts holds integers in a column.Packing, and reads them without bounds checks.
 type packedInts struct {
 	data  unsafe.Pointer // eight bytes can be read at each value
 	least int64
@@ -30,17 +29,12 @@ var noDistance uint64
 
 // pack also returns the greatest of the values, of which there must be some.
 func pack(values []int64) (p packedInts, greatest int64) {
-	least, greatest := values[0], values[0]
-	for _, x := range values {
-		least, greatest = min(least, x), max(greatest, x)
-	}
-	width := (bits.Len64(uint64(greatest-least)) + 7) / 8
-	p = packedInts{data: unsafe.Pointer(&noDistance), least: least, mask: 1<<(8*width) - 1, width: uintptr(width)}
-	if width > 0 {
-		p.data = unsafe.Pointer(unsafe.SliceData(make([]byte, (len(values)-1)*width+8)))
-		for i, x := range values {
-			binary.LittleEndian.PutUint64((*[8]byte)(unsafe.Add(p.data, i*width))[:], uint64(x-least))
-		}
+	packing, greatest := column.PackingOf(values)
+	p = packedInts{data: unsafe.Pointer(&noDistance), least: packing.Least, mask: packing.Mask(), width: uintptr(packing.Width)}
+	if packing.Width > 0 {
+		data := make([]byte, (len(values)-1)*packing.Width+8)
+		packing.Pack(data, values)
+		p.data = unsafe.Pointer(unsafe.SliceData(data))
 	}
 	return p, greatest
 }

@@ -56,7 +56,13 @@ func (*lookupJoiner) Horizons(*engine.Batch, int) state.Times { return state.NoH
 type exportedRows struct {
 	once    sync.Once
 	err     error
-	byGroup [2][state.KeyGroups][]int32
+	byGroup [2][state.KeyGroups]keyedRows
+}
+
+// keyedRows has the ids of some rows, and the codes of their keys.
+type keyedRows struct {
+	ids   []int32
+	codes []uint32
 }
 
 // Export implements spill.Spillable. Each table is a family.
@@ -69,24 +75,24 @@ func (d *tables[S]) Export(b *engine.Batch, task engine.Task, families []state.E
 			for ids := range slices.Chunk(t.liveRows(0), pageRows) {
 				for row, key := range e.keys(t, ids) {
 					rows := &x.byGroup[i][state.KeyGroup(key)]
-					*rows = append(*rows, ids[row])
+					rows.ids, rows.codes = append(rows.ids, ids[row]), append(rows.codes, state.Code(key))
 				}
 			}
 		}
 	})
 	var record []byte
 	for i, t := range d.all {
-		e := &rowEncoder{chunk: column.NewChunk(t.types)}
-		for ids := range slices.Chunk(x.byGroup[i][task.Part], pageRows) {
-			keys := e.keys(t, ids)
+		e, codes := &rowEncoder{chunk: column.NewChunk(t.types)}, x.byGroup[i][task.Part].codes
+		for ids := range slices.Chunk(x.byGroup[i][task.Part].ids, pageRows) {
 			for row, encoded := range e.tuples(t, ids) {
 				due := state.NoTimes
 				if t.hasTime || t.hasTTL {
 					due[0] = t.timeOf(ids[row])
 				}
 				record = t.appendExported(record[:0], ids[row], encoded)
-				families[i].Append(record, state.Code(keys[row]), due)
+				families[i].Append(record, codes[row], due)
 			}
+			codes = codes[len(ids):]
 		}
 	}
 	return x.err
