@@ -23,6 +23,14 @@ type FinalOnly interface {
 	FinalOnly()
 }
 
+// TableSink is a Sink whose rows the process itself keeps, so that they count as the job's state.
+type TableSink interface {
+	Sink
+	TableSink()
+	// StateSize is called between batches.
+	StateSize() StateSize
+}
+
 // Unwrap returns the sink within one that only watches it, or else the sink itself.
 func Unwrap(sink Sink) Sink {
 	if wrapper, ok := sink.(interface{ Unwrap() Sink }); ok {

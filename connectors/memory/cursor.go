@@ -3,7 +3,6 @@ package memory
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/streamsql/streamsql/engine"
 )
@@ -21,7 +20,7 @@ func NewCursor(at *Version, mode Mode) *Cursor { return &Cursor{mode, at} }
 // MoveTo sets how far the next batch reads, and reports whether that is any further. It must be called between batches.
 func (c *Cursor) MoveTo(v *Version) bool {
 	moves := v.version > c.at.version
-	if moves {
+	if v.version >= c.at.version { // the same version may have moved its rows to disk
 		c.at = v
 	}
 	return moves
@@ -62,14 +61,14 @@ func (s *cursorSource) Cut(b *engine.Batch, partitions []int, _ engine.Limit) (e
 		return engine.Range{}, nil
 	} else if s.next == nil {
 		s.next = at.next
-		return s.rangeOfRows(b, at.Rows, 0, at.entries.len), nil
+		return s.rangeOf(b, at.list())
 	}
-	var changes []change
+	var changes list
 	for ; s.next != at.next; s.next = s.next.next {
-		changes = append(changes, s.next.changes...)
+		changes.add(s.next.changes.blocks...)
 	}
-	if s.cursor.mode == AppendOnly && slices.ContainsFunc(changes, change.isRemoval) {
+	if s.cursor.mode == AppendOnly && changes.removals > 0 {
 		return engine.Range{}, fmt.Errorf("rows were removed from %s, which the query expects only to grow; run it again", s.table.name)
 	}
-	return s.rangeOf(b, changes), nil
+	return s.rangeOf(b, changes)
 }

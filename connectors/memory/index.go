@@ -21,36 +21,59 @@ type index struct {
 	set    atomic.Pointer[indexSet] // nil once it has made way
 	hashed atomic.Pointer[[]uint64] // hashes, for a compaction
 
+	onDisk *diskIndex // for the table's older rows
+
 	mu      sync.Mutex
+	hasher  *hasher
 	hashes  []uint64 // for each entry so far
 	earlier []uint32 // likewise
 	heads   []uint32 // by the last bits of a hash
 	oldest  int64    // the first version that holds no unlinked entry
+}
 
+// hasher hashes some expressions of a table's rows.
+type hasher struct {
+	count   int // of the expressions
 	program *expr.Program
 	whole   *column.Chunk
 	tuples  [][]byte
 	encoder tuple.Encoder
 }
 
+func newHasher(by []*expr.Expr, t *Table) *hasher {
+	return &hasher{count: len(by), program: expr.Compile(by...), whole: column.NewChunk(column.TypesOf(t.columns))}
+}
+
+// appendHashes appends one for each row between two places.
+func (h *hasher) appendHashes(dst []uint64, place, end int, row func(place int) string) []uint64 {
+	for place < end {
+		for h.tuples = h.tuples[:0]; place < end && len(h.tuples) < column.ChunkRows; place++ {
+			h.tuples = append(h.tuples, column.AsBytes(row(place)))
+		}
+		h.whole.Len = len(h.tuples)
+		tuple.Decode(h.whole.Columns, h.tuples)
+		h.program.Load(h.whole)
+		all := column.AllRows(h.whole.Len)
+		keys := xslices.Map(xslices.Range(0, h.count), func(i int) *column.Vector { return h.program.Eval(i, all) })
+		for _, key := range h.encoder.Encode(keys, all) {
+			dst = append(dst, xxh3.Hash(key))
+		}
+	}
+	return dst
+}
+
+func newIndex(by []*expr.Expr, t *Table) *index {
+	forDisk := sync.OnceValue(func() *hasher { return newHasher(by, t) })
+	return &index{by: by, hasher: newHasher(by, t), onDisk: &diskIndex{hash: func(dst []uint64, rows []change) []uint64 {
+		return forDisk().appendHashes(dst, 0, len(rows), func(i int) string { return rows[i].row })
+	}}}
+}
+
 // keptVersions is for how long a removed entry stays linked, for the readers that are a little behind.
 const keptVersions = 16
 
 func (x *index) catchUp(r Rows) {
-	for len(x.hashes) < r.entries.len {
-		x.tuples = x.tuples[:0]
-		for place := len(x.hashes); place < r.entries.len && len(x.tuples) < column.ChunkRows; place++ {
-			x.tuples = append(x.tuples, column.AsBytes(r.entries.at(place).row))
-		}
-		x.whole.Len = len(x.tuples)
-		tuple.Decode(x.whole.Columns, x.tuples)
-		x.program.Load(x.whole)
-		all := column.AllRows(x.whole.Len)
-		keys := xslices.Map(xslices.Range(0, len(x.by)), func(i int) *column.Vector { return x.program.Eval(i, all) })
-		for _, key := range x.encoder.Encode(keys, all) {
-			x.hashes = append(x.hashes, xxh3.Hash(key))
-		}
-	}
+	x.hashes = x.hasher.appendHashes(x.hashes, len(x.hashes), r.entries.len, func(place int) string { return r.entries.at(place).row })
 	if len(x.earlier) < len(x.hashes) || x.heads == nil {
 		x.link()
 	}

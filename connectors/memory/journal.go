@@ -2,28 +2,36 @@ package memory
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/streamsql/streamsql/engine/checkpoint"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/spill"
 	"github.com/streamsql/streamsql/engine/tuple"
 	"github.com/streamsql/streamsql/engine/xslices"
 )
 
-// Persist gives a new table the rows of a journal's transactions, and from then on writes each change there before anyone sees it.
-func (t *Table) Persist(journal *checkpoint.Journal, transactions []checkpoint.Transaction) error {
-	rows := netOf(transactions)
-	whole := column.NewChunk(column.TypesOf(t.columns))
-	var keys tuple.Encoder
-	for some := range slices.Chunk(rows, column.ChunkRows) {
-		tuple.Decode(whole.Columns, xslices.Map(some, func(c change) []byte { return column.AsBytes(c.row) }))
-		for i, key := range keys.Encode(whole.Pick(nil, t.key), column.AllRows(len(some))) {
-			some[i].key = cmp.Or(string(key), some[i].row)
-		}
-	}
-	err := t.apply(rows, false, nil)
+// Persist gives a new table the rows of a journal, and from then on writes each change there before anyone sees it.
+func (t *Table) Persist(journal *checkpoint.Journal, config spill.Config) error {
 	t.journal = journal
-	return err
+	t.AllowSpilling(config)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	rows, err := t.netOf(len(t.key) > 0, func(add func([]checkpoint.Change) error) error {
+		_, err := journal.Since(0, add, func(int64) {})
+		return err
+	})
+	if err != nil || rows.len == 0 {
+		return err
+	} else if rows.removals > 0 {
+		return fmt.Errorf("%w: the journal of %s removes rows that it never added", checkpoint.ErrDamaged, t.name)
+	} else if err := t.fill(rows); err != nil {
+		return err
+	}
+	t.endTransaction(list{})
+	return nil
 }
 
 // JournalName returns the name of the table's journal, or "" if it has none.
@@ -48,7 +56,7 @@ func (t *Table) CreateJournal() error {
 	if t.journal.Version() > 0 {
 		return nil
 	}
-	return t.journal.Append(nil, nil)
+	return t.journal.Append(list{}.saved, nil)
 }
 
 // CloseJournal lets go of its file.
@@ -58,63 +66,69 @@ func (t *Table) CloseJournal() {
 	t.journal.Close()
 }
 
-// writeAhead records what some changes are about to do, if the table has a journal. The caller holds the lock.
-func (t *Table) writeAhead(removals, additions []change, markers map[string]int64) error {
-	if t.journal == nil || len(removals)+len(additions)+len(markers) == 0 {
+// writeAhead records the effects of a transaction, if the table has a journal. The caller holds the lock.
+func (t *Table) writeAhead(effects list, markers map[string]int64) error {
+	if t.journal == nil || effects.len+len(markers) == 0 {
 		return nil
 	}
-	net := func(changes []checkpoint.Change) []checkpoint.Change {
-		return xslices.Map(netOf([]checkpoint.Transaction{{Changes: changes}}), change.saved)
+	net := func(changes checkpoint.Changes) checkpoint.Changes {
+		return func(each func([]checkpoint.Change) error) error {
+			netted, err := t.netOf(false, changes)
+			if err != nil {
+				return err
+			}
+			return netted.saved(each)
+		}
 	}
 	if err := t.journal.Compact(t.readersVersions(), net); err != nil {
 		return err
 	}
-	return t.journal.Append(t.effects(removals, additions), markers)
+	return t.journal.Append(effects.saved, markers)
 }
 
-// effects returns what readers will see of some changes: an addition that replaces a row comes after that row's removal.
-func (t *Table) effects(removals, additions []change) []checkpoint.Change {
-	if len(t.key) == 0 {
-		return xslices.Map(slices.Concat(removals, additions), change.saved)
-	}
-	effects, latest := xslices.Map(removals, change.saved), map[string]string{}
-	for _, c := range removals {
-		latest[c.key] = ""
-	}
-	for _, c := range additions {
-		old, changed := latest[c.key]
-		if !changed {
-			old, _ = t.rows.find(c.key)
+// saved is the list as checkpoint.Changes.
+func (l list) saved(each func([]checkpoint.Change) error) error {
+	var saved []checkpoint.Change
+	return l.each(false, func(changes []change) error {
+		saved = saved[:0]
+		for _, c := range changes {
+			saved = append(saved, checkpoint.Change{Row: c.row, Removes: c.removes})
 		}
-		if latest[c.key] = c.row; old == c.row {
-			continue
-		} else if old != "" {
-			effects = append(effects, checkpoint.Change{Row: old, Removes: true})
-		}
-		effects = append(effects, c.saved())
-	}
-	return effects
+		return each(saved)
+	})
 }
 
-func (c change) saved() checkpoint.Change { return checkpoint.Change{Row: c.row, Removes: c.removes} }
-
-// netOf returns the net change of some transactions, and then of later changes. It is the same, in the same
-// order, however many of them have been netted before, so compaction changes nothing that a job may read again.
-func netOf(transactions []checkpoint.Transaction, later ...change) []change {
-	count := len(later)
-	for _, t := range transactions {
-		count += len(t.Changes)
+// netOf returns the net change of some transactions. Compaction stores that, and so changes nothing that a job may read again.
+func (t *Table) netOf(withKeys bool, changes checkpoint.Changes) (list, error) {
+	all := spool{store: t.store}
+	err := changes(t.copierTo(&all, withKeys))
+	read, writeErr := all.finish()
+	if err = cmp.Or(err, writeErr); err != nil {
+		return list{}, err
 	}
-	all := backlog{changes: make([]change, 0, count)}
-	for _, t := range transactions {
-		for _, c := range t.Changes {
-			all.changes = append(all.changes, change{row: c.Row, removes: c.Removes})
-		}
-	}
-	if all.changes = append(all.changes, later...); slices.ContainsFunc(all.changes, change.isRemoval) {
-		all.net()
-	}
-	return all.changes
+	return t.store.net(read, inOrder)
 }
 
-func (c change) isRemoval() bool { return c.removes }
+// copierTo returns a function that adds a journal's changes to a spool.
+func (t *Table) copierTo(s *spool, withKeys bool) func([]checkpoint.Change) error {
+	whole := column.NewChunk(column.TypesOf(t.columns))
+	var encoder tuple.Encoder
+	return func(changes []checkpoint.Change) error {
+		for some := range slices.Chunk(changes, column.ChunkRows) {
+			var keys [][]byte
+			if withKeys {
+				tuple.Decode(whole.Columns, xslices.Map(some, func(c checkpoint.Change) []byte { return column.AsBytes(c.Row) }))
+				keys = encoder.Encode(whole.Pick(nil, t.key), column.AllRows(len(some)))
+			}
+			for i, c := range some {
+				row := strings.Clone(c.Row)
+				if withKeys {
+					s.add(change{row, string(keys[i]), c.Removes})
+				} else {
+					s.add(change{row, row, c.Removes})
+				}
+			}
+		}
+		return s.err
+	}
+}

@@ -25,7 +25,7 @@ func (s markingSink) Held() int64 { return s.table.Marker(s.writer) }
 
 func (s markingSink) Commit(b *engine.Batch) error {
 	defer s.noteBatch(b)
-	if len(s.pending) == 0 && !s.overwrite {
+	if s.pending.len() == 0 && !s.overwrite {
 		return nil
 	}
 	s.batch = b.Number
@@ -52,32 +52,15 @@ func (s *viewSink) Commit(b *engine.Batch) error {
 	if s.startsOver && !s.catchUp.Done(b, s.how) {
 		return nil
 	} else if !s.replaced && (!b.Replayed || b.Final) {
-		s.pending, s.replaced = s.table.changesTo(s.pending), true
+		result, err := s.pending.finish()
+		if err == nil { // the job is the table's only writer
+			result, err = s.table.store.net(concat(s.table.Latest().list().inverse(), result), anyOrder)
+		}
+		if err != nil {
+			return err
+		}
+		s.pending.share(result.blocks...)
+		s.replaced = true
 	}
 	return s.Sink.Commit(b)
-}
-
-// changesTo returns the changes that make the table's rows the sum of a result's. The caller must be its only writer.
-func (t *Table) changesTo(result []change) (changes []change) {
-	t.mu.Lock()
-	all := append(t.rows.all(true), result...)
-	t.mu.Unlock()
-	gained := make(map[string]int, len(result))
-	for _, c := range all {
-		gained[c.row] += c.weight()
-	}
-	for _, c := range all {
-		if gained[c.row]*c.weight() > 0 {
-			changes = append(changes, c)
-			gained[c.row] -= c.weight()
-		}
-	}
-	return changes
-}
-
-func (c change) weight() int {
-	if c.removes {
-		return -1
-	}
-	return 1
 }

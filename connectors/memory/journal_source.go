@@ -1,12 +1,13 @@
 package memory
 
 import (
+	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"github.com/streamsql/streamsql/connectors"
 	"github.com/streamsql/streamsql/engine"
-	"github.com/streamsql/streamsql/engine/checkpoint"
 )
 
 // Resumable is Live for a table that has a journal, and a job that has a checkpoint. Each batch takes
@@ -21,8 +22,16 @@ func (v journalView) Open(columns []int) (engine.Source, error) {
 
 type journalSource struct {
 	*source
-	// missed has the transactions from before it started that it has yet to read. Later changes are in unread.
-	missed []checkpoint.Transaction
+	// missed has the changes of the transactions from before it started that it has yet to read. Later changes are in unread.
+	missed list
+	ends   []transactionEnd // of those transactions
+	floods bool
+}
+
+// transactionEnd is a version, and how many missed changes come after it.
+type transactionEnd struct {
+	version int64
+	later   int
 }
 
 func (s *journalSource) Seek(marks []engine.Mark) error {
@@ -32,29 +41,44 @@ func (s *journalSource) Seek(marks []engine.Mark) error {
 	return nil
 }
 
-func (s *journalSource) Start(context.Context) (err error) {
+func (s *journalSource) Start(context.Context) error {
 	t := s.table
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if s.missed, err = t.journal.Since(s.version - 1); err == nil && s.version > 0 {
-		_, err = s.takeMissed(s.version)
+	read := spool{store: t.store}
+	found, err := t.journal.Since(s.version, t.copierTo(&read, false), func(version int64) {
+		s.ends = append(s.ends, transactionEnd{version, -read.len()})
+	})
+	missed, writeErr := read.finish()
+	if err = cmp.Or(err, writeErr); err != nil {
+		return err
+	} else if !found {
+		return s.gapLacks(s.version)
 	}
-	if err == nil {
-		t.readers = append(t.readers, s.source)
+	for i := range s.ends {
+		s.ends[i].later += missed.len
 	}
-	return err
+	s.missed, t.readers = missed, append(t.readers, s.source)
+	return nil
 }
 
-// takeMissed removes the missed transactions through a version, which must be among them.
-func (s *journalSource) takeMissed(through int64) ([]checkpoint.Transaction, error) {
-	last := slices.IndexFunc(s.missed, func(t checkpoint.Transaction) bool { return t.Version == through })
+// takeMissed removes the missed changes through a version, which must be among those of their transactions.
+func (s *journalSource) takeMissed(through int64) (taken list, err error) {
+	last := slices.IndexFunc(s.ends, func(end transactionEnd) bool { return end.version == through })
 	if last < 0 {
-		return nil, connectors.Gapf(s.table.name, "its stored rows lack version %d, which the query had read", through)
+		return taken, s.gapLacks(through)
 	}
-	taken := slices.Clone(s.missed[:last+1])
-	s.missed = slices.Delete(s.missed, 0, last+1)
-	return taken, nil
+	taken, s.missed, err = s.missed.cut(connectors.Room{Rows: int64(s.missed.len - s.ends[last].later), Bytes: math.MaxInt64})
+	s.ends = s.ends[last+1:]
+	return taken, err
 }
+
+func (s *journalSource) gapLacks(version int64) error {
+	return connectors.Gapf(s.table.name, "its stored rows lack version %d, which the query had read", version)
+}
+
+// Floods implements spill.Flooder, since a batch takes all that has changed.
+func (s *journalSource) Floods() bool { return s.floods }
 
 func (s *journalSource) Partitions() ([]engine.Partition, error) {
 	t := s.table
@@ -68,14 +92,14 @@ func (s *journalSource) Partitions() ([]engine.Partition, error) {
 }
 
 func (s *journalSource) Cut(b *engine.Batch, partitions []int, _ engine.Limit) (engine.Range, error) {
-	if len(partitions) == 0 {
+	if s.floods = false; len(partitions) == 0 {
 		return engine.Range{}, nil
 	}
 	s.table.mu.Lock()
-	missed, unread := s.missed, s.unread.changes
-	s.missed, s.unread, s.version = nil, backlog{}, s.journalVersion()
+	changes := concat(s.missed, s.unread.list)
+	s.missed, s.ends, s.unread, s.version = list{}, nil, backlog{}, s.journalVersion()
 	s.table.mu.Unlock()
-	return s.markedRange(b, netOf(missed, unread...))
+	return s.markedRange(b, changes)
 }
 
 func (s *journalSource) Reread(b *engine.Batch, ends []engine.Mark, _ engine.Limit) (r engine.Range, reached bool, err error) {
@@ -89,17 +113,22 @@ func (s *journalSource) Reread(b *engine.Batch, ends []engine.Mark, _ engine.Lim
 	s.table.mu.Lock()
 	s.version = ends[0].Offset
 	s.table.mu.Unlock()
-	r, err = s.markedRange(b, netOf(missed))
+	r, err = s.markedRange(b, missed)
 	s.taken = ends[0].Line // a rebuild does not read the rows that came and went
 	return r, true, err
 }
 
-func (s *journalSource) markedRange(b *engine.Batch, changes []change) (r engine.Range, err error) {
-	if s.mode == AppendOnly && slices.ContainsFunc(changes, change.isRemoval) {
+// markedRange returns the range of the net of some changes.
+func (s *journalSource) markedRange(b *engine.Batch, changes list) (r engine.Range, err error) {
+	if changes, err = s.table.store.net(changes, inOrder); err != nil {
+		return r, err
+	} else if s.mode == AppendOnly && changes.removals > 0 {
 		return r, connectors.Gapf(s.table.name, "rows were removed from it while the query, which expects it only to grow, was not running")
 	}
-	r = s.rangeOf(b, changes)
-	r.Ends, err = s.Marks()
+	s.floods = changes.footprint() > 4*s.table.store.share()
+	if r, err = s.rangeOf(b, changes); err == nil {
+		r.Ends, err = s.Marks()
+	}
 	return r, err
 }
 

@@ -4,7 +4,13 @@ import "sync/atomic"
 
 // multiset keeps rows in order, and finds them by key. Rows with equal keys must be equal.
 // Readers share its entries: see Rows. So an entry is only ever appended or marked as removed, until compact copies the others.
+// Its methods know only the rows in memory, which come after those on disk.
 type multiset struct {
+	disk *diskRows
+	// diskShared is set if readers may have disk.
+	diskShared bool
+	diskKeys   *diskIndex // which, like latest, catches up only when a row is sought
+
 	entries             entries
 	removed             int
 	bytes, removedBytes int64 // of the rows
@@ -15,6 +21,31 @@ type multiset struct {
 	latest  keyIndex
 	indexed int
 	indexes *indexSet // those of its readers
+}
+
+func newMultiset(version int64) multiset {
+	return multiset{disk: new(diskRows), diskKeys: newKeyIndexOnDisk(), version: version, indexes: new(indexSet)}
+}
+
+// multisetOf returns one that has some rows, given the index of the keys of those on disk.
+func multisetOf(r Rows, diskKeys *diskIndex) multiset {
+	m := multiset{disk: r.disk, diskShared: true, diskKeys: diskKeys, version: r.version, indexes: r.indexes.rebuilt(r)}
+	for place := range r.entries.len {
+		if e := r.entries.at(place); r.holds(place) {
+			m.add(e.row, e.key)
+		}
+	}
+	return m
+}
+
+func (m *multiset) len() int { return m.disk.len() + m.entries.len - m.removed }
+
+// editDisk returns the rows on disk, for a change.
+func (m *multiset) editDisk() *diskRows {
+	if m.diskShared {
+		m.disk, m.diskShared = m.disk.nextEdition(), false
+	}
+	return m.disk
 }
 
 func (m *multiset) add(row, key string) {
@@ -31,10 +62,13 @@ func (m *multiset) find(key string) (row string, copies int) {
 	return "", 0
 }
 
-// remove drops the latest copy of a row that is held.
-func (m *multiset) remove(key string) {
+// remove drops the latest copy of the row that has a key, and reports whether there is one.
+func (m *multiset) remove(key string) bool {
 	m.index()
 	i := m.latest.find(m.entries, key)
+	if m.latest.slots[i].link == 0 {
+		return false
+	}
 	e := m.entries.at(int(m.latest.slots[i].link - 1))
 	if m.latest.slots[i].link = e.earlier; e.earlier == 0 {
 		m.latest.free(i)
@@ -42,6 +76,7 @@ func (m *multiset) remove(key string) {
 	m.removedBytes += int64(len(e.row))
 	atomic.StoreInt64(&e.removedIn, m.version+1)
 	m.removed++
+	return true
 }
 
 func (m *multiset) index() {
@@ -81,15 +116,4 @@ func (m *multiset) compact() bool {
 		m.latest, m.indexed = keyIndex{}, 0
 	}
 	return true
-}
-
-// all returns the changes that add every row, or that remove every row.
-func (m *multiset) all(removes bool) []change {
-	changes := make([]change, 0, m.entries.len-m.removed)
-	for i := range m.entries.len {
-		if e := m.entries.at(i); e.removedIn == 0 {
-			changes = append(changes, change{e.row, e.key, removes})
-		}
-	}
-	return changes
 }

@@ -1,13 +1,16 @@
 package memory
 
 import (
+	"cmp"
 	"encoding/json"
+	"math"
 	"slices"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/streamsql/streamsql/connectors"
 	"github.com/streamsql/streamsql/engine"
+	"github.com/streamsql/streamsql/engine/xslices"
 )
 
 // digest stands for a multiset of rows, in whatever order they came and went.
@@ -16,20 +19,27 @@ type digest struct {
 	Sum  uint64 `json:"sum"`
 }
 
-func (d digest) plus(changes ...change) digest {
-	for _, c := range changes {
-		if hash := xxh3.HashString(c.row); c.removes {
-			d = digest{d.Rows - 1, d.Sum - hash}
-		} else {
-			d = digest{d.Rows + 1, d.Sum + hash}
+func (d digest) plus(changes list) (digest, error) {
+	err := changes.each(false, func(some []change) error {
+		for _, c := range some {
+			if hash := xxh3.HashString(c.row); c.removes {
+				d = digest{d.Rows - 1, d.Sum - hash}
+			} else {
+				d = digest{d.Rows + 1, d.Sum + hash}
+			}
 		}
-	}
-	return d
+		return nil
+	})
+	return d, err
 }
 
-// isPrefixOf reports whether the first of some rows are those of the digest.
-func (d digest) isPrefixOf(rows []change) bool {
-	return 0 <= d.Rows && d.Rows <= int64(len(rows)) && digest{}.plus(rows[:d.Rows]...) == d
+// cutPrefix returns the first of some rows and the rest, and reports whether the first are those of the digest.
+func (d digest) cutPrefix(rows list) (prefix, rest list, found bool, err error) {
+	if prefix, rest, err = rows.cut(connectors.Room{Rows: d.Rows, Bytes: math.MaxInt64}); err != nil {
+		return prefix, rest, false, err
+	}
+	sum, err := digest{}.plus(prefix)
+	return prefix, rest, err == nil && sum == d, err
 }
 
 // markDetail is the Detail of a mark. A checkpoint does not hold a table's
@@ -39,7 +49,7 @@ type markDetail struct {
 	// Read is what the query has had. Whole, in Marks, is that with what it has yet to read.
 	Read  digest `json:"read"`
 	Whole digest `json:"whole,omitzero"`
-	// Unread is in Marks if it has a removal, since the table's rows then do not tell it.
+	// Unread is in Marks if it has a removal, since the table's rows then do not tell it. If it is too large, it is left out, and a restart finds a gap.
 	Unread []savedChange `json:"unread,omitempty"`
 }
 
@@ -74,41 +84,46 @@ func (s *source) Seek(marks []engine.Mark) error {
 func (s *source) Marks() ([]engine.Mark, error) {
 	s.table.mu.Lock()
 	defer s.table.mu.Unlock()
-	at := markDetail{Table: s.table.id, Read: s.read, Whole: s.read.plus(s.unread.changes...)}
-	if slices.ContainsFunc(s.unread.changes, func(c change) bool { return c.removes }) {
-		for _, c := range s.unread.changes {
-			at.Unread = append(at.Unread, savedChange{[]byte(c.row), c.removes})
-		}
+	whole, err := s.read.plus(s.unread.list)
+	at := markDetail{Table: s.table.id, Read: s.read, Whole: whole}
+	if err == nil && s.unread.removals > 0 && s.unread.footprint() <= s.table.store.share() {
+		err = s.unread.each(false, func(some []change) error {
+			for _, c := range some {
+				at.Unread = append(at.Unread, savedChange{[]byte(c.row), c.removes})
+			}
+			return nil
+		})
+	}
+	if err != nil {
+		return nil, err
 	}
 	return s.marks(at)
 }
 
 // splitAtMark returns the rows that a query had read at a mark, and the changes that lead from those to the table's rows.
-func (s *source) splitAtMark(rows []change, at markDetail) (read, unread []change, _ error) {
+func (s *source) splitAtMark(rows list, at markDetail) (read, unread list, _ error) {
+	whole, later, hasWhole, err := at.Whole.cutPrefix(rows)
 	if s.mode == snapshot { // the same table may have gone on, but another must have just its rows
-		if !at.Whole.isPrefixOf(rows) || at.Table != s.table.id && at.Whole.Rows < int64(len(rows)) {
-			return nil, nil, s.gapDiffers(rows, at.Whole)
+		if !hasWhole || at.Table != s.table.id && later.len > 0 {
+			return read, unread, cmp.Or(err, s.gapDiffers(rows, at.Whole))
 		}
-		rows = rows[:at.Whole.Rows]
+		rows, later = whole, list{}
 	}
-	if at.Read.isPrefixOf(rows) {
-		return rows[:at.Read.Rows], rows[at.Read.Rows:], nil
-	} else if len(at.Unread) == 0 || !at.Whole.isPrefixOf(rows) {
-		return nil, nil, s.gapDiffers(rows, at.Read)
+	read, unread, found, readErr := at.Read.cutPrefix(rows)
+	if found {
+		return read, unread, nil
+	} else if len(at.Unread) == 0 || !hasWhole {
+		return read, unread, cmp.Or(err, readErr, s.gapDiffers(rows, at.Read))
 	}
-	undone := backlog{changes: slices.Clone(rows[:at.Whole.Rows])}
-	for _, c := range at.Unread {
-		unread = append(unread, change{row: string(c.Row), removes: c.Removes})
-	}
-	for _, c := range slices.Backward(unread) {
-		undone.changes = append(undone.changes, change{row: c.row, removes: !c.removes})
-	}
-	undone.net()
-	return undone.changes, append(unread, rows[at.Whole.Rows:]...), nil
+	changes := xslices.Map(at.Unread, func(c savedChange) change { return change{row: string(c.Row), removes: c.Removes} })
+	backward := slices.Clone(changes)
+	slices.Reverse(backward)
+	read, err = s.table.store.net(concat(whole, listOf(backward).inverse()), inOrder)
+	return read, concat(listOf(changes), later), err
 }
 
-func (s *source) gapDiffers(rows []change, from digest) error {
-	return connectors.Gapf(s.table.name, "its rows are not those that the query had (%d then, %d now)", from.Rows, len(rows))
+func (s *source) gapDiffers(rows list, from digest) error {
+	return connectors.Gapf(s.table.name, "its rows are not those that the query had (%d then, %d now)", from.Rows, rows.len)
 }
 
 // Reread implements engine.Resumable.
@@ -128,9 +143,14 @@ func (s *source) Reread(b *engine.Batch, ends []engine.Mark, limit engine.Limit)
 		left = goal.Read.Rows - s.read.Rows // rows that came and went are not read again
 	}
 	room.Rows = min(room.Rows, left)
-	changes := s.take(room)
-	r = s.rangeOf(b, changes)
-	if reached = int64(len(changes)) == left; reached && s.read != goal.Read || !reached && (len(changes) == 0 || limit == engine.Limit{}) {
+	changes, err := s.take(room)
+	if err == nil {
+		r, err = s.rangeOf(b, changes)
+	}
+	if err != nil {
+		return r, false, err
+	}
+	if reached = int64(changes.len) == left; reached && s.read != goal.Read || !reached && (changes.len == 0 || limit == engine.Limit{}) {
 		return r, false, connectors.Gapf(s.table.name, "its rows in memory lack changes that the query had read")
 	} else if reached {
 		s.taken = ends[0].Offset
@@ -145,7 +165,7 @@ func (s *source) rewind(to markDetail) error {
 	}
 	s.table.mu.Lock()
 	defer s.table.mu.Unlock()
-	read, unread, err := s.splitAtMark(s.table.rows.all(false), to)
-	s.rebuilding, s.unread = true, backlog{changes: slices.Concat(read, unread)}
+	read, unread, err := s.splitAtMark(s.table.Latest().list(), to)
+	s.rebuilding, s.unread = true, backlog{list: concat(read, unread)}
 	return err
 }

@@ -7,17 +7,21 @@ import (
 	"github.com/streamsql/streamsql/connectors"
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
-	"github.com/streamsql/streamsql/engine/state"
+	"github.com/streamsql/streamsql/engine/spill"
 	"github.com/streamsql/streamsql/engine/tuple"
 )
 
 // Sink returns a sink that applies each batch as a whole, when it is committed.
-func (t *Table) Sink() engine.Sink { return &Sink{table: t} }
+func (t *Table) Sink() engine.Sink { return t.newSink() }
+
+func (t *Table) newSink() *Sink { return &Sink{table: t, pending: spool{store: t.store}} }
 
 // Transaction returns a sink that applies all its batches as a whole, when it is closed with no
 // failure. UPDATE and DELETE send their changes to one. If a writer is named, the table's journal gets its Marker.
 func (t *Table) Transaction(writer string) engine.Sink {
-	return &Sink{table: t, untilClose: true, writer: writer, batch: 1}
+	s := t.newSink()
+	s.untilClose, s.writer, s.batch = true, writer, 1
+	return s
 }
 
 // Writer describes the table as the target of INSERT, which is a Transaction if its input is finite.
@@ -37,16 +41,17 @@ func (t *Table) jobSink(w connectors.Write) *Sink {
 	if w.Endless {
 		t.writersBehind.Add(1)
 	}
-	return &Sink{table: t, overwrite: w.Overwrite, how: w, behind: w.Endless}
+	s := t.newSink()
+	s.overwrite, s.how, s.behind = w.Overwrite, w, w.Endless
+	return s
 }
 
-// Sink writes to a table. It takes no rows for which the memory limit leaves no room.
+// Sink writes to a table.
 type Sink struct {
 	table      *Table
 	untilClose bool
 	overwrite  bool // until the first changes are applied
-	pending    []change
-	bytes      int64 // of pending
+	pending    spool
 	// writer, if it is set, is the name under which a journal records the batch.
 	writer string
 	batch  int64
@@ -56,38 +61,50 @@ type Sink struct {
 	behind  bool // it counts among the table's writersBehind
 }
 
+// UseAccount implements spill.Holder. The table has an account of its own, since it outlives the job.
+func (s *Sink) UseAccount(a *spill.Account) { s.table.AllowSpilling(a.Config) }
+
+// TableSink marks it as an engine.TableSink.
+func (*Sink) TableSink() {}
+
 // NewWriter implements engine.Sink. Each row is a string of its own, so that one which stays keeps no others alive.
 func (s *Sink) NewWriter() engine.Writer {
 	var rows, keys tuple.Encoder
 	var keyColumns []*column.Vector
 	return func(out *engine.WriteQueue, c *column.Chunk) error {
-		all, changes, bytes := column.AllRows(c.Len), make([]change, c.Len), 0
+		all, changes := column.AllRows(c.Len), block{changes: make([]change, c.Len)}
 		keyColumns = c.Pick(keyColumns[:0], s.table.key)
-		keyOf, weights := keys.Encode(keyColumns, all), column.Chunk{Weights: slices.Clone(c.Weights)}
+		keyOf := keys.Encode(keyColumns, all)
 		for i, encoded := range rows.Encode(c.Columns, all) {
 			row := string(encoded)
-			changes[i], bytes = change{row, cmp.Or(string(keyOf[i]), row), c.Weight(i) < 0}, bytes+len(row)
+			changes.changes[i] = change{row, cmp.Or(string(keyOf[i]), row), c.Weight(i) < 0}
+			changes.count(changes.changes[i])
 		}
-		out.Defer(bytes+int(state.SliceBytes(changes)), func(*engine.Batch) error {
-			for i, change := range changes {
-				s.add(change, max(weights.Weight(i), -weights.Weight(i)))
-			}
-			return nil
-		})
+		var weights []int64
+		if slices.ContainsFunc(c.Weights, func(weight int64) bool { return weight != 1 && weight != -1 }) {
+			weights = slices.Clone(c.Weights[:c.Len])
+		}
+		out.Defer(1+int(changes.footprint()), func(*engine.Batch) error { return s.add(changes, weights) })
 		return nil
 	}
 }
 
-func (s *Sink) add(c change, copies int64) {
-	for range copies {
-		s.pending = state.Extended(s.pending, 1) // which checks the memory limit
-		s.pending[len(s.pending)-1], s.bytes = c, s.bytes+int64(len(c.row))
+// add takes one copy of each change, unless there are weights.
+func (s *Sink) add(b block, weights []int64) error {
+	if weights == nil {
+		s.pending.addBlocks(b)
 	}
+	for i, weight := range weights {
+		for copies := max(weight, -weight); copies > 0 && s.pending.err == nil; copies-- {
+			s.pending.add(b.changes[i])
+		}
+	}
+	return s.pending.err
 }
 
 // StateSize measures the table, and the rows that wait to enter it.
 func (s *Sink) StateSize() engine.StateSize {
-	return s.table.size().Plus(engine.StateSize{Rows: int64(len(s.pending)), Bytes: s.bytes + state.SliceBytes(s.pending)})
+	return s.table.size().Plus(engine.StateSize{Rows: int64(s.pending.len()), Bytes: s.pending.list.memory})
 }
 
 func (s *Sink) Commit(b *engine.Batch) error {
@@ -120,11 +137,14 @@ func (s *Sink) FirstWithheld() int64 {
 	return engine.NoneWithheld
 }
 
-func (s *Sink) Close(failure error) error {
+func (s *Sink) Close(failure error) (err error) {
 	if s.leaveBacklog(); s.untilClose && failure == nil {
-		return s.apply()
+		err = s.apply()
 	}
-	return nil
+	if _, _ = s.pending.finish(); failure != nil || err != nil {
+		s.table.store.reclaim()
+	}
+	return err
 }
 
 func (s *Sink) apply() error {
@@ -132,9 +152,10 @@ func (s *Sink) apply() error {
 	if s.writer != "" {
 		markers = map[string]int64{s.writer: s.batch}
 	}
-	if err := s.table.apply(s.pending, s.overwrite, markers); err != nil {
-		return err
+	changes, err := s.pending.finish()
+	if err == nil {
+		err = s.table.apply(changes, s.overwrite, markers)
 	}
-	s.pending, s.bytes, s.overwrite = nil, 0, false
-	return nil
+	s.overwrite = s.overwrite && err != nil
+	return err
 }

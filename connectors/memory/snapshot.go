@@ -6,7 +6,6 @@ import (
 
 	"github.com/streamsql/streamsql/connectors"
 	"github.com/streamsql/streamsql/engine"
-	"github.com/streamsql/streamsql/engine/column"
 )
 
 // Rows is the rows that a table held after one transaction, as a finite engine.Table. It never changes, and
@@ -14,7 +13,8 @@ import (
 type Rows struct {
 	table   *Table
 	version int64
-	entries entries
+	disk    *diskRows
+	entries entries // the later rows, which are in memory
 	count   int
 	indexes *indexSet
 }
@@ -25,6 +25,31 @@ func (r Rows) holds(place int) bool {
 	return removedIn == 0 || removedIn > r.version
 }
 
+// list returns the changes that add every row.
+func (r Rows) list() list { return concat(r.disk.list(), r.listInMemory()) }
+
+func (r Rows) listInMemory() (rows list) {
+	for place := 0; place < r.entries.len; {
+		var held counts
+		first := place
+		for ; place < r.entries.len && held.len < segmentRows && held.bytes < segmentBytes; place++ {
+			if r.holds(place) {
+				held.count(change{row: r.entries.at(place).row})
+			}
+		}
+		end := place
+		rows.add(block{counts: held, load: func(dst []change, _ bool) ([]change, error) {
+			for place := first; place < end; place++ {
+				if e := r.entries.at(place); r.holds(place) {
+					dst = append(dst, change{row: e.row, key: e.key})
+				}
+			}
+			return dst, nil
+		}})
+	}
+	return rows
+}
+
 // Len returns the number of rows.
 func (r Rows) Len() int { return r.count }
 
@@ -33,14 +58,16 @@ func (r Rows) Describe() engine.TableInfo { return r.table.Snapshot().Describe()
 
 // Open implements engine.Table.
 func (r Rows) Open(columns []int) (engine.Source, error) {
-	return &rowsSource{source: view{table: r.table}.newSource(columns), rows: r}, nil
+	return &rowsSource{source: view{table: r.table}.newSource(columns), rows: r, onDisk: r.disk.list()}, nil
 }
 
 // rowsSource reads Rows. It uses only the decoders of its source.
 type rowsSource struct {
 	*source
 	rows Rows
-	next int // the first place that no range has taken
+	// What no range has taken is onDisk, and then the entries from the place next.
+	onDisk list
+	next   int
 }
 
 func (*rowsSource) Start(context.Context) error { return nil }
@@ -48,40 +75,44 @@ func (*rowsSource) Close() error                { return nil }
 
 func (s *rowsSource) Partitions() ([]engine.Partition, error) {
 	p := engine.Partition{Name: s.table.name, State: engine.Ended}
-	if s.next < s.rows.entries.len {
+	if s.onDisk.len > 0 || s.next < s.rows.entries.len {
 		p.State = engine.Ready
 	}
 	return []engine.Partition{p}, nil
 }
 
-func (s *rowsSource) Cut(b *engine.Batch, partitions []int, limit engine.Limit) (engine.Range, error) {
+func (s *rowsSource) Cut(b *engine.Batch, partitions []int, limit engine.Limit) (r engine.Range, err error) {
 	if len(partitions) == 0 {
-		return engine.Range{}, nil
+		return r, nil
+	} else if s.onDisk.len > 0 {
+		var taken list
+		if taken, s.onDisk, err = s.onDisk.cut(connectors.RoomOf(limit)); err != nil {
+			return r, err
+		}
+		return s.rangeOf(b, taken)
 	}
 	first := s.next
 	s.next += int(min(connectors.RoomOf(limit).Rows, int64(s.rows.entries.len-first)))
-	return s.rangeOfRows(b, s.rows, first, s.next), nil
+	return s.rangeOfEntries(b, first, s.next), nil
 }
 
-// rangeOfRows returns the range of the rows between two places.
-func (s *source) rangeOfRows(b *engine.Batch, rows Rows, first, end int) engine.Range {
-	s.decoders.Prepare(b)
-	s.taken = int64(end)
-	parts := (end - first + morselRows - 1) / morselRows
-	read := func(t engine.Task, emit engine.Emit) error {
-		place := first + t.Part*morselRows
-		for end := min(place+morselRows, end); place < end; {
-			cut := &changeRange{s.table, int64(place), make([]change, 0, min(end-place, column.ChunkRows))}
-			for ; place < end && len(cut.changes) < column.ChunkRows; place++ {
-				if rows.holds(place) {
-					cut.changes = append(cut.changes, change{row: rows.entries.at(place).row})
+// rangeOfEntries returns the range of the rows between two places. Unlike a list of them, it costs nothing until it is read.
+func (s *rowsSource) rangeOfEntries(b *engine.Batch, first, end int) engine.Range {
+	rows, before := s.rows, int64(s.rows.disk.len())
+	from := &origin{s.table, func(position int64) string {
+		if place := int(position - before); first <= place && place < end {
+			return rows.entries.at(place).row
+		}
+		return ""
+	}}
+	return s.rangeOfParts(b, end-first, from, func(d *decoder, start, stop int) error {
+		for place := first + start; place < first+stop; place++ {
+			if rows.holds(place) && d.add(rows.entries.at(place).row, false, before+int64(place)) {
+				if err := d.flush(); err != nil {
+					return err
 				}
-			}
-			if err := emit(s.decoders.Of(t).decode(cut, 0, len(cut.changes), s.columns)); err != nil {
-				return err
 			}
 		}
 		return nil
-	}
-	return engine.Range{Delta: engine.Delta{Parts: parts, Read: read}, Partitions: make([]int, parts)}
+	})
 }

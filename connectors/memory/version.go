@@ -1,10 +1,6 @@
 package memory
 
-import (
-	"unsafe"
-
-	"github.com/streamsql/streamsql/engine/xslices"
-)
+import "github.com/streamsql/streamsql/engine/xslices"
 
 // Version is a table after one transaction: its rows, and its place in the table's log.
 // Whoever keeps one keeps every later change alive, so those who only read the rows keep Rows.
@@ -17,14 +13,14 @@ type Version struct {
 // the transaction after it, which that transaction fills in. The collector frees the records that no Version leads to.
 type commit struct {
 	offset  int64 // the bytes of all earlier records
-	changes []change
+	changes list
 	next    *commit
 }
 
 // Latest returns the table as its last transaction left it.
 func (t *Table) Latest() *Version { return t.latest.Load() }
 
-// BytesSince returns the memory that the changes since an earlier version take.
+// BytesSince returns the size of the changes since an earlier version.
 func (v *Version) BytesSince(earlier *Version) int64 { return v.next.offset - earlier.next.offset }
 
 // Watch starts the table's log. After each later transaction, changed is sent a value if it has room for one.
@@ -36,16 +32,21 @@ func (t *Table) Watch(changed chan<- struct{}) {
 
 func (t *Table) version() *Version {
 	m := &t.rows
-	return &Version{Rows{t, m.version, m.entries, m.entries.len - m.removed, m.indexes}, t.pending}
+	m.diskShared = true
+	return &Version{Rows{t, m.version, m.disk, m.entries, m.len(), m.indexes}, t.pending}
 }
 
-// endTransaction shows readers all its changes at once. The caller holds the lock.
-func (t *Table) endTransaction() {
-	if done := t.pending; len(done.changes) > 0 {
-		done.next = &commit{offset: done.offset}
-		for _, c := range done.changes {
-			done.next.offset += int64(len(c.row)) + int64(unsafe.Sizeof(c))
+// endTransaction shows readers all its effects at once. The caller holds the lock.
+func (t *Table) endTransaction(effects list) {
+	for _, s := range t.readers {
+		if s.frozen != nil {
+			s.frozen.withheld.extend(t.store, effects)
+		} else {
+			s.unread.extend(t.store, effects)
 		}
+	}
+	if done := t.pending; t.watcher != nil {
+		done.changes, done.next = effects, &commit{offset: done.offset + effects.bytes + int64(effects.len)*(changeBytes-entryBytes)}
 		t.pending = done.next
 	}
 	t.rows.version++
@@ -54,9 +55,15 @@ func (t *Table) endTransaction() {
 		t.rows.indexes = before.indexes.rebuilt(before)
 		t.announce()
 	}
+	if t.compactDisk(); t.mustSpill() {
+		_ = t.spillIdle() // the next transaction reports a failure
+	}
 }
 
 func (t *Table) announce() {
+	if t.rows.disk.len() > 0 {
+		t.rows.indexes.extend(t.store, t.rows.disk)
+	}
 	t.latest.Store(t.version())
 	select {
 	case t.watcher <- struct{}{}:
@@ -87,9 +94,7 @@ func (t *Table) thaw() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, s := range xslices.Filter(t.readers, func(s *source) bool { return s.frozen != nil }) {
-		for _, c := range s.frozen.withheld.changes {
-			s.unread.add(c)
-		}
+		s.unread.extend(t.store, s.frozen.withheld.list)
 		s.frozen = nil
 	}
 }

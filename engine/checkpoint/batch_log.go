@@ -1,10 +1,13 @@
 package checkpoint
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
+	"io"
+	"math"
 	"os"
 	"slices"
 	"sync"
@@ -82,26 +85,30 @@ func readLog(path string) (frames [][]engine.Entry, err error) {
 	if err != nil {
 		return nil, failed(err)
 	}
-	offset, err := scanFrames(bytes.NewReader(data), int64(len(data)), func(_ int, payload []byte) error {
+	offset, err := scanFrames(bytes.NewReader(data), 0, int64(len(data)), func(_ int, payload []byte) error {
 		entries, err := readEntries(payload)
 		if len(entries) > 0 {
 			frames = append(frames, entries)
 		}
 		return err
 	})
-	if torn := errors.Is(err, errBadFrame) && !hasFrameAfter(data, offset); err != nil && !torn {
+	if torn := errors.Is(err, errBadFrame) && !hasFrameAfter(bytes.NewReader(data), offset); err != nil && !torn {
 		return nil, damaged(path, "at byte %d, %v", offset, err)
 	}
 	return frames, nil
 }
 
-func hasFrameAfter(data []byte, offset int64) bool {
-	for at := offset + 1; at+headerBytes <= int64(len(data)); at++ {
-		if h := (*header)(data[at:]); h.tag() == 0 && h.validAt(at) {
+func hasFrameAfter(file io.ReaderAt, offset int64) bool {
+	r := bufio.NewReader(io.NewSectionReader(file, offset+1, math.MaxInt64))
+	for at := offset + 1; ; at++ {
+		next, err := r.Peek(headerBytes)
+		if err != nil {
+			return !errors.Is(err, io.EOF) // what cannot be read may have one
+		} else if h := (*header)(next); h.tag() == 0 && h.validAt(at) {
 			return true
 		}
+		_, _ = r.Discard(1) // it is in the buffer
 	}
-	return false
 }
 
 // appendEntry appends an entry as JSON, and then the Detail of each of its marks, which may be megabytes of input.

@@ -47,15 +47,15 @@ func readFrames(path string, size int64, each func(tag int, payload []byte) erro
 		return failed(err)
 	}
 	defer f.Close()
-	offset, err := scanFrames(bufio.NewReaderSize(f, 64<<10), size, each)
+	offset, err := scanFrames(bufio.NewReaderSize(f, 64<<10), 0, size, each)
 	if errors.Is(err, errBadFrame) {
 		return damaged(path, "at byte %d, %v", offset, err)
 	}
 	return err
 }
 
-// scanFrames passes on the frames in the first bytes of r. With an error, it returns the offset of the frame that failed.
-func scanFrames(r io.Reader, size int64, each func(tag int, payload []byte) error) (offset int64, _ error) {
+// scanFrames passes on the frames from an offset, at which r stands, up to a size. With an error, it returns the offset of the frame that failed.
+func scanFrames(r io.Reader, offset, size int64, each func(tag int, payload []byte) error) (int64, error) {
 	for offset < size {
 		var h header
 		if err := readFull(r, h[:]); err != nil {

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/streamsql/streamsql/engine"
-	"github.com/streamsql/streamsql/engine/xslices"
 )
 
 // backgroundBytes is the size from which compacting a journal would delay a batch noticeably.
@@ -15,8 +14,7 @@ const backgroundBytes = 1 << 20
 
 // compaction writes a journal's first transactions to a new file, merged, while the journal takes further ones.
 type compaction struct {
-	size  int64         // of the journal when it began
-	later []Transaction // those appended since
+	size int64 // of the journal when it began
 
 	done  chan struct{}
 	draft frameWriter // belongs to its goroutine until done is closed
@@ -25,7 +23,7 @@ type compaction struct {
 
 // Compact merges transactions with net, if the file has doubled since it last did. It keeps the versions that are being read,
 // and those that any job's checkpoint or logged batches end at. For a large file it only begins, and a later call finishes.
-func (j *Journal) Compact(beingRead []int64, net func([]Change) []Change) error {
+func (j *Journal) Compact(beingRead []int64, net func(Changes) Changes) error {
 	if j.compaction == nil {
 		if j.size < 2*j.compactedSize+slackBytes {
 			return nil
@@ -41,15 +39,22 @@ func (j *Journal) Compact(beingRead []int64, net func([]Change) []Change) error 
 		}
 	}
 	<-c.done
-	j.compaction = nil
-	for _, t := range c.later {
-		c.draft.putTransaction(t)
+	if c.err == nil {
+		c.err = j.scan(c.size, j.size, func(tag int, payload []byte, _ int64) error {
+			if tag != sealTag {
+				c.draft.put(append(make([]byte, headerBytes, headerBytes+len(payload)), payload...), tag)
+			}
+			return failed(c.draft.err)
+		})
 	}
 	committed := c.draft.size
 	c.draft.putSeal()
-	if c.draft.close(); c.err != nil || c.draft.err != nil {
-		return cmp.Or(c.err, failed(c.draft.err))
+	if err := cmp.Or(c.err, failed(c.draft.err)); err != nil {
+		j.abandonCompaction()
+		return err
 	}
+	c.draft.close()
+	j.compaction = nil
 	j.writer.close() // the next Append opens the new file, and syncs its name
 	if err := j.writer.disk.Rename(c.draft.path, j.writer.path); err != nil {
 		return failed(err)
@@ -58,29 +63,24 @@ func (j *Journal) Compact(beingRead []int64, net func([]Change) []Change) error 
 	return nil
 }
 
-func (j *Journal) beginCompaction(kept []int64, net func([]Change) []Change) *compaction {
+func (j *Journal) beginCompaction(kept []int64, net func(Changes) Changes) *compaction {
 	c := &compaction{size: j.size, done: make(chan struct{}), draft: frameWriter{disk: j.writer.disk, path: j.writer.path + draftSuffix, flag: os.O_TRUNC}}
 	version, markers := j.version, maps.Clone(j.markers)
 	go func() {
 		defer close(c.done)
 		c.err = engine.Guard(func() error {
-			transactions, err := j.readThrough(version, c.size)
-			if err != nil {
-				return err
-			}
-			first := 0
-			for i, t := range transactions {
+			var from int64
+			err := j.commits(c.size, func(t commit, end int64) (err error) {
 				if t.Markers = nil; t.Version == version {
 					t.Markers = markers
 				}
 				if slices.Contains(kept, t.Version) {
-					t.Changes = net(slices.Concat(xslices.Map(transactions[first:i+1], func(t Transaction) []Change { return t.Changes })...))
-					c.draft.putTransaction(t)
-					first = i + 1
+					err, from = c.draft.putTransaction(net(j.changesBetween(from, end)), t), end
 				}
-			}
-			if c.size < backgroundBytes {
-				return nil
+				return err
+			})
+			if err != nil || c.size < backgroundBytes {
+				return err
 			}
 			return c.draft.sync() // so that little is left for the writer to wait for
 		})

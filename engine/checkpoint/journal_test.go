@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -26,19 +27,51 @@ func netByRow(changes []Change) (net []Change) {
 	return net
 }
 
+func changesOf(changes ...Change) Changes {
+	return func(each func([]Change) error) error { return each(changes) }
+}
+
+func netted(changes Changes) Changes {
+	return func(each func([]Change) error) error {
+		var all []Change
+		return errors.Join(changes(func(some []Change) error {
+			all = append(all, some...)
+			return nil
+		}), each(netByRow(all)))
+	}
+}
+
+type transaction struct {
+	Version int64
+	Changes []Change
+}
+
+// reopen returns a journal and all its transactions.
+func reopen(f *Folder, name string) (j *Journal, transactions []transaction, err error) {
+	if j, err = f.OpenJournal(name); err != nil {
+		return nil, nil, err
+	}
+	var changes []Change
+	_, err = j.Since(0, func(some []Change) error {
+		changes = append(changes, some...)
+		return nil
+	}, func(version int64) { transactions, changes = append(transactions, transaction{version, changes}), nil })
+	return j, transactions, err
+}
+
 func countUp(j *Journal, kept ...int64) error {
 	n := j.Marker("counter")
 	changes := []Change{{Row: counterRow(n + 1)}}
 	if n > 0 {
 		changes = append(changes, Change{counterRow(n), true})
 	}
-	if err := j.Compact(kept, netByRow); err != nil {
+	if err := j.Compact(kept, netted); err != nil {
 		return err
 	}
-	return j.Append(changes, map[string]int64{"counter": n + 1})
+	return j.Append(changesOf(changes...), map[string]int64{"counter": n + 1})
 }
 
-func rowsThrough(transactions []Transaction, version int64) (all []Change) {
+func rowsThrough(transactions []transaction, version int64) (all []Change) {
 	for _, t := range transactions {
 		if t.Version <= version {
 			all = append(all, t.Changes...)
@@ -64,13 +97,13 @@ func TestJournalKeepsWhatItAcknowledgedThroughAnyFault(t *testing.T) {
 			acknowledged := j.Marker("counter")
 			struck = d.Struck()
 			if d.Kill(); n%2 == 0 { // what a killed process left is seen, and must then outlive a loss of power
-				j, _, _ = f.OpenJournal("j")
+				j, _ = f.OpenJournal("j")
 				acknowledged = max(acknowledged, j.Marker("counter"))
 			}
 			if err := d.Crash(); err != nil {
 				t.Fatal(err)
 			}
-			j, transactions, err := f.OpenJournal("j")
+			j, transactions, err := reopen(f, "j")
 			if err != nil {
 				t.Fatalf("%v at operation %d: %v", fault, n, err)
 			}
@@ -90,7 +123,7 @@ func TestJournalKeepsWhatItAcknowledgedThroughAnyFault(t *testing.T) {
 func smallJournal(t testing.TB) (*Journal, []byte) {
 	j := (&Folder{path: t.TempDir(), disk: disk.OS{}}).NewJournal("j")
 	defer j.Close()
-	err := errors.Join(j.Append([]Change{{Row: "a"}, {Row: "b"}}, nil), j.Append([]Change{{"a", true}}, map[string]int64{"w": 1}))
+	err := errors.Join(j.Append(changesOf(Change{Row: "a"}, Change{Row: "b"}), nil), j.Append(changesOf(Change{"a", true}), map[string]int64{"w": 1}))
 	data, _ := os.ReadFile(j.writer.path)
 	if err != nil || len(data) == 0 {
 		t.Fatal(err)
@@ -100,14 +133,19 @@ func smallJournal(t testing.TB) (*Journal, []byte) {
 
 func TestJournalTellsDamageFromATear(t *testing.T) {
 	j, data := smallJournal(t)
+	versionOf := func(data []byte) (int64, error) {
+		read := j.folder.NewJournal("j")
+		_, err := read.recover(bytes.NewReader(data), int64(len(data)))
+		return read.Version(), err
+	}
 	for at := range len(data) - headerBytes {
 		changed := slices.Clone(data)
 		changed[at] ^= 1
-		if _, err := j.decode(changed); !errors.Is(err, ErrDamaged) {
+		if _, err := versionOf(changed); !errors.Is(err, ErrDamaged) {
 			t.Errorf("a wrong bit in byte %d gave %v", at, err)
 		}
-		if read, err := j.decode(data[:at]); err != nil || len(read.transactions) > 1 {
-			t.Errorf("the first %d bytes gave %v and %v", at, read.transactions, err)
+		if version, err := versionOf(data[:at]); err != nil || version > 1 {
+			t.Errorf("the first %d bytes gave version %d and %v", at, version, err)
 		}
 	}
 }
@@ -128,11 +166,11 @@ func TestLargeJournalTakesTransactionsWhileItIsCompacted(t *testing.T) {
 	}
 	defer folder.Close()
 	j, large, held := folder.NewJournal("a"), Change{Row: strings.Repeat(".", backgroundBytes)}, make(chan struct{})
-	blocked := func(changes []Change) []Change {
+	blocked := func(changes Changes) Changes {
 		<-held
-		return netByRow(changes)
+		return netted(changes)
 	}
-	err = errors.Join(j.Append([]Change{large}, nil), countUp(j), j.Compact(nil, blocked))
+	err = errors.Join(j.Append(changesOf(large), nil), countUp(j), j.Compact(nil, blocked))
 	for j.compaction != nil { // the first, which has only the large row
 		err = errors.Join(err, j.Compact(nil, blocked))
 	}
@@ -145,7 +183,7 @@ func TestLargeJournalTakesTransactionsWhileItIsCompacted(t *testing.T) {
 	<-j.compaction.done
 	err = errors.Join(err, countUp(j))
 	j.Close()
-	reopened, transactions, openErr := folder.OpenJournal("a")
+	reopened, transactions, openErr := reopen(folder, "a")
 	if err := errors.Join(err, openErr); err != nil {
 		t.Fatal(err)
 	}

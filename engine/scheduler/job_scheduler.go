@@ -58,5 +58,11 @@ func (s *jobScheduler) report(info BatchInfo, recordsBefore []int64) BatchComple
 			e.States = append(e.States, StateInfo{stream, operator.StateSize()})
 		}
 	}
+	e.Tables = make([]engine.StateSize, len(s.graph.Outputs()))
+	for i, o := range s.graph.Outputs() {
+		if sink, ok := engine.Unwrap(o.Sink).(engine.TableSink); ok {
+			e.Tables[i] = sink.StateSize()
+		}
+	}
 	return e
 }

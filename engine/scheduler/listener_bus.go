@@ -20,8 +20,9 @@ type (
 	// BatchCompleted says that every output has committed. A batch that fails has none.
 	BatchCompleted struct {
 		BatchInfo
-		Inputs []InputInfo // in the order of Graph.Inputs
-		States []StateInfo // in the order of Graph.Streams
+		Inputs []InputInfo        // in the order of Graph.Inputs
+		States []StateInfo        // in the order of Graph.Streams
+		Tables []engine.StateSize // for each of Graph.Outputs, or zero unless it has an engine.TableSink
 	}
 	// CheckpointCompleted says that the state after a batch is durable, and how many Bytes of it were written.
 	CheckpointCompleted struct {
@@ -72,6 +73,9 @@ func (e BatchCompleted) Records() (records int64) {
 func (e BatchCompleted) StateSize() (size engine.StateSize) {
 	for _, s := range e.States {
 		size = size.Plus(s.StateSize)
+	}
+	for _, table := range e.Tables {
+		size = size.Plus(table)
 	}
 	return size
 }

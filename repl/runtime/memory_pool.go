@@ -41,12 +41,15 @@ type memoryPool struct {
 	close  func()
 }
 
-func newMemoryPool(jobs *jobList) *memoryPool {
+func newMemoryPool(jobs *jobList, objects func() []*Object) *memoryPool {
 	p := &memoryPool{jobs: jobs, limits: make(chan int64, 1)}
 	var watching sync.WaitGroup
 	watching.Go(func() { defaultMemoryLimit() }) // before a query waits for it
 	watching.Go(p.watch)
+	closed := make(chan struct{})
+	watching.Go(func() { evictIdleTables(objects, closed) })
 	p.close = sync.OnceFunc(func() {
+		close(closed)
 		close(p.limits)
 		watching.Wait()
 	})
@@ -64,10 +67,16 @@ func memoryBounds(settings option.Values) (limit, state int64) {
 
 // admit lets a job's state spill, and returns the limit that now holds.
 func (p *memoryPool) admit(graph *engine.Graph, settings option.Values) int64 {
+	limit, config := p.adopt(settings)
+	spill.Attach(graph, config)
+	return limit
+}
+
+// adopt takes the limit that some settings ask for. It returns the one that now holds, and when state is to spill under it.
+func (p *memoryPool) adopt(settings option.Values) (int64, spill.Config) {
 	limit, budget := memoryBounds(settings)
 	p.limits <- limit
-	spill.Attach(graph, spill.Config{Pool: &p.state, Budget: budget, Dir: setting.TempDir.Of(settings)})
-	return min(limit, memlimit.Ceiling())
+	return min(limit, memlimit.Ceiling()), spill.Config{Pool: &p.state, Budget: budget, Dir: setting.TempDir.Of(settings)}
 }
 
 // watch looks at the heap after each garbage collection, until the pool is closed.
@@ -91,6 +100,22 @@ func (p *memoryPool) watch() {
 		if ceiling := memlimit.Ceiling(); ceiling < debug.SetMemoryLimit(-1) {
 			debug.SetMemoryLimit(ceiling)
 			p.capped.Store(true)
+		}
+	}
+}
+
+// evictIdleTables asks the tables in memory after each garbage collection whether they must spill, since only a writer would otherwise.
+func evictIdleTables(objects func() []*Object, closed <-chan struct{}) {
+	for {
+		select {
+		case <-closed:
+			return
+		case <-memlimit.Collected():
+		}
+		for _, o := range objects() {
+			if o.Rows != nil {
+				o.Rows.Yield()
+			}
 		}
 	}
 }

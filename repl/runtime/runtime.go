@@ -81,7 +81,7 @@ type Runtime struct {
 // New returns a runtime with an empty catalog. It must be closed.
 func New(config Config) *Runtime {
 	rt := &Runtime{Connectors: builtin.Registry(), config: config}
-	rt.memory = newMemoryPool(&rt.jobs)
+	rt.memory = newMemoryPool(&rt.jobs, rt.Catalog.Relations.All)
 	return rt
 }
 

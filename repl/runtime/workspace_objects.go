@@ -131,14 +131,15 @@ func (w *openWorkspace) openJournal(o *Object, name string) (err error) {
 			return err
 		}
 	}
-	journal, transactions, err := w.folder.OpenJournal(name)
+	journal, err := w.folder.OpenJournal(name)
 	if err != nil {
 		return err
 	}
 	if o.journaled = memory.New(o.Name, o.Fields, key); o.Table() == nil || o.Table().Options == nil {
 		o.Rows = o.journaled
 	}
-	return o.journaled.Persist(journal, transactions)
+	_, config := w.rt.memory.adopt(w.request.Settings.Values)
+	return o.journaled.Persist(journal, config)
 }
 
 // startJournal gives a new table or materialized view a journal, if it is to be kept. The file is made when it is first written.
@@ -149,7 +150,8 @@ func (x *Execution) startJournal(o *Object) error {
 		o.journaled = memory.New(o.Name, nil, nil)
 	}
 	const nameLength = 16
-	return o.journaled.Persist(x.rt.workspace.folder.NewJournal(strings.ToLower(rand.Text()[:nameLength])), nil)
+	_, config := x.rt.memory.adopt(x.Settings.Values)
+	return o.journaled.Persist(x.rt.workspace.folder.NewJournal(strings.ToLower(rand.Text()[:nameLength])), config)
 }
 
 // inherit gives a new object the journal of the one that it replaces, and with that its rows and its readers.

@@ -84,14 +84,14 @@ func (s series) input(in input) {
 
 func (s series) node(n node) {
 	if n.Role == outputRole {
-		s = s.with("output", n.Label)
-		s.counter("output_rows_total", "Changes sent to the sink.", float64(n.Rows))
-		s.counter("output_refused_rows_total", "Those of them that the sink could not take.", float64(n.Skipped))
-		return
+		output := s.with("output", n.Label)
+		output.counter("output_rows_total", "Changes sent to the sink.", float64(n.Rows))
+		output.counter("output_refused_rows_total", "Those of them that the sink could not take.", float64(n.Skipped))
 	}
-	s = s.with("operator", n.Kind)
-	s.counter("operator_rows_total", "Changes that the operator has produced.", float64(n.Rows))
-	if n.Role == statefulRole {
+	if s = s.with("operator", n.Kind); n.Role != outputRole {
+		s.counter("operator_rows_total", "Changes that the operator has produced.", float64(n.Rows))
+	}
+	if n.Keeps {
 		s.gauge("state_rows", "Rows that the operator keeps.", float64(n.StateRows))
 		s.gauge("state_bytes", "Memory that the operator keeps.", float64(n.StateBytes))
 		s.gauge("state_disk_bytes", "Disk that the operator's state takes, once it does not fit in memory.", float64(n.StateDisk))

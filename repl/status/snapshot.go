@@ -85,6 +85,7 @@ type node struct {
 	Label      string `json:"label"`
 	Kind       string `json:"kind"`
 	Role       string `json:"role"`
+	Keeps      bool   `json:"keeps,omitempty"` // it has state, or is a table in memory
 	Parents    []int  `json:"parents"`
 	Rows       int64  `json:"rows"`
 	StateRows  int64  `json:"stateRows"`

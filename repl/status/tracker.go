@@ -71,12 +71,13 @@ func NewTracker(job Job) *Tracker {
 			_, lagging := operator.Source.(engine.LagReporter)
 			n.Role, t.now.Inputs = inputRole, append(t.now.Inputs, input{Node: i, Name: t.shown(operator.Name), Lagging: lagging})
 		case engine.Stateful:
-			n.Role = statefulRole
+			n.Role, n.Keeps = statefulRole, true
 		}
 		t.now.Nodes = append(t.now.Nodes, n)
 	}
 	for _, o := range job.Graph.Outputs() {
-		t.now.Nodes = append(t.now.Nodes, node{Label: t.shown(o.Label), Kind: "Output", Role: outputRole, Parents: []int{numbers[o.Parent]}})
+		_, keeps := engine.Unwrap(o.Sink).(engine.TableSink)
+		t.now.Nodes = append(t.now.Nodes, node{Label: t.shown(o.Label), Kind: "Output", Role: outputRole, Keeps: keeps, Parents: []int{numbers[o.Parent]}})
 	}
 	return t
 }
@@ -98,7 +99,7 @@ func (t *Tracker) Listen(e scheduler.Event) {
 		t.now.record(totals{1, e.Records(), e.ProcessingDelay().Seconds(), max(0, e.SchedulingDelay().Seconds())}, e.Completed)
 		badBefore := t.now.Bad
 		t.now.Bad, t.now.Late = t.job.Skipped()
-		skippedByNodes := t.copyNodes(e.States, e.Completed)
+		skippedByNodes := t.copyNodes(e)
 		t.unread.extend(max(0, t.now.Bad-badBefore-skippedByNodes), e.Records() > 0, e.Completed)
 		t.copyInputs(e.Inputs, e.Completed)
 	case scheduler.CheckpointCompleted:
@@ -108,8 +109,8 @@ func (t *Tracker) Listen(e scheduler.Event) {
 }
 
 // copyNodes returns how many rows the nodes have skipped in this batch.
-func (t *Tracker) copyNodes(states []scheduler.StateInfo, now time.Time) (skipped int64) {
-	streams := t.job.Graph.Streams()
+func (t *Tracker) copyNodes(e scheduler.BatchCompleted) (skipped int64) {
+	streams, states, now := t.job.Graph.Streams(), e.States, e.Completed
 	for i, stream := range streams {
 		n, taken := &t.now.Nodes[i], int64(0)
 		for _, parent := range stream.Parents {
@@ -125,6 +126,9 @@ func (t *Tracker) copyNodes(states []scheduler.StateInfo, now time.Time) (skippe
 		n := &t.now.Nodes[len(streams)+i]
 		refused, added := o.Refused()
 		n.Rows, skipped = o.Parent.Rows(), skipped+n.count(added, refused, false, now)
+		if n.Keeps {
+			n.StateRows, n.StateBytes, n.StateDisk = e.Tables[i].Rows, e.Tables[i].Bytes, e.Tables[i].Disk
+		}
 	}
 	return skipped
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/streamsql/streamsql/connectors/memory"
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/spill"
 	"github.com/streamsql/streamsql/engine/text"
@@ -152,7 +151,7 @@ func (f *Footprint) Blame(limit int64, finite bool, hints setting.Speller) (caus
 
 func (h *holder) name() string {
 	switch h.sink.(type) {
-	case nil, *memory.Sink:
+	case nil, engine.TableSink:
 		return fmt.Sprintf("%.*s", shownLabel, h.label)
 	}
 	return "the printed result"
@@ -160,9 +159,7 @@ func (h *holder) name() string {
 
 // toFit says what would let a holder that cannot spill do so, or else keep less. An operator spills by its keys.
 func (h *holder) toFit(finite bool, hints setting.Speller) string {
-	_, table := h.sink.(*memory.Sink)
 	switch kind := status.Kind(h.label); {
-	case table:
 	case h.sink != nil && finite:
 		return "Add a LIMIT, print it once with " + hints.Spell(setting.Emit.Name, "final")
 	case h.sink != nil:
@@ -180,7 +177,7 @@ func (h *holder) toKeepLess(finite bool, hints setting.Speller) string {
 	switch h.sink.(type) {
 	case nil:
 		return operatorRemedy(status.Kind(h.label), finite, "let unused state go with "+hints.Spell(setting.StateTTL.Name, "1h"))
-	case *memory.Sink:
+	case engine.TableSink:
 		return "Write the rows to a file with COPY, keep fewer of them"
 	}
 	if finite {

@@ -21,7 +21,7 @@ function box(node, place) {
   const detail = node.role === "output" ? node.label : node.label.slice(node.kind.length).replace(/^:? /, "");
   const element = html("div", { class: `node ${node.role}`, title: node.label },
     html("b", {}, node.kind), html("code", {}, detail), html("span", {}, rows(node.rows)));
-  if (node.role === "stateful") {
+  if (node.keeps) {
     element.append(html("span", { class: "state" }, `keeps ${brief(node.stateRows)} · ${bytes(node.stateBytes)}`));
     if (node.stateDisk) element.append(html("span", { class: "state" }, `${bytes(node.stateDisk)} on disk`));
   }
