@@ -130,10 +130,9 @@ func wantVersion(t *testing.T, rows Rows, m model, sought modelRow) {
 	for i, key := range []*column.Vector{column.VectorOf(column.BigInt.Type(), sought.n), column.VectorOf(column.String.Type(), sought.s)} {
 		want := xslices.Filter(m.rows, func(r modelRow) bool { return i == 0 && r.n == sought.n || i == 1 && r.s == sought.s })
 		narrowed := NewLookup(expr.NewColumn(i, "", key.Type)).Narrow(rows, &column.Chunk{Len: 1, Columns: []*column.Vector{key}})
-		got := xslices.Filter(st.Must(st.Read(t, narrowed, engine.Limit{})), func(text string) bool {
-			return slices.ContainsFunc(want, func(r modelRow) bool { return r.String() == text })
-		})
-		st.WantRows(t, got, model{rows: want}.texts()...)
+		texts := model{rows: want}.texts()
+		got := xslices.Filter(st.Must(st.Read(t, narrowed, engine.Limit{})), func(text string) bool { return slices.Contains(texts, text) })
+		st.WantRows(t, got, texts...)
 	}
 }
 
