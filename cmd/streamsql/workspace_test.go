@@ -34,12 +34,19 @@ const layeredViews = `
 	CREATE MATERIALIZED VIEW halves AS SELECT k % 2 AS k, sum(n) AS n, max(pad) AS pad FROM counts GROUP BY 1;
 	CREATE TABLE sums (k INT, n BIGINT) WITH ('connector' = 'filesystem', 'path' = 'sums', 'format' = 'debezium-json');
 	INSERT INTO sums SELECT k, n FROM halves;
-	CREATE TABLE copied AS SELECT k FROM src;
+	CREATE TABLE copied AS SELECT k, pad FROM src;
 	CREATE TABLE again (k INT);
-	INSERT INTO again FROM copied;`
+	INSERT INTO again SELECT k FROM copied;
+	CREATE MATERIALIZED VIEW padded AS SELECT k, n, repeat(pad, 5) AS pad FROM counts;`
 
 // The rows are long, so that journals are compacted between the kills.
 func TestKillsLoseAndRepeatNothingInAWorkspace(t *testing.T) {
+	t.Parallel()
+	t.Run("in memory", func(t *testing.T) { killWorkspace(t, layeredViews) })
+	t.Run("on disk", func(t *testing.T) { killWorkspace(t, "SET 'state-memory' = '1kB';"+layeredViews) })
+}
+
+func killWorkspace(t *testing.T, script string) {
 	t.Parallel()
 	dir, dice, rows := t.TempDir(), rand.New(rand.NewPCG(1, 0)), 0
 	add := func() {
@@ -49,7 +56,7 @@ func TestKillsLoseAndRepeatNothingInAWorkspace(t *testing.T) {
 	}
 	add()
 	for range *shopKills {
-		cmd := command(t, "--workspace", "w", "--batch-interval", "2ms", "--checkpoint-interval", "50ms", "-e", layeredViews)
+		cmd := command(t, "--workspace", "w", "--batch-interval", "2ms", "--checkpoint-interval", "50ms", "-e", script)
 		var stderr strings.Builder
 		cmd.Dir, cmd.Stderr = dir, &stderr
 		check(t, cmd.Start())
@@ -62,11 +69,11 @@ func TestKillsLoseAndRepeatNothingInAWorkspace(t *testing.T) {
 			t.Fatal(&stderr)
 		}
 	}
-	last := command(t, "--workspace", "w", "--once", "-e", layeredViews)
+	last := command(t, "--workspace", "w", "--once", "-e", script)
 	last.Dir = dir
 	check(t, last.Run())
-	got := inWorkspace(t, dir, "SELECT count(*) AS n FROM again; "+changelog(filepath.Join(dir, "sums"), "k INT, n BIGINT")+" ORDER BY k")
-	if want := fmt.Sprintf("n\n%d\nk,n\n0,%d\n1,%[2]d\n", rows, rows/2); got != want {
+	got := inWorkspace(t, dir, "SELECT count(*) AS n FROM again; SELECT sum(n) AS n FROM padded; "+changelog(filepath.Join(dir, "sums"), "k INT, n BIGINT")+" ORDER BY k")
+	if want := fmt.Sprintf("n\n%d\nn\n%[1]d\nk,n\n0,%d\n1,%[2]d\n", rows, rows/2); got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -52,6 +52,7 @@ type Sink struct {
 	untilClose bool
 	overwrite  bool // until the first changes are applied
 	pending    spool
+	dropped    engine.StateSize // what was pending at Close, for explaining a lack of memory
 	// writer, if it is set, is the name under which a journal records the batch.
 	writer string
 	batch  int64
@@ -104,7 +105,7 @@ func (s *Sink) add(b block, weights []int64) error {
 
 // StateSize measures the table, and the rows that wait to enter it.
 func (s *Sink) StateSize() engine.StateSize {
-	return s.table.size().Plus(engine.StateSize{Rows: int64(s.pending.len()), Bytes: s.pending.list.memory})
+	return s.table.size().Plus(s.pending.size()).Plus(s.dropped)
 }
 
 func (s *Sink) Commit(b *engine.Batch) error {
@@ -141,6 +142,7 @@ func (s *Sink) Close(failure error) (err error) {
 	if s.leaveBacklog(); s.untilClose && failure == nil {
 		err = s.apply()
 	}
+	s.dropped = s.pending.size()
 	if _, _ = s.pending.finish(); failure != nil || err != nil {
 		s.table.store.reclaim()
 	}

@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/spill"
 )
@@ -51,6 +52,10 @@ func (s *spool) mustSpill() bool {
 }
 
 func (s *spool) len() int { return s.list.len + s.open.len }
+
+func (s *spool) size() engine.StateSize {
+	return engine.StateSize{Rows: int64(s.len()), Bytes: s.list.memory}
+}
 
 // finish returns the list, and leaves the spool empty.
 func (s *spool) finish() (list, error) {
