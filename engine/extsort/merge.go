@@ -150,23 +150,21 @@ type netter struct {
 
 // net returns the distinct rows of some blocks in order, without those whose counts cancel.
 func (n *netter) net(blocks ...block) ([][]byte, []int64) {
-	in, inCounts := n.gather(blocks)
-	if n.sorted {
-		return in, inCounts
+	n.gather(blocks)
+	in, entries := n.in, n.entries
+	if !n.sorted {
+		tuple.Sorter{Bytes: func(ref uint64) []byte { return in[ref] }, Scratch: &n.scratch}.SortFirst(entries, len(in))
 	}
-	n.entries = column.Resized(n.entries, len(in))
-	entries := n.entries
-	for i, row := range in {
-		entries[i] = tuple.SortEntry{Head: tuple.Head(row), Ref: uint64(i)}
-	}
-	tuple.Sorter{Bytes: func(ref uint64) []byte { return in[ref] }, Scratch: &n.scratch}.SortFirst(entries, len(in))
 	n.out, n.outCounts = column.Resized(n.out, len(in)), column.Resized(n.outCounts, len(in))
-	out, outCounts, kept := n.out, n.outCounts, 0
+	out, outCounts, inCounts, kept := n.out, n.outCounts, n.inCounts, 0
 	for i := 0; i < len(entries); {
-		first := entries[i]
-		row, sum := in[first.Ref], inCounts[first.Ref]
-		for i++; i < len(entries) && entries[i].Head == first.Head && bytes.Equal(in[entries[i].Ref], row); i++ {
-			sum += inCounts[entries[i].Ref]
+		first, head, row := i, entries[i].Head, in[entries[i].Ref]
+		for i++; i < len(entries) && entries[i].Head == head && bytes.Equal(in[entries[i].Ref], row); {
+			i++
+		}
+		sum := int64(i - first)
+		for j := first; j < i && len(inCounts) > 0; j++ {
+			sum += inCounts[entries[j].Ref] - 1
 		}
 		if sum != 0 {
 			out[kept], outCounts[kept] = row, sum
@@ -176,23 +174,26 @@ func (n *netter) net(blocks ...block) ([][]byte, []int64) {
 	return out[:kept], outCounts[:kept]
 }
 
-func (n *netter) gather(blocks []block) ([][]byte, []int64) {
-	total := 0
+// gather lists the rows of some blocks. It leaves inCounts empty if all are 1.
+func (n *netter) gather(blocks []block) {
+	total, counted := 0, false
 	for i := range blocks {
-		total += blocks[i].len()
+		total, counted = total+blocks[i].len(), counted || len(blocks[i].counts) > 0
 	}
 	if total < len(n.in) { // or earlier rows would keep their blocks alive
 		clear(n.in[total:])
 		clear(n.out[min(total, len(n.out)):])
 	}
-	n.in, n.inCounts = column.Resized(n.in, total), column.Resized(n.inCounts, total)
-	rows, counts := n.in, n.inCounts
+	n.in, n.entries, n.inCounts = column.Resized(n.in, total), column.Resized(n.entries, total), n.inCounts[:0]
+	in, entries, at := n.in, n.entries, 0
 	for _, b := range blocks {
 		for i := range b.len() {
-			rows[i], counts[i] = b.row(i), 1
+			row := b.row(i)
+			in[at], entries[at] = row, tuple.SortEntry{Head: tuple.Head(row), Ref: uint64(at)}
+			at++
 		}
-		copy(counts, b.counts)
-		rows, counts = rows[b.len():], counts[b.len():]
+		for n.inCounts = append(n.inCounts, b.counts...); counted && len(n.inCounts) < at; {
+			n.inCounts = append(n.inCounts, 1)
+		}
 	}
-	return n.in, n.inCounts
 }

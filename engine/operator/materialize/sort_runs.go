@@ -85,17 +85,28 @@ func (op *runSorter) output(b *engine.Batch) (engine.Delta, error) {
 	}}, op.rows.Clear)
 }
 
+func (op *runSorter) emit(w *runWorker, rows [][]byte, counts []int64, emit engine.Emit) (err error) {
+	for start := 0; start < len(rows) && err == nil; start += column.ChunkRows {
+		end := min(start+column.ChunkRows, len(rows))
+		if operator.NeedsWeights(counts[start:end]) {
+			err = op.emitCopies(w, rows[start:end], counts[start:end], emit)
+		} else {
+			err = emit(op.decode(w, rows[start:end], nil))
+		}
+	}
+	return err
+}
+
 // mostCopies bounds the sum of a chunk's weights, since a sink encodes a whole chunk at once.
 const mostCopies = 4 * column.ChunkRows
 
-// emit leaves out removals, which a changelog that starts midway may have no addition for.
-func (op *runSorter) emit(w *runWorker, rows [][]byte, counts []int64, emit engine.Emit) error {
+// emitCopies leaves out removals, which a changelog that starts midway may have no addition for.
+func (op *runSorter) emitCopies(w *runWorker, rows [][]byte, counts []int64, emit engine.Emit) error {
 	room := int64(mostCopies)
 	for i, row := range rows {
 		for left := counts[i]; left > 0; {
 			copies := min(left, room)
-			w.tuples, w.weights, left, room = append(w.tuples, row), append(w.weights, copies), left-copies, room-copies
-			if room > 0 && len(w.tuples) < column.ChunkRows {
+			if w.tuples, w.weights, left, room = append(w.tuples, row), append(w.weights, copies), left-copies, room-copies; room > 0 {
 				continue
 			}
 			if err := op.flush(w, emit); err != nil {
@@ -108,13 +119,18 @@ func (op *runSorter) emit(w *runWorker, rows [][]byte, counts []int64, emit engi
 }
 
 func (op *runSorter) flush(w *runWorker, emit engine.Emit) error {
-	defer clear(w.tuples) // or they would keep the runs alive
-	c := &column.Chunk{Len: len(w.tuples), Columns: w.chunk.Columns[:len(op.Output)]}
-	if operator.NeedsWeights(w.weights) {
-		c.Weights = w.weights
-	}
-	w.strings.Reset()
-	tuple.DecodeOrder(w.chunk.Columns, op.keys, w.tuples, &w.strings)
+	c := op.decode(w, w.tuples, w.weights)
+	clear(w.tuples) // or they would keep the runs alive
 	w.tuples, w.weights = w.tuples[:0], w.weights[:0]
 	return emit(c)
+}
+
+func (op *runSorter) decode(w *runWorker, rows [][]byte, weights []int64) *column.Chunk {
+	c := &column.Chunk{Len: len(rows), Columns: w.chunk.Columns[:len(op.Output)]}
+	if operator.NeedsWeights(weights) {
+		c.Weights = weights
+	}
+	w.strings.Reset()
+	tuple.DecodeOrder(w.chunk.Columns, op.keys, rows, &w.strings)
+	return c
 }
