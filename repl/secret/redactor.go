@@ -23,13 +23,22 @@ const (
 // out of messages that others wrote, such as the system's. It is safe for concurrent use.
 type Redactor struct {
 	mu        sync.Mutex
-	values    []secret            // the longest first, since it may contain another
-	fragments map[fragment]string // the variable that each is from
+	values    []secret // the longest first, since it may contain another
+	fragments map[fragment]fragmentSource
 }
 
 type secret struct{ value, variable string }
 
 type fragment [shortestFragment]byte
+
+// fragmentSource is the variable that a fragment is from. A commonplace fragment is hidden only together with one that is not.
+type fragmentSource struct {
+	variable    string
+	commonplace bool
+}
+
+// commonplace matches a URL's scheme and a loopback host. Messages have such text for other reasons, as in "PostgreSQL".
+var commonplace = lazy(`^(?:jdbc:)?[a-z]+://(?:(?:localhost|127\.0\.0\.1)(?::\d{1,5})?(?:/|$))?|@(?:localhost|127\.0\.0\.1)(?::\d{1,5})?(?:/|$)`)
 
 func fragmentAt(text string) (p fragment) {
 	for i, c := range []byte(text[:shortestFragment]) {
@@ -62,11 +71,15 @@ func (r *Redactor) add(found secret) {
 		return
 	}
 	if r.values = append(r.values, found); r.fragments == nil {
-		r.fragments = map[fragment]string{}
+		r.fragments = map[fragment]fragmentSource{}
 	}
 	slices.SortStableFunc(r.values, func(a, b secret) int { return cmp.Compare(len(b.value), len(a.value)) })
-	for rest := found.value; len(rest) >= shortestFragment; rest = rest[1:] {
-		r.fragments[fragmentAt(rest)] = found.variable
+	spans := commonplace().FindAllStringIndex(found.value, -1)
+	for at := 0; at+shortestFragment <= len(found.value); at++ {
+		f, common := fragmentAt(found.value[at:]), slices.ContainsFunc(spans, func(s []int) bool { return s[0] <= at && at+shortestFragment <= s[1] })
+		if _, known := r.fragments[f]; !known || !common {
+			r.fragments[f] = fragmentSource{found.variable, common}
+		}
 	}
 }
 
@@ -81,8 +94,9 @@ func (r *Redactor) leading(text string) (length int, variable string) {
 		from, ok := r.fragments[fragmentAt(text[at:])]
 		if !ok {
 			break
+		} else if length > 0 || !from.commonplace {
+			length, variable = at+shortestFragment, from.variable
 		}
-		length, variable = at+shortestFragment, from
 	}
 	return length, variable
 }
