@@ -2,6 +2,8 @@ package status
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/streamsql/streamsql/engine/text"
@@ -62,7 +64,7 @@ func (t *Tracker) problems(s snapshot) []problem {
 		add(outage, o.Since, "%s", o.Cause)
 	}
 	for _, in := range s.Inputs {
-		if in.Trouble != "" {
+		if in.Trouble != "" && !slices.ContainsFunc(found, func(p problem) bool { return strings.HasSuffix(p.Text, ": "+in.Trouble) }) {
 			add(outage, in.troubledSince, "%s: %s", in.Name, in.Trouble)
 		}
 	}

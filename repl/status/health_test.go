@@ -11,6 +11,17 @@ import (
 	"github.com/streamsql/streamsql/engine/scheduler"
 )
 
+func TestAnOutageThatAnInputAlsoReportsIsListedOnce(t *testing.T) {
+	j := newFakeJob(Job{ID: 1, Name: "t"})
+	j.input.Trouble = "refused"
+	j.batch(time.Second)
+	defer engine.ReportOutage(j.job.Graph.Outages.Context(t.Context()), engine.Outage{Since: j.now, Cause: "db: refused"})()
+	j.now = j.now.Add(5 * time.Second)
+	if found := j.snapshot().Problems; len(found) != 1 || found[0].Text != "db: refused" {
+		t.Errorf("the problems are %v", found)
+	}
+}
+
 func TestAnOutageShowsEverywhereWhileABatchIsStuck(t *testing.T) {
 	var lines strings.Builder
 	j := newFakeJob(Job{ID: 1, Name: "t"})
