@@ -79,12 +79,14 @@ func (s *served) await(query string, want int64) {
 	check(s.t, conn.PgConn().Conn().Close())
 }
 
-func (s *served) terminate() {
+// terminate returns all that the server has logged.
+func (s *served) terminate() string {
 	check(s.t, s.Process.Signal(syscall.SIGTERM))
 	log := <-s.log
 	if err := s.Wait(); err != nil || strings.Contains(log, s.password) {
 		s.t.Fatalf("%v, after:\n%s", err, log)
 	}
+	return log
 }
 
 func TestClientsListQueryAndSubscribe(t *testing.T) {
@@ -172,6 +174,24 @@ func TestServerEndsGracefullyAndGoesOn(t *testing.T) {
 		t.Error("the password has changed")
 	}
 	third.terminate()
+}
+
+func TestJobsSayWhichOfThemSkippedARecord(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	s := startServer(t, dir, "--on-error", "skip", "-e", `CREATE VIEW v AS FROM tail('in.jsonl', format => 'json', columns => 'n INT');
+		CREATE MATERIALIZED VIEW least AS SELECT min(n) FROM v; CREATE MATERIALIZED VIEW most AS SELECT max(n) FROM v`)
+	check(t, appendFile(filepath.Join(dir, "in.jsonl"), `{"n":"many"}`+"\n"+`{"n":7}`+"\n"))
+	s.await("FROM least", 7)
+	s.await("FROM most", 7)
+	log := s.terminate()
+	letters, err := os.ReadFile(filepath.Join(s.workspace, "dead-letters.jsonl"))
+	check(t, err)
+	for _, job := range []string{"least", "most"} {
+		if strings.Count(string(letters), `"job":"`+job+`"}`) != 1 || !strings.Contains(log, "Job "+job+": Skipped 1 bad record.") {
+			t.Errorf("%s is not named once in %s and in %s", job, letters, log)
+		}
+	}
 }
 
 func TestOwnerAttaches(t *testing.T) {

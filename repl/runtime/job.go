@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -121,6 +122,15 @@ func (x *Execution) newRejects(j *Job) (*reject.Handler, error) {
 	config := reject.Config{
 		Settings: x.Settings, Speller: x.speller(), Finite: j.Finite, Retry: j.widening,
 		DeadLetters: x.deadLetterPath(j), Checkpoint: j.checkpoint, Notef: x.Notef, Redact: x.redact, Shows: x.rt.realTime(),
+	}
+	if config.Job = j.savedAs; j.background {
+		config.Job = cmp.Or(j.savedAs, x.redact(j.Name))
+		config.Notef = func(format string, args ...any) {
+			if others := x.rt.jobs.where(func(other *Job) bool { return other != j && other.background }); len(others) > 0 {
+				format, args = "Job %s: "+format, append([]any{j.Name}, args...)
+			}
+			x.Notef(format, args...)
+		}
 	}
 	if x.Interactive {
 		config.Recent, config.Watched = &x.skipped, !j.background

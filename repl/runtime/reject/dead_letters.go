@@ -34,17 +34,19 @@ type deadLetter struct {
 	Bytes []byte `json:"raw_base64,omitempty"`
 	// Row has the values of a row that has no text, as a JSON object.
 	Row json.RawMessage `json:"row,omitempty"`
+	// Job keeps apart the lines of jobs that skip the same record, so that a replay takes none for its own.
+	Job string `json:"job,omitempty"`
 
 	at int64 // the engine's position
 }
 
-func newLetter(r engine.Record, cause error, redact func(string) string) deadLetter {
+func (c *Config) newLetter(r engine.Record, cause error) deadLetter {
 	place, raw := Locate(r)
-	l := deadLetter{Source: cmp.Or(place, r.Sources), Position: r.Position, Reason: redact(cause.Error()), Raw: strings.Clone(raw), at: r.Position}
+	l := deadLetter{Source: cmp.Or(place, r.Sources), Position: r.Position, Reason: c.Redact(cause.Error()), Raw: strings.Clone(raw), Job: c.Job, at: r.Position}
 	if source, number, ok := splitPlace(place); ok {
 		l.Source, l.Position = source, number
 	}
-	l.Source = redact(l.Source)
+	l.Source = c.Redact(l.Source)
 	switch {
 	case raw == "":
 		l.Row = valuesOf(r)

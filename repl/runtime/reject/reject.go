@@ -32,6 +32,8 @@ const (
 type Config struct {
 	Settings setting.Settings
 	setting.Speller
+	// Job names a job that has a checkpoint or runs in the background, and so may share its dead-letter file. It is otherwise empty.
+	Job    string
 	Finite bool
 	// Watched is set for a query whose rows a person waits for at the prompt. If it is endless, it skips bad records by default.
 	Watched bool
@@ -176,13 +178,13 @@ func (h *Handler) wayToSkip(name string) string {
 func (h *Handler) skip(t *counter, record engine.Record, cause error) {
 	t.add(record, cause)
 	if h.file != nil || h.Recent != nil {
-		h.letters = append(h.letters, newLetter(record, cause, h.Redact))
+		h.letters = append(h.letters, h.newLetter(record, cause))
 		return
 	}
 	// Finding a record's text may be slow, so it is done only for the earliest so far.
 	i, _ := slices.BinarySearchFunc(h.letters, record.Position+1, func(l deadLetter, at int64) int { return cmp.Compare(l.at, at) })
 	if i < h.toShow {
-		h.letters = slices.Insert(h.letters, i, newLetter(record, cause, h.Redact))
+		h.letters = slices.Insert(h.letters, i, h.newLetter(record, cause))
 		h.letters = h.letters[:min(len(h.letters), h.toShow)]
 	}
 }
