@@ -45,6 +45,8 @@ type Env struct {
 	Dropped func() bool
 	// Stale, if set, reports at any time whether its rows come through a view that is no longer kept up to date.
 	Stale func() bool
+	// Patient, if set, reports whether nobody waits for the job to start, and nobody would start it again if it failed.
+	Patient func() bool
 	// Offline forbids the network.
 	Offline bool
 	// Disk is what sinks change files through. The registry makes it disk.OS if it is nil.
@@ -58,6 +60,9 @@ func (e Env) Now() time.Time {
 	}
 	return time.Now()
 }
+
+// IsPatient reports whether a job that resumes is to wait without end for a server that is down.
+func (e Env) IsPatient() bool { return e.Patient != nil && e.Patient() }
 
 // ErrOffline is wrapped by the error of a connector that Env.Offline keeps from the network.
 var ErrOffline = errors.New("a test may not reach the network")

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"errors"
 
 	"github.com/streamsql/streamsql/engine/column"
@@ -15,6 +16,12 @@ type Sink interface {
 	Commit(b *Batch) error
 	// Close ends the result. failure is the error that stopped the query, if any.
 	Close(failure error) error
+}
+
+// ConnectingSink is a Sink that may have yet to reach its server. Connect is called first, when the query starts.
+type ConnectingSink interface {
+	Sink
+	Connect(ctx context.Context) error
 }
 
 // FinalOnly is a Sink that shows only the result as it stands when the sink is closed.

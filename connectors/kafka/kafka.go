@@ -7,8 +7,10 @@ package kafka
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/streamsql/streamsql/connectors"
 	"github.com/streamsql/streamsql/connectors/kafka/cluster"
@@ -143,6 +145,14 @@ func (t *table) bindFormats(specs []option.Spec, ofKey, ofValue []option.Given) 
 	req.InferenceCache, req.Types = &connectors.InferenceCache{}, nil // nothing of a key is inferred
 	t.key, _, err = payload.Bind(req, []option.Spec{valueFormat().Spec}, "key.")
 	return err
+}
+
+// resumeTimeout is how long a job that has run before waits for its cluster. The address has worked, so it is worth the wait.
+func (t *table) resumeTimeout() time.Duration {
+	if t.IsPatient() {
+		return math.MaxInt64
+	}
+	return cluster.FailoverTimeout
 }
 
 // tellWaiting says why a query has yet to start.

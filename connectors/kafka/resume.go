@@ -94,7 +94,7 @@ func (s *source) checkMarks(ctx context.Context) ([]error, error) {
 func (s *source) resume(ctx context.Context) error {
 	f := s.fetches
 	var gaps []error
-	err := cluster.Retry(ctx, s.tellWaiting, func() (time.Duration, error) { // the address has worked before, so it is worth the wait
+	err := cluster.Retry(ctx, s.tellWaiting, func() (time.Duration, error) {
 		layout, err := s.topics.list(ctx, f.client)
 		if err == nil {
 			f.partitions, err = s.topics.describe(ctx, f.client, layout.Partitions)
@@ -102,7 +102,7 @@ func (s *source) resume(ctx context.Context) error {
 		if err == nil {
 			gaps, err = s.checkMarks(ctx)
 		}
-		return cluster.FailoverTimeout, err
+		return s.resumeTimeout(), err
 	})
 	if err != nil {
 		return s.cluster.Explain("read from", err)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"github.com/streamsql/streamsql/connectors"
 	"github.com/streamsql/streamsql/connectors/kafka/cluster"
 	"github.com/streamsql/streamsql/connectors/message/payload"
 	"github.com/streamsql/streamsql/connectors/outage"
@@ -20,6 +21,7 @@ import (
 // sink sends each batch at its Commit, through an idempotent producer, and waits until the cluster has it.
 type sink struct {
 	*writeTarget
+	connectors.FirstConnection
 	client cluster.Client
 	// newKeyEncoder is nil if messages have no key.
 	newKeyEncoder, newValueEncoder func() payload.Encoder

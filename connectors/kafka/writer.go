@@ -95,7 +95,7 @@ func (w *writeTarget) open(how connectors.Write) (engine.Sink, error) {
 	if w.upsert {
 		s.pending.Key = w.columns.key
 	}
-	if err := s.connect(w.Context, how.Resumed); err != nil {
+	if err := s.ConnectOrDefer(w.Env, how, func(ctx context.Context) error { return s.connect(ctx, how.Resumed) }); err != nil {
 		return nil, errors.Join(err, s.Close(err))
 	}
 	if how.Checkpointed && cmp.Or(asked, exactlyOnce) == exactlyOnce {
@@ -112,7 +112,7 @@ func (w *writeTarget) awaitTopic(ctx context.Context, client cluster.Client, res
 		if layout, err = client.Metadata(ctx, w.topics.names, autoCreate.Of(w.options)); err == nil && !layout.Has(w.topic) {
 			return cluster.StartupTimeout, errAbsent
 		} else if resumes {
-			return cluster.FailoverTimeout, err
+			return w.resumeTimeout(), err
 		}
 		return cluster.StartupTimeout, err
 	})

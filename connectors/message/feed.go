@@ -34,7 +34,9 @@ func (t *Table) connectFirst(ctx context.Context, resumes bool, connect func() e
 		return err
 	}
 	attempts := uint(1)
-	if resumes {
+	if resumes && t.IsPatient() {
+		attempts = 0
+	} else if resumes {
 		attempts = resumeAttempts
 	}
 	err := outage.Policy{Label: t.Label, Notify: t.Notify, Attempts: attempts}.Do(ctx, connect)

@@ -74,15 +74,18 @@ func (t *Table) Writer(syntax Syntax, connect Connect) (_ connectors.Writer, err
 	}, err
 }
 
-func (w *target) open(how connectors.Write) (_ engine.Sink, err error) {
+func (w *target) open(how connectors.Write) (engine.Sink, error) {
 	if how.Overwrite {
 		return nil, fmt.Errorf("a %s cannot be overwritten; use INSERT INTO", w.syntax.Noun)
 	}
 	s := &sink{target: w, pending: pending.Batch{Updating: how.Updating}, job: uuid.NewString()}
-	if err := w.connectFirst(w.Context, how.Resumed, func() error { return s.reconnect(w.Context) }); err != nil {
-		return nil, err
+	connect := func(ctx context.Context) (err error) {
+		if err = w.connectFirst(ctx, how.Resumed, func() error { return s.reconnect(ctx) }); err == nil {
+			s.newEncoder, err = w.payloads.Open(ctx, w.Topic+"-value")
+		}
+		return err
 	}
-	if s.newEncoder, err = w.payloads.Open(w.Context, w.Topic+"-value"); err != nil {
+	if err := s.ConnectOrDefer(w.Env, how, connect); err != nil {
 		return nil, errors.Join(err, s.Close(err))
 	}
 	return s, nil
@@ -94,6 +97,7 @@ const messagesAtOnce = 64 << 10
 // sink publishes each batch at its Commit, and waits until the server has it.
 type sink struct {
 	*target
+	connectors.FirstConnection
 	newEncoder func() payload.Encoder
 	publisher  Publisher
 	connected  bool

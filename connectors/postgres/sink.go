@@ -23,6 +23,7 @@ SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synch
 // sink applies each batch in one transaction. It holds the batch's rows until then, to send them again after an outage.
 type sink struct {
 	*table
+	connectors.FirstConnection
 	updating bool
 	loader   *loader
 	commits  commitTracker
@@ -46,8 +47,11 @@ func (t *table) openSink(how connectors.Write) (engine.Sink, error) {
 	if how.Resumed { // the address has worked, so a failure to connect is an outage
 		policy.Attempts = t.attempts
 	}
-	if err := policy.Do(t.Context, func() error { return s.dryRun(t.Context, how.Resumed) }); err != nil {
-		return nil, t.withLabel(err)
+	connect := func(ctx context.Context) error {
+		return t.withLabel(policy.Do(ctx, func() error { return s.dryRun(ctx, how.Resumed) }))
+	}
+	if err := s.ConnectOrDefer(t.Env, how, connect); err != nil {
+		return nil, err
 	}
 	return s, nil
 }

@@ -72,6 +72,13 @@ func (q *Query) Start(ctx context.Context) error {
 
 // open starts the graph, from the checkpoint if there is one.
 func (q *Query) open() (err error) {
+	for _, o := range q.graph.Outputs() {
+		if sink, ok := o.Sink.(engine.ConnectingSink); ok {
+			if err := sink.Connect(q.ctx); err != nil {
+				return err
+			}
+		}
+	}
 	g := q.generator
 	start := func() error { return q.graph.Start(q.ctx, batchTime(q.config.Clock.Now()), q.config.ReadPolicy) }
 	if q.config.Checkpoint == nil {

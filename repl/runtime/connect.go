@@ -31,6 +31,9 @@ func (x *Execution) connectorEnv(from origin) connectors.Env {
 		Once: x.once(), Zone: setting.TimeZone.Of(v), SkipsBad: setting.OnError.Of(v) == setting.Skip,
 		Dir: from.dir, Offline: config.Offline, Disk: config.Disk,
 	}
+	if x.unattended && !env.Once {
+		env.Patient = func() bool { return !x.mayForgetGaps() } // or the workspace waits to learn of one
+	}
 	if config.Board != nil {
 		env.Metrics = config.Board.Metrics()
 	}

@@ -278,11 +278,15 @@ func (x *Execution) attachCheckpoint(j *Job, p *pipeline, edit *restart.Edit, re
 	}
 	j.savedAs, j.checkpoint = x.learnt.jobName, c
 	j.restoresRows = edit.Resumes() && !x.rt.config.WarmRestarts && slices.ContainsFunc(p.outputs, Output.inMemory)
-	j.forgetsGaps = (x.policy() == restart.Reset || x.policy() == restart.Adapt) && c.Job.Saved() != nil
+	j.forgetsGaps = x.mayForgetGaps() && c.Job.Saved() != nil
 	if j.forgetsGaps && !restore.Rebuild {
 		x.skipGaps(j.savedAs, streamed)
 	}
 	return nil
+}
+
+func (x *Execution) mayForgetGaps() bool {
+	return x.policy() == restart.Reset || x.policy() == restart.Adapt
 }
 
 // skipGaps has sources of several partitions go on past a gap in some. Any other fails, and is then forgotten whole.

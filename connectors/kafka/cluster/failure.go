@@ -124,14 +124,14 @@ const (
 )
 
 // Retry repeats an attempt until it succeeds, its error is permanent, or the timeout that the attempt returns has passed.
-// A retriable answer from the cluster, such as that a leader is being elected, always gets the FailoverTimeout.
+// A retriable answer from the cluster, such as that a leader is being elected, gets at least the FailoverTimeout.
 // waiting is called once, with the cause, if the retries outlast the StartupTimeout.
 func Retry(ctx context.Context, waiting func(cause error), attempt func() (timeout time.Duration, _ error)) error {
 	start, told := time.Now(), false
 	for failures := 1; ; failures++ {
 		timeout, err := attempt()
 		if kerr.IsRetriable(err) {
-			timeout = FailoverTimeout
+			timeout = max(timeout, FailoverTimeout)
 		}
 		waited := time.Since(start)
 		if err == nil || ctx.Err() == nil && (IsPermanent(err) || waited >= timeout) {
