@@ -99,13 +99,11 @@ func bindJSONValue(c *call) *expr.Expr {
 			if args[0].IsNull(row) {
 				return errNull
 			}
-			switch value, err := p.find(args[0].Strings[row]); {
+			switch value, _, err := p.find(args[0].Strings[row]); {
 			case err != nil:
 				return err
-			case value.Type == gjson.String:
-				out.Strings[row] = value.Str
-			case value.Type != gjson.Null && value.Type != gjson.JSON:
-				out.Strings[row] = value.Raw
+			case !value.isNull() && !value.isNested():
+				out.Strings[row] = value.text()
 			case how == "error":
 				return p.missing("string, number or boolean", args[0].Strings[row])
 			default:
@@ -118,7 +116,7 @@ func bindJSONValue(c *call) *expr.Expr {
 
 func jsonElements(args []*column.Vector, row int, elements *column.Vector) error {
 	array := gjson.Parse(args[0].Strings[row])
-	if !array.IsArray() || !gjson.Valid(array.Raw) {
+	if !array.IsArray() || !isValidJSON(array.Raw) {
 		return errNull
 	}
 	array.ForEach(func(_, element gjson.Result) bool {
@@ -141,13 +139,13 @@ func bindJSONQuery(c *call) *expr.Expr {
 			how = onEmpty
 		}
 		return buildString1(func(dst []byte, document string) ([]byte, error) {
-			switch value, err := p.find(document); {
+			switch value, _, err := p.find(document); {
 			case err != nil:
 				return nil, err
-			case value.Type != gjson.Null && (wrapper == "unconditional" || (wrapper == "conditional" && !value.IsArray())):
-				return append(appendCompact(append(dst, '['), value.Raw), ']'), nil
-			case value.Type == gjson.JSON:
-				return appendCompact(dst, value.Raw), nil
+			case !value.isNull() && (wrapper == "unconditional" || (wrapper == "conditional" && !value.isArray())):
+				return append(appendCompact(append(dst, '['), string(value)), ']'), nil
+			case value.isNested():
+				return appendCompact(dst, string(value)), nil
 			case how == "empty array":
 				return append(dst, "[]"...), nil
 			case how == "empty object":
@@ -170,8 +168,8 @@ func bindJSONExists(c *call) *expr.Expr {
 	onError := c.keywordArg(2, "ON ERROR clause", "true", "false", "unknown", "error")
 	return byJSONPath(func(p *jsonPath) kernel {
 		return fallible1(func(document string) (bool, error) {
-			value, err := p.find(document)
-			switch found := value.Type != gjson.Null; {
+			value, _, err := p.find(document)
+			switch found := !value.isNull(); {
 			case err != nil:
 				return false, err
 			case found || p.lax:

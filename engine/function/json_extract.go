@@ -6,8 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/text"
@@ -180,38 +178,39 @@ func pointerStep(token string) jsonStep {
 	return step
 }
 
-// checkDocument returns errNull for blank text, and an error for any other that is not JSON.
-func checkDocument(document string) error {
-	switch {
-	case isValidJSON(document):
-		return nil
-	case strings.TrimSpace(document) == "":
+// notJSON is the error for a document that is not valid, which is errNull if it is blank.
+func notJSON(document string) error {
+	if strings.TrimSpace(document) == "" {
 		return errNull
 	}
 	return fmt.Errorf("%s is not JSON; test it first with IS JSON", text.Quote(document))
 }
 
-// extracted returns a value's text, and false if that is NULL.
-func extracted(arena *column.Arena, value gjson.Result, unquoted bool) (string, bool) {
-	switch {
-	case value.Type == gjson.Null:
-		return value.Raw, value.Exists() && !unquoted
-	case value.Type == gjson.String && unquoted:
-		return value.Str, true
-	case value.Type == gjson.JSON && strings.ContainsAny(value.Raw, " \t\r\n"):
-		return arena.Keep(appendCompact(arena.Tail(), value.Raw)), true
+func checkDocument(document string) error {
+	if isValidJSON(document) {
+		return nil
 	}
-	return value.Raw, true
+	return notJSON(document)
+}
+
+// extracted returns a value's text, and false if that is NULL.
+func extracted(arena *column.Arena, value rawJSON, unquoted bool) (string, bool) {
+	switch {
+	case value.isNested() && strings.ContainsAny(string(value), " \t\r\n"):
+		return arena.Keep(appendCompact(arena.Tail(), string(value))), true
+	case unquoted:
+		return value.text(), !value.isNull()
+	}
+	return string(value), value != ""
 }
 
 func (p *jsonPath) extractOne(unquoted bool) kernel {
 	return func(c *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
 		fallible1(func(document string) (string, error) {
-			if err := checkDocument(document); err != nil {
-				return "", err
-			}
-			value, err := p.findInValid(document)
-			if err != nil {
+			value, valid, err := p.find(document)
+			if !valid {
+				return "", notJSON(document)
+			} else if err != nil {
 				return "", err
 			}
 			return orNull(extracted(&c.Arena, value, unquoted))
@@ -222,11 +221,7 @@ func (p *jsonPath) extractOne(unquoted bool) kernel {
 func (p *jsonPath) extractAll(unquoted bool) kernel {
 	return func(c *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
 		buildArray(func(args []*column.Vector, row int, matches *column.Vector) error {
-			document := args[0].Strings[row]
-			if err := checkDocument(document); err != nil {
-				return err
-			}
-			return p.eachMatch(document, func(value gjson.Result) {
+			return p.eachMatch(args[0].Strings[row], func(value rawJSON) {
 				s, present := extracted(&c.Arena, value, unquoted)
 				pushOrNull(matches, s, present)
 			})

@@ -119,7 +119,7 @@ func hasKey(document, key string) (bool, error) {
 	}
 	value := gjson.Parse(document)
 	if value.IsObject() {
-		return keyStep(key).from(value.Raw).Exists(), nil
+		return keyStep(key).from(value.Raw) != "", nil
 	}
 	return slices.ContainsFunc(value.Array(), func(e gjson.Result) bool { return e.Type == gjson.String && e.Str == key }), nil
 }
@@ -148,7 +148,7 @@ func jsonContains(whole, part gjson.Result) bool {
 		})
 	case part.IsObject():
 		for key, wanted := range part.ForEach {
-			if member := keyStep(key.Str).from(whole.Raw); !member.Exists() || !jsonContains(member, wanted) {
+			if member := keyStep(key.Str).from(whole.Raw); member == "" || !jsonContains(gjson.Parse(string(member)), wanted) {
 				return false
 			}
 		}

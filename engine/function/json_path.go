@@ -13,7 +13,6 @@ import (
 	"github.com/theory/jsonpath/spec"
 	"github.com/tidwall/gjson"
 
-	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/text"
 )
 
@@ -30,25 +29,18 @@ type jsonPath struct {
 
 // jsonStep selects an object's member by name, an array's element by index, or all of either.
 type jsonStep struct {
-	name, key string // as written, and as gjson spells it
-	index     int
-	opener    byte // '{' or '[': what the value must start with, or 0 if either will do
-	wildcard  bool
+	name     string
+	index    int
+	opener   byte // '{' or '[': what the value must start with, or 0 if either will do
+	wildcard bool
 }
 
-func keyStep(name string) jsonStep { return jsonStep{name: name, key: gjson.Escape(name), opener: '{'} }
+func keyStep(name string) jsonStep { return jsonStep{name: name, opener: '{'} }
 
-// from takes the step from valid JSON that starts with no space.
-func (step jsonStep) from(value string) gjson.Result {
-	switch {
-	case strings.HasPrefix(value, "{") && step.opener != '[':
-		return gjson.Get(value, step.key)
-	case !strings.HasPrefix(value, "[") || step.opener == '{':
-		return gjson.Result{}
-	case step.index < 0:
-		return gjson.Get(value, strconv.Itoa(int(gjson.Get(value, "#").Int())+step.index))
-	}
-	return gjson.Get(value, step.key)
+// from takes the step from valid JSON.
+func (step jsonStep) from(value string) rawJSON {
+	found, _ := followSteps(value, []jsonStep{step})
+	return found
 }
 
 func parseJSONPath(source string) (*jsonPath, error) {
@@ -79,8 +71,7 @@ func stepsOf(query *jsonpath.Path) (steps []jsonStep) {
 		case spec.Name:
 			steps = append(steps, keyStep(string(selector)))
 		case spec.Index:
-			digits := strconv.Itoa(int(selector))
-			steps = append(steps, jsonStep{name: digits, key: digits, index: int(selector), opener: '['})
+			steps = append(steps, jsonStep{name: strconv.Itoa(int(selector)), index: int(selector), opener: '['})
 		case spec.WildcardSelector:
 			steps = append(steps, jsonStep{wildcard: true})
 		default:
@@ -146,38 +137,25 @@ func standardPath(path string) string {
 	return string(standard) + path
 }
 
-// isValidJSON reports whether s is JSON. Long text goes to encoding/json, which refuses nesting deep enough to threaten the stack.
-func isValidJSON(s string) bool {
-	const tooShortToBeTooDeep = 20_000
-	if len(s) <= tooShortToBeTooDeep {
-		return gjson.Valid(s)
+// find returns the value at the path, which is missing unless the document is valid.
+func (p *jsonPath) find(document string) (_ rawJSON, valid bool, err error) {
+	if p.query == nil {
+		value, valid := followSteps(document, p.steps)
+		return value, valid, nil
+	} else if !isValidJSON(document) {
+		return "", false, nil
 	}
-	return json.Valid(column.AsBytes(s))
+	matches, err := p.search(document)
+	return matches, true, err
 }
 
-// find returns a result of type Null if the document is not JSON, or has no value or null there.
-func (p *jsonPath) find(document string) (gjson.Result, error) {
-	if !isValidJSON(document) {
-		return gjson.Result{}, nil
-	}
-	return p.findInValid(document)
-}
-
-func (p *jsonPath) findInValid(document string) (gjson.Result, error) {
-	if p.query != nil {
-		return p.search(document)
-	}
-	value := gjson.Parse(document)
-	for _, step := range p.steps {
-		value = step.from(value.Raw)
-	}
-	return value, nil
-}
-
-// eachMatch visits what a path finds in a valid document. If the path is only steps, objects keep the order of their keys.
-func (p *jsonPath) eachMatch(document string, visit func(gjson.Result)) error {
-	if p.steps != nil {
-		walkSteps(gjson.Parse(document), p.steps, visit)
+// eachMatch visits what a path finds in a document. If the path is only steps, objects keep the order of their keys.
+func (p *jsonPath) eachMatch(document string, visit func(rawJSON)) error {
+	whole, valid := followSteps(document, nil)
+	if !valid {
+		return notJSON(document)
+	} else if p.steps != nil {
+		walkSteps(whole, p.steps, visit)
 		return nil
 	}
 	matches, err := p.search(document)
@@ -185,28 +163,29 @@ func (p *jsonPath) eachMatch(document string, visit func(gjson.Result)) error {
 	return err
 }
 
-func walkSteps(value gjson.Result, steps []jsonStep, visit func(gjson.Result)) {
+func walkSteps(value rawJSON, steps []jsonStep, visit func(rawJSON)) {
 	switch {
-	case !value.Exists():
+	case value == "":
 	case len(steps) == 0:
 		visit(value)
 	case !steps[0].wildcard:
-		walkSteps(steps[0].from(value.Raw), steps[1:], visit)
-	case value.Type == gjson.JSON:
-		for _, member := range value.ForEach {
-			walkSteps(member, steps[1:], visit)
+		walkSteps(steps[0].from(string(value)), steps[1:], visit)
+	case value.isNested():
+		for _, member := range gjson.Parse(string(value)).ForEach {
+			walkSteps(rawJSON(member.Raw), steps[1:], visit)
 		}
 	}
 }
 
-func (p *jsonPath) search(document string) (gjson.Result, error) {
+// search returns an array of the matches in a valid document.
+func (p *jsonPath) search(document string) (rawJSON, error) {
 	var root any
 	decoder := json.NewDecoder(strings.NewReader(document))
 	decoder.UseNumber()
 	if err := decoder.Decode(&root); err != nil {
-		return gjson.Result{}, err
+		return "", err
 	} else if p.descents > 0 && nestsDeeperThan(root, maxSearchDepth) {
-		return gjson.Result{}, fmt.Errorf("%s nests over %d deep, which is the limit for a path with ..; name the path's steps", text.Quote(document), maxSearchDepth)
+		return "", fmt.Errorf("%s nests over %d deep, which is the limit for a path with ..; name the path's steps", text.Quote(document), maxSearchDepth)
 	}
 	found := p.query.SelectLocated(root)
 	found.Sort() // an object's members come in random order
@@ -214,7 +193,7 @@ func (p *jsonPath) search(document string) (gjson.Result, error) {
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
 	err := encoder.Encode(slices.AppendSeq([]any{}, found.Nodes()))
-	return gjson.Parse(encoded.String()), err
+	return rawJSON(strings.TrimSpace(encoded.String())), err
 }
 
 func (p *jsonPath) missing(what, document string) error {
