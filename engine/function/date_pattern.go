@@ -80,21 +80,42 @@ func (p datePattern) granularity() int64 {
 	return step
 }
 
-// formatter reuses the last row's string while the time stays within the pattern's granularity, as it mostly does in a stream.
 func (p datePattern) formatter(zone *time.Location) kernel {
 	step := p.granularity()
 	if zone != time.UTC { // a zone's offset is in whole seconds, and may change at any second
 		step = min(step, text.Second)
 	}
+	return formattingTimes(step, func(dst []byte, t int64) []byte { return p.format(dst, t, zone) })
+}
+
+// formattingTimes reuses the last row's string while the time stays within a step, as it mostly does in a stream.
+func formattingTimes(step int64, format func(dst []byte, t int64) []byte) kernel {
 	return func(c *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
 		var from, until int64
 		var formatted string
 		for _, row := range rows {
 			if t := args[0].Ints[row]; t < from || t >= until {
 				from = t - floorMod(t, step)
-				until, formatted = from+step, c.Arena.Keep(p.format(c.Arena.Tail(), t, zone))
+				until, formatted = from+step, c.Arena.Keep(format(c.Arena.Tail(), t))
 			}
 			out.Strings[row] = formatted
+		}
+	}
+}
+
+// parsingTimes is fallible1, but reuses the last row's time if the text is the same, as it often is in a log.
+func parsingTimes(parse func(string) (int64, error)) kernel {
+	return func(c *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
+		texts := args[0].Strings
+		var t int64
+		var err error
+		for i, row := range rows {
+			if i == 0 || texts[row] != texts[rows[i-1]] {
+				t, err = parse(texts[row])
+			}
+			if out.Ints[row] = t; err != nil {
+				failOrNull(c, out, row, err)
+			}
 		}
 	}
 }

@@ -1,8 +1,10 @@
 package function
 
 import (
+	endian "encoding/binary"
 	"fmt"
 	"math/bits"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -270,6 +272,9 @@ func translate(dst []byte, s, from, to string) ([]byte, error) {
 }
 
 func reverse(dst []byte, s string) ([]byte, error) {
+	for ; len(s) >= 8 && wordAt(s, len(s)-8)&highBits == 0; s = s[:len(s)-8] {
+		dst = endian.BigEndian.AppendUint64(dst, wordAt(s, len(s)-8))
+	}
 	for s != "" {
 		_, width := utf8.DecodeLastRuneInString(s)
 		dst, s = append(dst, s[len(s)-width:]...), s[:len(s)-width]
@@ -284,8 +289,10 @@ func repeat(dst []byte, s string, times int64) ([]byte, error) {
 	if times > maxBuiltBytes/int64(len(s)) {
 		return nil, fmt.Errorf("%d repetitions: %w", times, errTooLong)
 	}
-	for range times {
-		dst = append(dst, s...)
+	start, size := len(dst), len(s)*int(max(times, 0))
+	dst = slices.Grow(dst, size)[:start+size]
+	for done := copy(dst[start:], s); done < size; done *= 2 {
+		copy(dst[start+done:], dst[start:start+done])
 	}
 	return dst, nil
 }

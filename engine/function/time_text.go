@@ -158,8 +158,12 @@ func withMicrosArg(b binder) bindFunc {
 func wholeMillis(micros int64) int64 { return floorDiv(micros, millisecond) }
 
 func strftime(format string, zone *time.Location) (kernel, error) {
-	return buildString1(func(dst []byte, t int64) ([]byte, error) {
-		return timefmt.AppendFormat(dst, time.UnixMicro(t).In(zone), format), nil
+	step := text.Second
+	if strings.Contains(format, "f") { // which may be the code for microseconds
+		step = 1
+	}
+	return formattingTimes(step, func(dst []byte, t int64) []byte {
+		return timefmt.AppendFormat(dst, time.UnixMicro(t).In(zone), format)
 	}), nil
 }
 
@@ -178,7 +182,7 @@ func strptime(local *time.Location, lenient bool) bindFunc {
 				zone = local
 			}
 		}
-		return fallible1(func(s string) (int64, error) {
+		return parsingTimes(func(s string) (int64, error) {
 			t, err := timefmt.Parse(s, codes)
 			if fits := err == nil && inTimeRange(t.UnixMicro()) && !overflowsMonth(s, codes, t); !fits && lenient {
 				return 0, errNull
@@ -230,7 +234,7 @@ func bindParseTime(value momentConverter) bindFunc {
 
 // reader returns a kernel that parses by the pattern, then as ISO 8601 and then, if guesses is set, by guessTime.
 func (p datePattern) reader(value momentConverter, zone *time.Location, guesses bool) kernel {
-	return fallible1(func(s string) (int64, error) {
+	return parsingTimes(func(s string) (int64, error) {
 		t, ok := p.read(s)
 		if !ok {
 			t, ok = text.ParseMoment(s)
