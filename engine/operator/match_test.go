@@ -205,6 +205,22 @@ func TestMatchEqualsRecomputation(t *testing.T) {
 	})
 }
 
+func TestMatchOverSeveralChunksEqualsRecomputation(t *testing.T) {
+	forSeeds(t, 30, func(r *eventRun) {
+		c := randomPattern(r)
+		c.Within = 2 + r.random.Int64N(8)
+		r.use(making(timeline.NewMatch, c.Match))
+		table := make([]event, 3*column.ChunkRows)
+		for i := range table {
+			table[i] = event{r.random.Int64N(2), int64(i), r.orNull(r.random.Int64N(5))}
+		}
+		half := len(table) / 2
+		r.must(int64(half), weighted(1, table[:half]...))
+		r.must(engine.EndOfTime, weighted(1, table[half:]...))
+		r.expect(c.recompute(table))
+	})
+}
+
 // twoSteps matches any number of rows of value 1, and then one of value 2.
 func twoSteps(r *eventRun) timeline.Match {
 	return timeline.Match{

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/streamsql/streamsql/engine/algebra"
+	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/tuple"
 )
 
@@ -14,22 +15,26 @@ var errTooManyMatches = fmt.Errorf("MATCH_RECOGNIZE has more than %d partial mat
 	"add WITHIN, or define the variables so that fewer rows fit several of them", maxPartialMatches)
 
 // partialMatch assigns consecutive rows to each pattern variable up to and including the current one.
+// It is small enough for the compiler to keep in registers.
 type partialMatch struct {
-	variable int
-	starts   []int64 // by variable
-	end      int64
+	starts []int64 // by variable, with room for the later ones
+	end    int64
 }
 
-const noVariable = -1
+// variable returns the current one.
+func (m partialMatch) variable() int { return len(m.starts) - 1 }
+
+// count returns how many rows the current variable has.
+func (m partialMatch) count() int { return int(m.end - m.starts[m.variable()]) }
 
 // rows returns the ordinals of a variable's rows, or those of AllVariables.
 func (m partialMatch) rows(variable int) span {
 	switch {
 	case variable == algebra.AllVariables:
 		return span{m.starts[0], m.end}
-	case variable < m.variable:
+	case variable < m.variable():
 		return span{m.starts[variable], m.starts[variable+1]}
-	case variable == m.variable:
+	case variable == m.variable():
 		return span{m.starts[variable], m.end}
 	}
 	return span{m.end, m.end}
@@ -43,7 +48,7 @@ type attempt struct {
 	start, ordinal int64
 	// Each partial match, in order of preference, is its variable and then its starts. All end at ordinal.
 	live, next []int64
-	found      partialMatch
+	found      partialMatch // with no starts until there is one
 	// For each memoryless variable, the rows that it took in this attempt and in an earlier one that failed. A partial
 	// match that takes one of them again can find nothing new, and is pruned. Without that, a long run would take quadratic time.
 	taken, failed []span
@@ -52,20 +57,24 @@ type attempt struct {
 func newAttempt(variables []matchVariable, values *defineEvaluator) attempt {
 	n := len(variables)
 	return attempt{
-		variables: variables, values: values, found: partialMatch{starts: make([]int64, n)},
+		variables: variables, values: values, found: partialMatch{starts: make([]int64, 0, n)},
 		taken: make([]span, n), failed: make([]span, n),
 	}
 }
 
 func (a *attempt) begin(start int64) {
-	a.start, a.ordinal, a.found.variable = start, start, noVariable
-	a.live = append(append(a.live[:0], 0, start), a.found.starts[1:]...)
+	a.start, a.ordinal, a.found.starts = start, start, a.found.starts[:0]
+	a.live = column.Resized(a.live, 1+len(a.variables))
+	a.live[0], a.live[1] = 0, start
 	clear(a.taken)
 }
 
 func (a *attempt) save(dst []byte) []byte {
-	for _, n := range a.live {
-		dst = tuple.AppendInt(dst, n)
+	for m := range a.each {
+		dst = tuple.AppendInt(dst, int64(m.variable()))
+		for v := range a.variables {
+			dst = tuple.AppendInt(dst, m.rows(v).from)
+		}
 	}
 	return dst
 }
@@ -80,13 +89,14 @@ func (a *attempt) restore(saved []byte, ordinal int64) {
 	}
 }
 
-func (a *attempt) alive() bool   { return len(a.live) > 0 && a.found.variable == noVariable }
-func (a *attempt) partials() int { return len(a.live) / (1 + len(a.variables)) }
+func (a *attempt) matched() bool  { return len(a.found.starts) > 0 }
+func (a *attempt) alive() bool    { return len(a.live) > 0 && !a.matched() }
+func (a *attempt) tooBroad() bool { return len(a.live) > maxPartialMatches*(1+len(a.variables)) }
 
 func (a *attempt) each(yield func(partialMatch) bool) {
 	width := 1 + len(a.variables)
-	for rest := a.live; len(rest) > 0 && a.found.variable == noVariable; rest = rest[width:] {
-		if !yield(partialMatch{int(rest[0]), rest[1:width], a.ordinal}) {
+	for rest := a.live; len(rest) > 0 && !a.matched(); rest = rest[width:] {
+		if !yield(partialMatch{rest[1 : 2+rest[0]], a.ordinal}) {
 			return
 		}
 	}
@@ -100,7 +110,7 @@ func (a *attempt) step(closed bool) {
 	}
 	a.live, a.next, a.ordinal = a.next, a.live, a.ordinal+1
 	for m := range a.each {
-		v, count := &a.variables[m.variable], int(m.rows(m.variable).len())
+		v, count := &a.variables[m.variable()], m.count()
 		if v.mayEnd && count >= v.Min && (!v.possessive || count == v.Max) {
 			a.accept(m)
 		}
@@ -109,8 +119,8 @@ func (a *attempt) step(closed bool) {
 
 // offer tries the next row on a partial match's current variable and, if that has its minimum of rows, on the following ones.
 func (a *attempt) offer(m partialMatch, closed bool) {
-	v, count := &a.variables[m.variable], int(m.rows(m.variable).len())
-	longer := partialMatch{m.variable, m.starts, m.end + 1}
+	v, count := &a.variables[m.variable()], m.count()
+	longer := partialMatch{m.starts, m.end + 1}
 	fits := !closed && (count != v.Max || v.possessive) && a.values.holds(longer)
 	takes := fits && count != v.Max
 	if takes && !v.yields {
@@ -118,11 +128,10 @@ func (a *attempt) offer(m partialMatch, closed bool) {
 	}
 	switch {
 	case count < v.Min || (fits && v.possessive):
-	case m.variable == len(a.variables)-1:
+	case m.variable() == len(a.variables)-1:
 		a.accept(m)
 	default:
-		m.starts[m.variable+1] = m.end
-		a.offer(partialMatch{m.variable + 1, m.starts, m.end}, closed)
+		a.offer(partialMatch{append(m.starts, m.end), m.end}, closed)
 	}
 	if takes && v.yields {
 		a.take(longer)
@@ -130,9 +139,9 @@ func (a *attempt) offer(m partialMatch, closed bool) {
 }
 
 func (a *attempt) take(m partialMatch) {
-	if v := &a.variables[m.variable]; v.memoryless && m.rows(m.variable).len() >= int64(v.Min) {
-		taken := &a.taken[m.variable]
-		if taken.holds(a.ordinal) || a.failed[m.variable].holds(a.ordinal) {
+	if v := &a.variables[m.variable()]; v.memoryless && m.count() >= v.Min {
+		taken := &a.taken[m.variable()]
+		if taken.holds(a.ordinal) || a.failed[m.variable()].holds(a.ordinal) {
 			return
 		}
 		if taken.to != a.ordinal {
@@ -140,12 +149,11 @@ func (a *attempt) take(m partialMatch) {
 		}
 		taken.to = a.ordinal + 1
 	}
-	a.next = append(append(a.next, int64(m.variable)), m.starts...)
+	a.next = append(append(a.next, int64(m.variable())), m.starts[:len(a.variables)]...)
 }
 
 func (a *attempt) accept(m partialMatch) {
-	a.found.variable, a.found.end = m.variable, m.end
-	copy(a.found.starts, m.starts)
+	a.found.starts, a.found.end = append(a.found.starts[:0], m.starts...), m.end
 }
 
 // recordFailure notes that no rows which the attempt took lead to a match.

@@ -12,7 +12,7 @@ import (
 	"github.com/streamsql/streamsql/engine/xslices"
 )
 
-// The verdicts of a condition that reads one row.
+// The verdicts of a condition that is evaluated before matching asks for it.
 const (
 	rejected byte = iota
 	accepted
@@ -28,6 +28,7 @@ type defineEvaluator struct {
 	s    *rowRange
 	err  error
 
+	lookbacks  lookbacks
 	conditions []*expr.Program
 	values     *column.Chunk // one row of references
 	row        *column.Chunk
@@ -44,6 +45,7 @@ func newDefineEvaluator(p *matchPlan) *defineEvaluator {
 		row: column.NewChunk(p.Input), mover: frameMover{layout: timedLayout{rest: xslices.Range(0, len(p.Input))}, chunk: column.NewChunk(p.Input)},
 	}
 	r.values.Reset(1)
+	r.lookbacks.init(p)
 	for _, v := range p.Pattern {
 		r.conditions = append(r.conditions, expr.Compile(v.Condition))
 		r.names = append(r.names, tuple.AppendValue(nil, column.VectorOf(column.String.Type(), v.Name), 0))
@@ -51,22 +53,38 @@ func newDefineEvaluator(p *matchPlan) *defineEvaluator {
 	return r
 }
 
+// begin starts on the ranges of some keys. nextKey must be called with each in turn.
+func (r *defineEvaluator) begin(b *engine.Batch, own *matchState, ranges []rowRange) {
+	r.b, r.own = b, own
+	r.lookbacks.begin(ranges)
+}
+
+func (r *defineEvaluator) nextKey(s *rowRange) {
+	r.s = s
+	r.lookbacks.nextKey(s)
+}
+
 // holds reports whether the last row of a partial match meets its variable's condition.
 func (r *defineEvaluator) holds(m partialMatch) bool {
-	v := &r.plan.variables[m.variable]
-	if v.ofRow != nil {
-		if verdict := r.s.at(m.end - 1).ties()[m.variable]; verdict != undecided {
-			return verdict == accepted
-		}
+	verdict := undecided
+	if v := &r.plan.variables[m.variable()]; v.ofRow != nil {
+		verdict = r.s.at(m.end - 1).ties()[m.variable()]
+	} else if v.looksBack {
+		verdict = r.lookbacks.verdict(m, r.conditions[m.variable()])
 	}
-	for _, ref := range v.reads {
+	return verdict == accepted || verdict == undecided && r.evaluate(m)
+}
+
+// evaluate is holds for a row whose verdict is not known.
+func (r *defineEvaluator) evaluate(m partialMatch) bool {
+	for _, ref := range r.plan.variables[m.variable()].reads {
 		value, into := r.valueOf(ref, m), r.values.Columns[ref]
 		if r.plan.References[ref].Kind != algebra.ReferSummary { // whose value is there already
 			into.Reset(1)
 			tuple.ReadValue(value, into, 0)
 		}
 	}
-	condition := r.conditions[m.variable]
+	condition := r.conditions[m.variable()]
 	condition.Seed(r.b.Time.UnixMicro(), r.b.Seed, uint64(m.end))
 	condition.Load(r.values)
 	rows, err := operator.RejectFaults(r.b, condition, r.values, condition.Select(0, column.AllRows(1)), &r.valid)
@@ -78,21 +96,29 @@ func (r *defineEvaluator) holds(m partialMatch) bool {
 func (r *defineEvaluator) valueOf(index int, m partialMatch) []byte {
 	ref := &r.plan.References[index]
 	if ref.Kind == algebra.ReferClassifier {
-		last := m.variable
+		last := m.variable()
 		for m.rows(last).len() == 0 {
 			last--
 		}
 		return r.names[last]
 	}
-	switch rows, offset := m.rows(ref.Variable), int64(ref.Offset); {
-	case ref.Kind == algebra.ReferSummary:
-		return r.summarize(index, rows)
+	if ref.Kind == algebra.ReferSummary {
+		return r.summarize(index, m.rows(ref.Variable))
+	} else if ordinal := ref.ordinalIn(m.rows(ref.Variable)); ordinal != noOrdinal {
+		return r.field(ordinal, ref.Args[0])
+	}
+	return r.null
+}
+
+// ordinalIn returns which of its variable's rows a ReferFirst or a ReferLast reads, or noOrdinal.
+func (r *Reference) ordinalIn(rows span) int64 {
+	switch offset := int64(r.Offset); {
 	case offset >= rows.len():
-		return r.null
-	case ref.Kind == algebra.ReferFirst:
-		return r.field(rows.from+offset, ref.Args[0])
+		return noOrdinal
+	case r.Kind == algebra.ReferFirst:
+		return rows.from + offset
 	default:
-		return r.field(rows.to-1-offset, ref.Args[0])
+		return rows.to - 1 - offset
 	}
 }
 

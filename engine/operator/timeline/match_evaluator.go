@@ -86,6 +86,7 @@ func (r *matchEvaluator) rewind(shard *matchState, s *rowRange, ordinal int64) {
 
 func (r *matchEvaluator) evaluate(b *engine.Batch, shard *matchState, ranges []rowRange, emit engine.Emit) error {
 	r.out.Start(emit)
+	r.values.begin(b, shard, ranges)
 	shard.seen = state.Grown(shard.seen, shard.rows.IDs())
 	for i := range ranges {
 		s, seen := &ranges[i], int64(0)
@@ -96,7 +97,7 @@ func (r *matchEvaluator) evaluate(b *engine.Batch, shard *matchState, ranges []r
 			shard.seen[entry] = noAttempt
 			shard.rows.Touch(entry)
 		}
-		r.setKey(b, shard, s)
+		r.nextKey(s)
 		for start := s.from; start < s.to; {
 			if startsEntry(s, start) {
 				shard.seen[s.entry(start)] = seen
@@ -114,10 +115,11 @@ func (r *matchEvaluator) evaluate(b *engine.Batch, shard *matchState, ranges []r
 
 func (r *matchEvaluator) release(b *engine.Batch, shard *matchState, due []rowRange, frontier int64, keep []keptRows, emit engine.Emit) error {
 	r.out.Start(emit)
+	r.values.begin(b, shard, due)
 	shard.pending.Grow(shard.keys.IDs())
 	for i := range due {
 		var err error
-		if keep[i], err = r.resume(b, shard, &due[i], frontier); err != nil {
+		if keep[i], err = r.resume(shard, &due[i], frontier); err != nil {
 			return err
 		}
 	}
@@ -125,8 +127,8 @@ func (r *matchEvaluator) release(b *engine.Batch, shard *matchState, due []rowRa
 }
 
 // resume continues a key's pending attempt, if any, and then tries later starts until one has to wait for more rows.
-func (r *matchEvaluator) resume(b *engine.Batch, shard *matchState, s *rowRange, frontier int64) (keep keptRows, err error) {
-	r.setKey(b, shard, s)
+func (r *matchEvaluator) resume(shard *matchState, s *rowRange, frontier int64) (keep keptRows, err error) {
+	r.nextKey(s)
 	start, decided := s.kept.from, true
 	for decided && start < s.to {
 		r.attempt.begin(start)
@@ -150,8 +152,8 @@ func (r *matchEvaluator) resume(b *engine.Batch, shard *matchState, s *rowRange,
 	return keep, nil
 }
 
-func (r *matchEvaluator) setKey(b *engine.Batch, shard *matchState, s *rowRange) {
-	r.values.b, r.values.own, r.values.s = b, shard, s
+func (r *matchEvaluator) nextKey(s *rowRange) {
+	r.values.nextKey(s)
 	clear(r.attempt.failed)
 }
 
@@ -174,14 +176,14 @@ func (r *matchEvaluator) runAttempt(s *rowRange, frontier int64) (next int64, de
 		}
 		closed = a.ordinal == s.to || (r.Within > 0 && s.at(a.ordinal).time() > deadline)
 		a.step(closed)
-		if a.partials() > maxPartialMatches {
+		if a.tooBroad() {
 			return 0, false, errTooManyMatches
 		}
 	}
 	switch {
 	case r.values.err != nil:
 		return 0, false, r.values.err
-	case a.found.variable != noVariable:
+	case a.matched():
 		r.write(s, a.found)
 		next, err = r.skip(a.found)
 		return next, true, cmp.Or(r.values.err, err)

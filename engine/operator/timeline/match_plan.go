@@ -25,6 +25,8 @@ type matchVariable struct {
 	// ofRow is the condition over the input's columns, if it reads only the row in question.
 	ofRow *expr.Expr
 	reads []int // the references of the condition
+	// looksBack is set if it reads other rows too, and lookbacks can evaluate it.
+	looksBack bool
 	// possessive is set if the variable gives up no row that it could take.
 	possessive bool
 	// yields is set if, other things being equal, a row that it could take goes to a later variable.
@@ -53,6 +55,8 @@ func newMatchPlan(spec Match) *matchPlan {
 	mayEnd, memoryless := true, true
 	for i, v := range slices.Backward(spec.Pattern) {
 		planned := matchVariable{Variable: v, ofRow: p.overRow(i), reads: v.Condition.Columns(), mayEnd: mayEnd}
+		planned.looksBack = planned.ofRow == nil && v.Condition.Volatility() == expr.Immutable && len(planned.reads) <= maxDistances &&
+			xslices.Every(planned.reads, func(ref int) bool { return spec.References[ref].readsOneRow() })
 		planned.possessive = !v.Reluctant && v.Min != v.Max && v.Max != 1
 		planned.yields = v.Reluctant && p.variables[len(p.variables)-1].possessive
 		mayEnd, memoryless = mayEnd && v.Min == 0 && !planned.possessive, memoryless && planned.ofRow != nil
@@ -60,6 +64,10 @@ func newMatchPlan(spec Match) *matchPlan {
 		p.variables[i] = planned
 	}
 	return p
+}
+
+func (r Reference) readsOneRow() bool {
+	return r.Kind == algebra.ReferFirst || r.Kind == algebra.ReferLast
 }
 
 func (r Reference) resultType(input []column.Type) column.Type {
