@@ -114,29 +114,27 @@ func bindListagg(env function.Env, args []*expr.Expr) (*Bound, error) {
 	}
 	value, err := env.Cast(args[0], column.String.Type())
 	b := &Bound{Name: fmt.Sprintf(" %q", separator), Args: []*expr.Expr{value}, Type: column.String.Type(), Ordered: true}
-	return collecting(b, func() collector { return &textCollector{separator: separator} }), err
+	b.new = func(mode Mode) Accumulator { return newListagg(mode, separator) }
+	return b, err
 }
 
-type textCollector struct {
-	separator string
-	joined    []byte
-}
-
-func (c *textCollector) add(args *column.Chunk, _ *column.Vector) error {
-	values, size := args.Columns[0].Strings, args.Len*len(c.separator)
-	for _, s := range values {
-		size += len(s)
+// newListagg needs no collector, since it copies each value straight from its entry.
+func newListagg(mode Mode, separator string) Accumulator {
+	a, value := &valueBuffer{entryEncoder: entryEncoder{ordered: true}, mode: mode}, column.NewVector(column.String.Type(), 1)
+	a.finish = func(group int32, out *column.Vector, row int) error {
+		s := bufferScratches.Get().(*bufferScratch)
+		defer bufferScratches.Put(s)
+		joined := s.run[:0]
+		a.rows(group, func(args []byte) bool {
+			tuple.ReadValue(args, value, 0)
+			joined = state.Extended(joined, len(args)+len(separator))[:len(joined)]
+			joined = append(append(joined, value.Strings[0]...), separator...)
+			return true
+		})
+		out.Strings[row], s.run = string(joined[:len(joined)-len(separator)]), joined
+		return nil
 	}
-	joined := state.Extended(c.joined, size)[:len(c.joined)]
-	for _, s := range values {
-		joined = append(append(joined, s...), c.separator...)
-	}
-	c.joined = joined
-	return nil
-}
-
-func (c *textCollector) finish(out *column.Vector, row int) {
-	out.Strings[row], c.joined = column.AsString(c.joined[:len(c.joined)-len(c.separator)]), nil
+	return a
 }
 
 // bindJSON binds a function of 'null' or 'absent', perhaps a key, and a value.

@@ -22,7 +22,8 @@ type valueBuffer struct {
 	groups          int
 	taken           int         // entries, by Add
 	seen            state.Table // by rows
-	bytesAtLastSort int64       // the bytes of runs when all groups were last sorted
+	firsts          firstEntries
+	bytesAtLastSort int64 // the bytes of runs when all groups were last sorted
 }
 
 // bufferScratch is shared by all valueBuffers, of which an operator has one for each key group.
@@ -65,6 +66,9 @@ func (a *valueBuffer) Add(in Input) {
 	s := bufferScratches.Get().(*bufferScratch)
 	defer bufferScratches.Put(s)
 	encoded := a.encode(in)
+	if a.mode.Distinct && a.mode.Partial && !a.mode.Updating {
+		in.Rows, encoded = a.firsts.filter(&a.entryEncoder, in, encoded)
+	}
 	a.taken += len(encoded)
 	s.touched.Reset()
 	for i, row := range in.Rows {
@@ -232,8 +236,14 @@ func (a *valueBuffer) Result(groups []int32, out *column.Vector) error {
 	return nil
 }
 
+func (a *valueBuffer) Clear(groups []int32) {
+	a.runs.Clear(groups)
+	a.firsts.reset()
+}
+
 func (a *valueBuffer) Reset() {
 	a.runs.Reset()
+	a.firsts.reset()
 	a.groups, a.taken, a.bytesAtLastSort = 0, 0, 0
 }
 
