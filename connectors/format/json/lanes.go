@@ -29,9 +29,6 @@ const (
 func (l *laneReader) read(p int, ends []int32) bool {
 	l.at, l.row, l.gain = scan.Cursors{}, l.rows.Len, 0
 	for i, end := range ends {
-		if p = l.space(p); l.At(p) != '{' {
-			return false
-		}
 		l.at[i], p = int32(p), int(end)+1
 	}
 	ok := l.readMembers(l.record, scan.FirstLanes(len(ends)), '}', 0)
@@ -49,12 +46,15 @@ func (l *laneReader) read(p int, ends []int32) bool {
 // readMembers moves lanes from an opening bracket to just after the closing one. o is nil if
 // nothing inside is wanted, and depth then limits the nesting, as in skip.
 func (l *laneReader) readMembers(o *object, lanes scan.Lanes, closer byte, depth int) bool {
-	live := l.openAll(lanes, closer)
+	live := lanes
+	if closer == ']' { // a brace is matched with the key that follows it, but any value may follow a bracket
+		live = l.openArrays(lanes)
+	}
 	o.forgetLanes()
 	opening, leading := live, live
 	for live != 0 {
 		among := live
-		if opening != 0 { // these have no comma before their member
+		if opening != 0 { // these are at their first member
 			among = opening
 		}
 		if leading &= among; leading == 0 {
@@ -68,9 +68,7 @@ func (l *laneReader) readMembers(o *object, lanes scan.Lanes, closer byte, depth
 		alike := l.Match(&l.at, among, p, n)
 		l.gain += laneGain*alike.Len() - stepCost
 		if closes {
-			for i := range alike.All() {
-				l.at[i] += int32(n)
-			}
+			l.at.Advance(alike, n)
 			live &^= alike
 		} else if !l.readValues(f, alike, n, depth) {
 			return false
@@ -85,11 +83,11 @@ func (l *laneReader) readMembers(o *object, lanes scan.Lanes, closer byte, depth
 	return l.finishLanes(o, lanes)
 }
 
-// openAll passes the opening brackets, and returns the lanes that have anything inside.
-func (l *laneReader) openAll(lanes scan.Lanes, closer byte) scan.Lanes {
+// openArrays passes the opening brackets, and returns the lanes that have anything inside.
+func (l *laneReader) openArrays(lanes scan.Lanes) scan.Lanes {
 	r := l.reader
 	for i := range lanes.All() {
-		p, more := r.open(int(l.at[i]), closer)
+		p, more := r.open(int(l.at[i]), ']')
 		if l.at[i] = int32(p); !more {
 			lanes &^= scan.Lane(i)
 		}
@@ -104,6 +102,11 @@ func (l *laneReader) next(o *object, p int, afterValue bool, closer byte) (_ *fi
 	var err error
 	if afterValue {
 		end, more, err = l.separator(p, closer)
+	} else if closer == '}' {
+		if end = l.space(p); l.At(end) != '{' {
+			return nil, -1, false
+		}
+		end, more = l.open(end, closer)
 	}
 	switch {
 	case err != nil || !more || closer == ']':

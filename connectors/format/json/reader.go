@@ -179,14 +179,14 @@ func (r *reader) digits(p int) int {
 }
 
 func (r *reader) skipString(p int) (_ int, err error) {
-	for p = r.stops.Next(p + 1); r.At(p) != '"'; p = r.stops.Next(p) {
-		if r.shortEscape(p) != 0 {
-			p += 2
-		} else if _, ok := r.codeUnit(p); ok { // surrogates need no pairing to be skipped
-			p += unitSize
-		} else if _, p, err = r.escape(p); err != nil {
+	for p = r.stops.Next(p + 1); r.At(p) != '"'; {
+		if p = r.SkipEscaped(r.stops, p); r.At(p) == '"' {
+			break
+		} else if _, ok := r.codeUnit(p); !ok { // surrogates need no pairing to be skipped
+			_, _, err = r.escape(p)
 			return p, err
 		}
+		p = r.stops.Next(p + unitSize)
 	}
 	return p + 1, nil
 }
@@ -194,34 +194,19 @@ func (r *reader) skipString(p int) (_ int, err error) {
 // readString returns a string's text, which is in the arena if it had escapes.
 func (r *reader) readString(p int) (_ string, _ int, err error) {
 	p++
-	stop := r.stops.Next(p)
-	if r.At(stop) == '"' {
+	if stop := r.stops.Next(p); r.At(stop) == '"' {
 		return r.Text(p, stop), stop + 1, nil
 	}
-	built := r.arena.Tail()
-	for ; r.At(stop) != '"'; stop = r.stops.Next(p) {
-		built = r.Append(built, p, stop)
-		if c := r.shortEscape(stop); c != 0 {
-			built, p = append(built, c), stop+2
-			continue
+	for built := r.arena.Tail(); ; {
+		if built, p = r.AppendEscaped(built, r.stops, p); r.At(p) == '"' {
+			return r.arena.Keep(built), p + 1, nil
 		}
 		var c rune
-		if c, p, err = r.escape(stop); err != nil {
+		if c, p, err = r.escape(p); err != nil {
 			return "", p, err
 		}
 		built = utf8.AppendRune(built, c)
 	}
-	return r.arena.Keep(r.Append(built, p, stop)), stop + 1, nil
-}
-
-var escaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
-
-// shortEscape returns what an escape of two bytes stands for, or zero if there is none at p.
-func (r *reader) shortEscape(p int) byte {
-	if r.At(p) != '\\' {
-		return 0
-	}
-	return escaped[r.At(p+1)]
 }
 
 // escape reads a \u escape or a surrogate pair of them, and reports any other stop as an error. A lone surrogate is an invalid rune.

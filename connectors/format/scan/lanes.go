@@ -51,6 +51,15 @@ func (l Lanes) Ranges() iter.Seq2[int, int] {
 // Cursors has an offset within the segment for each lane, whether it is in use or not.
 type Cursors [LaneCount]int32
 
+// Advance moves some lanes on by n bytes.
+func (at *Cursors) Advance(lanes Lanes, n int) {
+	for from, to := range lanes.Ranges() {
+		for i := range at[from:to] {
+			at[from:to][i] += int32(n)
+		}
+	}
+}
+
 // LongestMatch is the most bytes that Match compares.
 const LongestMatch = Padding
 

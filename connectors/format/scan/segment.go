@@ -39,16 +39,6 @@ func (w Segment) Text(p, end int) string {
 	return *(*string)(unsafe.Pointer(&header))
 }
 
-// Append appends the bytes from p up to end. It may overwrite some of dst's spare room.
-func (w Segment) Append(dst []byte, p, end int) []byte {
-	const short = 32 // copying a fixed length takes no branch
-	if end-p > short || cap(dst)-len(dst) < short {
-		return append(dst, w.Text(p, end)...)
-	}
-	*(*[short]byte)(dst[len(dst):][:short]) = *(*[short]byte)(unsafe.Add(w.start, p))
-	return dst[:len(dst)+end-p]
-}
-
 const ones, highs = 0x0101010101010101, 0x8080808080808080
 
 // CountDigits returns how many of a word's bytes are digits before the first that is not.

@@ -10,10 +10,13 @@ import (
 // Stops is a bitmap of the bytes in a Segment that end the plain text of a JSON string: quotes, backslashes and control characters.
 type Stops struct{ bits Segment }
 
+// from returns the stops of at least 57 bytes from p on.
+func (m Stops) from(p int) uint64 { return m.bits.Word(p>>3) >> (p & 7) }
+
 // Next returns the first stop from p on. Every offset past the segment's end is a stop.
 func (m Stops) Next(p int) int {
 	for {
-		if word := m.bits.Word(p>>3) >> (p & 7); word != 0 {
+		if word := m.from(p); word != 0 {
 			return p + bits.TrailingZeros64(word)
 		}
 		p = p&^7 + 64
