@@ -76,8 +76,10 @@ func (p *PlainCursor) take(m *morsel) part {
 	if p.cut, p.last = m.to, m; p.hash != nil {
 		p.unhashed = append(p.unhashed, m)
 	}
-	from := p.provenance(p.in)
+	from, file := p.provenance(p.in), p.share(p.in)
 	return func(b *engine.Batch, _ engine.Task, w *worker, emit engine.Emit) error {
+		file.lend(&w.buffer)
+		defer file.takeBack(&w.buffer)
 		return p.read(b, m, from, w, emit)
 	}
 }
@@ -109,7 +111,6 @@ func (p *PlainCursor) count(m *morsel, room *connectors.Room, until int64) error
 }
 
 func (p *PlainCursor) read(b *engine.Batch, m *morsel, from *records.Provenance, w *worker, emit engine.Emit) error {
-	defer w.buffer.release()
 	e, err := m.load(p.Projection, &w.buffer)
 	if offset, ok := errors.AsType[tooLong](err); ok {
 		place, _ := p.Locate(p.in.Base + int64(offset))

@@ -67,6 +67,7 @@ type Scan struct {
 
 	parts      []part
 	partitions []int
+	shared     []*sharedFile
 	Ends       []FileMark
 	containers map[int]*containerCursor // by partition
 	replaying  *FileMark                // the end of the logged range whose parts are being added, if any
@@ -109,7 +110,10 @@ func (s *Scan) newCursor(in *store.Input) (Cursor, error) {
 func (s *Scan) Begin() {
 	s.locator.release()
 	s.blocks.reclaim()
-	s.parts, s.partitions, s.Ends = nil, nil, nil
+	for _, f := range s.shared {
+		f.close()
+	}
+	s.parts, s.partitions, s.shared, s.Ends = nil, nil, nil, nil
 	clear(s.containers)
 }
 
