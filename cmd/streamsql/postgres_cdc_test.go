@@ -247,6 +247,9 @@ func (c capture) managesSlot() {
 
 	c.run("--workspace", "w", "--once", "-e", "CREATE MATERIALIZED VIEW v AS "+strings.Replace(sql, "${db}", "${env:DB}", 1))
 	st.WantRows(c.t, c.Query(slots), "[mine]")
+	c.run("--workspace", "w", "--once", "-e", "CREATE OR REPLACE MATERIALIZED VIEW v AS FROM postgres_cdc('${env:DB}', 'rates', slot => 'other')")
+	st.WantRows(c.t, c.Query(strings.Replace(slots, "= 'mine'", "IN ('mine', 'other')", 1)), "[other]")
+	c.run("--workspace", "w", "--once", "-e", "CREATE OR REPLACE MATERIALIZED VIEW v AS "+strings.Replace(sql, "${db}", "${env:DB}", 1))
 	_, stderr := c.run("--workspace", "w", "-e", "DROP MATERIALIZED VIEW v")
 	st.WantRows(c.t, append(c.Query(slots), stderr), "")
 }

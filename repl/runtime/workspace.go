@@ -181,23 +181,31 @@ func (w *openWorkspace) prune() error {
 	saved, _ := w.folder.Jobs() // what a damaged job holds cannot be known
 	for _, name := range saved {
 		if !slices.Contains(jobs, name) {
-			w.releaseHolds(name)
+			job, _ := w.folder.Peek().Job(name) // a damaged log leaves the manifest
+			w.releaseHolds(name, w.releasers[name], job.Saved(), nil)
+			delete(w.releasers, name)
 		}
 	}
 	return w.folder.Prune(jobs, w.journals())
 }
 
-// releaseHolds gives up what other systems keep for a job that is about to be removed, and warns of what it cannot.
-func (w *openWorkspace) releaseHolds(name string) {
-	defer delete(w.releasers, name)
-	job, _ := w.folder.Peek().Job(name) // a damaged log leaves the manifest
-	if job.Saved() == nil {
+// releaseHolds gives up what other systems keep for a job's old checkpoint and not for its next, and warns of what it cannot.
+// Either checkpoint may be nil. The sources are those of the job that wrote the old one.
+func (w *openWorkspace) releaseHolds(name string, sources checkpoint.Releasers, old, next *checkpoint.Manifest) {
+	if old == nil {
 		return
 	}
-	released, _ := w.releasers[name].Release(context.Background(), job.Saved())
-	for _, held := range checkpoint.Holds(job.Saved().Inputs...) {
+	var kept []string
+	if next != nil {
+		kept = checkpoint.Holds(next.Inputs...)
+	}
+	unused := xslices.Filter(old.Inputs, func(in checkpoint.Input) bool {
+		return !slices.ContainsFunc(checkpoint.Holds(in), func(held string) bool { return slices.Contains(kept, held) })
+	})
+	released, _ := sources.Release(context.Background(), &checkpoint.Manifest{Inputs: unused})
+	for _, held := range checkpoint.Holds(unused...) {
 		if !slices.Contains(released, held) {
-			w.rt.Begin(context.Background(), w.request).Notef("Warning: job %s is gone, but not %s; drop that on its server, which keeps data for it.", name, held)
+			w.rt.Begin(context.Background(), w.request).Notef("Warning: job %s no longer uses %s; drop it on its server, which keeps data for it.", name, held)
 		}
 	}
 }

@@ -157,11 +157,17 @@ func (w *openWorkspace) launch(x *Execution, p *pipeline) (err error) {
 	if e.triedWith = w.signature(e.Definition); k.previous != nil {
 		e.job, j.predecessor = k.previous.job, k.previous.job
 	}
+	oldSources := w.releasers[x.learnt.jobName]
 	if !restore.Skip {
 		w.releasers[x.learnt.jobName] = checkpoint.ReleasersOf(xslices.Map(p.plan.Nodes(), p.instance.Stream))
 		err = x.start(j, p)
 	}
-	if saved := w.savedJob(e); err != nil && (j.gap != "" || j.widening.Pending() || saved == nil || !saved.Began() || saved.Notes.Statement != e.triedWith) {
+	saved := w.savedJob(e)
+	if x.policy() == restart.Adapt && saved != nil {
+		w.releaseHolds(x.learnt.jobName, oldSources, k.saved.Saved(), saved.Saved())
+	}
+	if err != nil && (j.gap != "" || j.widening.Pending() || saved == nil || !saved.Began() || saved.Notes.Statement != e.triedWith) {
+		w.releasers[x.learnt.jobName] = oldSources
 		return w.takeBack(k, err)
 	} else if err == nil && j.background && !restore.Skip {
 		e.job = j

@@ -74,7 +74,9 @@ func (e *Edit) Decide(choice Choice) (RestorePlan, error) {
 	}
 	c, err := e.choose(choice)
 	e.remarkOnSpoiled(&c, choice)
-	e.remarkOnAbandoned(&c)
+	if choice.Policy != Adapt { // or the workspace gives them up itself
+		e.remarkOnAbandoned(&c)
+	}
 	for i, sink := range e.job.Sinks {
 		if sink.Kind == connectors.Volatile && e.awaitsRefresh(i) || len(e.derivedParts(i, e.added)) > 0 || sink.Whole && len(e.derivedParts(i, e.kept)) > 0 {
 			c.Refresh = append(c.Refresh, i)
