@@ -156,8 +156,10 @@ func (t *table) resumeTimeout() time.Duration {
 }
 
 // tellWaiting says why a query has yet to start.
-func (t *table) tellWaiting(cause error) {
-	t.Notify(fmt.Sprintf("%s: %s; trying again", t.topics.label(), t.cluster.Cause(cause)))
+func (t *table) tellWaiting(cause error) (why string) {
+	why = t.topics.label() + ": " + t.cluster.Cause(cause)
+	t.Notify(why + "; trying again")
+	return why
 }
 
 // with returns the table's request, for a format that has other columns and options.

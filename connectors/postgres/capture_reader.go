@@ -48,7 +48,8 @@ func (r *logReader) run(ctx context.Context) error {
 			err = r.session(ctx)
 		}
 		r.disconnect()
-		_, transient := errors.AsType[*outage.Transient](r.noteTrouble(err))
+		err = r.noteTrouble(err)
+		_, transient := errors.AsType[*outage.Transient](err)
 		switch {
 		case ctx.Err() != nil:
 		case errors.Is(err, pgoutput.ErrAltered):

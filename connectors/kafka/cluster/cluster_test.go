@@ -19,6 +19,7 @@ import (
 	"github.com/streamsql/streamsql/connectors/kafka/kafkatest"
 	"github.com/streamsql/streamsql/connectors/option"
 	st "github.com/streamsql/streamsql/connectors/sourcetest"
+	"github.com/streamsql/streamsql/engine"
 )
 
 func configure(env connectors.Env, options ...string) (*Config, error) {
@@ -110,7 +111,7 @@ func TestRetryWaitsAsLongAsAnErrorDeserves(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			began, told := time.Now(), 0
-			got := Retry(t.Context(), func(error) { told++ }, func() (time.Duration, error) { return StartupTimeout, err })
+			got := Retry(t.Context(), func(error) string { told++; return "" }, func() (time.Duration, error) { return StartupTimeout, err })
 			if took := time.Since(began); !errors.Is(got, err) || took < want || took > want+min(want, Backoff(99)) || told != int(want/FailoverTimeout) {
 				t.Errorf("%v: got %v after %v, and told the user %d times", err, got, took, told)
 			}
@@ -182,4 +183,22 @@ func TestGroupOffsets(t *testing.T) {
 	if got := st.Must(client.GroupOffsets(t.Context(), "g")); !maps.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
+}
+
+func TestRetryListsALongOutageUntilItEnds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var outages engine.Outages
+		began := time.Now()
+		err := Retry(outages.Context(t.Context()), func(error) string { return "down" }, func() (time.Duration, error) {
+			if time.Since(began) < 2*FailoverTimeout {
+				return time.Hour, kerr.LeaderNotAvailable
+			} else if listed := outages.Current(); len(listed) != 1 || listed[0].Cause != "down" {
+				t.Errorf("the outages are %v", listed)
+			}
+			return time.Hour, nil
+		})
+		if err != nil || len(outages.Current()) > 0 {
+			t.Errorf("got %v, and the outages %v", err, outages.Current())
+		}
+	})
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/streamsql/streamsql/connectors/outage"
+	"github.com/streamsql/streamsql/engine"
 )
 
 // PermanentError is a failure that no retry would mend, already described for the user.
@@ -125,8 +126,8 @@ const (
 
 // Retry repeats an attempt until it succeeds, its error is permanent, or the timeout that the attempt returns has passed.
 // A retriable answer from the cluster, such as that a leader is being elected, gets at least the FailoverTimeout.
-// waiting is called once, with the cause, if the retries outlast the StartupTimeout.
-func Retry(ctx context.Context, waiting func(cause error), attempt func() (timeout time.Duration, _ error)) error {
+// waiting is called once, with the cause, if the retries outlast the StartupTimeout. It describes the outage, which ctx's query then lists.
+func Retry(ctx context.Context, waiting func(cause error) string, attempt func() (timeout time.Duration, _ error)) error {
 	start, told := time.Now(), false
 	for failures := 1; ; failures++ {
 		timeout, err := attempt()
@@ -140,7 +141,7 @@ func Retry(ctx context.Context, waiting func(cause error), attempt func() (timeo
 			return context.Cause(ctx)
 		}
 		if waited >= StartupTimeout && !told {
-			waiting(err)
+			defer engine.ReportOutage(ctx, engine.Outage{Since: start, Cause: waiting(err)})()
 			told = true
 		}
 	}
