@@ -9,12 +9,21 @@ import (
 	"github.com/tidwall/gjson"
 )
 
+func TestJSONDepthIsLimited(t *testing.T) {
+	for opener, closer := range map[string]string{"[": "]", `{"a":`: "}"} {
+		for depth, want := range map[int]bool{maxJSONDepth: true, maxJSONDepth + 1: false} {
+			if isValidJSON(strings.Repeat(opener, depth)+"1"+strings.Repeat(closer, depth)) != want {
+				t.Errorf("%d levels of %s: want valid to be %t", depth, opener, want)
+			}
+		}
+	}
+}
+
 // FuzzFollowSteps compares the scanner with two libraries. A path is a JSON pointer without its first slash.
 func FuzzFollowSteps(f *testing.F) {
 	for _, document := range []string{
 		` {"a" : [1, {"b": "x\n\u00e9 and a longer text"}, -0.5e+3], "a": 2} `, `{"b": {"a": 1}, "\u0061": [null, {"b": true, "b": false}]}`,
 		`{"a": [1, {"b": 2}], "c": 01}`, `{"a": [1,]}`, `{"a" 1}`, `{"a": 1,}`, `"\u12g4"`, "\"a tab:\t, which is not escaped\"", `1.`, `-`, `1e`, `nul`, `[] []`, `"\`, ``,
-		strings.Repeat("[", maxJSONDepth) + strings.Repeat("]", maxJSONDepth), strings.Repeat("[", maxJSONDepth+1) + strings.Repeat("]", maxJSONDepth+1),
 	} {
 		f.Add(document, "a/1/b")
 		f.Add(document, "a/-1")

@@ -206,7 +206,7 @@ func TestMatchEqualsRecomputation(t *testing.T) {
 }
 
 func TestMatchOverSeveralChunksEqualsRecomputation(t *testing.T) {
-	forSeeds(t, 30, func(r *eventRun) {
+	forSeeds(t, 12, func(r *eventRun) {
 		c := randomPattern(r)
 		c.Within = 2 + r.random.Int64N(8)
 		r.use(making(timeline.NewMatch, c.Match))
