@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime/debug"
 	"slices"
 	"sync"
 
@@ -17,7 +18,8 @@ const (
 	// ReadAheadFiles is the most files that a source reads ahead in. Below that, it reads ahead in one for each worker.
 	ReadAheadFiles = 8
 	// readAheadBytes of each file make a usual batch, so that the next is ready when this one is done.
-	readAheadBytes = 32 << 20
+	// Under a small memory limit, a batch and a share are both a fraction of that.
+	readAheadBytes, sharesInMemory = 32 << 20, 32
 )
 
 // SequentialCursor is the cursor of a file that is read in order, because it is compressed, transcoded
@@ -167,8 +169,9 @@ func (q *SequentialCursor) count(bytes int64) {
 
 // ReadAhead reads in the background, until this file has its share or the source has so many shares.
 func (q *SequentialCursor) ReadAhead(shares int) {
+	share := min(readAheadBytes, debug.SetMemoryLimit(-1)/sharesInMemory)
 	wanted := func() bool {
-		return !q.drained && !q.pausing && q.queued < readAheadBytes && q.ahead.Load() < int64(shares)*readAheadBytes
+		return !q.drained && !q.pausing && q.queued < share && q.ahead.Load() < int64(shares)*share
 	}
 	q.mu.Lock()
 	defer q.mu.Unlock()
