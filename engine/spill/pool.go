@@ -96,8 +96,8 @@ func (a *Account) MustSpill(bytes int64) bool {
 	expected := bytes + 2*min(max(bytes-a.bytes, 0), a.Budget/4)
 	a.bytes = bytes
 	total, largest := a.Pool.set(a, expected)
-	if bytes > a.Budget/8 && memlimit.Tight() { // the rest of the memory is not all free
-		return expected == largest
+	if bytes > a.Budget/8 && memlimit.Tight() && (expected == largest || bytes > a.Budget/4) { // the rest of the memory is not all free
+		return true
 	}
 	return total > a.Budget && expected == largest || total > a.Budget+a.Budget/4 && bytes > a.Budget/16
 }
