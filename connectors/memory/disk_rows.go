@@ -42,7 +42,7 @@ func (d *diskRows) nextEdition() *diskRows {
 	return &next
 }
 
-var errTooLarge = errors.New("a table without a connector holds at most 4 billion rows or 250 GB; write the rows to files or a database")
+var errTooLarge = errors.New("a table without a connector holds at most about 4 billion rows or 250 GB; write the rows to files or a database")
 
 func (d *diskRows) add(s *segment) error {
 	if len(d.segments) == math.MaxUint32/segmentRows {

@@ -45,9 +45,11 @@ type Journal struct {
 	version int64
 	markers map[string]int64
 	// size is where the last commit ends. It leaves out the seal after that, which is not synced, and so is lost if the next sync fails.
-	size, compactedSize int64
-	needsTruncating     bool
-	compaction          *compaction // or nil
+	size int64
+	// compactedSize is about what compaction would leave.
+	compactedSize   int64
+	needsTruncating bool
+	compaction      *compaction // or nil
 }
 
 // NewJournal returns an empty journal, which has no file until its first Append. Its name must be new, and safe in a path.
@@ -80,7 +82,7 @@ func (j *Journal) Append(changes Changes, markers map[string]int64) error {
 		j.truncate()
 		w.putSeal() // before any more is written, since a seal from the part that was cut off would make a tear look like damage
 	}
-	err := w.putTransaction(changes, c)
+	gained, err := w.putTransaction(changes, c)
 	committed := w.size
 	if err == nil {
 		w.putSeal()
@@ -90,7 +92,7 @@ func (j *Journal) Append(changes Changes, markers map[string]int64) error {
 		j.truncate() // or a transaction that has filled the disk would keep it full
 		return err
 	}
-	j.size = committed
+	j.size, j.compactedSize = committed, j.compactedSize+gained
 	j.note(c)
 	return nil
 }
@@ -110,9 +112,11 @@ func (j *Journal) Close() {
 	j.writer.close()
 }
 
-func (w *frameWriter) putTransaction(changes Changes, end commit) error {
+// putTransaction returns how many bytes of rows the table gains.
+func (w *frameWriter) putTransaction(changes Changes, end commit) (gained int64, _ error) {
 	frame := make([]byte, headerBytes)
 	err := changes(func(some []Change) error {
+		gained += netBytesOf(some)
 		for _, c := range some {
 			length := uint64(len(c.Row)) << 1
 			if c.Removes {
@@ -127,13 +131,13 @@ func (w *frameWriter) putTransaction(changes Changes, end commit) error {
 	})
 	encoded, jsonErr := json.Marshal(end)
 	if err = cmp.Or(err, jsonErr); err != nil {
-		return err
+		return 0, err
 	}
 	if len(frame) > headerBytes {
 		w.put(frame, changesTag)
 	}
 	w.put(append(frame[:headerBytes], encoded...), commitTag)
-	return failed(w.err)
+	return gained, failed(w.err)
 }
 
 // putSeal syncs the file and then says so in it, which tells later damage from a torn write.

@@ -21,7 +21,7 @@ type compaction struct {
 	err   error
 }
 
-// Compact merges transactions with net, if the file has doubled since it last did. It keeps the versions that are being read,
+// Compact merges transactions with net, if that should halve the file. It keeps the versions that are being read,
 // and those that any job's checkpoint or logged batches end at. For a large file it only begins, and a later call finishes.
 func (j *Journal) Compact(beingRead []int64, net func(Changes) Changes) error {
 	if j.compaction == nil {
@@ -75,7 +75,8 @@ func (j *Journal) beginCompaction(kept []int64, net func(Changes) Changes) *comp
 					t.Markers = markers
 				}
 				if slices.Contains(kept, t.Version) {
-					err, from = c.draft.putTransaction(net(j.changesBetween(from, end)), t), end
+					_, err = c.draft.putTransaction(net(j.changesBetween(from, end)), t)
+					from = end
 				}
 				return err
 			})
