@@ -7,6 +7,7 @@ import (
 	"github.com/streamsql/streamsql/connectors/format/infer"
 	"github.com/streamsql/streamsql/connectors/format/scan"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/fieldname"
 	"github.com/streamsql/streamsql/engine/text"
 	"github.com/streamsql/streamsql/engine/variant"
 )
@@ -32,7 +33,7 @@ func (s Schema) NewVariantParsers(path []string, t column.Type, arena *column.Ar
 	if s.Sighting != nil {
 		seen = s.Sighting(path)
 	}
-	guessed := t.Sample == nil && s.CanWiden != nil && s.IsInferred(infer.Find(s.Columns, path[0]))
+	guessed := t.Sample == nil && s.CanWiden != nil && s.IsInferred(fieldname.Find(s.Columns, path[0]))
 	parser := func(encode func([]byte, string) []byte) text.Parser {
 		return func(v *column.Vector, row int, value string) error {
 			if guessed && s.CanWiden(path[0]) { // a plain type is faster, and is what a larger sample would have given

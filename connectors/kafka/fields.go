@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/streamsql/streamsql/connectors"
-	"github.com/streamsql/streamsql/connectors/format/infer"
 	"github.com/streamsql/streamsql/connectors/option"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/fieldname"
 	"github.com/streamsql/streamsql/engine/xslices"
 )
 
@@ -59,7 +59,7 @@ func fieldsOf(req connectors.Request, v option.Values, upsert bool) (f fields, e
 
 func listedKey(columns []column.Field, v option.Values) (key []int, _ error) {
 	for _, name := range splitList(keyFields.Of(v)) {
-		i := infer.Find(columns, name)
+		i := fieldname.Find(columns, name)
 		if i < 0 || slices.Contains(key, i) {
 			return nil, keyFields.Errorf(v, "must list declared columns, each once, and is %s", keyFields.Given(v).Quoted())
 		}

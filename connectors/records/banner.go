@@ -9,9 +9,9 @@ import (
 
 	"github.com/streamsql/streamsql/connectors"
 	"github.com/streamsql/streamsql/connectors/format"
-	"github.com/streamsql/streamsql/connectors/format/infer"
 	"github.com/streamsql/streamsql/connectors/outage"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/fieldname"
 )
 
 // A program may print a banner long before its first record. If a query names a column that such text lacks, that is evidence of records to come.
@@ -66,8 +66,8 @@ func (c *Codec) mayHave(line, name string) bool {
 	if trial.choose(f) != nil {
 		return false
 	} else if f.Infer == nil {
-		return infer.Find(f.Columns, name) >= 0
+		return fieldname.Find(f.Columns, name) >= 0
 	}
 	found, _ := trial.inferFrom(text)
-	return infer.Find(found.Columns, name) >= 0
+	return fieldname.Find(found.Columns, name) >= 0
 }

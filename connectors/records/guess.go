@@ -11,6 +11,7 @@ import (
 	"github.com/streamsql/streamsql/connectors/format/infer"
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/fieldname"
 )
 
 // guess says how far a codec's inferred columns can be trusted. A sample is evidence, and never a contract.
@@ -72,7 +73,7 @@ func (c *Codec) meetNeeds() error {
 	}
 	record.Fields = slices.Clone(record.Fields)
 	for _, wider := range needs.Widened {
-		if i := infer.Find(record.Fields, wider.Name); i >= 0 {
+		if i := fieldname.Find(record.Fields, wider.Name); i >= 0 {
 			record.Fields[i].Type = infer.Extend(wider.Type, record.Fields[i].Type)
 		}
 	}
@@ -154,7 +155,7 @@ func (c *Codec) sighting(path []string) func() {
 // canWiden reports whether the statement would start again with a wider type for a column.
 func (c *Codec) canWiden(name string) bool {
 	restarter := c.req.InferenceCache.Restarter
-	staysUntyped := c.Format.AllText && infer.Find(c.req.InferenceCache.Needs[c.label].Widened, name) >= 0
+	staysUntyped := c.Format.AllText && fieldname.Find(c.req.InferenceCache.Needs[c.label].Widened, name) >= 0
 	return !c.open && !staysUntyped && restarter != nil && restarter.CanWiden(c.label, name)
 }
 

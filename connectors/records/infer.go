@@ -9,6 +9,7 @@ import (
 	"github.com/streamsql/streamsql/connectors/format/infer"
 	"github.com/streamsql/streamsql/connectors/option"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/fieldname"
 )
 
 // Infer returns a copy of the codec for reading, with the format, options and columns that its request left open inferred
@@ -94,7 +95,7 @@ func (c *Codec) inferText(sample Sample) ([]option.Given, error) {
 	if c.plain = c.plain || found.Plain; !declared {
 		c.req.Columns, c.inferred = found.Columns, slices.Repeat([]bool{!found.Certain}, len(found.Columns))
 		for _, warning := range found.Warnings {
-			if infer.Find(c.req.Types, warning.Column) < 0 {
+			if fieldname.Find(c.req.Types, warning.Column) < 0 {
 				c.notify(warning.Message)
 			}
 		}

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/streamsql/streamsql/connectors/format/infer"
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/fieldname"
 	"github.com/streamsql/streamsql/engine/xslices"
 )
 
@@ -144,7 +144,7 @@ func (c *Codec) override(keys []PartitionKey) (*Codec, error) {
 	o.req.Columns, o.inferred = slices.Clone(c.req.Columns), slices.Clone(c.inferred)
 	o.cacheInference(keys)
 	for _, given := range c.req.Types {
-		i := infer.Find(o.req.Columns, given.Name)
+		i := fieldname.Find(o.req.Columns, given.Name)
 		switch {
 		case i >= 0:
 			o.req.Columns[i].Type = given.Type

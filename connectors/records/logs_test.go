@@ -9,8 +9,8 @@ import (
 
 	"github.com/streamsql/streamsql/connectors/format"
 	"github.com/streamsql/streamsql/connectors/format/formattest"
-	"github.com/streamsql/streamsql/connectors/format/infer"
 	"github.com/streamsql/streamsql/connectors/records"
+	"github.com/streamsql/streamsql/engine/fieldname"
 )
 
 const (
@@ -175,7 +175,7 @@ func openLog(t testing.TB, name, sample, columns string, options ...string) form
 		}
 	}
 	for name := range strings.FieldsSeq(columns) {
-		s.Wanted = append(s.Wanted, infer.Find(s.Columns, name))
+		s.Wanted = append(s.Wanted, fieldname.Find(s.Columns, name))
 	}
 	return formattest.Open(t, d, s, options...)
 }

@@ -2,12 +2,12 @@ package function
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
+	"github.com/streamsql/streamsql/engine/fieldname"
 	"github.com/streamsql/streamsql/engine/text"
 	"github.com/streamsql/streamsql/engine/xslices"
 )
@@ -50,10 +50,7 @@ func (e *NoFieldError) Error() string { return fmt.Sprintf("the ROW has no field
 
 // field selects the field that is spelled so or, if none is, the first that is in another case.
 func (s *builder) field(row *expr.Expr, name string) *expr.Expr {
-	i := slices.IndexFunc(row.Type.Fields, func(f column.Field) bool { return f.Name == name })
-	if i < 0 {
-		i = slices.IndexFunc(row.Type.Fields, func(f column.Field) bool { return strings.EqualFold(f.Name, name) })
-	}
+	i := fieldname.Find(row.Type.Fields, name)
 	if i < 0 {
 		return s.fail("%w", &NoFieldError{row, name})
 	}

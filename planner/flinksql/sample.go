@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/fieldname"
 	"github.com/streamsql/streamsql/engine/text"
 	"github.com/streamsql/streamsql/engine/xslices"
 )
@@ -86,28 +87,20 @@ func (s *Source) takesForHeader(cells []string) bool {
 	if given := s.Definition.option("csv.header"); given != "" {
 		return strings.EqualFold(given, "true")
 	}
-	known := func(cell string) bool { return fieldIndex(s.Describe().Columns, strings.TrimSpace(cell)) >= 0 }
+	known := func(cell string) bool { return fieldname.Find(s.Describe().Columns, strings.TrimSpace(cell)) >= 0 }
 	return slices.ContainsFunc(cells, known) && (s.Inferred || xslices.Every(cells, known))
 }
 
 func (s *Source) setHeader(cells []string) error {
 	differs := s.header != nil && !slices.Equal(s.header, cells)
 	for i, cell := range cells {
-		at := fieldIndex(s.Describe().Columns, strings.TrimSpace(cell))
+		at := fieldname.Find(s.Describe().Columns, strings.TrimSpace(cell))
 		differs = differs || at >= 0 && at != i && !slices.Contains(cells[:i], cell)
 	}
 	if s.header = cells; differs {
 		return errors.New("it takes CSV columns by position, and a header here has others, or another order")
 	}
 	return nil
-}
-
-// fieldIndex finds a field by its name, or else by that name in another letter case.
-func fieldIndex(fields []column.Field, name string) int {
-	if i := slices.IndexFunc(fields, func(f column.Field) bool { return f.Name == name }); i >= 0 {
-		return i
-	}
-	return slices.IndexFunc(fields, func(f column.Field) bool { return strings.EqualFold(f.Name, name) })
 }
 
 func (s *Source) examineJSON(lines []string) error {
@@ -120,7 +113,7 @@ func (s *Source) examineJSON(lines []string) error {
 			return errors.New("it reads JSON only as one object a line")
 		}
 		for key, value := range record {
-			if i := fieldIndex(columns, key); i >= 0 {
+			if i := fieldname.Find(columns, key); i >= 0 {
 				s.examineMember(i, columns[i], key, value)
 			}
 		}
@@ -150,7 +143,7 @@ func (s *Source) examineValue(within int, t column.Type, value any) {
 		for _, key := range slices.Sorted(maps.Keys(value)) {
 			if t.Kind == column.Map {
 				s.examineValue(within, t.Fields[1].Type, value[key])
-			} else if i := fieldIndex(t.Fields, key); i >= 0 && t.Kind == column.Row {
+			} else if i := fieldname.Find(t.Fields, key); i >= 0 && t.Kind == column.Row {
 				s.examineMember(within, t.Fields[i], key, value[key])
 			}
 		}

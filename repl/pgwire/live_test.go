@@ -103,7 +103,7 @@ func TestReaderIsToldOfAStoppedView(t *testing.T) {
 	defer conn.Close(f.ctx)
 	f.run("STOP JOB names")
 	check(t, conn.Exec(f.ctx, "FROM names; FROM names WHERE name = 'tea'; FROM items").Close())
-	if len(notices) != 2 || notices[0] != "names is no longer kept up to date: its job has stopped" {
+	if len(notices) != 2 || notices[0] != "names is no longer kept up to date: job 1 has stopped." {
 		t.Error(notices)
 	}
 }

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/streamsql/streamsql/connectors/format/infer"
 	"github.com/streamsql/streamsql/connectors/memory"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/fieldname"
 	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/parser/ast"
 	"github.com/streamsql/streamsql/parser/suggest"
@@ -109,7 +109,7 @@ func (o *Object) KeyAmong(fields []column.Field) ([]int, error) {
 // IndexesOf returns the indexes of the columns that a clause names.
 func IndexesOf(clause string, names []ast.Ident, fields []column.Field) (indexes []int, _ error) {
 	for _, name := range names {
-		i := infer.Find(fields, name.Name)
+		i := fieldname.Find(fields, name.Name)
 		if i < 0 {
 			known := xslices.Map(fields, func(f column.Field) string { return f.Name })
 			return nil, name.Errorf("%s names %q, which is not a stored column%s", clause, name.Name, suggest.Hint(name.Name, known))

@@ -3,7 +3,6 @@ package runtime
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"sync/atomic"
@@ -112,7 +111,7 @@ func (p *Publisher) round(last *ReadView) *ReadView {
 	}
 	for _, j := range xslices.Filter(rt.Jobs(), func(j *Job) bool { return j.view != nil && j.view.IsServed() }) {
 		if state := j.State(); state == "failed" || state == "stopped" {
-			next.stale[j.view.Rows] = fmt.Sprintf("%s is no longer kept up to date: its job has %s", j.view.Name, state)
+			next.stale[j.view.Rows] = j.Staleness()
 		} else {
 			delete(next.stale, j.view.Rows)
 		}

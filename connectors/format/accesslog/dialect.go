@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/streamsql/streamsql/connectors/format"
-	"github.com/streamsql/streamsql/connectors/format/infer"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/fieldname"
 	"github.com/streamsql/streamsql/engine/xslices"
 )
 
@@ -74,7 +74,7 @@ func (d *dialect) open(s format.Schema) (format.Format, error) {
 	all := xslices.Map(d.columns, func(c valueColumn) column.Field { return c.Field })
 	sources := make([]valueColumn, len(s.Columns))
 	for i, c := range s.Columns {
-		at := infer.Find(all, c.Name)
+		at := fieldname.Find(all, c.Name)
 		if at < 0 {
 			return nil, fmt.Errorf("%s has no column %s; it has %s", d.what, column.QuoteName(c.Name), d.names())
 		}

@@ -8,13 +8,13 @@ import (
 
 	"github.com/streamsql/streamsql/connectors/format"
 	"github.com/streamsql/streamsql/connectors/format/accesslog"
-	"github.com/streamsql/streamsql/connectors/format/infer"
 	"github.com/streamsql/streamsql/connectors/format/json"
 	"github.com/streamsql/streamsql/connectors/format/logfmt"
 	"github.com/streamsql/streamsql/connectors/format/raw"
 	"github.com/streamsql/streamsql/connectors/format/regex"
 	"github.com/streamsql/streamsql/connectors/option"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/fieldname"
 )
 
 // CRI declares the format of the files under /var/log/pods.
@@ -134,7 +134,7 @@ func payloadWith(sample format.Sample, s format.Schema, v option.Values) (name s
 		}
 		records := format.Sample{{Data: lines}}
 		found, _ := f.Infer(records, format.Schema{}, v) // which fails only for want of records
-		if len(lines) > 0 && slices.ContainsFunc(s.Asked, func(name string) bool { return infer.Find(found.Columns, name) >= 0 }) {
+		if len(lines) > 0 && slices.ContainsFunc(s.Asked, func(name string) bool { return fieldname.Find(found.Columns, name) >= 0 }) {
 			return f.Name, records
 		}
 	}

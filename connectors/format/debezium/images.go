@@ -10,6 +10,7 @@ import (
 	"github.com/streamsql/streamsql/connectors/format/json"
 	"github.com/streamsql/streamsql/connectors/option"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/fieldname"
 	"github.com/streamsql/streamsql/engine/text"
 )
 
@@ -27,7 +28,7 @@ func newImages(s format.Schema, v option.Values) (images, error) {
 		if given.Declared != logicalType.Name {
 			continue
 		}
-		i := infer.Find(s.Columns, given.Key)
+		i := fieldname.Find(s.Columns, given.Key)
 		if i < 0 {
 			return m, &option.Error{Name: given.Name, Message: fmt.Sprintf("option %q names no column of the table", given.Name)}
 		}
@@ -64,7 +65,7 @@ func (m *images) NewParsers(path []string, t column.Type, arena *column.Arena) (
 		return parse, parse
 	}
 	l := &leafParser{Type: t, path: path, valueEncoding: m.given[path[0]], given: m.given[path[0]], plain: parse, rounding: text.NewParser(t, nil)}
-	if i := infer.Find(m.schema.Columns, path[0]); m.schema.IsInferred(i) && m.schema.Columns[i].Type.Equal(t) {
+	if i := fieldname.Find(m.schema.Columns, path[0]); m.schema.IsInferred(i) && m.schema.Columns[i].Type.Equal(t) {
 		l.table = m.schema.Label
 	}
 	m.leaves = append(m.leaves, l)
@@ -73,7 +74,7 @@ func (m *images) NewParsers(path []string, t column.Type, arena *column.Arena) (
 
 // Unknown is also told of the columns that the query does not read.
 func (m *images) Unknown(path []string) {
-	if path = inRow(path); len(path) > 1 || len(path) == 1 && infer.Find(m.schema.Columns, path[0]) < 0 {
+	if path = inRow(path); len(path) > 1 || len(path) == 1 && fieldname.Find(m.schema.Columns, path[0]) < 0 {
 		m.rows.Unknown(path)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/streamsql/streamsql/connectors/format/json"
 	"github.com/streamsql/streamsql/connectors/option"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/fieldname"
 )
 
 // event has the fields that tell a change event from other JSON.
@@ -56,11 +57,11 @@ func inferTable(sample format.Sample, s format.Schema, v option.Values) (found f
 		found.AddColumns(v, format.LocaleOf(v), rows.Fields())
 	}
 	for _, f := range declaredFields(sample) {
-		if i := infer.Find(found.Columns, f.Name); i >= 0 && f.Type.Kind != column.Null {
+		if i := fieldname.Find(found.Columns, f.Name); i >= 0 && f.Type.Kind != column.Null {
 			found.Columns[i].Type = f.Type
 			found.Warnings = slices.DeleteFunc(found.Warnings, func(d infer.Warning) bool { return d.Column == f.Name })
 		}
-		if f.option() != "" && (infer.Find(found.Columns, f.Name) >= 0 || infer.Find(s.Columns, f.Name) >= 0) {
+		if f.option() != "" && (fieldname.Find(found.Columns, f.Name) >= 0 || fieldname.Find(s.Columns, f.Name) >= 0) {
 			found.AddOption(v, logicalType.For(f.Name).Spec, f.option())
 		}
 	}

@@ -201,12 +201,3 @@ func TestWiden(t *testing.T) {
 		}
 	}
 }
-
-func TestFindPrefersTheExactName(t *testing.T) {
-	fields := []column.Field{{Name: "id"}, {Name: "ID"}}
-	for name, want := range map[string]int{"id": 0, "ID": 1, "Id": 0, "other": -1} {
-		if got := infer.Find(fields, name); got != want {
-			t.Errorf("%s: got %d, want %d", name, got, want)
-		}
-	}
-}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/fieldname"
 )
 
 // This file adapts inferred types to how far their sample can be trusted. A sample's own types are those of Locale.Columns.
@@ -77,7 +78,7 @@ func Extend(t, more column.Type) column.Type {
 	t.Fields = slices.Clone(t.Fields)
 	for i, f := range more.Fields {
 		if t.Kind == column.Row {
-			i = Find(t.Fields, f.Name)
+			i = fieldname.Find(t.Fields, f.Name)
 		}
 		if i >= 0 {
 			t.Fields[i].Type = Extend(t.Fields[i].Type, f.Type)
@@ -94,7 +95,7 @@ func At(t column.Type, path []string) (_ column.Type, found bool) {
 		return t, true
 	} else if t.Kind == column.Array || t.Kind == column.Map {
 		return At(t.Fields[len(t.Fields)-1].Type, path)
-	} else if i := Find(t.Fields, path[0]); i >= 0 {
+	} else if i := fieldname.Find(t.Fields, path[0]); i >= 0 {
 		return At(t.Fields[i].Type, path[1:])
 	}
 	return column.Type{}, false
@@ -109,7 +110,7 @@ func HasValueAt(t column.Type, path []string) bool {
 // WithField returns t with a field of the given type at a path, all but the last step of which it has.
 func WithField(t column.Type, path []string, leaf column.Type) column.Type {
 	t.Fields = slices.Clone(t.Fields)
-	switch i := Find(t.Fields, path[0]); {
+	switch i := fieldname.Find(t.Fields, path[0]); {
 	case t.Kind == column.Array || t.Kind == column.Map:
 		last := &t.Fields[len(t.Fields)-1]
 		last.Type = WithField(last.Type, path, leaf)

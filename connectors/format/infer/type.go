@@ -2,9 +2,9 @@ package infer
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/fieldname"
 	"github.com/streamsql/streamsql/engine/xslices"
 )
 
@@ -164,7 +164,7 @@ func join(t, u column.Type) column.Type {
 func joinRows(t, u column.Type) column.Type {
 	fields := slices.Clone(t.Fields)
 	for _, f := range u.Fields {
-		if i := Find(fields, f.Name); i >= 0 {
+		if i := fieldname.Find(fields, f.Name); i >= 0 {
 			fields[i].Type = join(fields[i].Type, f.Type)
 		} else {
 			fields = append(fields, f)
@@ -196,12 +196,4 @@ func spelled(t column.Type) column.Kind {
 		return t.Sample.Kind
 	}
 	return t.Kind
-}
-
-// Find returns the index of the field with a name, or else of one that has it in another letter case, or -1.
-func Find(fields []column.Field, name string) int {
-	if i := slices.IndexFunc(fields, func(f column.Field) bool { return f.Name == name }); i >= 0 {
-		return i
-	}
-	return slices.IndexFunc(fields, func(f column.Field) bool { return strings.EqualFold(f.Name, name) })
 }

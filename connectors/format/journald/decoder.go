@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/streamsql/streamsql/connectors/format"
-	"github.com/streamsql/streamsql/connectors/format/infer"
 	"github.com/streamsql/streamsql/connectors/format/json"
 	"github.com/streamsql/streamsql/connectors/option"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/fieldname"
 	"github.com/streamsql/streamsql/engine/text"
 )
 
@@ -22,7 +22,7 @@ type journal struct {
 }
 
 func open(s format.Schema, v option.Values) (_ format.Format, err error) {
-	ts, entry := infer.Find(s.Columns, timeColumn), s
+	ts, entry := fieldname.Find(s.Columns, timeColumn), s
 	j := &journal{schema: s, time: slices.Index(s.Wanted, ts)}
 	if j.time >= 0 && s.Columns[ts].Type.Kind != column.TimestampLTZ {
 		return nil, fmt.Errorf("column %s of journald is an instant; declare it as TIMESTAMP_LTZ", timeColumn)

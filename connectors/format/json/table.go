@@ -6,6 +6,7 @@ import (
 	"github.com/streamsql/streamsql/connectors/format"
 	"github.com/streamsql/streamsql/connectors/format/infer"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/fieldname"
 	"github.com/streamsql/streamsql/engine/text"
 )
 
@@ -29,7 +30,7 @@ func (p plainTable) NewParsers(path []string, t column.Type, arena *column.Arena
 		parsers := p.schema.NewVariantParsers(path, t, arena)
 		return parsers.Quoted, parsers.Bare
 	}
-	index := infer.Find(p.schema.Columns, path[0])
+	index := fieldname.Find(p.schema.Columns, path[0])
 	if t.Kind == column.Row && p.schema.Open && p.schema.IsInferred(index) {
 		return p.inPlaceOfObject(path, arena, text.AppendJSONString), p.inPlaceOfObject(path, arena, func(dst []byte, json string) []byte { return append(dst, json...) })
 	}
@@ -66,12 +67,12 @@ func (p plainTable) inPlaceOfObject(path []string, arena *column.Arena, appendJS
 
 // Unknown keeps quiet about the fields that a declared ROW leaves out.
 func (p plainTable) Unknown(path []string) {
-	if p.schema.Inferred != nil && (len(path) == 1 || p.schema.IsInferred(infer.Find(p.schema.Columns, path[0]))) {
+	if p.schema.Inferred != nil && (len(path) == 1 || p.schema.IsInferred(fieldname.Find(p.schema.Columns, path[0]))) {
 		p.schema.ReportUnknown(path...)
 	}
 }
 
 func (p plainTable) BadValue(err *format.ValueError, record *infer.Shape) error {
 	record.Object()
-	return p.schema.BadValue(infer.Find(p.schema.Columns, err.Path[0]), record.Member(err.Path[0]), err)
+	return p.schema.BadValue(fieldname.Find(p.schema.Columns, err.Path[0]), record.Member(err.Path[0]), err)
 }

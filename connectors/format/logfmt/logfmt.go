@@ -9,6 +9,7 @@ import (
 	"github.com/streamsql/streamsql/connectors/format/infer"
 	"github.com/streamsql/streamsql/connectors/option"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/fieldname"
 	"github.com/streamsql/streamsql/engine/text"
 	"github.com/streamsql/streamsql/engine/variant"
 )
@@ -93,7 +94,7 @@ func (s *splitter) find(key string) int {
 	const mostKnown = 10_000
 	i, ok := s.known[key]
 	if !ok {
-		if i = infer.Find(s.schema.Columns, key); i < 0 && s.rest < 0 {
+		if i = fieldname.Find(s.schema.Columns, key); i < 0 && s.rest < 0 {
 			s.schema.ReportUnknown(key)
 		}
 		if len(s.known) < mostKnown {

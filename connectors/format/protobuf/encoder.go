@@ -16,9 +16,9 @@ import (
 	"google.golang.org/protobuf/types/dynamicpb"
 
 	"github.com/streamsql/streamsql/connectors/format"
-	"github.com/streamsql/streamsql/connectors/format/infer"
 	"github.com/streamsql/streamsql/connectors/format/typed"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/fieldname"
 	"github.com/streamsql/streamsql/engine/text"
 )
 
@@ -60,7 +60,7 @@ func checkLossless(from, to column.Type) error {
 		var err error
 		if f := from.Fields[i]; from.Kind != column.Row {
 			err = checkLossless(f.Type, to.Fields[i].Type)
-		} else if at := infer.Find(to.Fields, f.Name); at < 0 {
+		} else if at := fieldname.Find(to.Fields, f.Name); at < 0 {
 			err = format.InColumn(f.Name, errors.New("there is no such field; rename it, or leave it out"))
 		} else if err = checkLossless(f.Type, to.Fields[at].Type); err != nil {
 			err = format.InColumn(f.Name, err)

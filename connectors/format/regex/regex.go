@@ -11,6 +11,7 @@ import (
 	"github.com/streamsql/streamsql/connectors/format/infer"
 	"github.com/streamsql/streamsql/connectors/option"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/fieldname"
 	"github.com/streamsql/streamsql/engine/function/regex"
 )
 
@@ -47,7 +48,7 @@ func newSplitter(columns []column.Field, v option.Values) (splitter, error) {
 		s.noMatch = fmt.Errorf("%w; if it continues the line before, give record_start => 'a pattern for first lines'", s.noMatch)
 	}
 	for _, name := range pattern.SubexpNames() {
-		s.columns = append(s.columns, infer.Find(columns, name))
+		s.columns = append(s.columns, fieldname.Find(columns, name))
 	}
 	for i, c := range columns {
 		if !slices.Contains(s.columns, i) {

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/streamsql/streamsql/connectors/format"
-	"github.com/streamsql/streamsql/connectors/format/infer"
 	"github.com/streamsql/streamsql/connectors/option"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/fieldname"
 	"github.com/streamsql/streamsql/engine/xslices"
 )
 
@@ -87,7 +87,7 @@ var (
 func open(s format.Schema, now func() time.Time) (format.Format, error) {
 	parts, all := make([]int, len(s.Columns)), columns()
 	for i, c := range s.Columns {
-		if parts[i] = infer.Find(all, c.Name); parts[i] < 0 {
+		if parts[i] = fieldname.Find(all, c.Name); parts[i] < 0 {
 			return nil, fmt.Errorf("syslog has no column %s; it has %s", column.QuoteName(c.Name), names())
 		}
 	}

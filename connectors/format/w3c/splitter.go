@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/streamsql/streamsql/connectors/format"
-	"github.com/streamsql/streamsql/connectors/format/infer"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/fieldname"
 	"github.com/streamsql/streamsql/engine/text"
 )
 
@@ -76,7 +76,7 @@ func (s *splitter) layoutOf(carried string) *layout {
 		l.names = strings.Fields(carried)
 	}
 	for at, name := range l.names {
-		if c := infer.Find(s.schema.Columns, name); c < 0 {
+		if c := fieldname.Find(s.schema.Columns, name); c < 0 {
 			s.schema.ReportUnknown(name)
 		} else if typeOf(name) != column.String && s.schema.Columns[c].Type.Kind != column.String {
 			l.numeric = append(l.numeric, at)

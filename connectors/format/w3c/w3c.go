@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/streamsql/streamsql/connectors/format"
-	"github.com/streamsql/streamsql/connectors/format/infer"
 	"github.com/streamsql/streamsql/connectors/option"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/fieldname"
 	"github.com/streamsql/streamsql/engine/xslices"
 )
 
@@ -58,7 +58,7 @@ func inferTable(sample format.Sample, s format.Schema, v option.Values) (found f
 	add := func(named []string) {
 		names = named
 		for _, name := range names {
-			if infer.Find(found.Columns, name) < 0 {
+			if fieldname.Find(found.Columns, name) < 0 {
 				found.Columns = append(found.Columns, column.Field{Name: strings.Clone(name), Type: typeOf(name).Type()})
 			}
 		}
@@ -73,7 +73,7 @@ func inferTable(sample format.Sample, s format.Schema, v option.Values) (found f
 			}
 		} else if i := slices.Index(names, timeTaken); i >= 0 && line[0] != '#' {
 			if values = cut(values[:0], line, len(names)); len(values) == len(names) && strings.Contains(values[i], ".") {
-				found.Columns[infer.Find(found.Columns, timeTaken)].Type = column.Double.Type()
+				found.Columns[fieldname.Find(found.Columns, timeTaken)].Type = column.Double.Type()
 			}
 		}
 	}

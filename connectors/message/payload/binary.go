@@ -12,6 +12,7 @@ import (
 	"github.com/streamsql/streamsql/connectors/option"
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
+	"github.com/streamsql/streamsql/engine/fieldname"
 	"github.com/streamsql/streamsql/engine/xslices"
 )
 
@@ -26,7 +27,7 @@ func binaryTable(req connectors.Request, label, formatName string, columns func(
 		table.Inferred = make([]bool, len(table.Columns)) // no type is a guess, but a later schema may have more fields
 	}
 	for _, given := range req.Types {
-		i := formatinfer.Find(table.Columns, given.Name)
+		i := fieldname.Find(table.Columns, given.Name)
 		if i < 0 {
 			known := xslices.Map(table.Columns, func(c column.Field) string { return c.Name })
 			return table, fmt.Errorf("%s: in the option types, %w", label, &connectors.UnknownError{Kind: "column", Name: given.Name, Known: known})
