@@ -1,9 +1,11 @@
 package csv
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/streamsql/streamsql/connectors/format/infer"
 	"github.com/streamsql/streamsql/engine/text"
@@ -30,6 +32,30 @@ func (r candidate) isHeader(at int) bool {
 		}
 	}
 	return names > 0 && (values+missing == 0 || above && (values == 0 || len(r.rows) > at+2)) || r.namesYears(at, names > 0)
+}
+
+var (
+	address = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\w+://\S+$|^\S+@\S+\.\w+$`) })
+	// varying matches what differs between values of one shape: a path, a hexadecimal id, or digits.
+	varying = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^/.*|\b[0-9a-fA-F]{7}[-0-9a-fA-F]*\b|\d+`) })
+)
+
+// valueInHeader returns a field that casts doubt on a header above nothing but text, or "". It is
+// a URL or an e-mail address, or has the shape of a value in its column, as u-17 has that of u-204.
+func (r candidate) valueInHeader(at int) string {
+	header, below := r.rows[at], r.rows[at+1:]
+	if r.hasTypedColumn(below) {
+		return ""
+	}
+	shape := func(field string) string { return varying().ReplaceAllString(r.stripQuotes(field), "0") }
+	for i, field := range header {
+		name, own := r.stripQuotes(field), shape(field)
+		isAlike := func(fields row) bool { return len(fields) == len(header) && shape(fields[i]) == own }
+		if address().MatchString(name) || name != "" && slices.ContainsFunc(below, isAlike) {
+			return name
+		}
+	}
+	return ""
 }
 
 // isTyped reports whether a column has a type other than STRING, in the rows of the given width.

@@ -2,6 +2,7 @@ package csv
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/streamsql/streamsql/connectors/format"
 	"github.com/streamsql/streamsql/connectors/format/infer"
 	"github.com/streamsql/streamsql/connectors/option"
+	"github.com/streamsql/streamsql/engine/text"
 )
 
 func inferTable(sample format.Sample, schema format.Schema, v option.Values) (found format.Inference, _ error) {
@@ -37,6 +39,10 @@ func inferTable(sample format.Sample, schema format.Schema, v option.Values) (fo
 	}
 	if !t.headed && len(t.fields) == 1 && t.rows > 0 { // so that a blank first line is a NULL
 		found.AddOption(v, hasHeader.Spec, "false")
+	}
+	if t.doubtful != "" {
+		found.Warnings = append(found.Warnings, infer.Warning{Message: fmt.Sprintf(
+			"the first row is read as the header, although %s looks like a value; give header => false if it is data, or header => true", text.Quote(t.doubtful))})
 	}
 	if t.changes {
 		found.AddOption(v, headerChanges.Spec, "true")
@@ -67,6 +73,8 @@ type inferrer struct {
 	row       row
 
 	headed, titled bool
+	// doubtful is a name in the first header that looks like a value, if there is one.
+	doubtful string
 	// changes is set once a later header has had other columns than the one before.
 	changes bool
 	// unnamed is set for a field that a header left without a name.
@@ -160,6 +168,9 @@ func (t *inferrer) begin(text string) (string, error) {
 	t.place(header, named, known && declared || named && !declared)
 	if !named {
 		return text, nil
+	}
+	if !known && !t.header && !t.headed {
+		t.doubtful = r.valueInHeader(at)
 	}
 	t.headed, t.titled = true, t.titled || at > 0
 	p := 0
