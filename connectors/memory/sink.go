@@ -46,6 +46,9 @@ func (t *Table) jobSink(w connectors.Write) *Sink {
 	return s
 }
 
+// IsBehind reports whether a job that writes to the table has yet to catch up with its input.
+func (t *Table) IsBehind() bool { return t.writersBehind.Load() > 0 }
+
 // Sink writes to a table.
 type Sink struct {
 	table      *Table

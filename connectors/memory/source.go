@@ -105,7 +105,7 @@ func (s *source) Partitions() ([]engine.Partition, error) {
 
 // UpstreamBacklog implements engine.DerivedSource.
 func (s *source) UpstreamBacklog() bool {
-	return s.mode != snapshot && s.table.writersBehind.Load() > 0
+	return s.mode != snapshot && s.table.IsBehind()
 }
 
 func (s *source) Cut(b *engine.Batch, partitions []int, limit engine.Limit) (r engine.Range, err error) {

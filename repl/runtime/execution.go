@@ -66,7 +66,7 @@ type Execution struct {
 	dir         string   // where its relative paths start
 	uses        []string // the workspace.Key of each name that it has looked up
 
-	// keeping is nil unless a workspace may have to keep the statement. markers has those of its writes, by their table's name.
+	// keeping is nil unless a workspace may have to keep the statement. markers has those of its seeds, by their table's name.
 	keeping *keeping
 	markers map[ast.Span]marker
 }

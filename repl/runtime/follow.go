@@ -2,6 +2,7 @@ package runtime
 
 import (
 	"slices"
+	"time"
 
 	"github.com/streamsql/streamsql/connectors/memory"
 	"github.com/streamsql/streamsql/engine"
@@ -21,6 +22,26 @@ func (rt *Runtime) snapshot(o *Object) engine.Table {
 		rt.catchUp(rt.Jobs())
 	}
 	return o.Rows.Snapshot()
+}
+
+// backlogPatience is how long a script waits for a table's jobs to read their backlog.
+const backlogPatience = 20 * time.Second
+
+// snapshotAfterBacklog is snapshot, once the streams that feed a table have read the input that came while they were not
+// running. It does not wait for a job whose server is away.
+func (x *Execution) snapshotAfterBacklog(o *Object) engine.Table {
+	isBehind := func(j *Job) bool {
+		return j.readsStream && j.Running() && len(j.Graph.Outages.Current()) == 0 &&
+			slices.ContainsFunc(j.tables, func(o *Object) bool { return o.Rows != nil && o.Rows.IsBehind() })
+	}
+	feeders, deadline := x.rt.jobs.upstreamOf(x.rt.jobs.writers(o)...), time.Now().Add(backlogPatience)
+	for slices.ContainsFunc(feeders, isBehind) && x.Context.Err() == nil {
+		if time.Sleep(10 * time.Millisecond); time.Now().After(deadline) {
+			x.Notef("%s has not caught up with its input yet; --once waits until it has.", o.Name)
+			break
+		}
+	}
+	return x.rt.snapshot(o)
 }
 
 // catchesUp reports whether a job runs a batch before its table is read. On a manual clock, a stream's rows move only when it does.

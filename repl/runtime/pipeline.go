@@ -65,6 +65,8 @@ func (sc *Scope) plan(st ast.Statement) (*pipeline, error) {
 	mode := sc.learnt.reading
 	if mode != snapshots {
 		sc.read = sc.follower(st, mode == followAppendOnly)
+	} else if _, isCopy := st.(*ast.Copy); (isQuery || isCopy) && sc.rt.workspace != nil && sc.inScript() && !sc.unattended {
+		sc.read = sc.snapshotAfterBacklog
 	}
 	outputs, err := sc.BindOutputs(st)
 	if err != nil || outputs == nil {

@@ -42,7 +42,7 @@ func (x *Execution) edit(name ast.Ident, bindEdit func(*bind.Binder) (*bind.Edit
 		if check := o.nullCheck(o.Fields, true); check != nil {
 			changes = engine.NewDStream("check", check, changes)
 		}
-		return engine.NewGraph(&engine.OutputStream{Label: o.Name, Parent: changes, Sink: o.Rows.Transaction(x.markers[name.Span].name)}), nil
+		return engine.NewGraph(&engine.OutputStream{Label: o.Name, Parent: changes, Sink: o.Rows.Transaction("")}), nil
 	})
 	return WithSpan(err, name.Span)
 }

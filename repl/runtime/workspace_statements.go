@@ -68,8 +68,8 @@ func (w *openWorkspace) define(x *Execution, st ast.Statement) error {
 	}
 	x.keeping, k.saved = k, w.savedJob(k.previous)
 	err := x.executeUnlessDone(st)
-	if c, ok := st.(ast.Creation); ok && k.entry != nil {
-		x.noteSetUp(k.entry.object, *c.Head())
+	if k.entry != nil {
+		x.noteSetUp(k.entry.object, true)
 	}
 	return err
 }
@@ -99,7 +99,7 @@ func (w *openWorkspace) repeat(x *Execution, e *entry, head ast.Create, settings
 	if e.object != nil && e.object.unusable != nil {
 		return head.Name.Errorf("%w", e.object.unusable)
 	}
-	x.noteSetUp(e.object, head)
+	x.noteSetUp(e.object, false)
 	switch {
 	case head.OrReplace && e.object.Rows != nil && e.Job == "":
 		x.Notef("The %s keeps its rows, since a job uses it; DROP it first to start afresh.", e)
