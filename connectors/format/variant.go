@@ -28,6 +28,12 @@ func (s Schema) NewVariantParsers(path []string, t column.Type, arena *column.Ar
 		quoted = text.EncodeVerbatim
 	} else if t.Usual().Kind == column.Boolean {
 		quoted = encodeAmongBooleans
+	} else if t.Usual().Kind == column.Date {
+		parse := dateVariantParser(s.Locale.Order, arena)
+		return VariantParsers{parse, parse, func(v *column.Vector, row int, json string) error {
+			v.Strings[row] = arena.Keep(text.EncodeJSON(arena.Tail(), json))
+			return nil
+		}}
 	}
 	seen := func() {}
 	if s.Sighting != nil {
@@ -73,6 +79,29 @@ func (s Schema) newVariantEncoder(t column.Type) func([]byte, string) []byte {
 			return append(dst, encoded...)
 		}
 		return text.EncodeVerbatim(dst, value)
+	}
+}
+
+// dateVariantParser reads text where the sample had dates. A time with an offset stays as it is written, as a word does.
+func dateVariantParser(order text.DateOrder, arena *column.Arena) text.Parser {
+	var respelled []byte
+	return func(v *column.Vector, row int, value string) error {
+		iso := value
+		if !text.IsISO(value) {
+			var ok bool
+			if respelled, ok = text.NormalizeTime(respelled[:0], value, order); ok {
+				iso = column.AsString(respelled)
+			}
+		}
+		switch m, ok := text.ParseMoment(iso); {
+		case ok && !m.Zoned:
+			v.Strings[row] = arena.Keep(text.EncodeDate(arena.Tail(), m.Wall))
+		case text.IsNoNumber(value):
+			v.SetNull(row)
+		default:
+			v.Strings[row] = arena.Keep(text.EncodeText(arena.Tail(), iso))
+		}
+		return nil
 	}
 }
 

@@ -19,7 +19,7 @@ func percentileFunctions() []*Function {
 		bind: func(env function.Env, args []*expr.Expr) (*Bound, error) {
 			half := quantiles{fractions: []float64{0.5}}
 			values := args[0]
-			if t := function.Orderable(values).Type; t.Kind == column.Variant && t.Usual().Kind != column.Boolean {
+			if t := function.Orderable(values).Type; t.Kind == column.Variant && t.Usual().Kind != column.Boolean && t.Usual().Kind != column.Date {
 				values = env.For(values, column.Double.Type())
 			}
 			if bound, err := half.continuous(env, values); bound != nil || err != nil {
@@ -96,7 +96,7 @@ func interpolatedType(t column.Type) (column.Type, bool) {
 	switch kind := t.Kind; {
 	case kind.IsNumeric() || kind == column.Null:
 		return column.Double.Type(), true
-	case kind == column.Date:
+	case t.Usual().Kind == column.Date:
 		return column.TimestampOf(column.MaxFractionDigits), true
 	case kind.IsTimestamp() || kind == column.Time:
 		return column.Type{Kind: kind, Precision: column.MaxFractionDigits}, true

@@ -80,7 +80,7 @@ func (env Env) Readings(args []*expr.Expr) iter.Seq[[]*expr.Expr] {
 		}
 		for _, guess := range []column.Kind{column.Double, column.BigInt, column.String, column.Boolean} {
 			read := func(t column.Type) column.Type {
-				if t.Kind == column.Variant && t.Usual().Kind == column.Boolean {
+				if kind := t.Usual().Kind; kind == column.Boolean || kind == column.Date {
 					return t.Usual()
 				}
 				return guess.Type()
@@ -109,6 +109,8 @@ func (s *builder) callLoosely(f *Function, args []*expr.Expr) *expr.Expr {
 	asGiven, byUse := &builder{Env: s.Env}, &builder{Env: s.Env}
 	if e := asGiven.callAsGiven(f, args); asGiven.err == nil {
 		return e
+	} else if slices.ContainsFunc(args, isOpenDate) {
+		return s.callOnDates(f.Name, args)
 	} else if e := byUse.callByUse(f, args); e != nil && byUse.err == nil {
 		return e
 	}
@@ -296,7 +298,7 @@ func commonLoose(loose, other column.Type) (column.Type, bool) {
 		return loose, true
 	case other.Kind == column.Variant && loose.Sample == nil:
 		return other, true
-	case other.Kind == column.Variant, other.Kind.IsInteger(), other.Kind == column.Decimal:
+	case other.Kind == column.Variant, other.Kind.IsInteger(), other.Kind == column.Decimal, other.Kind == column.Date && loose.Usual().Kind == column.Date:
 		if common, ok := commonType(loose.Usual(), usual); ok && common.Kind != column.String {
 			return column.VariantOf(common), true
 		} else if other.Kind == column.Variant {
@@ -317,6 +319,8 @@ func (s *builder) compareLoose(exprs []*expr.Expr) []*expr.Expr {
 	convert := func(e *expr.Expr) *expr.Expr { return e }
 	switch {
 	case !slices.ContainsFunc(exprs, isLoose):
+	case slices.ContainsFunc(exprs, isOpenDate) && !xslices.Every(exprs, isOpenDate):
+		return s.datesAs(dateWithTime(), exprs)
 	case slices.ContainsFunc(exprs, isNumber) && xslices.Every(xslices.Filter(exprs, isNumber), comparesAsDouble):
 		convert = func(e *expr.Expr) *expr.Expr { return s.For(e, column.Double.Type()) }
 	case slices.ContainsFunc(exprs, isNumber):
@@ -344,7 +348,7 @@ func spellsTime(e *expr.Expr) bool {
 
 // orderKeys returns the two sides of < or the like. If both are loose and one is a VARIANT, they compare by what they spell.
 func (env Env) orderKeys(a, b *expr.Expr) (*expr.Expr, *expr.Expr) {
-	if isLoose(a) && isLoose(b) && (isVariant(a) || isVariant(b)) {
+	if isLoose(a) && isLoose(b) && (isVariant(a) || isVariant(b)) && !isOpenDate(a) && !isOpenDate(b) {
 		return env.meaningOf(a), env.meaningOf(b)
 	}
 	return a, b

@@ -58,6 +58,8 @@ func castAdvice(from, to column.Kind) string {
 func (s *builder) conversion(from, to column.Type) *expr.Impl {
 	var k kernel
 	switch a, b := from.Kind, to.Kind; {
+	case b == column.Variant && to.Usual().Kind == column.Date && (a == column.Date || a == column.Timestamp):
+		k = toOpenDate(a)
 	case b == column.Variant:
 		k = toVariant(from, text.JSON{Zone: s.Location()})
 	case a == column.Variant:

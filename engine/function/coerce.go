@@ -72,7 +72,7 @@ func (s *builder) coerceAll(exprs []*expr.Expr, t column.Type) []*expr.Expr {
 // typeOfAll returns the common type, in which string literals may stand for times.
 func (s *builder) typeOfAll(exprs []*expr.Expr) column.Type {
 	var common column.Type
-	timed := slices.IndexFunc(exprs, func(e *expr.Expr) bool { return isDatetime(e.Type.Kind) })
+	timed := slices.IndexFunc(exprs, func(e *expr.Expr) bool { return isDatetime(e.Type.Usual().Kind) })
 	hasInterval := slices.ContainsFunc(exprs, func(e *expr.Expr) bool { return isInterval(e.Type.Kind) })
 	for _, e := range exprs {
 		t := e.Type
@@ -80,7 +80,7 @@ func (s *builder) typeOfAll(exprs []*expr.Expr) column.Type {
 			t = spelled
 		}
 		if timed >= 0 && isStringLiteral(e) {
-			t = timeLiteralType(e, exprs[timed].Type.Kind)
+			t = timeLiteralType(e, exprs[timed].Type.Usual().Kind)
 		}
 		wider, ok := commonType(common, t)
 		if !ok {

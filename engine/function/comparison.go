@@ -91,7 +91,7 @@ func (o orderings) has(order int) bool { return o>>uint(order+1)&1 != 0 }
 func comparison(want orderings) bindFunc {
 	return func(c *call) *expr.Expr {
 		if want == equal {
-			c.withArgs(integerKeys(c.args[0], c.args[1]))
+			c.withArgs(dateKeys(integerKeys(c.args[0], c.args[1])))
 		} else if want != less|greater {
 			c.withArgs(c.orderKeys(c.args[0], c.args[1]))
 		}

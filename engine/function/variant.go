@@ -1,6 +1,7 @@
 package function
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -78,6 +79,8 @@ func readsVariants(t column.Type) bool {
 	return t.Kind == column.Variant || isNested(t.Kind) || text.NewParser(t, nil) != nil
 }
 
+var errTimeOfDay = errors.New("has a time of day, and the query uses it as a DATE; CAST drops the time")
+
 // variantReader is the kernel of a cast from VARIANT.
 type variantReader struct {
 	sample    *column.Type
@@ -91,7 +94,9 @@ func (r *variantReader) readAll(c *expr.Context, args []*column.Vector, rows []i
 	values := args[0].Strings
 	r.arena = &c.Arena
 	for rows = readNumbers(values, rows, out); len(rows) > 0; rows = readNumbers(values, rows[1:], out) {
-		if err := r.read(variant.Value(values[rows[0]]), out, int(rows[0])); err != nil {
+		if err := r.read(variant.Value(values[rows[0]]), out, int(rows[0])); errors.Is(err, errTimeOfDay) {
+			c.Fail(rows[0], err)
+		} else if err != nil {
 			c.Fail(rows[0], castError{err})
 		}
 	}
@@ -116,6 +121,15 @@ func readNumbers(values []string, rows []int32, out *column.Vector) []int32 {
 				floats[row] = v.Float()
 			} else {
 				return rows[i:]
+			}
+		}
+	case column.Date, column.Timestamp:
+		for i, row := range rows {
+			midnight, ok := variant.Value(values[row]).Midnight()
+			if !ok {
+				return rows[i:]
+			} else if ints[row] = midnight; out.Type.Kind == column.Date {
+				ints[row] /= text.Day
 			}
 		}
 	default:
@@ -149,6 +163,10 @@ func (r *variantReader) read(v variant.Value, out *column.Vector, row int) error
 		return nil
 	case kind.IsInteger() && !r.exact:
 		s = withoutFraction(s)
+	case kind == column.Date && r.exact && r.sample != nil:
+		if m, _ := text.ParseMoment(s); m.Wall%text.Day != 0 {
+			return fmt.Errorf("%s %w", text.Quote(s), errTimeOfDay)
+		}
 	}
 	if isNested(kind) {
 		return r.readDocument(s, out, row)

@@ -47,6 +47,17 @@ func EncodeText(dst []byte, s string) []byte {
 	return variant.AppendText(dst, s)
 }
 
+// EncodeDate appends a time on the wall clock as a VARIANT, in one spelling for each time. Midnight is spelled as its date.
+func EncodeDate(dst []byte, micros int64) []byte {
+	dst = variant.AppendSpelling(variant.AppendInstant(dst, micros), len(dst), "")
+	if days, clock := FloorDiv(micros, Day); clock == 0 {
+		return appendDate(dst, days)
+	}
+	return appendTimestamp(dst, micros, shownPrecision(&millisOrFinest, micros))
+}
+
+var millisOrFinest = column.TimestampOf(3).Finest()
+
 // EncodeMeaning appends the number or the instant that s spells, if any. A time with no offset is in the zone.
 func EncodeMeaning(dst []byte, s string, zone *time.Location) (_ []byte, ok bool) {
 	if IsISO(s) {

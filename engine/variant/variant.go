@@ -205,6 +205,14 @@ func (v Value) Text() string {
 	return string(v[1:])
 }
 
+// Midnight returns the start of the day, in microseconds, if the value is the Text of a date such as 2026-03-01.
+func (v Value) Midnight() (micros int64, ok bool) {
+	if len(v) != keyBytes+len("2026-03-01") || v[0] != tagInstant {
+		return 0, false
+	}
+	return int64(v.word(1) ^ 1<<63), true
+}
+
 // AllIntegers reports whether some rows of values are all plain integers.
 func AllIntegers(values []string, rows []int32) bool {
 	for _, row := range rows {

@@ -32,7 +32,7 @@ func statisticsOf(t column.Type) []statistic {
 			}
 			return "least(greatest(" + estimate + ", min(x)), max(x))"
 		}
-	case t.Kind.IsTimestamp() || t.Kind == column.Date:
+	case t.Kind.IsTimestamp() || t.Usual().Kind == column.Date:
 		mean = "timestampadd(millisecond, round(avg(epoch_ms(x)) - epoch_ms(min(x)))::BIGINT, min(x))"
 	}
 	text, count := column.String.Type(), column.BigInt.Type()

@@ -44,7 +44,7 @@ func Provisional(t column.Type) column.Type {
 // Open returns the type for a statement that cannot start again, which leaves room for what the sample did not show.
 func Open(t column.Type) column.Type {
 	switch t.Kind {
-	case column.BigInt, column.Double, column.Boolean:
+	case column.BigInt, column.Double, column.Boolean, column.Date:
 		return column.VariantOf(t)
 	case column.Time, column.Timestamp, column.TimestampLTZ:
 		return t.Finest()

@@ -46,7 +46,7 @@ func firstKind(t column.Type) column.Kind {
 		return column.BigInt
 	case kind.IsNumeric():
 		return column.Double
-	case kind == column.Boolean:
+	case kind == column.Boolean, kind == column.Date:
 		return kind
 	}
 	return column.String
@@ -65,6 +65,10 @@ func kindFor(kind column.Kind, values []variant.Value) column.Kind {
 			needed, large = column.BigInt, large || math.Abs(v.Float()) >= exactInDouble
 		case variant.Float:
 			needed = column.Double
+		case variant.Text:
+			if _, isDate := v.Midnight(); isDate && kind == column.Date {
+				needed = kind
+			}
 		}
 		if kind == column.Null || kind == needed || kind.IsNumeric() && needed.IsNumeric() {
 			kind = max(kind, needed)
@@ -203,6 +207,8 @@ func variantsOf(plain []byte, kind column.Kind, count int) []variant.Value {
 			values[i] = variant.Value(variant.AppendBool(nil, plain[i/8]>>(i%8)&1 != 0))
 		case column.BigInt:
 			values[i] = variant.Value(variant.AppendInt(nil, int64(littleEndian.Uint64(plain[8*i:]))))
+		case column.Date:
+			values[i] = variant.Value(text.EncodeDate(nil, int64(int32(littleEndian.Uint32(plain[4*i:])))*text.Day))
 		default:
 			values[i] = variant.Value(variant.AppendFloat(nil, math.Float64frombits(littleEndian.Uint64(plain[8*i:]))))
 		}
@@ -221,6 +227,9 @@ func appendVariants(dst []byte, values []variant.Value, kind column.Kind) []byte
 			typed.Ints[i] = v.Int()
 		case column.Double:
 			typed.Floats[i] = v.Float()
+		case column.Date:
+			midnight, _ := v.Midnight()
+			typed.Ints[i] = midnight / text.Day
 		default:
 			typed.Strings[i] = string(text.AppendVariant(nil, v, nil))
 		}

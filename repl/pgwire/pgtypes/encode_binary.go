@@ -110,6 +110,10 @@ func appendBinaryVariant(dst []byte, v variant.Value, t column.Type) ([]byte, er
 		return wire.AppendUint64(dst, math.Float64bits(v.Float())), nil
 	case oid == pgtype.NumericOID && v.IsNumber():
 		return appendNumeric(dst, appendVariant(nil, v, t)), nil
+	case oid == pgtype.DateOID:
+		if midnight, ok := v.Midnight(); ok {
+			return wire.AppendUint32(dst, uint32(midnight/text.Day-epochDays)), nil
+		}
 	}
 	return dst, fmt.Errorf("%w, which is the inferred type of its column; CAST the column to STRING",
 		&text.Error{Value: text.Quote(string(appendVariant(nil, v, t))), Type: t.String()})

@@ -78,7 +78,7 @@ func OID(t column.Type) uint32 {
 	case t.Kind == column.Array && !t.Fields[0].Type.Kind.IsNested():
 		return find(OID(t.Fields[0].Type)).ArrayOID
 	case t.Kind != column.Variant:
-	case usual == column.Boolean, usual == column.Double:
+	case usual == column.Boolean, usual == column.Double, usual == column.Date:
 		return oidOfKind[usual]
 	case usual.IsNumeric(): // a column of whole numbers that nobody declared may yet get a fraction
 		return pgtype.NumericOID
