@@ -1,9 +1,11 @@
 package main
 
 import (
+	"bufio"
 	"encoding/json"
 	"flag"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"net"
 	"os"
@@ -289,6 +291,17 @@ func TestOnceEndsOnAQuietTopic(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestAStopBeforeTheFirstMessageIsNoFailure(t *testing.T) {
+	t.Parallel()
+	cmd := command(t, "-e", "SELECT * FROM listen('udp://"+testenv.FreeAddr(t)+"'); SELECT 'not reached'")
+	said := transcript{t, bufio.NewReader(st.Must(cmd.StdoutPipe()))}
+	cmd.Stderr = cmd.Stdout
+	check(t, cmd.Start())
+	said.await("waiting for a message to take columns from\n")
+	check(t, cmd.Process.Signal(syscall.SIGTERM))
+	st.WantRows(t, []string{string(st.Must(io.ReadAll(said))), fmt.Sprint(cmd.Wait())}, "", "<nil>")
 }
 
 func TestSuggestsAFieldOfAProtobufMessage(t *testing.T) {

@@ -102,9 +102,22 @@ func (t *table) loginOptions() ([]nats.Option, error) {
 	if credentialsFile.In(v) && err == nil {
 		var credentials []byte
 		credentials, err = t.ReadFile(credentialsFile, v)
-		options = append(options, nats.UserCredentialBytes(credentials))
+		login := nats.UserCredentialBytes(credentials)
+		if options = append(options, login); err == nil && !canSign(login) {
+			err = credentialsFile.Errorf(v, "must give a user's JWT and seed, as nsc generate creds writes them")
+		}
 	}
 	return options, err
+}
+
+// canSign tries credentials at once, since the library would report a fault in them as one of the connection.
+func canSign(login nats.Option) bool {
+	var o nats.Options
+	err := login(&o)
+	if err == nil {
+		_, err = o.SignatureCB(nil)
+	}
+	return err == nil
 }
 
 // do runs an action with a context that also ends with the connection, and explains the library's errors.

@@ -283,6 +283,7 @@ func TestLogins(t *testing.T) {
 		host + " s stream=gone username=ann password=hunter2" + trusted:        "the server answers: stream not found",
 		host + " s start=-1h username=ann password=hunter2" + trusted:          "no stream covers the subject, and the options need one",
 		"nats://hunter2@" + host + " s":                                        `option "address" must be host:port, which nats:// or tls:// may precede, not the value given`,
+		host + " s credentials_file=" + identity:                               `option "credentials_file" must give a user's JWT and seed`,
 		host + " a..b":                                                         "must be words with dots between them",
 		host + " s stream=s queue_group=g":                                     "keep the options of one",
 	} {

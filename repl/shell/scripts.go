@@ -17,7 +17,7 @@ import (
 // abortGrace is how long aborted jobs get to tidy up. One that is stuck on a full pipe never will.
 const abortGrace = time.Second
 
-// Scripts runs scripts until they end or are interrupted. A closed standard output is no error.
+// Scripts runs scripts until they end or are interrupted. A closed standard output is no error, nor is a stop while input is awaited.
 func Scripts(ctx context.Context, backend Backend, console *render.Console, scripts ...*ast.Source) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -25,7 +25,13 @@ func Scripts(ctx context.Context, backend Backend, console *render.Console, scri
 	keys := &borrowedKeyboard{stop: stop}
 	console.Keyboard = keys.borrow
 	defer keys.giveBack()
-	return withoutClosedOutput(UntilInterrupted(ctx, backend.Abort, func(ctx context.Context) error { return backend.RunScripts(ctx, scripts...) }))
+	return without(render.ErrClosed, UntilInterrupted(ctx, backend.Abort, func(ctx context.Context) error {
+		err := backend.RunScripts(ctx, scripts...)
+		if ctx.Err() != nil {
+			return without(context.Canceled, err)
+		}
+		return err
+	}))
 }
 
 // UntilInterrupted calls run. SIGINT or SIGTERM ends its context, and a second signal calls abort, after which the process must exit.
@@ -41,16 +47,16 @@ func UntilInterrupted(ctx context.Context, abort func(), run func(context.Contex
 	return <-result
 }
 
-// withoutClosedOutput leaves out of some joined errors those that only say that nobody is reading.
-func withoutClosedOutput(err error) error {
+// without leaves out of some joined errors those that have a harmless cause.
+func without(harmless, err error) error {
 	if joined, ok := err.(interface{ Unwrap() []error }); ok {
 		var rest []error
 		for _, each := range joined.Unwrap() {
-			rest = append(rest, withoutClosedOutput(each))
+			rest = append(rest, without(harmless, each))
 		}
 		return errors.Join(rest...)
 	}
-	if errors.Is(err, render.ErrClosed) {
+	if errors.Is(err, harmless) {
 		return nil
 	}
 	return err

@@ -27,6 +27,22 @@ func Rewrite(text *bufio.Reader, _ format.Schema, _ option.Values) io.Reader {
 	return format.Rewritten(text, &flattener{})
 }
 
+// AppendElements appends a line for each element of a whole array of objects. It appends nothing if the text is anything else.
+func AppendElements(dst, text []byte) (_ []byte, ok bool) {
+	if len(text) == 0 || text[0] != '[' && text[0] > ' ' {
+		return dst, false
+	}
+	inner, isArray := strings.CutPrefix(strings.TrimLeft(column.AsString(text), whiteSpace), "[")
+	if inner = strings.Trim(inner, whiteSpace); !isArray || !opensObject(inner) && inner != "]" {
+		return dst, false
+	}
+	lines, _, err := new(flattener).Rewrite(dst, text, true)
+	if err != nil || !strings.HasSuffix(inner, "]") {
+		return dst, false
+	}
+	return lines, true
+}
+
 // isDocuments reports whether a text is JSON but not JSON Lines. known is false if more than its start is needed to tell.
 func isDocuments(start string) (is, known bool) {
 	s := strings.TrimLeft(strings.TrimPrefix(start, format.ByteOrderMark), whiteSpace)

@@ -24,6 +24,8 @@ func (f File) Message(name string) (*Schema, error) {
 	}
 	if len(names) == 0 {
 		return nil, errors.New("it declares no message")
+	} else if name != "" {
+		return nil, fmt.Errorf("it has none named %q; choose from %.400s", name, strings.Join(names, ", "))
 	}
 	return nil, fmt.Errorf("say which of its messages is meant, with the option message: %.400s", strings.Join(names, ", "))
 }

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/streamsql/streamsql/connectors/format"
+	"github.com/streamsql/streamsql/connectors/format/json"
 	"github.com/streamsql/streamsql/connectors/option"
 	"github.com/streamsql/streamsql/connectors/records"
 	"github.com/streamsql/streamsql/engine"
@@ -23,6 +24,8 @@ type lineDecoder struct {
 	charset    transform.Transformer
 	isJSON     bool
 	isSyslog   bool
+	// takesArrays is set if a payload that is an array of objects gives a row for each.
+	takesArrays bool
 
 	lines  []byte
 	starts []int64 // of each payload in lines, and then the end
@@ -33,6 +36,7 @@ type lineDecoder struct {
 func newLineDecoder(p *records.Projection) Decoder {
 	d := &lineDecoder{projection: p, decoder: p.NewDecoder(), charset: charsetOf(p.Codec.Values)}
 	d.isJSON, d.isSyslog = strings.HasSuffix(p.Codec.Format.Name, jsonName), p.Codec.Format.Name == "syslog"
+	d.takesArrays = p.Codec.Format.Name == jsonName && d.charset == nil
 	return d.decode
 }
 
@@ -64,19 +68,19 @@ func (d *lineDecoder) decode(_ context.Context, payloads [][]byte, bad func(int6
 
 func (d *lineDecoder) join(payloads [][]byte) {
 	d.lines, d.starts = d.lines[:0], append(d.starts[:0], 0)
-	lines := int64(0)
 	for _, p := range payloads {
-		if start := len(d.lines); p != nil {
-			if d.lines, lines = appendLine(d.lines, p, d.charset), lines+1; d.isSyslog {
+		start, isArray := len(d.lines), false
+		if d.takesArrays {
+			d.lines, isArray = json.AppendElements(d.lines, p)
+		}
+		if p != nil && !isArray {
+			if d.lines = appendLine(d.lines, p, d.charset); d.isSyslog {
 				d.lines = escapeSyslog(d.lines, start)
+			} else if d.isJSON {
+				flatten(d.lines[start:])
 			}
 		}
 		d.starts = append(d.starts, int64(len(d.lines)))
-	}
-	if d.isJSON && records.Lines(d.lines) > lines {
-		for i := range payloads {
-			flatten(d.lines[d.starts[i]:d.starts[i+1]])
-		}
 	}
 }
 

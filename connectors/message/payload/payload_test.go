@@ -105,9 +105,10 @@ func TestProtobufFromAFile(t *testing.T) {
 	st.WantRows(t, f.write(st.Schema(2), options, st.Change(1, 7, "a")), "\x08\x07\x12\x01a")
 	st.WantRows(t, f.write(st.Schema(2), options, st.Change(1, 0, "")), "missing: false")
 	for options, want := range map[string]string{
-		"format=protobuf":  `option "proto" is needed for Protobuf, as in proto => 'order.proto', unless schema_registry names a registry`,
-		"proto=gone.proto": `option "proto" gives no Protobuf message: it cannot be read: no such file or directory`,
-		"proto=item.proto": `option "proto" gives no Protobuf message: say which of its messages is meant, with the option message: shop.Other, shop.Item`,
+		"format=protobuf":               `option "proto" is needed for Protobuf, as in proto => 'order.proto', unless schema_registry names a registry`,
+		"proto=gone.proto":              `option "proto" gives no Protobuf message: it cannot be read: no such file or directory`,
+		"proto=item.proto message=Itme": `option "proto" gives no Protobuf message: it has none named "Itme"; choose from shop.Other, shop.Item`,
+		"proto=item.proto":              `option "proto" gives no Protobuf message: say which of its messages is meant, with the option message: shop.Other, shop.Item`,
 	} {
 		st.WantRows(t, f.read(inferred, options), want)
 	}
@@ -200,7 +201,17 @@ func TestBinaryIsNeverTakenForText(t *testing.T) {
 	}
 	st.WantRows(t, newFixture(t).read(inferred, "format=json", "\x00\x00\x00\x00\x01{}"), "t: "+errRegistered.Error())
 	st.WantRows(t, newFixture(t).read(inferred, "", "\x1b[31mred", "\n a\tb"), "0 [\x1b[31mred]", "1 [\n a\tb]")
+	st.WantRows(t, newFixture(t).read(inferred, "", `{"s":"a"}`, "\xff\x01", `{"s":"b"}`),
+		"1 the record is not a JSON object, as the ", "0 [a, null]", "1 [null, null]", "2 [b, null]")
 	st.WantRows(t, newFixture(t).read(inferred, "encoding=latin1", "caf\xe9"), "0 [café]")
+}
+
+func TestAnArrayOfObjectsGivesARowForEach(t *testing.T) {
+	messages := []string{`[{"s":"a"},{"s":"b"}]`, "[]", "{\n\"s\":\"c\"}", " [\n {\n  \"s\": \"d\"\n }\n]\n"}
+	st.WantRows(t, newFixture(t).read(inferred, "", messages...), "0 [a, null]", "0 [b, null]", "2 [c, null]", "3 [d, null]")
+	st.WantRows(t, newFixture(t).read(inferred, "format=raw", messages[0]), "0 ["+messages[0]+"]")
+	st.WantRows(t, newFixture(t).read(st.Schema(1), "format=json", `[{"n":1},{"n":2}`, "[1]", `[{"n":3}] x`, `[{"n":4}]`),
+		"0 the record is not a JSON object, as the ", "1 the record is not a JSON object, as the ", "2 the record is not a JSON object, as the ", "3 [4]")
 }
 
 func TestASyslogMessageIsOneRecord(t *testing.T) {

@@ -1,6 +1,7 @@
 package payload
 
 import (
+	"bytes"
 	"errors"
 	"slices"
 	"unicode/utf8"
@@ -16,18 +17,20 @@ var (
 		"or their encoding, or take them whole with format => 'raw', columns => 'data BYTES'")
 )
 
-// checkText refuses a sample of which over a tenth is binary. Fewer are bad records among text.
+// checkText refuses a sample of which over a tenth is binary. Fewer are bad records among text, as are any among a majority of JSON objects.
 func checkText(payloads [][]byte) error {
-	var binary, registered int
+	var binary, registered, objects int
 	for _, p := range payloads {
 		if _, ok := confluent.SchemaID(p); ok {
 			binary, registered = binary+1, registered+1
 		} else if !utf8.Valid(p) || slices.ContainsFunc(p, isControl) || isProtobufOfText(p) {
 			binary++
+		} else if bytes.HasPrefix(p, []byte("{")) {
+			objects++
 		}
 	}
 	switch {
-	case binary*10 <= len(payloads):
+	case binary*10 <= len(payloads), objects*2 > len(payloads):
 		return nil
 	case registered*2 > binary:
 		return errRegistered

@@ -11,6 +11,7 @@ import (
 
 	"github.com/streamsql/streamsql/connectors"
 	"github.com/streamsql/streamsql/connectors/format"
+	"github.com/streamsql/streamsql/connectors/format/json"
 	"github.com/streamsql/streamsql/connectors/option"
 	"github.com/streamsql/streamsql/connectors/records"
 	"github.com/streamsql/streamsql/engine/column"
@@ -119,7 +120,12 @@ func (s Sample) windows(codec *records.Codec) ([]format.Excerpt, error) {
 	}
 	var lines []byte
 	charset := charsetOf(codec.Values)
+	takesArrays := charset == nil && (codec.Format.Name == jsonName || codec.Format.Name == records.Raw) // which it is until one is inferred
 	for _, p := range payloads {
+		if elements, isArray := json.AppendElements(lines, p); isArray && takesArrays {
+			lines = elements
+			continue
+		}
 		start := len(lines)
 		if lines = appendLine(lines, p, charset); bytes.HasPrefix(bytes.TrimSpace(lines[start:]), []byte("{")) {
 			flatten(lines[start:])
