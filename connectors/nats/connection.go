@@ -33,15 +33,15 @@ type connection struct {
 	alive context.Context
 }
 
-// hookedSocket lets the library's reader do some work of ours each time that it has parsed all that it has read.
+// hookedSocket lets a function of ours take over the library's reads, from the next one on.
 type hookedSocket struct {
 	net.Conn
-	beforeRead atomic.Pointer[func()]
+	read atomic.Pointer[func([]byte) (int, error)]
 }
 
 func (s *hookedSocket) Read(p []byte) (int, error) {
-	if hook := s.beforeRead.Load(); hook != nil {
-		(*hook)()
+	if read := s.read.Load(); read != nil {
+		return (*read)(p)
 	}
 	return s.Conn.Read(p)
 }

@@ -2,8 +2,11 @@ package nats
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -14,16 +17,16 @@ import (
 // maxParsed is several times as many messages as one read of the socket can bring.
 const maxParsed = 16_384
 
-// coreSubscription gets the messages that are sent while it lasts. The library's reader itself moves them to the inbox, between
-// its reads. A handler on another goroutine would fall behind by thousands of messages, which the collector would have to trace.
+// coreSubscription gets the messages that are sent while it lasts. The library's reader itself moves them to the inbox: through a
+// shortcut unless they are encrypted, and else between its reads. A handler on another goroutine would fall far behind.
 type coreSubscription struct {
 	*connection
 	subscription *nats.Subscription
 	parsed       chan *nats.Msg
 	into         *message.Inbox
+	dropped      atomic.Int64 // since the last report
 
-	mu      sync.Mutex // guards dropped, and taking from parsed
-	dropped int        // since the last report
+	delivering sync.Mutex
 }
 
 func (c *connection) subscribeToCore(ctx context.Context, into *message.Inbox) (_ message.Subscription, err error) {
@@ -31,23 +34,36 @@ func (c *connection) subscribeToCore(ctx context.Context, into *message.Inbox) (
 		into.Notify("no stream covers the subject, so messages that are sent while the job is stopped are lost")
 	}
 	s := &coreSubscription{connection: c, parsed: make(chan *nats.Msg, maxParsed), into: into}
-	c.socket.beforeRead.Store(new(s.deliver))
+	var from io.Reader = c.socket.Conn
+	if _, err := c.conn.TLSConnectionState(); errors.Is(err, nats.ErrConnectionNotTLS) {
+		from = newShortcut(from, s.offer)
+	}
+	c.socket.read.Store(new(func(p []byte) (int, error) { s.deliver(); return from.Read(p) }))
+	if err := c.flush(ctx); err != nil { // whose answer ends the read that is under way, before any message comes
+		return nil, err
+	}
 	if s.subscription, err = c.conn.ChanQueueSubscribe(c.Topic, queueGroup.Of(c.Values), s.parsed); err != nil {
 		return nil, err
 	}
 	return s, c.flush(ctx)
 }
 
-// deliver never waits for room, since the server cuts off a reader that is slow, and does not say how much is lost.
+// offer never waits for room, since the server cuts off a reader that is slow, and does not say how much is lost.
+func (s *coreSubscription) offer(m *message.Message) {
+	if !s.into.Offer(m) {
+		s.dropped.Add(1)
+	}
+}
+
+// deliver offers the messages that the library has parsed.
 func (s *coreSubscription) deliver() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	s.delivering.Lock()
+	defer s.delivering.Unlock()
 	m := message.Message{Time: time.Now().UnixNano()}
 	for range len(s.parsed) {
 		received := <-s.parsed
-		if m.Topic, m.Payload, m.Headers = received.Subject, received.Data, appendHeaders(m.Headers[:0], received.Header); !s.into.Offer(&m) {
-			s.dropped++
-		}
+		m.Topic, m.Payload, m.Headers = received.Subject, received.Data, appendHeaders(m.Headers[:0], received.Header)
+		s.offer(&m)
 	}
 }
 
@@ -68,11 +84,7 @@ func (s *coreSubscription) Receive(ctx context.Context) error {
 }
 
 func (s *coreSubscription) reportDropped() {
-	s.mu.Lock()
-	dropped := s.dropped
-	s.dropped = 0
-	s.mu.Unlock()
-	if dropped > 0 {
+	if dropped := s.dropped.Swap(0); dropped > 0 {
 		s.into.Notify(fmt.Sprintf("%d messages are lost, since they came faster than the query takes them; a JetStream stream would keep them", dropped))
 	}
 }

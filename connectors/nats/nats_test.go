@@ -298,6 +298,18 @@ func TestLogins(t *testing.T) {
 	}
 }
 
+func TestCoreKeepsTheOrderOfLargeAndSmallMessages(t *testing.T) {
+	t.Parallel()
+	identity := filepath.Join(t.TempDir(), "identity.pem")
+	st.Must(0, os.WriteFile(identity, testenv.SelfSigned(t), 0o600))
+	for config, options := range map[string]string{"": "", fmt.Sprintf("tls {cert_file: %q, key_file: %[1]q}", identity): " ca_file=" + identity} {
+		f, large := newFixture(t, config), strings.Repeat("x", shortcutBytes)
+		r := st.Must(st.Start(t, f.Lines("s"+options)))
+		st.Must(f.Commit(f.Sink(st.Schema(2), "s"+options), 1, st.Change(1, 1, "a"), st.Change(1, 2, large), st.Change(1, 3, "b")))
+		f.Expect(r, "[1,a]", "[2,"+large+"]", "[3,b]")
+	}
+}
+
 func TestAServerWithoutJetStream(t *testing.T) {
 	t.Parallel()
 	server := natstest.Server{Daemon: testenv.StartDaemon(t, "nats-server", "listen: {host}:{port}")}
