@@ -88,12 +88,10 @@ func runBinary(b *testing.B, args ...string) {
 }
 
 func BenchmarkJetStream(b *testing.B) {
-	const messages = 400_000
+	const messages = 1_000_000
 	server, payloads := natstest.Start(b), clicks(messages)
 	server.Stream(jetstream.StreamConfig{Name: "in"})
 	server.Store("in", payloads...)
-	server.Stream(jetstream.StreamConfig{Name: "protobuf"})
-	server.Store("protobuf", xslices.Map(payloads, clickInProtobuf)...)
 	consume := func(messages int, open func(jetstream.JetStream) (jetstream.Consumer, error), each func(jetstream.Msg)) {
 		server.With(func(js jetstream.JetStream) {
 			n, done := 0, make(chan struct{})
@@ -121,13 +119,15 @@ func BenchmarkJetStream(b *testing.B) {
 		compareRates(b, messages, func() {}, inOrder("in"), func() []string { return []string{"-e", query, "--checkpoint", b.TempDir()} })
 	})
 	b.Run("read Protobuf with a checkpoint", func(b *testing.B) {
+		server.Stream(jetstream.StreamConfig{Name: "protobuf"})
+		server.Store("protobuf", xslices.Map(payloads, clickInProtobuf)...)
 		proto := filepath.Join(b.TempDir(), "click.proto")
 		st.Must(0, os.WriteFile(proto, []byte(clickProto), 0o600))
 		query := aggregateOf(fmt.Sprintf("nats('%s', 'protobuf', proto => '%s')", server.Addr, proto), messages)
 		compareRates(b, messages, func() {}, inOrder("protobuf"), func() []string { return []string{"-e", query, "--checkpoint", b.TempDir()} })
 	})
 	b.Run("read through a consumer", func(b *testing.B) {
-		const messages = messages / 2
+		const messages = messages / 5
 		query := aggregateOf(fmt.Sprintf("nats('%s', 'in', consumer => 'c', %s)", server.Addr, clickColumns), messages)
 		compareRates(b, messages, func() {
 			server.With(func(js jetstream.JetStream) { _ = js.DeleteConsumer(b.Context(), "in", "c") }) // at first there is none
@@ -138,7 +138,7 @@ func BenchmarkJetStream(b *testing.B) {
 		}, func() []string { return []string{"-e", query, "--checkpoint", b.TempDir()} })
 	})
 	b.Run("write", func(b *testing.B) {
-		const messages = messages / 2
+		const messages = messages / 5
 		compareRates(b, messages, func() {
 			server.With(func(js jetstream.JetStream) { _ = js.DeleteStream(b.Context(), "out") }) // at first there is none
 			server.Stream(jetstream.StreamConfig{Name: "out"})
