@@ -113,13 +113,13 @@ func (in *Instance) Graph(targets ...Target) *engine.Graph {
 	outputs, checked := make([]*engine.OutputStream, len(targets)), make([]*engine.DStream, len(targets))
 	for i, target := range targets {
 		if checked[i] = in.streams[in.plan.Outputs[i].Node]; target.Check != nil {
-			checked[i] = engine.NewDStream("Check: "+target.Label, target.Check, checked[i])
+			checked[i] = outputStep("Check: "+target.Label, target.Check, checked[i])
 		}
 	}
 	for i, target := range targets {
 		stream, o, done := checked[i], in.plan.Outputs[i], map[*Node]bool{}
 		if target.Reconcile != nil {
-			stream = engine.NewDStream("Reconcile: "+target.Label, target.Reconcile, xslices.Pick(checked, slices.Concat([]int{i}, target.Peers))...)
+			stream = outputStep("Reconcile: "+target.Label, target.Reconcile, xslices.Pick(checked, slices.Concat([]int{i}, target.Peers))...)
 		}
 		outputs[i] = &engine.OutputStream{
 			Label: target.Label, Key: target.Key, Parent: stream, Sink: target.Sink, AtEnd: o.AtEnd,
@@ -129,6 +129,13 @@ func (in *Instance) Graph(targets ...Target) *engine.Graph {
 	graph := engine.NewGraph(outputs...)
 	graph.Untimed, graph.Defers = in.plan.Untimed, in.plan.Defers
 	return graph
+}
+
+// outputStep returns a step between a query and its sink, whose columns are those of its first parent.
+func outputStep(label string, op engine.Operator, parents ...*engine.DStream) *engine.DStream {
+	s := engine.NewDStream(label, op, parents...)
+	s.Columns = parents[0].Columns
+	return s
 }
 
 // needsNoInput reports, between batches, whether the inputs could end now and a node would miss no row.
