@@ -74,7 +74,7 @@ func (t *Table) mustSpill() bool {
 		t.account.Release()
 		return false
 	}
-	return t.account.MustSpill(bytes) || bytes > 2*t.store.share() && t.store.diskBytes() > 0
+	return t.account.MustSpill(bytes) || bytes > t.store.share() && t.store.diskBytes() > 0
 }
 
 func (t *Table) makeRoom() error {

@@ -11,6 +11,8 @@ import (
 // Space is the account and the file of a holder that workers fill side by side, and that may spill in the middle of a batch.
 // Its zero value never has to. It is safe for concurrent use.
 type Space struct {
+	// Frugal keeps what Admits allows small, for a holder whose state is on disk, since its batches are long.
+	Frugal  bool
 	account *Account
 
 	mu    sync.Mutex
@@ -46,7 +48,7 @@ func (s *Space) Grow(bytes int64) (mustSpill bool) {
 func (s *Space) Admits(bytes int64) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if bytes += s.bytes; s.file != nil || bytes > s.Budget()/4 && s.account.MustSpill(bytes) {
+	if bytes += s.bytes; s.file != nil || s.Frugal && bytes > s.Budget()/8 || bytes > s.Budget()/4 && s.account.MustSpill(bytes) {
 		return false
 	}
 	s.bytes = bytes

@@ -82,6 +82,7 @@ func (op *Retainer) Keep(b *engine.Batch, in engine.Delta) (engine.Delta, error)
 	op.workers.Prepare(b)
 	op.measure()
 	defer op.measure()
+	op.change.Frugal = op.spilled.Load()
 	in, err := op.change.Hold(b, operator.MapChunks(in, func(_ engine.Task, c *column.Chunk, emit engine.Emit) error {
 		op.overflows(int64(c.Len), c.Bytes())
 		return emit(c)
