@@ -2,13 +2,15 @@ package main
 
 import (
 	"bufio"
+	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -16,13 +18,16 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
+	"github.com/parquet-go/parquet-go"
 	"golang.org/x/sync/errgroup"
 
 	st "github.com/streamsql/streamsql/connectors/sourcetest"
 	"github.com/streamsql/streamsql/connectors/store/s3/s3test"
+	"github.com/streamsql/streamsql/engine"
 )
 
-// BenchmarkS3 times the program beside the bare library, which only gets at the bytes, and with 30 ms added to each request.
+// BenchmarkS3 times the program beside the bare libraries, and with 30 ms added to each request.
+// The libraries download the objects, and then also unpack those that are compressed.
 func BenchmarkS3(b *testing.B) {
 	const events = `SELECT n, n %% %d AS shop, md5(n::STRING) AS id, '/items/' || md5((n %% 9973)::STRING) AS path, n * 0.37 AS price FROM generate(rows => 1500000)`
 	server := s3test.Start(b)
@@ -32,11 +37,12 @@ func BenchmarkS3(b *testing.B) {
 	for _, c := range []struct {
 		name, target, options string
 		shops                 int
+		unpack                objectReader
 	}{
-		{"json", "/a.json", "", 1000}, {"gzip", "/a.json.gz", "", 1000}, {"parquet", "/a.parquet", "", 1000},
-		{"1000-json", "/", "(format 'json', partition_by 'shop')", 1000},
-		{"1000-parquet", "/", "(format 'parquet', partition_by 'shop')", 1000},
-		{"250-parquet", "/", "(format 'parquet', partition_by 'shop')", 250},
+		{"json", "/a.json", "", 1000, nil}, {"gzip", "/a.json.gz", "", 1000, inflate}, {"parquet", "/a.parquet", "", 1000, readPages},
+		{"1000-json", "/", "(format 'json', partition_by 'shop')", 1000, nil},
+		{"1000-parquet", "/", "(format 'parquet', partition_by 'shop')", 1000, readPages},
+		{"250-parquet", "/", "(format 'parquet', partition_by 'shop')", 250, readPages},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			dir := server.Folder()
@@ -44,8 +50,11 @@ func BenchmarkS3(b *testing.B) {
 			scan := func(b *testing.B) {
 				csvOf(b, "-e", "SELECT sum(n), sum(price), max(id), max(path), max(shop) FROM '"+dir+c.target+"'")
 			}
-			size := download(b, bare, dir) // the server's first answers are slow
-			timeBytes(b, "bare", size, func(b *testing.B) { download(b, bare, dir) })
+			size := download(b, bare, dir, drop) // the server's first answers are slow
+			timeBytes(b, "bare", size, func(b *testing.B) { download(b, bare, dir, drop) })
+			if c.unpack != nil {
+				timeBytes(b, "bare+unpack", size, func(b *testing.B) { download(b, bare, dir, c.unpack) })
+			}
 			timeBytes(b, "scan", size, scan)
 			server.Intercept(b, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 				time.Sleep(30 * time.Millisecond)
@@ -78,38 +87,92 @@ func timeBytes(b *testing.B, name string, size int64, do func(*testing.B)) {
 	})
 }
 
-// download lists a folder, fetches its objects as fast as the library can, and drops them. It returns their size.
-// Ranges come in parallel, but for gzip, which is inflated as it arrives.
-func download(b *testing.B, client *minio.Client, dir string) (size int64) {
+// objectReader reads an object, given a way to get its ranges, and drops it.
+type objectReader func(size int64, get func(from, to int64) io.ReadCloser) error
+
+// download reads the objects of a folder, 16 at a time, and returns their size.
+func download(b *testing.B, client *minio.Client, dir string, read objectReader) (size int64) {
 	var group errgroup.Group
 	group.SetLimit(16)
 	for o := range client.ListObjectsIter(b.Context(), s3test.Bucket, minio.ListObjectsOptions{Prefix: s3test.Key(dir) + "/", Recursive: true}) {
-		rangeBytes, compressed := int64(8<<20), strings.HasSuffix(o.Key, ".gz")
-		if size += o.Size; compressed {
-			rangeBytes = o.Size
-		}
-		for from := int64(0); from < o.Size; from += rangeBytes {
-			group.Go(func() error {
+		size += o.Size
+		group.Go(func() error {
+			return read(o.Size, func(from, to int64) io.ReadCloser {
 				var options minio.GetObjectOptions
-				_ = options.SetRange(from, min(from+rangeBytes, o.Size)-1)
+				_ = options.SetRange(from, to-1)
 				body, _, _, err := minio.Core{Client: client}.GetObject(b.Context(), s3test.Bucket, o.Key, options)
-				if err != nil {
-					return err
-				}
-				defer body.Close()
-				buffer := buffers.Get().(*[256 << 10]byte)
-				defer buffers.Put(buffer)
-				var content io.Reader = body
-				if compressed {
-					content = st.Must(gzip.NewReader(bufio.NewReaderSize(body, len(buffer))))
-				}
-				_, err = io.CopyBuffer(struct{ io.Writer }{io.Discard}, content, buffer[:])
-				return err
+				return st.Must(body, err)
 			})
-		}
+		})
 	}
 	check(b, group.Wait())
 	return size
 }
 
-var buffers = sync.Pool{New: func() any { return new([256 << 10]byte) }}
+// inRanges calls read for each range of an object, 16 at a time.
+func inRanges(size int64, get func(from, to int64) io.ReadCloser, read func(from, to int64, body io.Reader) error) error {
+	const rangeBytes = 8 << 20
+	return engine.RunTasks(16, int((size+rangeBytes-1)/rangeBytes), func(t engine.Task) error {
+		from, to := int64(t.Part)*rangeBytes, min(int64(t.Part+1)*rangeBytes, size)
+		body := get(from, to)
+		defer body.Close()
+		return read(from, to, body)
+	})
+}
+
+func drop(size int64, get func(from, to int64) io.ReadCloser) error {
+	return inRanges(size, get, func(_, _ int64, body io.Reader) error { return discard(body) })
+}
+
+// inflate takes the object in one request, and decompresses it as it arrives.
+func inflate(size int64, get func(from, to int64) io.ReadCloser) error {
+	body := get(0, size)
+	defer body.Close()
+	return discard(st.Must(gzip.NewReader(bufio.NewReaderSize(body, copyBytes))))
+}
+
+// readPages has parquet-go decompress and decode every page, with the column chunks side by side.
+func readPages(size int64, get func(from, to int64) io.ReadCloser) error {
+	content := borrowBuffer(size)
+	defer buffers.Put(content)
+	if err := inRanges(size, get, func(from, to int64, body io.Reader) error {
+		_, err := io.ReadFull(body, (*content)[from:to])
+		return err
+	}); err != nil {
+		return err
+	}
+	var chunks []parquet.ColumnChunk
+	for _, group := range st.Must(parquet.OpenFile(bytes.NewReader(*content), size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))).RowGroups() {
+		chunks = append(chunks, group.ColumnChunks()...)
+	}
+	return engine.RunTasks(engine.Cores, len(chunks), func(t engine.Task) error {
+		pages := chunks[t.Part].Pages()
+		defer pages.Close()
+		for {
+			page, err := pages.ReadPage()
+			if errors.Is(err, io.EOF) {
+				return nil
+			} else if err != nil {
+				return err
+			}
+			parquet.Release(page)
+		}
+	})
+}
+
+const copyBytes = 256 << 10
+
+func discard(r io.Reader) error {
+	buffer := borrowBuffer(copyBytes)
+	defer buffers.Put(buffer)
+	_, err := io.CopyBuffer(struct{ io.Writer }{io.Discard}, r, *buffer)
+	return err
+}
+
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
+func borrowBuffer(size int64) *[]byte {
+	buffer := buffers.Get().(*[]byte)
+	*buffer = slices.Grow((*buffer)[:0], int(size))[:size]
+	return buffer
+}

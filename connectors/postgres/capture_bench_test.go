@@ -1,9 +1,11 @@
 package postgres
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"runtime"
+	"strconv"
 	"sync/atomic"
 	"testing"
 
@@ -21,7 +23,7 @@ import (
 const loggedRows, snapshotRows = 200_000, 1_000_000
 
 // BenchmarkCapture reads the same rows from a snapshot and from the log: into a replica on all cores,
-// and by the bare libraries, which parse each message and drop it.
+// and by the bare libraries, which drop each message or keep a snapshot's rows as text.
 func BenchmarkCapture(b *testing.B) {
 	db := start(b)
 	name := db.create("id bigint PRIMARY KEY, customer text, amount numeric(10, 2), at timestamp(3)")
@@ -44,6 +46,7 @@ func BenchmarkCapture(b *testing.B) {
 		{"log/replica", loggedRows, func() { replicate(b, table, empty, loggedRows, true) }},
 		{"snapshot/bare", snapshotRows, func() { db.readBareSnapshot(b, name, dropRows) }},
 		{"snapshot/bare, kept", snapshotRows, func() { db.readBareSnapshot(b, name, keepRows) }},
+		{"snapshot/bare, keyed", snapshotRows, func() { db.readBareSnapshot(b, name, keyRows) }},
 		{"snapshot/columns", snapshotRows, func() { replicate(b, table, nil, snapshotRows, false) }},
 		{"snapshot/replica", snapshotRows, func() { replicate(b, table, nil, snapshotRows, true) }},
 	} {
@@ -96,6 +99,18 @@ func dropRows(results *pgconn.MultiResultReader) error { return results.Close() 
 func keepRows(results *pgconn.MultiResultReader) error {
 	_, err := results.ReadAll()
 	return err
+}
+
+// keyRows does the least that a copy needs: it keeps each row's text under its key, and parses nothing else.
+func keyRows(results *pgconn.MultiResultReader) error {
+	rows := map[int64][]byte{}
+	for results.NextResult() {
+		for result := results.ResultReader(); result.NextRow(); {
+			values := result.Values()
+			rows[st.Must(strconv.ParseInt(string(values[0]), 10, 64))] = bytes.Join(values[1:], []byte{0})
+		}
+	}
+	return results.Close()
 }
 
 func (db database) readBareSnapshot(b *testing.B, name string, read func(*pgconn.MultiResultReader) error) {

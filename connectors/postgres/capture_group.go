@@ -28,6 +28,7 @@ type captureGroup struct {
 	checkpointed bool
 	slot         string
 	database     string
+	spare        *conn // that start made, until the reader takes it
 
 	queue *transactionQueue
 	// at is where the members' shares end, and movedAt when it last changed.
@@ -65,7 +66,7 @@ func (g *captureGroup) start(ctx context.Context) error {
 	if err != nil {
 		return labelled(g.label(), err)
 	}
-	defer c.close()
+	g.spare = c
 	if _, err := g.prepare(ctx, c, true); err != nil {
 		return err
 	}
@@ -109,6 +110,8 @@ func (g *captureGroup) stop() {
 		g.cancel()
 	}
 	g.reading.Wait()
+	g.spare.close()
+	g.spare = nil
 }
 
 // rebuild gives the members a snapshot, the first time that one of them asks.

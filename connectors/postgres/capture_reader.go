@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"github.com/jackc/pglogrepl"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/streamsql/streamsql/connectors"
 	"github.com/streamsql/streamsql/connectors/outage"
@@ -76,14 +78,21 @@ func (r *logReader) noteTrouble(err error) error {
 func (r *logReader) connect(ctx context.Context) (err error) {
 	r.disconnect()
 	g, s := r.group, r.group.members[0].server
-	if r.catalog, err = s.connect(ctx); err != nil {
+	walsender := s
+	walsender.settings = maps.Clone(s.settings)
+	walsender.settings["replication"] = "database"
+	var connecting errgroup.Group
+	connecting.Go(func() (err error) {
+		r.replication, err = walsender.connect(ctx)
 		return err
-	} else if r.tables, err = g.prepare(ctx, r.catalog, false); err != nil {
-		return err
+	})
+	if r.catalog, g.spare = g.spare, nil; r.catalog == nil {
+		r.catalog, err = s.connect(ctx)
 	}
-	s.settings = maps.Clone(s.settings)
-	s.settings["replication"] = "database"
-	if r.replication, err = s.connect(ctx); err != nil {
+	if err == nil {
+		r.tables, err = g.prepare(ctx, r.catalog, false)
+	}
+	if err = cmp.Or(err, connecting.Wait()); err != nil { // the catalog's error says what to grant
 		return err
 	} else if r.system, err = pglogrepl.IdentifySystem(ctx, r.replication.pg); err != nil {
 		return explain(err)

@@ -5,6 +5,8 @@ package pgoutput
 import (
 	"encoding/binary"
 	"errors"
+
+	"github.com/streamsql/streamsql/engine/memlimit"
 )
 
 // A record is one of these bytes and then, but for a truncation, a value for each column. Checkpoints' logs hold records.
@@ -34,6 +36,11 @@ func (v value) append(dst []byte) []byte {
 var errMalformed = errors.New("a change is malformed")
 
 func cutValue(record []byte) (v value, rest []byte, err error) {
+	if len(record) > 0 && record[0] < 0x80 { // most values are short text
+		if end := int(record[0]) - textTag + 1; 0 < end && end <= len(record) {
+			return value{textTag, record[1:end]}, record[end:], nil
+		}
+	}
 	n, size := binary.Uvarint(record)
 	if rest = record[max(size, 0):]; size <= 0 || n > uint64(len(rest)+textTag) {
 		return v, nil, errMalformed
@@ -90,7 +97,7 @@ func (c *Changes) add(record []byte) {
 	if len(c.Blocks) == 0 {
 		c.Blocks = append(c.Blocks, Block{})
 	} else if len(c.Blocks[len(c.Blocks)-1].Data)+len(record) > blockBytes {
-		c.Blocks = append(c.Blocks, Block{Data: make([]byte, 0, max(blockBytes, len(record)))})
+		c.Blocks = append(c.Blocks, Block{Data: memlimit.Make[byte](0, max(blockBytes, len(record)))})
 	}
 	last := &c.Blocks[len(c.Blocks)-1]
 	last.Data, last.Records = append(last.Data, record...), last.Records+1

@@ -142,6 +142,9 @@ func (op *replica) replace(w *storeWorker, shard *rowsByKey, changes []exchange.
 			return err
 		}
 	}
+	if shard.Rows.Len() == 0 { // a snapshot's keys all differ
+		shard.Rows.Reserve(len(changes))
+	}
 	replaceRows(w, shard, changes, shard.intern(&w.inbox))
 	op.removeUntouched(w, shard, shard.rows.Get)
 	return nil
