@@ -104,7 +104,7 @@ func (s *scan) Next(_ *engine.Batch, limit engine.Limit) (format.Unit, error) {
 		}
 		r := s.acquireReader(from)
 		err := r.decode(from, rows, in, emit)
-		if err == nil {
+		if err == nil && !unit.Last { // a batch may have hundreds of small files, whose buffers would wait for its end
 			s.releaseReader(r)
 		}
 		return err
