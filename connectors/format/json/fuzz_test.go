@@ -37,6 +37,8 @@ func FuzzAgainstStandardLibrary(f *testing.F) {
 		for line := range strings.Lines(data) {
 			if strings.Count(line, "[")+strings.Count(line, "{") > 900 {
 				t.Skip("the limits on nesting differ")
+			} else if strings.HasPrefix(line, "\x00") || strings.HasPrefix(line, "\ufeff") {
+				t.Skip("encoding/json passes no padding before a record")
 			}
 			if strings.Trim(line, " \t\r\n") != "" {
 				want = append(want, formattest.Record{Position: int64(position), Text: reference(t, line)})
