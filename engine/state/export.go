@@ -3,7 +3,6 @@ package state
 import (
 	"encoding/binary"
 	"math"
-
 )
 
 // Times has a time for each of the Timers that a Schema declares, in their order.
