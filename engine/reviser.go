@@ -16,23 +16,28 @@ const (
 	longestBatch = 8
 )
 
-// linkReviser tells the inputs that feed a Reviser alone, through steps that keep nothing.
+// linkReviser tells the inputs that feed a Reviser alone, through steps that keep none of their rows.
 func linkReviser(r *DStream, parents []*DStream) {
 	for _, s := range parents {
-		if _, keeps := s.Operator.(Stateful); keeps || s.consumers > 1 {
+		_, looksUp := s.Operator.(Lookup)
+		if _, keeps := s.Operator.(Stateful); keeps && !looksUp || s.consumers > 1 {
 			continue
 		}
 		if in, ok := s.Operator.(*InputStream); ok {
 			in.reviser = r
 		}
-		linkReviser(r, s.Parents)
+		if looksUp {
+			linkReviser(r, s.Parents[:1])
+		} else {
+			linkReviser(r, s.Parents)
+		}
 	}
 }
 
 // batchLength returns how many times the usual bytes the input's next batch may take. Nobody waits for
-// one batch of finite input, so it grows until revising the results is a small part of its cost.
+// one batch of finite input, so it grows, after the first, until revising the results is a small part of its cost.
 func (in *InputStream) batchLength() int64 {
-	if in.reviser == nil || !in.Finite || len(in.peers) > 0 {
+	if in.reviser == nil || in.records.Load() == 0 || !in.Finite || len(in.peers) > 0 {
 		return 1
 	}
 	return min(1+in.reviser.Operator.(Reviser).Revised()/revisedPerLength, longestBatch)

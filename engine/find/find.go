@@ -38,6 +38,11 @@ func Index(s, part string) int {
 // Contains is strings.Contains.
 func Contains(s, part string) bool { return Index(s, part) >= 0 }
 
+// Candidates returns those of some ascending rows whose text contains a part, and perhaps others. It uses the memory of dst, which may be rows.
+func Candidates(dst []int32, texts []string, rows []int32, part string) []int32 {
+	return candidates(dst, texts, rows, part)
+}
+
 // pairsWords is the portable form of pairs.
 func pairsWords(s string, gap int, first, last byte) uint64 {
 	if len(s) <= gap {

@@ -22,6 +22,9 @@ func TestAgainstStandardLibrary(t *testing.T) {
 		if got, want := Index(s, part), strings.Index(s, part); got != want {
 			t.Fatalf("%q in %q: got %d, want %d", part, s, got, want)
 		}
+		if rows := Candidates(nil, []string{"", s}, []int32{1}, part); len(rows) == 0 && strings.Contains(s, part) {
+			t.Fatalf("%q is no candidate for %q", s, part)
+		}
 		var want uint64
 		gap, first := r.IntN(3), text[r.IntN(100)]
 		last := []byte{first, 'b', 0xe1}[gap]

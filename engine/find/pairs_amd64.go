@@ -1,6 +1,12 @@
 package find
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"golang.org/x/sys/cpu"
+
+	"github.com/streamsql/streamsql/engine/column"
+)
 
 // pairs returns a bit mask of the positions i in the first block where s[i] == first and s[i+gap] == last.
 func pairs(s string, gap int, first, last byte) uint64 {
@@ -12,6 +18,17 @@ func pairs(s string, gap int, first, last byte) uint64 {
 	}
 	return pairsSSE2(text, gap, first, last) & (^uint64(0) >> (uint(Block-min(places, Block)) & 63))
 }
+
+func candidates(dst []int32, texts []string, rows []int32, part string) []int32 {
+	if len(rows) == 0 || part == "" || !cpu.X86.HasAVX2 || !cpu.X86.HasBMI2 {
+		return append(dst[:0], rows...)
+	}
+	dst = column.Resized(dst, len(rows))
+	return dst[:candidatesAVX2(dst, texts[:rows[len(rows)-1]+1], rows, part)]
+}
+
+//go:noescape
+func candidatesAVX2(dst []int32, texts []string, rows []int32, part string) (count int)
 
 //go:noescape
 func pairsSSE2(text *byte, gap int, first, last byte) uint64

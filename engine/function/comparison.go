@@ -3,6 +3,7 @@ package function
 import (
 	"bytes"
 	"cmp"
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -162,11 +163,11 @@ func compareDecimals(want orderings) kernel {
 		a, b, result := args[0].Decimals, args[1].Decimals, out.Bools
 		for _, row := range rows {
 			x, y := a[row], b[row]
-			order := bit(x.Lo > y.Lo) - bit(x.Lo < y.Lo)
-			if x.Hi != y.Hi {
-				order = cmp.Compare(x.Hi, y.Hi)
-			}
-			result[row] = want.has(order)
+			const sign = 1 << 63 // flipped, it makes the halves compare as unsigned
+			low, borrow := bits.Sub64(x.Lo, y.Lo, 0)
+			high, isLess := bits.Sub64(uint64(x.Hi)^sign, uint64(y.Hi)^sign, borrow)
+			differs := low | high
+			result[row] = want>>((1+(differs|-differs)>>63-2*isLess)&3)&1 != 0
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/streamsql/streamsql/engine/column"
 	"github.com/streamsql/streamsql/engine/expr"
 	"github.com/streamsql/streamsql/engine/find"
 	"github.com/streamsql/streamsql/engine/function/regex"
@@ -70,10 +71,7 @@ func matchingPieces(pieces []string) kernel {
 		return unary(func(s string) bool { return s == pieces[0] })
 	}
 	prefix, inner, suffix := pieces[0], pieces[1:len(pieces)-1], pieces[len(pieces)-1]
-	if len(inner) == 1 && prefix == "" && suffix == "" {
-		return unary(func(s string) bool { return find.Contains(s, inner[0]) })
-	}
-	return unary(func(s string) bool {
+	matches := unary(func(s string) bool {
 		s, ok := strings.CutPrefix(s, prefix)
 		if ok {
 			s, ok = strings.CutSuffix(s, suffix)
@@ -86,6 +84,17 @@ func matchingPieces(pieces []string) kernel {
 		}
 		return ok
 	})
+	var candidates []int32
+	return func(c *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
+		for _, row := range rows {
+			out.Bools[row] = false
+		}
+		for _, piece := range inner {
+			candidates = find.Candidates(candidates, args[0].Strings, rows, piece)
+			rows = candidates
+		}
+		matches(c, args, rows, out)
+	}
 }
 
 func matching(source string) (kernel, error) {

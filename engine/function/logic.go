@@ -17,7 +17,7 @@ func logicFunctions() []*Function {
 		Doc:     "TRUE if any term is TRUE, else NULL if any is NULL, else FALSE.",
 		Example: "TRUE OR NULL", Want: "TRUE",
 	}, {
-		Name: "not", Signature: test, bind: total(unary(func(x bool) bool { return !x })),
+		Name: "not", Signature: test, bind: total(kernel(logicalNot)),
 		Doc:     "The opposite of x, or NULL if x is NULL.",
 		Example: "NOT TRUE", Want: "FALSE",
 	}, {
@@ -70,4 +70,11 @@ func isBool(want bool) bindFunc {
 			out.Bools[row] = args[0].Bools[row] == want && !args[0].IsNull(int(row))
 		}
 	}))
+}
+
+func logicalNot(_ *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
+	flags, result := args[0].Bools, out.Bools
+	for _, row := range rows {
+		result[row] = !flags[row]
+	}
 }

@@ -3,6 +3,7 @@
 package groupby
 
 import (
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -105,6 +106,8 @@ func New(spec Spec) engine.Operator {
 func (op *aggregator) Revised() int64 {
 	if op.Frontier != nil {
 		return 0
+	} else if op.deferring { // each batch costs a merge, and shows nothing
+		return math.MaxInt32
 	}
 	return op.revised.Load() / rowBytes
 }

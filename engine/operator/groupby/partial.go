@@ -39,7 +39,7 @@ func (op *aggregator) preAggregate(b *engine.Batch, in engine.Delta) ([]*partial
 		if w.bypassing > 0 {
 			return op.bypass(b, t, w, c)
 		}
-		if err := w.add(b, &op.Spec, c); err != nil || (w.entries() < w.maxEntries && w.groups.BufferedValues() < 2*w.maxEntries) {
+		if err := w.add(b, &op.Spec, c); err != nil || !w.isFull(op.deferring) {
 			return err
 		}
 		return op.mergeEarly(b, t, w)
@@ -57,6 +57,14 @@ func (op *aggregator) preAggregate(b *engine.Batch, in engine.Delta) ([]*partial
 		partials[t.Part].seal(&op.Spec)
 		return nil
 	})
+}
+
+// isFull reports whether it is time to merge early. In long batches, a partial whose keys are found by their codes may hold them all.
+func (p *partial) isFull(longBatches bool) bool {
+	if longBatches && p.size() == p.keys.Len() && p.keys.Len() <= p.byCodes.Bound() {
+		return false
+	}
+	return p.entries() >= p.maxEntries || p.groups.BufferedValues() >= 2*p.maxEntries
 }
 
 func (p *partial) restart() {
@@ -99,7 +107,7 @@ func (p *partial) add(b *engine.Batch, spec *Spec, c *column.Chunk) error {
 }
 
 // findGroups sets p.groupOf from the key columns, and adds new groups. If the varying
-// columns have dictionaries, each combination of their codes is looked up only once.
+// columns have codes, each combination of those is looked up only once.
 func (p *partial) findGroups(rows []int32, varying []*column.Vector) {
 	unknown, coded := p.byCodes.Load(varying, rows)
 	if !coded {

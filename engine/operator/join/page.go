@@ -50,6 +50,7 @@ func (p *packedInts) atPlace(place uintptr) int64 {
 type packedColumn struct {
 	words    packedInts // for strings, where each starts in text, and then where the last ends
 	text     string
+	rows     int
 	nulls    *[pageRows]bool // nil if there are none
 	greatest int64           // of words
 	highs    packedInts      // of decimals: what the upper half adds to the sign of the lower
@@ -73,6 +74,7 @@ func (c *packedColumn) bytes(rows int) int64 {
 // packColumn may overwrite v. scratch has room for one more value than v holds.
 func packColumn(v *column.Vector, scratch []int64) (c packedColumn) {
 	words := scratch[:v.Len]
+	c.rows = v.Len
 	if slices.Contains(v.Nulls, true) {
 		c.nulls = new([pageRows]bool)
 		copy(c.nulls[:], v.Nulls)

@@ -17,15 +17,11 @@ type store struct {
 	pages   int
 	end     int32 // is above every id
 	bytes   int64
-	// dictionary, if the store is small, makes the ids the codes of its strings.
-	dictionary *column.Dictionary
+	coded   []codedColumn // since the last change
 }
 
-const (
-	// mostCopiedBytes bounds what is copied to fill a page up.
-	mostCopiedBytes = 64 << 10
-	mostCodedRows   = 1 << 14
-)
+// mostCopiedBytes bounds what is copied to fill a page up.
+const mostCopiedBytes = 64 << 10
 
 func newStore(types []column.Type) store {
 	return store{types: types, columns: make([]storedColumn, len(types))}
@@ -34,8 +30,8 @@ func newStore(types []column.Type) store {
 // gather makes v hold one column of some rows. Its strings stay valid for ever.
 func (s *store) gather(i int, v *column.Vector, ids []int32) {
 	c := &s.columns[i]
-	if c.gather(v, ids); s.dictionary != nil && !c.hasNulls && v.Type.Kind.Layout() == column.Strings {
-		v.Dictionary, v.Codes = s.dictionary, append(v.Codes[:0], ids...)
+	if len(ids) == 0 || c.hasNulls || v.Type.Kind.Layout() != column.Strings || !s.coded[i].gather(v, ids, c, s.end) {
+		c.gather(v, ids)
 	}
 }
 
@@ -81,9 +77,7 @@ func (s *store) add(pages []page, w *pageWriter, placed func(p *page, first int3
 		group, rows, bytes = append(group, *p), rows+p.rows, bytes+p.bytes()
 	}
 	s.addPage(s.merge(group, w))
-	if s.dictionary = nil; s.end <= mostCodedRows {
-		s.dictionary = &column.Dictionary{Len: int(s.end)}
-	}
+	s.coded = make([]codedColumn, len(s.columns))
 }
 
 func (s *store) addPage(p page) {
