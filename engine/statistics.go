@@ -34,11 +34,16 @@ func SampleSource(source interface {
 	Source
 	ProgressReporter
 }, types []column.Type) (Statistics, bool) {
+	var text column.Arena
 	sample := column.NewChunk(types)
+	for _, v := range sample.Columns {
+		v.Resize(SampleRows) // for the capacity
+		v.Reset(0)
+	}
 	err := Guard(func() error {
 		return readFirstRange(source, func(c *column.Chunk) error {
-			for i, v := range c.Clone().Columns {
-				sample.Columns[i].Append(v, column.AllRows(c.Len))
+			for i, v := range c.Columns {
+				sample.Columns[i].AppendOwned(v, column.AllRows(c.Len), &text)
 			}
 			sample.Len += c.Len
 			return nil

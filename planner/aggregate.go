@@ -30,9 +30,9 @@ func (b *builder) aggregate(n *plan.Aggregate) relation {
 		}
 		defer func(ttl time.Duration) { b.StateTTL = ttl }(b.StateTTL)
 		b.StateTTL = 0 // state-ttl may have been added since the job began, but the distinct values of a global aggregate never expire
-		return b.group(b.group(r, values), plain)
+		return b.group(b.group(r, values, true), plain, false)
 	}
-	return b.group(r, n)
+	return b.group(r, n, false)
 }
 
 // splitsDistinct reports whether the one group's calls all take the same distinct values, and a node of their own
@@ -48,8 +48,8 @@ func (b *builder) splitsDistinct(r relation, n *plan.Aggregate) bool {
 	}) && !b.rules.Predates(compat.SplitDistinct)
 }
 
-// group aggregates by keys. If one is the bound of a window that closes, so do the groups.
-func (b *builder) group(r relation, n *plan.Aggregate) relation {
+// group aggregates by keys. If one is the bound of a window that closes, so do the groups. isCounted is set if only an aggregate reads them.
+func (b *builder) group(r relation, n *plan.Aggregate, isCounted bool) relation {
 	if n.Spreads {
 		r.facts = spreadFacts(r, n)
 	}
@@ -77,7 +77,9 @@ func (b *builder) group(r relation, n *plan.Aggregate) relation {
 		spec.InputEnd, spec.Once = b.deferUntil(r, &f), b.onlyFinal(r)
 	default:
 		b.checkKeysClose(r, keys)
-		state = b.keepGroups(r, &spec, &f)
+		if state = b.keepGroups(r, &spec, &f); isCounted && b.onlyFinal(r) { // it is cheaper to find them all at the end
+			spec.InputEnd, spec.Once = b.deferUntil(r, &f), true
+		}
 	}
 	state += r.valuesKept("group", calls, aggregate.Mode{Updating: spec.Updating, InOrder: spec.InOrder})
 	return b.add(nodeSpec{

@@ -89,6 +89,11 @@ const (
 // has reports whether the set holds a result of cmp.Compare.
 func (o orderings) has(order int) bool { return o>>uint(order+1)&1 != 0 }
 
+// reduced returns the test as = or else <, perhaps negated, with the index of the argument that goes first.
+func (o orderings) reduced() (first int, equates, negated bool) {
+	return bit(o == greater || o == less|equal), o == equal || o == less|greater, o != less && o != equal && o != greater
+}
+
 func comparison(want orderings) bindFunc {
 	return func(c *call) *expr.Expr {
 		if want == equal {
@@ -112,13 +117,10 @@ func comparison(want orderings) bindFunc {
 }
 
 func compareOrdered[T int64 | string](want orderings) kernel {
+	first, equates, negated := want.reduced()
 	return func(_ *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
-		a, b, result := column.Values[T](args[0]), column.Values[T](args[1]), out.Bools
-		if want == greater || want == less|equal {
-			a, b = b, a
-		}
-		negated := want != less && want != equal && want != greater
-		if want == equal || want == less|greater {
+		a, b, result := column.Values[T](args[first]), column.Values[T](args[1-first]), out.Bools
+		if equates {
 			for _, row := range rows {
 				result[row] = (a[row] == b[row]) != negated
 			}
@@ -131,13 +133,14 @@ func compareOrdered[T int64 | string](want orderings) kernel {
 }
 
 func compareInts(want orderings) kernel {
-	some, all, first := compareOrdered[int64](want), simd.Less, bit(want == greater || want == less|equal)
-	if want == equal || want == less|greater {
+	first, equates, negated := want.reduced()
+	some, all := compareOrdered[int64](want), simd.Less
+	if equates {
 		all = simd.Equal
 	}
 	return func(c *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
 		if column.IsAllRows(rows) {
-			all(out.Bools[:len(rows)], args[first].Ints, args[1-first].Ints, want != less && want != equal && want != greater)
+			all(out.Bools[:len(rows)], args[first].Ints, args[1-first].Ints, negated)
 		} else {
 			some(c, args, rows, out)
 		}
@@ -159,15 +162,18 @@ func compareFloats(want orderings) kernel {
 }
 
 func compareDecimals(want orderings) kernel {
+	first, equates, negated := want.reduced()
 	return func(_ *expr.Context, args []*column.Vector, rows []int32, out *column.Vector) {
-		a, b, result := args[0].Decimals, args[1].Decimals, out.Bools
+		a, b, result := args[first].Decimals, args[1-first].Decimals, out.Bools
+		if equates {
+			for _, row := range rows {
+				result[row] = (a[row].Lo^b[row].Lo|uint64(a[row].Hi^b[row].Hi) == 0) != negated
+			}
+			return
+		}
 		for _, row := range rows {
-			x, y := a[row], b[row]
-			const sign = 1 << 63 // flipped, it makes the halves compare as unsigned
-			low, borrow := bits.Sub64(x.Lo, y.Lo, 0)
-			high, isLess := bits.Sub64(uint64(x.Hi)^sign, uint64(y.Hi)^sign, borrow)
-			differs := low | high
-			result[row] = want>>((1+(differs|-differs)>>63-2*isLess)&3)&1 != 0
+			_, borrow := bits.Sub64(a[row].Lo, b[row].Lo, 0)
+			result[row] = (a[row].Hi < b[row].Hi+int64(borrow)) != negated // 38 digits leave room for the borrow
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
@@ -142,6 +143,15 @@ func (t *table) selected(condition *expr.Expr, rows []int32) []int32 {
 	return program.Select(0, rows)
 }
 
+// valueCounter is the memory that distinct needs. It is pooled, since fresh pages would take most of the time of planning.
+type valueCounter struct {
+	keys state.Keys
+	seen state.Table
+	ids  []int32
+}
+
+var counters = sync.Pool{New: func() any { return new(valueCounter) }}
+
 // distinct estimates how many values some expressions have together in the whole table, as Haas and Stokes's Duj1 does.
 // A run of equal values counts as one draw, since the sample is not random: a table is often clustered by a key.
 func (t *table) distinct(exprs ...*expr.Expr) float64 {
@@ -152,13 +162,13 @@ func (t *table) distinct(exprs ...*expr.Expr) float64 {
 	program := expr.Compile(exprs...)
 	program.Load(t.Sample)
 	values := xslices.Map(xslices.Range(0, len(exprs)), func(i int) *column.Vector { return program.Eval(i, rows) })
-	var (
-		keys state.Keys
-		seen state.Table
-	)
-	keys.Encode(values, rows)
-	runs := slices.Compact(seen.InternKeys(make([]int32, 0, len(rows)), &keys))
-	counts := make([]uint8, seen.Len())
+	s := counters.Get().(*valueCounter)
+	defer counters.Put(s)
+	s.seen.Reset()
+	s.seen.Reserve(len(rows))
+	s.keys.Encode(values, rows)
+	s.ids = s.seen.InternKeys(s.ids[:0], &s.keys)
+	runs, counts := slices.Compact(s.ids), make([]uint8, s.seen.Len())
 	for _, id := range runs {
 		counts[id] = min(counts[id]+1, 2)
 	}
@@ -203,6 +213,9 @@ func (t *table) wholeSpan(i int) span {
 
 // spanOf returns an empty span if the vector has no numbers.
 func spanOf(v *column.Vector) span {
+	if v.Type.Kind.Layout() == column.Ints && len(v.Nulls) == 0 && v.Len > 0 {
+		return span{float64(slices.Min(v.Ints)), float64(slices.Max(v.Ints))}
+	}
 	s := span{math.Inf(1), math.Inf(-1)}
 	for row := range v.Len {
 		if x, ok := number(v, row); ok {

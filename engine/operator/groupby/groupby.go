@@ -115,6 +115,9 @@ func (op *aggregator) Revised() int64 {
 func (op *aggregator) Compute(b *engine.Batch, parents []engine.Delta) (engine.Delta, error) {
 	op.revised.Store(0)
 	clear(op.freed[:])
+	if op.Once && op.wasDeferring && !op.deferring { // the last batch emitted everything
+		op.workers = engine.PerWorker[aggregateWorker]{New: op.workers.New}
+	}
 	op.wasDeferring = op.deferring
 	partials, err := op.preAggregate(b, parents[0])
 	if err != nil {

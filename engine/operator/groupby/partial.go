@@ -39,7 +39,7 @@ func (op *aggregator) preAggregate(b *engine.Batch, in engine.Delta) ([]*partial
 		if w.bypassing > 0 {
 			return op.bypass(b, t, w, c)
 		}
-		if err := w.add(b, &op.Spec, c); err != nil || !w.isFull(op.deferring) {
+		if err := w.add(b, &op.Spec, c); err != nil || !w.isFull() || op.deferring && w.holdAll() {
 			return err
 		}
 		return op.mergeEarly(b, t, w)
@@ -59,12 +59,21 @@ func (op *aggregator) preAggregate(b *engine.Batch, in engine.Delta) ([]*partial
 	})
 }
 
-// isFull reports whether it is time to merge early. In long batches, a partial whose keys are found by their codes may hold them all.
-func (p *partial) isFull(longBatches bool) bool {
-	if longBatches && p.size() == p.keys.Len() && p.keys.Len() <= p.byCodes.Bound() {
+// isFull reports whether it is time to merge early.
+func (p *partial) isFull() bool {
+	return p.entries() >= p.maxEntries || p.groups.BufferedValues() >= 2*p.maxEntries
+}
+
+// holdAll makes room for every key that the codes allow, and reports whether they bound the keys.
+// Finding a key by its code costs so little that, over a long batch, this is cheaper than to bypass.
+func (p *partial) holdAll() bool {
+	bound := p.byCodes.Bound()
+	if p.size() != p.keys.Len() || p.keys.Len() > bound {
 		return false
 	}
-	return p.entries() >= p.maxEntries || p.groups.BufferedValues() >= 2*p.maxEntries
+	p.keys.Reserve(bound - p.keys.Len())
+	p.groups.Grow(bound)
+	return true
 }
 
 func (p *partial) restart() {

@@ -191,6 +191,7 @@ func (r *run) fillDirectory(b *engine.Batch, codeBits, topBits int) error {
 			return nil
 		})
 	}
+	r.isFull = uint64(keys) == r.limit
 	if r.directory = state.Grown[uint64](nil, int(r.limit>>5)+1); r.longest > 1 {
 		r.starts = state.Extended[uint32](nil, keys+1)
 		r.starts[keys] = uint32(len(r.entries))

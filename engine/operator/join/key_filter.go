@@ -146,9 +146,19 @@ func (t *keyTest) keep(c *column.Chunk, rows []int32) []int32 {
 func (r *run) markDense(found []byte, keys []int64, rows []int32) {
 	directory, least, limit := r.directory, r.least, r.limit
 	keys = keys[:len(found)]
+	words := unsafe.Pointer(unsafe.SliceData(directory[:limit>>5+1]))
+	has := func(key int64) byte {
+		code := denseCode(key, least, limit)
+		return byte(uint32(*(*uint64)(unsafe.Add(words, code>>5*8))) >> (code & 31) & 1)
+	}
+	if len(rows) == len(keys) {
+		for row, key := range keys {
+			found[row] |= has(key)
+		}
+		return
+	}
 	for _, row := range rows {
-		code := denseCode(keys[row], least, limit)
-		found[row] |= byte(uint32(directory[code>>5]) >> (code & 31) & 1)
+		found[row] |= has(keys[row])
 	}
 }
 

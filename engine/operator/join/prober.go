@@ -167,18 +167,28 @@ func (p *prober) listAll() {
 }
 
 // listUnique is listAll for one run with one row of each key, as in a join on a foreign key. Its loop has no
-// branch, so the cache misses overlap. It reports whether each span had its one entry, and otherwise lists nothing.
+// branch to mispredict, so the cache misses overlap. It reports whether each span had its one entry, and otherwise lists nothing.
 func (p *prober) listUnique() bool {
 	c, entries := &p.candidates, p.lists[0].entries
 	rows, ids := column.Resized(c.rows, len(p.spans)), column.Resized(c.ids, len(p.spans))
-	last, others := uint32(len(entries)-1), uint32(0)
-	for i, s := range p.spans {
-		rows[i], ids[i], others = s.row, idOf(entries[min(s.from, last)]), others|(s.to-s.from-1)
+	if !listSingles(rows, ids, p.spans, entries) {
+		return false
 	}
-	if others == 0 {
-		c.rows, c.ids = rows, ids
+	c.rows, c.ids = rows, ids
+	return true
+}
+
+//go:noinline
+func listSingles(rows, ids []int32, spans []span, entries []uint64) bool {
+	rows, ids = rows[:len(spans)], ids[:len(spans)]
+	for i := range spans {
+		s := &spans[i]
+		if s.to != s.from+1 {
+			return false
+		}
+		rows[i], ids[i] = s.row, idOf(entries[s.from])
 	}
-	return others == 0
+	return true
 }
 
 // listUntilMatched uses up the spans. It offers one entry of each, and then ever more of those whose rows are still without a match.

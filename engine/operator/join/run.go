@@ -25,6 +25,7 @@ type run struct {
 	starts []uint32
 
 	dense    bool
+	isFull   bool   // a dense run has every code, so each is its own rank
 	least    int64  // of a dense run's keys
 	limit    uint64 // is above a dense run's codes
 	shift    uint   // turns a code into its place in the directory
@@ -80,14 +81,14 @@ func (r *run) find(spans []span, k *keyer, list int32) []span {
 
 // The loops below have no branch that depends on a key, or on another row's load, so their cache misses overlap.
 
-func (r *run) findDense(spans []span, keys []int64, rows []int32, list int32) int {
-	directory, least, limit, count := r.directory, r.least, r.limit, uint64(0)
-	for _, row := range rows {
-		code := denseCode(keys[row], least, limit)
-		word := directory[code>>5]
-		rank := uint32(word>>32) + uint32(bits.OnesCount32(uint32(word)&(1<<(code&31)-1)))
-		spans[count] = span{row, rank, rank + 1, list}
-		count += word >> (code & 31) & 1
+func (r *run) findDense(spans []span, keys []int64, rows []int32, list int32) (count int) {
+	if r.isFull {
+		count = findCodes(spans, keys, rows, r.least, r.limit)
+	} else {
+		count = r.findRanks(spans, keys, rows)
+	}
+	for i := 0; list != 0 && i < count; i++ {
+		spans[i].list = list
 	}
 	if starts := r.starts; starts != nil {
 		for i := range spans[:count] {
@@ -95,7 +96,32 @@ func (r *run) findDense(spans []span, keys []int64, rows []int32, list int32) in
 			s.from, s.to = starts[s.from], starts[s.to]
 		}
 	}
-	return int(count)
+	return count
+}
+
+//go:noinline
+func findCodes(spans []span, keys []int64, rows []int32, least int64, limit uint64) (count int) {
+	for _, row := range rows {
+		code := uint64(keys[row] - least)
+		_, within := bits.Sub64(code, limit, 0)
+		spans[count] = span{row, uint32(code), uint32(code) + 1, 0}
+		count += int(within)
+	}
+	return count
+}
+
+//go:noinline
+func (r *run) findRanks(spans []span, keys []int64, rows []int32) (count int) {
+	directory, least, limit := r.directory, r.least, r.limit
+	for _, row := range rows {
+		code := denseCode(keys[row], least, limit)
+		word := directory[code>>5]
+		through := uint32(word) << (^code & 31) // the bits up to the code's own, which is the highest
+		next := uint32(word>>32) + uint32(bits.OnesCount32(through))
+		spans[count] = span{row, next - 1, next, 0}
+		count += int(through >> 31)
+	}
+	return count
 }
 
 func (r *run) findHashed(spans []span, hashes []uint64, rows []int32, list int32) (count int) {
