@@ -50,8 +50,14 @@ func decode(width int, columnAt func(int) (v *column.Vector, descending bool), t
 func decodeColumn(v *column.Vector, first int, descending bool, tuples [][]byte, offsets []int, arena *column.Arena) {
 	layout, flip := v.Type.Kind.Layout(), SortKey{Descending: descending}.flip()
 	i := 0
-	if layout == column.Ints && !descending {
+	switch {
+	case descending:
+	case layout == column.Ints:
 		i = decodeInts(v.Ints[first:], tuples, offsets)
+	case layout == column.Floats:
+		i = decodeFloats(v.Floats[first:], tuples, offsets)
+	case layout == column.Strings:
+		i = decodeStrings(v.Strings[first:], tuples, offsets)
 	}
 	for ; i < len(offsets); i++ {
 		t, at, row := tuples[i], offsets[i], first+i
@@ -95,6 +101,32 @@ func decodeInts(ints []int64, tuples [][]byte, offsets []int) int {
 		from := min(at+1, cap(t)-8) // a word that has the digits, and lies within the memory
 		n, size := intIn(tag, binary.BigEndian.Uint64(t[from:from+8])<<(8*(at+1-from)&63))
 		ints[i], offsets[i] = n, at+size
+	}
+	return len(offsets)
+}
+
+// decodeFloats and decodeStrings are like decodeInts. The latter also stops at a string that is longer than a word.
+
+func decodeFloats(floats []float64, tuples [][]byte, offsets []int) int {
+	floats, tuples = floats[:len(offsets)], tuples[:len(offsets)]
+	for i, at := range offsets {
+		if tuples[i][at] != tagValue {
+			return i
+		}
+		floats[i], offsets[i] = FloatOfBits(binary.BigEndian.Uint64(tuples[i][at+1:at+9])), at+9
+	}
+	return len(offsets)
+}
+
+func decodeStrings(strings []string, tuples [][]byte, offsets []int) int {
+	strings, tuples = strings[:len(offsets)], tuples[:len(offsets)]
+	for i, at := range offsets {
+		t := tuples[i]
+		end := shortStringEnd(t, at)
+		if t[at] != tagValue || end == 0 {
+			return i
+		}
+		strings[i], offsets[i] = column.AsString(t[at+1:end]), end+1
 	}
 	return len(offsets)
 }

@@ -25,6 +25,8 @@ const (
 	shortSpread = 10      // likewise, where there is a Scratch
 	sharedRun   = 1 << 12 // is worth another worker
 	radixWidth  = 8
+	// longestSpread keeps a Scratch in the cache.
+	longestSpread = 1 << 17
 )
 
 // Head returns the first eight bytes of t, padded with zeros, as a number that sorts as they do.
@@ -63,7 +65,7 @@ func (s Sorter) sort(run []SortEntry, depth, n int) {
 		for _, e := range run {
 			differing |= e.Head ^ run[0].Head
 		}
-		if differing != 0 && s.Scratch != nil {
+		if differing != 0 && s.Scratch != nil && len(run) <= longestSpread {
 			s.spread(run, depth, n)
 			return
 		} else if differing != 0 {

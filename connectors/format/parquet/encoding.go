@@ -95,6 +95,19 @@ func (p *plainDecoder) read(v *column.Vector, _ *column.Arena) bool {
 	return true
 }
 
+// pickInts is read for some of the next INT64s. It does not touch the others.
+func (p *plainDecoder) pickInts(out []int64, values selection) bool {
+	data := p.data
+	if 8*values.of > len(data) {
+		return false
+	}
+	for i, index := range values.picked {
+		out[i] = int64(binary.LittleEndian.Uint64(data[8*int(index):]))
+	}
+	p.data = data[8*values.of:]
+	return true
+}
+
 // copyWords fills out from little-endian words, which is one copy on most machines.
 func copyWords[T int64 | float64](out []T, data []byte) {
 	memory := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(out))), 8*len(out))

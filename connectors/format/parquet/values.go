@@ -36,21 +36,27 @@ func (in *interpreter) fill(out *column.Vector, d decoder, values selection) err
 		stored = in.stored
 		stored.Reset(out.Len)
 	}
-	all := stored
-	if !values.picksAll() {
-		all = in.all
-		all.Reset(values.of)
-	}
-	if !d.read(all, &in.arena) {
+	if !in.decode(stored, d, values) {
 		return damaged("a page has fewer values than it claims")
-	}
-	if all != stored {
-		stored.Gather(all, values.picked)
 	}
 	if in.leaf.convert != nil && !in.leaf.convert(out, stored, &in.arena) {
 		return typed.OutOfRange(in.leaf.Type)
 	}
 	return nil
+}
+
+func (in *interpreter) decode(stored *column.Vector, d decoder, values selection) bool {
+	if values.picksAll() {
+		return d.read(stored, &in.arena)
+	}
+	if plain, ok := d.(*plainDecoder); ok && plain.Type == meta.Int64 {
+		return plain.pickInts(stored.Ints, values)
+	}
+	if in.all.Reset(values.of); !d.read(in.all, &in.arena) {
+		return false
+	}
+	stored.Gather(in.all, values.picked)
+	return true
 }
 
 // valueReader decodes the non-NULL values of a leaf's pages.

@@ -21,6 +21,7 @@ type SortedInbox struct {
 	merger  state.BulkLoader
 	byID    state.CountingSort
 	entries []tuple.SortEntry
+	scratch tuple.SortScratch
 	rows    [][]byte
 }
 
@@ -93,7 +94,7 @@ func (a *SortedInbox) Receive(group int, keys *state.Table, inputs ...*Exchange)
 	for i, target := range a.byID.Targets {
 		a.entries[target] = a.arrived[i]
 	}
-	sorter := tuple.Sorter{Bytes: a.row}
+	sorter := tuple.Sorter{Bytes: a.row, Scratch: &a.scratch}
 	a.rows, a.ByKey = state.Extended(a.rows[:0], count)[:0], state.Extended(a.ByKey[:0], len(a.byID.IDs))
 	for i, key := range a.byID.IDs {
 		run, first := state.Group(&a.byID, a.entries, key), len(a.rows)

@@ -148,7 +148,7 @@ func (p *prober) isPlain() bool {
 // listAll offers every entry of the spans.
 func (p *prober) listAll() {
 	c, isPlain := &p.candidates, p.isPlain()
-	if isPlain && len(p.lists) == 1 && p.lists[0].longest == 1 && len(c.rows) == 0 && len(p.spans) <= column.ChunkRows && p.listUnique() {
+	if !p.hasBranches && len(p.lists) == 1 && p.lists[0].longest == 1 && len(c.rows) == 0 && len(p.spans) <= column.ChunkRows && p.listUnique() {
 		return
 	}
 	for i := 0; i < len(p.spans) && p.err == nil; i++ {
@@ -174,7 +174,14 @@ func (p *prober) listUnique() bool {
 	if !listSingles(rows, ids, p.spans, entries) {
 		return false
 	}
-	c.rows, c.ids = rows, ids
+	if c.rows, c.ids = rows, ids; p.isSpent != nil {
+		c.rows, c.ids = rows[:0], ids[:0]
+		for i, id := range ids {
+			if !p.isSpent(id) {
+				c.add(rows[i], id)
+			}
+		}
+	}
 	return true
 }
 
