@@ -35,7 +35,7 @@ func (b *Binder) Insert(insert *ast.Insert, target []column.Field) (_ *plan.Quer
 		}
 		outputs = append(outputs, b.ids.NewOutput(f.Name, value))
 	}
-	r.node, r.rest = b.extend(r.node, outputs...), nil
+	r.node, r.carried = b.extend(r.node, outputs...), nil
 	r.columns = xslices.Map(outputs, func(o plan.Output) binding { return bindingOf(o.Column) })
 	return b.finish(insert, r), nil
 }

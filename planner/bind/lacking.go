@@ -110,16 +110,16 @@ func pathsTo(row, within column.Type, path []string) (paths [][]string) {
 
 func (c binding) isRest() bool { return column.Field{Name: c.name}.IsRest() }
 
-// restOf returns the hidden columns that hold the other fields of the tables that a * covers.
-func restOf(star []binding, s *scope) []binding {
-	return xslices.Filter(s.columns, func(rest binding) bool {
-		return rest.isRest() && slices.ContainsFunc(star, func(c binding) bool { return c.table == rest.table })
+// hiddenBehind returns the hidden columns of the tables that a * covers, among them those that hold their other fields.
+func hiddenBehind(star []binding, s *scope) []binding {
+	return xslices.Filter(s.columns, func(h binding) bool {
+		return (h.hidden || h.isRest()) && slices.ContainsFunc(star, func(c binding) bool { return c.table == h.table })
 	})
 }
 
-// asTable returns a query's result as an item of FROM, from which a * takes the other fields too.
+// asTable returns a query's result as an item of FROM, which has the hidden columns behind its * too.
 func (r relation) asTable() relation {
-	r.columns, r.rest = slices.Concat(r.columns, r.rest), nil
+	r.columns, r.carried = slices.Concat(r.columns, r.carried), nil
 	return r
 }
 
@@ -128,7 +128,8 @@ func (b *Binder) CarryRest() { b.carries = true }
 
 // withRest notes the tables of which a query has every field, and returns the columns that carry those.
 func (b *Binder) withRest(q *plan.Query, r relation) []binding {
-	for _, rest := range r.rest {
+	rests := xslices.Filter(r.carried, binding.isRest)
+	for _, rest := range rests {
 		for _, t := range b.inferredTablesOf([]binding{rest}) {
 			q.AllFieldsOf = append(q.AllFieldsOf, t.Info.Label)
 		}
@@ -136,7 +137,7 @@ func (b *Binder) withRest(q *plan.Query, r relation) []binding {
 	if !b.carries {
 		return r.columns
 	}
-	return slices.Concat(r.columns, r.rest)
+	return slices.Concat(r.columns, rests)
 }
 
 // Settle gives each VARIANT in a query's result the type that its sample showed, for a sink that needs one type for each column.

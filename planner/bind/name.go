@@ -31,21 +31,26 @@ func (b *Binder) name(n *ast.Name, s *scope) binding {
 }
 
 // resolve finds, from the innermost scope out, the value that the first parts name.
+// Carried columns come last of all, since nothing in the query shows that they would shadow an alias or an outer column.
 func (b *Binder) resolve(parts []ast.Ident, s *scope) (c binding, fields []ast.Ident) {
-	for level := s; level != nil; level = level.outer {
-		if len(parts) > 1 {
-			if c, ok := find(ofTable(level.columns, parts[0].Name), parts[1]); ok {
-				return c, parts[2:]
+	for _, carried := range []bool{false, true} {
+		for level := s; level != nil; level = level.outer {
+			if len(parts) > 1 {
+				if c, ok := find(ofTable(level.columns, parts[0].Name), parts[1]); ok && c.carried == carried {
+					return c, parts[2:]
+				}
 			}
-		}
-		columns := xslices.Filter(level.columns, func(c binding) bool { return !c.merged && strings.EqualFold(c.name, parts[0].Name) })
-		if level == s {
-			if c, ok := b.alias(parts[0], columns, s); ok {
+			columns := xslices.Filter(level.columns, func(c binding) bool {
+				return c.carried == carried && !c.merged && strings.EqualFold(c.name, parts[0].Name)
+			})
+			if level == s {
+				if c, ok := b.alias(parts[0], columns, s); ok {
+					return c, parts[1:]
+				}
+			}
+			if c, ok := find(columns, parts[0]); ok {
 				return c, parts[1:]
 			}
-		}
-		if c, ok := find(columns, parts[0]); ok {
-			return c, parts[1:]
 		}
 	}
 	s.failUnknown(parts)

@@ -108,7 +108,7 @@ func (b *Binder) withFreshIDs(r relation) relation {
 	return relation{
 		node:    project,
 		columns: xslices.Map(r.columns, rename),
-		rest:    xslices.Map(r.rest, rename),
+		carried: xslices.Map(r.carried, rename),
 		order:   xslices.Map(r.order, func(k plan.SortKey) plan.SortKey { k.Column = renamed[k.Column].ID; return k }),
 	}
 }

@@ -16,8 +16,8 @@ type relation struct {
 	node    plan.Node
 	columns []binding
 	order   []plan.SortKey // from an ORDER BY that nothing has since undone
-	// rest has, for a query's result, the column.Rest of each table that its * covers.
-	rest []binding
+	// carried has, for a query's result, the hidden columns of each table that its * covers. A column.Rest is one of them.
+	carried []binding
 }
 
 // binding gives a value a name. In a relation, the value is always one of its plan's columns.
@@ -25,6 +25,7 @@ type binding struct {
 	table, name string
 	value       *expr.Expr
 	hidden      bool // * leaves it out
+	carried     bool // it is hidden, and has come out of a view or a subquery through a *
 	merged      bool // USING has replaced it by a merged column, so it needs its table's name
 	// definition is set for an event time that was given as an expression, and is that expression.
 	definition *expr.Expr

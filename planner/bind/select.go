@@ -28,7 +28,7 @@ type queryBlock struct {
 	having, qualify []*expr.Expr
 	order           []sortTerm
 	distinctOn      []*expr.Expr
-	rest            []binding // see relation
+	hidden          []binding // see relation.carried
 }
 
 func newQueryBlock(sel *ast.Select, input relation, outer *scope) *queryBlock {
@@ -128,10 +128,10 @@ func (b *Binder) result(qb *queryBlock, node plan.Node, orderBy []ast.OrderItem)
 		add(it.name, qb.values[i])
 		r.columns = append(r.columns, bindingOf(outputs[i].Column))
 	}
-	for _, c := range qb.rest {
+	for _, c := range qb.hidden {
 		if !qb.isGrouped() && !qb.Distinct && unused[c.value.Index] {
 			add(c.name, c.value)
-			r.rest = append(r.rest, binding{name: c.name, value: c.value, hidden: true})
+			r.carried = append(r.carried, binding{name: c.name, value: c.value, hidden: true, carried: true})
 		}
 	}
 	for i, term := range qb.order {

@@ -114,7 +114,7 @@ func (b *Binder) key(e ast.Expr, s *scope) *expr.Expr {
 // starItems returns an item for each column of a star, with its REPLACE and RENAME applied.
 func (b *Binder) starItems(star *ast.Star, s *scope) []*selectItem {
 	columns := b.star(star, s)
-	s.block.rest = append(s.block.rest, restOf(columns, s)...)
+	s.block.hidden = append(s.block.hidden, hiddenBehind(columns, s)...)
 	items := xslices.Map(columns, func(c binding) *selectItem {
 		use := *c.value
 		b.spans[&use] = star.Span
