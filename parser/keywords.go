@@ -22,7 +22,7 @@ var foreignWords = []string{
 // statementWords begin statements.
 var statementWords = []string{
 	"select", "with", "values", "from", "table", "create", "drop", "insert", "update", "delete", "explain",
-	"execute", "begin", "copy", "set", "reset", "show", "describe", "stop", "truncate", "pivot", "unpivot", "summarize",
+	"execute", "begin", "copy", "set", "reset", "show", "describe", "start", "stop", "truncate", "pivot", "unpivot", "summarize",
 }
 
 // otherWords complete the list that Keywords returns.

@@ -50,7 +50,7 @@ func (p *parser) statementBody() ast.Statement {
 			p.accept("table")
 		}
 		return &ast.Delete{Table: p.objectName()}
-	case p.at("begin") && !p.peek(1).is("statement"):
+	case p.at("begin") && !p.peek(1).is("statement"), p.at("start") && p.peek(1).is("transaction"):
 		fail(start, "there are no transactions: each statement takes effect by itself; to run INSERTs as one job, write BEGIN STATEMENT SET")
 	case p.peek(0).isAny("execute", "statement", "begin"):
 		return p.statementSet()
@@ -64,6 +64,9 @@ func (p *parser) statementBody() ast.Statement {
 		return p.show()
 	case p.acceptAny("describe", "desc") != "":
 		return p.describe()
+	case p.accept("start"):
+		p.expect("job")
+		return &ast.StartJob{Job: p.scalarToken("a job's name or number").value}
 	case p.accept("stop"):
 		p.expect("job")
 		return &ast.StopJob{Job: p.scalarToken("a job's name or number").value}
@@ -84,6 +87,7 @@ var unsupportedStatements = map[string]string{
 	"use":      "there are no catalogs or databases, so remove it",
 	"add":      "connectors and functions are built in, so remove it",
 	"load":     "connectors and functions are built in, so remove it",
+	"refresh":  "a materialized view keeps itself up to date, and START JOB continues one whose job has failed",
 	"commit":   "each statement takes effect by itself, so remove it",
 	"rollback": "each statement takes effect by itself",
 }

@@ -265,7 +265,13 @@ type Describe struct {
 	Target From
 }
 
-// StopJob stops a job, which was written as a string, a name or a number.
+// StartJob continues a job that has failed or been stopped, which was written as a string, a name or a number.
+type StartJob struct {
+	Span
+	Job string
+}
+
+// StopJob stops a job, which is named as in StartJob.
 type StopJob struct {
 	Span
 	Job string
@@ -298,5 +304,6 @@ func (*Reset) statement()           {}
 func (*Show) statement()            {}
 func (*ShowCreate) statement()      {}
 func (*Describe) statement()        {}
+func (*StartJob) statement()        {}
 func (*StopJob) statement()         {}
 func (*Command) statement()         {}

@@ -98,7 +98,7 @@ func (x *exporter) take(e *runtime.Execution, statement ast.Statement) error {
 		if x.own = x.withoutOwn(st.Key); isFlinksOwn(st.Key) {
 			return nil
 		}
-	case *ast.Explain, *ast.Show, *ast.ShowCreate, *ast.Describe, *ast.StopJob:
+	case *ast.Explain, *ast.Show, *ast.ShowCreate, *ast.Describe, *ast.StartJob, *ast.StopJob:
 		return st.Pos().Errorf("cannot export this statement to Flink: it is about streamsql itself; leave it out")
 	}
 	return x.session.Dispatch(e, statement)

@@ -60,6 +60,7 @@ func TestClientReachesOnlyRowsInMemory(t *testing.T) {
 		ALTER TABLE items RENAME TO t
 		EXECUTE STATEMENT SET BEGIN INSERT INTO items FROM items; END
 		STOP JOB 1
+		START JOB 1
 		SHOW JOBS
 		SHOW CREATE TABLE on_disk
 		.read a.csv`, "\n")

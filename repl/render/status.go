@@ -49,8 +49,11 @@ func (s Status) Lines(columns int) []string {
 	return append(wrap(columns, separator, parts...), wrap(columns, "; ", waits...)...)
 }
 
-// losses words the rows that have been left unread or dropped.
+// losses words the rows that have not arrived, or have been left unread or dropped.
 func (s Status) losses() (parts []string) {
+	if s.Stale {
+		parts = append(parts, "STALE")
+	}
 	if s.Lag > 0 {
 		parts = append(parts, "lag "+humanize.Comma(s.Lag))
 	}

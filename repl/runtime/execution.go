@@ -118,6 +118,8 @@ func (x *Execution) execute(statement ast.Statement) error {
 		return x.edit(st.Table, func(b *bind.Binder) (*bind.Edit, error) { return b.Update(st) })
 	case *ast.Delete:
 		return x.edit(st.Table, func(b *bind.Binder) (*bind.Edit, error) { return b.Delete(st) })
+	case *ast.StartJob:
+		return st.Errorf("only a workspace keeps a job's statement and progress; run the statement again, or start streamsql with --workspace DIR")
 	case *ast.StopJob:
 		return x.rt.stopJob(st)
 	}

@@ -135,6 +135,9 @@ func (x *Execution) newRejects(j *Job) (*reject.Handler, error) {
 	if x.Interactive {
 		config.Recent, config.Watched = &x.skipped, !j.background
 	}
+	if x.Interactive && j.background { // its notes come among those of other jobs
+		config.Label = func() string { return fmt.Sprintf("Job %d (%s): ", j.ID, j.Name) }
+	}
 	return reject.New(config)
 }
 
@@ -228,10 +231,24 @@ func (x *Execution) finish(j *Job, endObserving func(), started bool) {
 	switch client := j.client.Load(); {
 	case j.err == nil || !j.background || j.gap != "":
 	case client.unattended && started:
-		x.Notef("Warning: job %d (%s) stays defined, but has failed: %v", j.ID, j.Name, j.err)
+		x.Notef("Warning: job %d (%s) stays defined, but has failed: %v%s", j.ID, j.Name, j.err, x.restartHint(j))
+	case client.Interactive && x.Interactive && started: // nobody may press Enter for hours, and the job may be an alert
+		if !j.reported.Swap(true) {
+			x.Notef("%v%s", j.failure(), x.restartHint(j))
+		}
 	case client.JobFailed != nil:
 		client.JobFailed(j.err)
 	}
+}
+
+func (j *Job) failure() error { return fmt.Errorf("job %d (%s) failed: %w", j.ID, j.Name, j.err) }
+
+// restartHint is a line to end the report of a job's failure with, if the job can be continued at the prompt.
+func (x *Execution) restartHint(j *Job) string {
+	if !x.Interactive || x.rt.workspace == nil || j == nil {
+		return ""
+	}
+	return fmt.Sprintf("\nOnce that is put right, START JOB %d continues it.", j.ID)
 }
 
 // endedJob stands in the list of jobs for one that is not running.

@@ -3,7 +3,6 @@ package runtime
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -88,22 +87,22 @@ func (rt *Runtime) Failures(of *Client) error {
 	var failures []error
 	for _, j := range rt.Jobs() {
 		if client := j.client.Load(); (of == nil || client == of) && !client.unattended && !j.Running() && j.err != nil && !j.reported.Swap(true) {
-			failures = append(failures, fmt.Errorf("job %d (%s) failed: %w", j.ID, j.Name, j.err))
+			failures = append(failures, j.failure())
 		}
 	}
 	return errors.Join(failures...)
 }
 
-func (rt *Runtime) jobsNamed(st *ast.StopJob) ([]*Job, error) {
-	named := xslices.Filter(rt.Jobs(), func(j *Job) bool { return strconv.Itoa(j.ID) == st.Job || strings.EqualFold(j.Name, st.Job) })
+func (rt *Runtime) jobsNamed(at ast.Span, name string) ([]*Job, error) {
+	named := xslices.Filter(rt.Jobs(), func(j *Job) bool { return strconv.Itoa(j.ID) == name || strings.EqualFold(j.Name, name) })
 	if len(named) == 0 {
-		return nil, st.Errorf("there is no job %q; SHOW JOBS lists their numbers and names", st.Job)
+		return nil, at.Errorf("there is no job %q; SHOW JOBS lists their numbers and names", name)
 	}
 	return named, nil
 }
 
 func (rt *Runtime) stopJob(st *ast.StopJob) error {
-	named, err := rt.jobsNamed(st)
+	named, err := rt.jobsNamed(st.Span, st.Job)
 	for _, j := range named {
 		if j.Running() {
 			j.stopAndWait()

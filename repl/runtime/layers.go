@@ -33,8 +33,10 @@ func (rt *Runtime) StaleViews(objects ...*Object) []*Job {
 }
 
 // Staleness tells of one of StaleViews.
-func (j *Job) Staleness() string {
-	return fmt.Sprintf("%s is no longer kept up to date: job %d has %s.", j.view.Name, j.ID, j.State())
+func (j *Job) Staleness() string { return j.staleClause() + "." }
+
+func (j *Job) staleClause() string {
+	return fmt.Sprintf("%s is no longer kept up to date: job %d has %s", j.view.Name, j.ID, j.State())
 }
 
 // catchUp has each of some jobs that reads only tables in memory take all their changes, in the order given.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/streamsql/streamsql/engine/disk"
 	"github.com/streamsql/streamsql/engine/scheduler"
+	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/repl/runtime/footprint"
 	"github.com/streamsql/streamsql/repl/runtime/monitor"
 	"github.com/streamsql/streamsql/repl/runtime/stall"
@@ -64,7 +65,8 @@ func (x *Execution) observe(j *Job, config *scheduler.Config) (end func()) {
 func (x *Execution) diagnosis(j *Job) monitor.Diagnosis {
 	advisor := stall.Advisor{Speller: x.speller(), Checkpointed: j.checkpoint != nil}
 	zone := setting.TimeZone.Of(x.Settings.Values)
-	return monitor.Diagnosis{Graph: j.Graph, Zone: zone, Advisor: advisor, Unseen: x.unseenFields, Sprintf: x.rt.Secrets.Redactf}
+	stale := func() []string { return xslices.Map(x.rt.StaleViews(j.follows...), (*Job).staleClause) }
+	return monitor.Diagnosis{Graph: j.Graph, Zone: zone, Advisor: advisor, Unseen: x.unseenFields, Stale: stale, Sprintf: x.rt.Secrets.Redactf}
 }
 
 // stallWarnings tells the user what a job's log would, unless its status line does.

@@ -64,7 +64,7 @@ func (w *openWorkspace) restart(x *Execution, e *entry) {
 		w.listIdle(e, nil)
 	default:
 		if err := x.rt.Secrets.RedactError(engine.Guard(func() error { return w.resume(x, e) })); err != nil {
-			x.Notef("Warning: the %s stays defined, but is not running: %v", e, err)
+			x.Notef("Warning: the %s stays defined, but is not running: %v%s", e, err, x.restartHint(e.job))
 		} else if next := x.keeping.entry.job; e.job != nil {
 			next.client.Store(e.job.client.Load())
 		}
@@ -84,6 +84,9 @@ func (w *openWorkspace) resume(x *Execution, e *entry) (err error) {
 		return err
 	} else if c, ok := st.(ast.Creation); ok {
 		c.Head().OrReplace, c.Head().IfNotExists = true, false
+	}
+	if path := setting.DeadLetter.Of(x.Settings.Values); path != "" { // the job's folder may be another
+		x.Settings, _ = x.Settings.With(option.Given{Name: setting.DeadLetter.Name, Value: x.absolute(path)})
 	}
 	if x.Settings, err = w.settingsOf(e.Definition, x.Settings); err != nil {
 		return err

@@ -29,6 +29,13 @@ func isPerRun(spec option.Spec) bool {
 	return slices.ContainsFunc(perRun, func(other option.Spec) bool { return other.Name == spec.Name })
 }
 
+// takesFromRun reports whether a setting is one for bad or late records, which a definition was made without.
+// Its job then has the value of whoever starts it, so that a job which has failed at such a record can get past it.
+func takesFromRun(d workspace.Definition, name string) bool {
+	_, stored := d.Settings[name]
+	return !stored && (name == setting.OnError.Name || name == setting.OnLate.Name || name == setting.DeadLetter.Name)
+}
+
 // definitionOf describes a statement as the workspace would keep it.
 func (w *openWorkspace) definitionOf(x *Execution, st ast.Statement) workspace.Definition {
 	d := workspace.Definition{
@@ -84,7 +91,7 @@ func (w *openWorkspace) settingsOf(d workspace.Definition, present setting.Setti
 		value, stored := d.Settings[spec.Name]
 		switch {
 		case err != nil:
-		case isPerRun(spec):
+		case isPerRun(spec), takesFromRun(d, spec.Name):
 			s, err = s.WithDefault(spec, present)
 		case stored:
 			var st ast.Statement // only the parser fills in ${env:NAME}

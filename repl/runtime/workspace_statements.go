@@ -40,6 +40,8 @@ func (w *openWorkspace) run(x *Execution, statement ast.Statement) error {
 		change = func() error { return w.define(x, st) }
 	case *ast.Drop:
 		change = func() error { return w.drop(st) }
+	case *ast.StartJob:
+		change = func() error { return w.startJob(x, st) }
 	case *ast.StopJob:
 		change = func() error { return w.stopJob(st) }
 	default:
@@ -100,6 +102,10 @@ func (w *openWorkspace) repeat(x *Execution, e *entry, head ast.Create, settings
 		return head.Name.Errorf("%w", e.object.unusable)
 	}
 	x.noteSetUp(e.object, false)
+	if !e.running() { // it is about to take these from the session
+		settings = maps.Clone(settings)
+		maps.DeleteFunc(settings, func(name, _ string) bool { return takesFromRun(e.Definition, name) })
+	}
 	switch {
 	case head.OrReplace && e.object.Rows != nil && e.Job == "":
 		x.Notef("The %s keeps its rows, since a job uses it; DROP it first to start afresh.", e)
@@ -182,9 +188,25 @@ func (w *openWorkspace) drop(st *ast.Drop) error {
 	return w.rt.drop(st)
 }
 
+// startJob does what running the jobs' statements again would do.
+func (w *openWorkspace) startJob(x *Execution, st *ast.StartJob) error {
+	jobs, err := w.rt.jobsNamed(st.Span, st.Job)
+	for _, j := range jobs {
+		switch e := w.first(func(e *entry) bool { return e.job == j }); {
+		case j.Running():
+			x.Notef("Job %d (%s) is running already.", j.ID, j.Name)
+		case e == nil:
+			err = errors.Join(err, st.Errorf("the workspace has not kept this job; run its statement again"))
+		default:
+			err = errors.Join(err, w.repeat(w.rt.Begin(x.Context, x.Request), e, ast.Create{}, e.Settings))
+		}
+	}
+	return err
+}
+
 // stopJob has the jobs stay stopped in later runs too or, for DROP JOB, forgets how far they had got.
 func (w *openWorkspace) stopJob(st *ast.StopJob) (err error) {
-	jobs, err := w.rt.jobsNamed(st)
+	jobs, err := w.rt.jobsNamed(st.Span, st.Job)
 	for _, j := range jobs {
 		switch e := w.first(func(e *entry) bool { return e.job == j }); {
 		case e == nil:

@@ -21,6 +21,8 @@ type Diagnosis struct {
 	Advisor stall.Advisor
 	// Unseen, if set, returns a clause for each field that the query names, and that no record has had.
 	Unseen func() []string
+	// Stale, if set, returns a clause for each view that the query reads, and that is no longer kept up to date.
+	Stale func() []string
 	// Sprintf formats a clause, and takes the secrets out of it.
 	Sprintf func(format string, args ...any) string
 }
@@ -141,7 +143,7 @@ func (d Diagnosis) missingRows(inputs []scheduler.InputInfo, status Status) (cla
 const warningPeriod = 10 * time.Minute
 
 // Warnings returns a listener that warns of stalled watermarks, for a job that has no log, unless shown reports
-// that a status line does. If once is set, it also says at the end which partition has left windows open.
+// that a status line does. If once is set, it also says at the end why windows are left open.
 func (d Diagnosis) Warnings(once bool, shown func() bool, warn func(stall.Report)) scheduler.Listener {
 	warners := make([]stall.Warner, len(d.Graph.Inputs()))
 	return func(e scheduler.Event) {
@@ -163,8 +165,14 @@ func (d Diagnosis) Warnings(once bool, shown func() bool, warn func(stall.Report
 			return
 		}
 		if next, waiting := d.earliestWait(); waiting {
+			silent := xslices.Every(d.Graph.Outputs(), func(o *engine.OutputStream) bool { return o.Parent.Rows() == 0 })
 			for i, in := range batch.Inputs {
-				offer(i, d.Advisor.LeftOpen(in.InputStatus, d.zoneOf(i), next))
+				r := d.Advisor.LeftOpen(in.InputStatus, d.zoneOf(i), next)
+				silent = silent && r.Reason == ""
+				offer(i, r)
+			}
+			if silent && next.Window && !d.Advisor.Checkpointed { // with a checkpoint, a later run closes them
+				warn(d.Advisor.NoneClosed())
 			}
 		}
 	}

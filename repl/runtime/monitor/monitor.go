@@ -26,6 +26,8 @@ type Status struct {
 	Watermark                    string // or empty
 	// Waits holds the clauses of a sentence that says why no more is coming out.
 	Waits []string
+	// Stale says that a view which it reads is no longer kept up to date. Waits then tells which.
+	Stale bool
 	// Done says that no more can, as when a LIMIT is met.
 	Done bool
 }
@@ -84,6 +86,12 @@ func (m *Monitor) Observe(batch scheduler.BatchCompleted) {
 		status.Watermark, status.Waits = m.Diagnosis.of(batch.Inputs, status)
 		if unseen := m.Diagnosis.Unseen; unseen != nil {
 			status.Waits = append(unseen(), status.Waits...)
+		}
+		if stale := m.Diagnosis.Stale; stale != nil {
+			clauses := stale()
+			if status.Stale = len(clauses) > 0; status.Stale {
+				status.Waits = clauses
+			}
 		}
 		m.diagnosedAt = now
 	}

@@ -24,7 +24,9 @@ import (
 const (
 	// reportPeriod is the least time between two counts of what an endless job has skipped.
 	reportPeriod = 10 * time.Second
-	// mostShown is how many skipped records are shown, when nothing keeps them.
+	// promptGrowth is how many times over a count must grow to be reported again in the shell, where it would bury the user's work.
+	promptGrowth = 10
+	// mostShown is how many skipped records are shown, when nothing keeps them. The shell, which does, shows one.
 	mostShown = 10
 )
 
@@ -47,6 +49,8 @@ type Config struct {
 	// Notef tells the user, and Redact takes the secrets out of a text.
 	Notef  func(format string, args ...any)
 	Redact func(string) string
+	// Label, if set, returns what each count begins with.
+	Label func() string
 }
 
 // Retry decides whether a job starts again, with a wider column type, rather than rejecting a record.
@@ -108,6 +112,8 @@ func New(c Config) (h *Handler, err error) {
 	}
 	if c.DeadLetters != "" {
 		h.file, err = openDeadLetters(c.DeadLetters, c.Checkpoint)
+	} else if c.Shows && c.Recent != nil {
+		h.toShow = 1
 	} else if c.Shows {
 		h.toShow = mostShown
 	}
@@ -200,7 +206,11 @@ func (h *Handler) EndBatch(batch scheduler.BatchInfo) error {
 		h.file.replaying, h.file.written = false, nil
 	}
 	err := h.keepLetters()
-	if !h.Finite && batch.Time.Sub(h.reportedAt) >= reportPeriod && h.report() {
+	growth := int64(1)
+	if h.AtPrompt {
+		growth = promptGrowth
+	}
+	if !h.Finite && batch.Time.Sub(h.reportedAt) >= reportPeriod && h.report(growth) {
 		h.reportedAt = batch.Time
 	}
 	return err
@@ -238,20 +248,22 @@ func (h *Handler) Counts() (bad, late int64) {
 	return h.bad.count, h.late.count
 }
 
-// report prints the counts that have grown, and says whether any had.
-func (h *Handler) report() (grown bool) {
-	if t := &h.stray; t.count > t.reported {
-		h.Notef("Read %s with NULL in every column; _raw has the text. The first: %s", text.Count(t.count, "stray line"), t.first)
+// report prints the counts that have grown, to at least growth times their last report, and says whether any had.
+func (h *Handler) report(growth int64) (grown bool) {
+	note := func(t *counter, format, unit string, detail any) {
+		if t.count <= t.reported || t.count < growth*t.reported {
+			return
+		}
+		var label string
+		if h.Label != nil {
+			label = h.Label()
+		}
+		h.Notef("%s"+format, label, text.Count(t.count, unit), detail)
 		t.reported, grown = t.count, true
 	}
-	if t := &h.bad; t.count > t.reported {
-		h.Notef("Skipped %s. The first: %s", text.Count(t.count, "bad record"), t.first)
-		t.reported, grown = t.count, true
-	}
-	if t := &h.late; t.count > t.reported {
-		h.Notef("Skipped %s; a watermark delayed by %s more would have been enough.", text.Count(t.count, "late row"), lateness(h.latest).rounded())
-		t.reported, grown = t.count, true
-	}
+	note(&h.stray, "Read %s with NULL in every column; _raw has the text. The first: %s", "stray line", h.stray.first)
+	note(&h.bad, "Skipped %s. The first: %s", "bad record", h.bad.first)
+	note(&h.late, "Skipped %s; a watermark delayed by %s more would have been enough.", "late row", lateness(h.latest).rounded())
 	for _, l := range h.unshown {
 		h.Notef("  %s", bytes.TrimSpace(l.line()))
 	}
@@ -270,7 +282,7 @@ func (h *Handler) Close() (err error) {
 	defer h.mu.Unlock()
 	if !h.Retry.Pending() {
 		err = h.keepLetters()
-		h.report()
+		h.report(1)
 	}
 	if h.file != nil {
 		err = errors.Join(err, h.file.file.Close())

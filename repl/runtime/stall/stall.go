@@ -102,6 +102,15 @@ func (a Advisor) LeftOpen(in engine.InputStatus, zone *time.Location, next engin
 	return r
 }
 
+// NoneClosed describes a run with --once that has ended with no result, while windows are open.
+func (a Advisor) NoneClosed() Report {
+	flag := "--" + setting.EarlyResults.Name // which takes no value
+	if a.AtPrompt {
+		flag = a.Spell(setting.EarlyResults.Name, "true")
+	}
+	return Report{Reason: Quiet, Problem: "there is no result yet, and windows are left open", Remedy: flag + " shows what they hold"}
+}
+
 func timeText(at int64, zone *time.Location) string {
 	return time.UnixMicro(at).In(zone).Format(time.DateTime)
 }
