@@ -63,7 +63,7 @@ var workspaceSteps = []struct{ input, script string }{
 		INSERT INTO teams VALUES ('a', 'red'), ('b', 'blue');
 		CREATE TABLE seen (v BIGINT);
 		INSERT INTO seen VALUES (100);
-		UPDATE seen SET v = v * 10;
+		UPDATE seen SET v = v * 10 WHERE v = 100;
 		CREATE VIEW src AS FROM tail('in.csv', types => 'v BIGINT');
 		INSERT INTO seen SELECT v FROM src;
 		CREATE MATERIALIZED VIEW sums AS SELECT k, sum(v) AS v FROM src GROUP BY k;
