@@ -22,6 +22,7 @@ func (b *builder) aggregate(n *plan.Aggregate) relation {
 	if s, ok := n.Input.(*plan.Session); ok && b.uses[s] == 1 && b.groupsSessions(n, s) {
 		return b.groupSessions(n, s)
 	}
+	b.noteAggregated(n.Input)
 	r := b.relationFor(n.Input, plan.Reads(n))
 	if b.splitsDistinct(r, n) {
 		values, plain := &plan.Aggregate{Keys: slices.Compact(slices.Sorted(slices.Values(n.Calls[0].Args)))}, &plan.Aggregate{Calls: slices.Clone(n.Calls)}
@@ -30,9 +31,20 @@ func (b *builder) aggregate(n *plan.Aggregate) relation {
 		}
 		defer func(ttl time.Duration) { b.StateTTL = ttl }(b.StateTTL)
 		b.StateTTL = 0 // state-ttl may have been added since the job began, but the distinct values of a global aggregate never expire
-		return b.group(b.group(r, values, true), plain, false)
+		b.aggregated[values] = true
+		return b.group(b.group(r, values), plain)
 	}
-	return b.group(r, n, false)
+	return b.group(r, n)
+}
+
+// noteAggregated records that only an aggregate reads a node, and what that is computed from row by row.
+func (b *builder) noteAggregated(n plan.Node) {
+	if b.aggregated[n] = b.uses[n] == 1; b.aggregated[n] {
+		switch n.(type) {
+		case *plan.Project, *plan.Filter:
+			b.noteAggregated(n.Inputs()[0])
+		}
+	}
 }
 
 // splitsDistinct reports whether the one group's calls all take the same distinct values, and a node of their own
@@ -48,8 +60,8 @@ func (b *builder) splitsDistinct(r relation, n *plan.Aggregate) bool {
 	}) && !b.rules.Predates(compat.SplitDistinct)
 }
 
-// group aggregates by keys. If one is the bound of a window that closes, so do the groups. isCounted is set if only an aggregate reads them.
-func (b *builder) group(r relation, n *plan.Aggregate, isCounted bool) relation {
+// group aggregates by keys. If one is the bound of a window that closes, so do the groups.
+func (b *builder) group(r relation, n *plan.Aggregate) relation {
 	if n.Spreads {
 		r.facts = spreadFacts(r, n)
 	}
@@ -77,7 +89,7 @@ func (b *builder) group(r relation, n *plan.Aggregate, isCounted bool) relation 
 		spec.InputEnd, spec.Once = b.deferUntil(r, &f), b.onlyFinal(r)
 	default:
 		b.checkKeysClose(r, keys)
-		if state = b.keepGroups(r, &spec, &f); isCounted && b.onlyFinal(r) { // it is cheaper to find them all at the end
+		if state = b.keepGroups(r, &spec, &f); b.aggregated[n] && b.onlyFinal(r) { // it is cheaper to find them all at the end
 			spec.InputEnd, spec.Once = b.deferUntil(r, &f), true
 		}
 	}

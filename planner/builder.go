@@ -20,11 +20,12 @@ type builder struct {
 	carryover Carryover
 	signer    stateid.Signer
 
-	ids       *plan.IDs
-	uses      map[plan.Node]int // counts parents
-	inputs    map[*plan.Table]*input
-	sizesUsed Sizes
-	unions    []UnionSignature
+	ids        *plan.IDs
+	uses       map[plan.Node]int  // counts parents
+	aggregated map[plan.Node]bool // see noteAggregated
+	inputs     map[*plan.Table]*input
+	sizesUsed  Sizes
+	unions     []UnionSignature
 
 	built   map[plan.Node]relation
 	keys    physical.Keys
@@ -42,7 +43,8 @@ type builder struct {
 func newBuilder(p *Plan, queries []plan.Query) (*builder, error) {
 	nodes, uses := plan.Survey(xslices.Map(queries, func(q plan.Query) plan.Node { return q.Root })...)
 	b := &builder{
-		Settings: p.settings, rules: p.Rules, carryover: p.Carryover,
+		aggregated: map[plan.Node]bool{},
+		Settings:   p.settings, rules: p.Rules, carryover: p.Carryover,
 		signer: stateid.Signer{Rules: p.Rules, Zone: p.settings.Env.Location().String(), IgnoreTTL: p.Carryover.AddedTTL},
 		ids:    queries[0].IDs, uses: uses, built: map[plan.Node]relation{}, nodes: map[string]relation{}, salts: map[string]uint64{},
 	}

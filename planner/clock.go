@@ -172,7 +172,7 @@ func (b *builder) joinClock(r relation, condition *expr.Expr) relation {
 		label: "Clock", op: physical.Clock{}, columns: []plan.Column{now},
 	}))
 	clock = onClock(b.calc(clock, nil, readings))
-	clock = onClock(b.group(clock, &plan.Aggregate{Keys: plan.IDsOf(clock.columns)}, false)) // which nets a reading that has not changed
+	clock = onClock(b.group(clock, &plan.Aggregate{Keys: plan.IDsOf(clock.columns)})) // which nets a reading that has not changed
 	r = onClock(b.hashJoin(algebra.SemiJoin, r, clock, condition, false))
 	r.RemovalCause = revises
 	return r

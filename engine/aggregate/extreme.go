@@ -49,6 +49,8 @@ func bindExtreme(which end) binder {
 				return &extreme[int64]{which: which}
 			case layout == column.Floats && !mode.Updating:
 				return &extreme[float64]{which: which}
+			case (layout == column.Bools || layout == column.Decimals && args[0].Type.Precision <= narrowDigits) && !mode.Updating && mode.ReadOnce:
+				return &narrowExtreme{extreme: extreme[int64]{which: which}}
 			case args[0].Type.Kind == column.Variant && !mode.Updating:
 				return newVariantExtreme(mode, which)
 			}
@@ -117,4 +119,43 @@ func (a *extreme[T]) Declare(groups *state.Set) {
 			c.Float("value", value)
 		}
 	}))
+}
+
+// narrowDigits is how many digits always fit in an int64.
+const narrowDigits = 18
+
+// narrowExtreme is the extreme of booleans or short decimals, as integers. Checkpoints hold those as a bestEntry does, so it is only for state that is never saved.
+type narrowExtreme struct {
+	extreme[int64]
+}
+
+func (a *narrowExtreme) Add(in Input) {
+	v := in.Args[0]
+	for _, row := range in.Rows {
+		var x int64
+		if v.Type.Kind == column.Decimal {
+			x = int64(v.Decimals[row].Lo)
+		} else if v.Bools[row] {
+			x = 1
+		}
+		a.offer(in.Groups[row], x)
+	}
+}
+
+func (a *narrowExtreme) Merge(into []int32, other Accumulator, from []int32) {
+	a.extreme.Merge(into, &other.(*narrowExtreme).extreme, from)
+}
+
+func (a *narrowExtreme) Result(groups []int32, out *column.Vector) error {
+	for i, group := range groups {
+		switch best := a.of[group]; {
+		case !best.set:
+			out.SetNull(i)
+		case out.Type.Kind == column.Decimal:
+			out.Decimals[i] = column.Int128Of(best.value)
+		default:
+			out.Bools[i] = best.value != 0
+		}
+	}
+	return nil
 }

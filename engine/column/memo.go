@@ -24,7 +24,7 @@ type domain struct {
 
 const (
 	// largestMemo keeps a Memo in cache.
-	largestMemo                 = 1 << 18
+	largestMemo                 = 1 << 19
 	creditPerRow, restingChunks = 32, 16
 	steadyChunks, grew          = 4, -1
 )

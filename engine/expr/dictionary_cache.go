@@ -7,7 +7,7 @@ import (
 )
 
 // dictionaryCache keeps the values of an expression that depends on one string
-// column alone, so that it is computed once for each code of a dictionary.
+// or date column alone, so that it is computed once for each code of a dictionary.
 type dictionaryCache struct {
 	dictionary *column.Dictionary
 	derived    *column.Dictionary // a new dictionary for the results: they reuse the input's codes, with other values
@@ -22,14 +22,14 @@ type dictionaryCache struct {
 // maxCachedBytes bounds the strings that one cache keeps.
 const maxCachedBytes = 4 << 20
 
-// Values of soleColumn for a node that reads no column, and for one that cannot be cached by one string column.
+// Values of soleColumn for a node that reads no column, and for one that cannot be cached by one column.
 const noColumn, notOneColumn = -1, -2
 
-// findSoleColumn sets soleColumn to the one string column that n depends on. The arguments must have theirs already.
+// findSoleColumn sets soleColumn to the one string or date column that n depends on. The arguments must have theirs already.
 func (n *node) findSoleColumn() {
 	n.soleColumn = noColumn
 	switch {
-	case n.Op == Column && n.Type.Kind == column.String:
+	case n.Op == Column && (n.Type.Kind == column.String || n.Type.Kind == column.Date):
 		n.soleColumn = n.Index
 	case n.Op == Column, n.Op == Call && n.Impl.Volatility != Immutable:
 		n.soleColumn = notOneColumn
@@ -49,6 +49,9 @@ func (p *Program) computeByDictionary(n *node, rows []int32) bool {
 		return false
 	}
 	in := p.in.Columns[n.soleColumn]
+	if in.Type.Kind != column.String && n.Type.Kind != column.String { // it is cheaper to compute than to look up
+		return false
+	}
 	if n.cache == nil {
 		n.cache = &dictionaryCache{values: column.NewVector(n.Type, 0)}
 	}

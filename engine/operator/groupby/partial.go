@@ -64,11 +64,13 @@ func (p *partial) isFull() bool {
 	return p.entries() >= p.maxEntries || p.groups.BufferedValues() >= 2*p.maxEntries
 }
 
+const maxHeldKeys = 1 << 18
+
 // holdAll makes room for every key that the codes allow, and reports whether they bound the keys.
 // Finding a key by its code costs so little that, over a long batch, this is cheaper than to bypass.
 func (p *partial) holdAll() bool {
 	bound := p.byCodes.Bound()
-	if p.size() != p.keys.Len() || p.keys.Len() > bound {
+	if p.size() != p.keys.Len() || p.keys.Len() > bound || bound > maxHeldKeys {
 		return false
 	}
 	p.keys.Reserve(bound - p.keys.Len())
