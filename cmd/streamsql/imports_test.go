@@ -35,7 +35,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		for _, to := range paths[1:] {
 			ours := strings.HasPrefix(to, module)
 			if ours && folder(to) != folder(from) && !slices.Contains(allowed, folder(to)) ||
-				ours && from == module+"engine/column" && to != module+"engine/memlimit" ||
+				ours && from == module+"engine/column" && to != module+"engine/memlimit" && to != module+"engine/simd" ||
 				strings.Contains(to, "pingcap") && folder(from) != "parser" {
 				t.Errorf("%s may not import %s", from, to)
 			}

@@ -126,7 +126,7 @@ func (x *Execution) newRejects(j *Job) (*reject.Handler, error) {
 	if config.Job = j.savedAs; j.background {
 		config.Job = cmp.Or(j.savedAs, x.redact(j.Name))
 		config.Notef = func(format string, args ...any) {
-			if others := x.rt.jobs.where(func(other *Job) bool { return other != j && other.background }); len(others) > 0 {
+			if others := x.rt.jobs.where(func(other *Job) bool { return other != j && other.background }); len(others) > 0 && x.rt.realTime() {
 				format, args = "Job %s: "+format, append([]any{j.Name}, args...)
 			}
 			x.Notef(format, args...)

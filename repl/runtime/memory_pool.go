@@ -37,7 +37,8 @@ type memoryPool struct {
 	state spill.Pool
 	// limits takes each starting job's limit to watch, which alone sets the Go runtime's. A sender waits for room.
 	limits chan int64
-	capped atomic.Bool // the address space has lowered the limit
+	asked  atomic.Int64 // the limit before codeBytes is taken off
+	capped atomic.Bool  // the address space has lowered the limit
 	close  func()
 }
 
@@ -79,6 +80,9 @@ func (p *memoryPool) adopt(settings option.Values) (int64, spill.Config) {
 	return min(limit, memlimit.Ceiling()), spill.Config{Pool: &p.state, Budget: budget, Dir: setting.TempDir.Of(settings)}
 }
 
+// codeBytes is about how much of the program itself is resident. The Go runtime's limit does not count that.
+const codeBytes = 32 << 20
+
 // watch looks at the heap after each garbage collection, until the pool is closed.
 func (p *memoryPool) watch() {
 	for {
@@ -87,7 +91,8 @@ func (p *memoryPool) watch() {
 			if !open {
 				return
 			}
-			debug.SetMemoryLimit(limit)
+			debug.SetMemoryLimit(limit - min(limit/8, codeBytes))
+			p.asked.Store(limit)
 			p.capped.Store(false)
 		case <-memlimit.Collected():
 			// The second look is for a larger job that has just ended, and freed its memory.
@@ -125,9 +130,9 @@ func byFootprint(a, b *Job) int { return cmp.Compare(a.footprint.Estimate(), b.f
 // release frees what a job held, once its query has ended with err. If that is a lack of memory, it returns an explanation instead.
 func (p *memoryPool) release(j *Job, err error, hints setting.Speller) error {
 	if errors.Is(err, memlimit.ErrFull) {
-		limit, raise := debug.SetMemoryLimit(-1), "the limit with "+hints.Spell(setting.MemoryLimit.Name, "SIZE")+"."
+		limit, raise := p.asked.Load(), "the limit with "+hints.Spell(setting.MemoryLimit.Name, "SIZE")+"."
 		if p.capped.Load() {
-			raise = "ulimit -v and ulimit -d, which set this limit."
+			limit, raise = debug.SetMemoryLimit(-1), "ulimit -v and ulimit -d, which set this limit."
 		}
 		cause, remedy := j.footprint.Blame(limit, j.Finite, hints)
 		err = fmt.Errorf("the query needs more than the memory limit of %s; %s\n%s, or raise %s", humanize.Bytes(uint64(limit)), cause, remedy, raise)
