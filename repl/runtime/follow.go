@@ -31,7 +31,7 @@ const backlogPatience = 20 * time.Second
 // running. It does not wait for a job whose server is away.
 func (x *Execution) snapshotAfterBacklog(o *Object) engine.Table {
 	isBehind := func(j *Job) bool {
-		return j.readsStream && j.Running() && len(j.Graph.Outages.Current()) == 0 &&
+		return j.readsStream && j.Running() && !j.opening.Load() && len(j.Graph.Outages.Current()) == 0 &&
 			slices.ContainsFunc(j.tables, func(o *Object) bool { return o.Rows != nil && o.Rows.IsBehind() })
 	}
 	feeders, deadline := x.rt.jobs.upstreamOf(x.rt.jobs.writers(o)...), time.Now().Add(backlogPatience)

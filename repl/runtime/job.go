@@ -59,6 +59,7 @@ type Job struct {
 	footprint *footprint.Footprint
 	stopping  atomic.Bool
 	lagging   atomic.Bool // a workspace has started it, and it has yet to recover
+	opening   atomic.Bool // it is lagging, and its sources have yet to start
 	done      chan struct{}
 	err       error       // set before done is closed
 	reported  atomic.Bool // Failures has returned err
@@ -182,8 +183,9 @@ func (x *Execution) startQuery(j *Job, recovered <-chan struct{}) error {
 	}
 	started := make(chan error, 1)
 	j.lagging.Store(true)
+	j.opening.Store(true)
 	go func() {
-		err := j.start(func() {}, recovered)
+		err := j.start(func() { j.opening.Store(false) }, recovered)
 		j.lagging.Store(false)
 		started <- err
 	}()
