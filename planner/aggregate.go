@@ -89,7 +89,7 @@ func (b *builder) group(r relation, n *plan.Aggregate) relation {
 		spec.InputEnd, spec.Once = b.deferUntil(r, &f), b.onlyFinal(r)
 	default:
 		b.checkKeysClose(r, keys)
-		if state = b.keepGroups(r, &spec, &f); b.aggregated[n] && b.onlyFinal(r) { // it is cheaper to find them all at the end
+		if state = b.keepGroups(r, &spec, &f); b.aggregated[n] && b.onlyFinal(r) && spec.TTL == 0 { // it is cheaper to find them all at the end
 			spec.InputEnd, spec.Once = b.deferUntil(r, &f), true
 		}
 	}

@@ -124,7 +124,7 @@ func (a *extreme[T]) Declare(groups *state.Set) {
 // narrowDigits is how many digits always fit in an int64.
 const narrowDigits = 18
 
-// narrowExtreme is the extreme of booleans or short decimals, as integers. Checkpoints hold those as a bestEntry does, so it is only for state that is never saved.
+// narrowExtreme is the extreme of booleans or short decimals, as integers. Checkpoints hold those as a bestEntry does, so it is only for state that is never checkpointed.
 type narrowExtreme struct {
 	extreme[int64]
 }

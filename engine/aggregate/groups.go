@@ -89,6 +89,17 @@ func (g *Groups) BufferedValues() (n int) {
 	return n
 }
 
+// AreSmall reports whether each group is a few numbers, however many rows it has.
+func (g *Groups) AreSmall() bool {
+	return len(g.distinct) == 0 && !slices.ContainsFunc(g.all, func(a Accumulator) bool {
+		switch a.(type) {
+		case *count, *integerSum, *floatSum, *extreme[int64], *extreme[float64], *narrowExtreme:
+			return false
+		}
+		return true
+	})
+}
+
 // Add applies the given rows of a chunk. groups is indexed by row.
 func (g *Groups) Add(c *column.Chunk, rows, groups []int32) {
 	in := Input{Rows: rows, Groups: groups, Weights: c.Weights}

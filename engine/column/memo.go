@@ -23,10 +23,11 @@ type domain struct {
 }
 
 const (
-	// largestMemo keeps a Memo in cache.
-	largestMemo                 = 1 << 19
-	creditPerRow, restingChunks = 32, 16
-	steadyChunks, grew          = 4, -1
+	largestMemo   = 1 << 19 // which stays in the cache
+	creditPerRow  = 32      // numbers are cleared in less time than one row is hashed
+	restingChunks = 16      // are not tried after one whose integers were too far apart
+	steadyChunks  = 4       // in the same domains suggest that the rest will be too
+	grew          = -1      // is the value of steady once the domains have had to grow
 )
 
 // booleans gives FALSE and TRUE the codes 0 and 1.
@@ -43,7 +44,7 @@ func hasCodes(v *Vector) bool {
 	return dictionaryOf(v) != nil || v.Type.Kind.Layout() == Ints && len(v.Nulls) == 0
 }
 
-// Load reports whether all the columns have codes, and few enough. If so, it returns one
+// Load reports whether all the columns have codes, and few enough to pay for these rows. If so, it returns one
 // row for each combination that is not cached yet. Call Learn for each of those before Recall.
 func (m *Memo) Load(columns []*Vector, rows []int32) (unknown []int32, ok bool) {
 	if len(rows) == 0 || slices.ContainsFunc(columns, func(v *Vector) bool { return !hasCodes(v) }) {

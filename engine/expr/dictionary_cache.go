@@ -43,7 +43,7 @@ func (n *node) findSoleColumn() {
 	}
 }
 
-// computeByDictionary computes n once for each distinct dictionary code. It reports false if n's input has no dictionary.
+// computeByDictionary computes n once for each distinct dictionary code. It reports false if n's input has no dictionary, or n is too cheap.
 func (p *Program) computeByDictionary(n *node, rows []int32) bool {
 	if n.soleColumn < 0 || p.fillingCache || len(n.Type.Fields) > 0 || p.in.Columns[n.soleColumn].Dictionary == nil {
 		return false

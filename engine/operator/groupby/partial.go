@@ -70,7 +70,7 @@ const maxHeldKeys = 1 << 18
 // Finding a key by its code costs so little that, over a long batch, this is cheaper than to bypass.
 func (p *partial) holdAll() bool {
 	bound := p.byCodes.Bound()
-	if p.size() != p.keys.Len() || p.keys.Len() > bound || bound > maxHeldKeys {
+	if !p.groups.AreSmall() || p.keys.Len() > bound || bound > maxHeldKeys {
 		return false
 	}
 	p.keys.Reserve(bound - p.keys.Len())

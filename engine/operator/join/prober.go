@@ -166,8 +166,8 @@ func (p *prober) listAll() {
 	}
 }
 
-// listUnique is listAll for one run with one row of each key, as in a join on a foreign key. Its loop has no
-// branch to mispredict, so the cache misses overlap. It reports whether each span had its one entry, and otherwise lists nothing.
+// listUnique is listAll for one run with one row of each key, as in a join on a foreign key.
+// It reports whether each span had its one entry, and otherwise lists nothing.
 func (p *prober) listUnique() bool {
 	c, entries := &p.candidates, p.lists[0].entries
 	rows, ids := column.Resized(c.rows, len(p.spans)), column.Resized(c.ids, len(p.spans))
@@ -185,6 +185,8 @@ func (p *prober) listUnique() bool {
 	return true
 }
 
+// listSingles has no branch to mispredict, so its cache misses overlap.
+//
 //go:noinline
 func listSingles(rows, ids []int32, spans []span, entries []uint64) bool {
 	rows, ids = rows[:len(spans)], ids[:len(spans)]

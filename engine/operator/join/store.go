@@ -17,7 +17,7 @@ type store struct {
 	pages   int
 	end     int32 // is above every id
 	bytes   int64
-	coded   []codedColumn // since the last change
+	coded   []codedColumn // by column; add discards them
 }
 
 // mostCopiedBytes bounds what is copied to fill a page up.
