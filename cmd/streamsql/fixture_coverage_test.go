@@ -113,6 +113,7 @@ func statefulTypes(t *testing.T) map[string]stateRole {
 			}
 		}
 	}
+	delete(roles, "groupby.sliceAggregator") // lives only within a batch, and has the state of the aggregator that it embeds
 	if found := slices.Compact(slices.Sorted(maps.Values(roles))); len(found) < 3 {
 		t.Fatalf("of the methods that mark state, the engine has only %v; was one renamed?", found)
 	}

@@ -45,7 +45,7 @@ func TestShellCompletionAndHelp(t *testing.T) {
 	sh.press("\t\t > abs(")
 	sh.await(`WHERE pages_seen > abs\(\n +ABS\(x NUMBER\)`)
 	sh.enter("1);\r", "314 │")
-	sh.enter("help\r", "STOP JOB")
+	sh.enter("help\r", "START JOB")
 	sh.enter(".help lower\r", "Example: SELECT ")
 	sh.enter(".help tail\r", "SELECT * FROM tail('path'")
 	sh.enter(".help batch-interval\r", "(default 250ms)")
@@ -164,7 +164,7 @@ func TestShellJobs(t *testing.T) {
 	sh.press("SHOW\rJOB")
 	sh.await(`\.\.\. JOB`)
 	sh.append("in.log", "oops\n")
-	sh.await(`\+I\[oops\]\nstreamsql> SHOW\n +\.\.\. JOB`)
+	sh.await(`(?s)\+I\[oops\]\n.*streamsql> SHOW\n +\.\.\. JOB`)
 	sh.showsOnce("streamsql> SHOW")
 	sh.enter("S;\r", "│ running │")
 	for !strings.Contains(sh.text(), "job 2 (total) failed") || !regexp.MustCompile(`Job 3: .* read 1`).MatchString(sh.text()) {

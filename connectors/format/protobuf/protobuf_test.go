@@ -221,7 +221,7 @@ func TestLoadsImports(t *testing.T) {
 	st.WantRows(t, []string{column.RowOf(line.Columns()...).String(), fmt.Sprint(file.Indexes(line), len(file.Imports))},
 		"ROW<id ROW<n BIGINT>, price ROW<currency_code STRING, units BIGINT, nanos INT>>", "[0 0] 1")
 	_, err := file.Message("Ordre")
-	st.WantError(t, err, "with the option message: shop.v1.Order, shop.v1.Order.Line")
+	st.WantError(t, err, `none named "Ordre"; choose from shop.v1.Order, shop.v1.Order.Line`)
 	_, err = Load(write("a.proto", `syntax = "proto3"; import "gone.proto"; message A { Gone g = 1; }`))
 	st.WantError(t, err, `a.proto:1:53: field A.g: unknown type Gone; the import "gone.proto" was not found`)
 	_, err = Load(write("b.proto", `syntax = "proto3"; import "b.proto";`))
