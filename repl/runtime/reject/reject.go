@@ -110,11 +110,12 @@ func New(c Config) (h *Handler, err error) {
 		onLate:  setting.OnLate.Of(c.Settings.Values),
 		wasLate: map[origin]bool{}, wasStray: map[origin]bool{},
 	}
-	if c.DeadLetters != "" {
+	switch {
+	case c.DeadLetters != "":
 		h.file, err = openDeadLetters(c.DeadLetters, c.Checkpoint)
-	} else if c.Shows && c.Recent != nil {
+	case c.Shows && c.Recent != nil:
 		h.toShow = 1
-	} else if c.Shows {
+	case c.Shows:
 		h.toShow = mostShown
 	}
 	return h, err
