@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -34,11 +33,11 @@ func (c *connection) subscribeToCore(ctx context.Context, into *message.Inbox) (
 		into.Notify("no stream covers the subject, so messages that are sent while the job is stopped are lost")
 	}
 	s := &coreSubscription{connection: c, parsed: make(chan *nats.Msg, maxParsed), into: into}
-	var from io.Reader = c.socket.Conn
+	read := func(p []byte) (int, error) { s.deliver(); return c.socket.Conn.Read(p) }
 	if _, err := c.conn.TLSConnectionState(); errors.Is(err, nats.ErrConnectionNotTLS) {
-		from = newShortcut(from, s.offer)
+		read = s.readThrough(newShortcut(c.socket.Conn, s.offer))
 	}
-	c.socket.read.Store(new(func(p []byte) (int, error) { s.deliver(); return from.Read(p) }))
+	c.socket.read.Store(&read)
 	if err := c.flush(ctx); err != nil { // whose answer ends the read that is under way, before any message comes
 		return nil, err
 	}
@@ -46,6 +45,17 @@ func (c *connection) subscribeToCore(ctx context.Context, into *message.Inbox) (
 		return nil, err
 	}
 	return s, c.flush(ctx)
+}
+
+// readThrough returns a read for the library. That gets one frame at a time, so a message that it has parsed is the last that was passed.
+func (s *coreSubscription) readThrough(from *shortcut) func([]byte) (int, error) {
+	return func(p []byte) (int, error) {
+		if len(s.parsed) > 0 {
+			from.adopt()
+		}
+		s.deliver()
+		return from.Read(p)
+	}
 }
 
 // offer never waits for room, since the server cuts off a reader that is slow, and does not say how much is lost.

@@ -3,6 +3,7 @@ package nats
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"strconv"
@@ -16,19 +17,29 @@ import (
 
 const shortcutBytes = 256 << 10
 
-// shortcut takes messages straight out of what a server sends, since the library spends more on allocating one than a query does on its row.
+// shortcut takes one subscription's messages straight out of what a server sends, since the library spends more on allocating one than a query does on its row.
 // The library reads all the rest from it, and that includes any message which is larger than its buffer.
 type shortcut struct {
 	in *bufio.Reader
 	// take borrows each message.
 	take    func(*message.Message)
 	message message.Message
-	// passing is how many bytes of the present frame the library has yet to read.
-	passing int
+	// subscription is the id whose messages it takes, or "" until adopt is called.
+	subscription string
+	// passing is how many bytes of the present frame the library has yet to read, and passedTo is that frame's subscription.
+	passing  int
+	passedTo string
 }
 
 func newShortcut(from io.Reader, take func(*message.Message)) *shortcut {
 	return &shortcut{in: bufio.NewReaderSize(from, shortcutBytes), take: take}
+}
+
+// adopt makes it take the later messages of the subscription that the library has just read one for. The library does not tell its ids.
+func (s *shortcut) adopt() { s.subscription = cmp.Or(s.subscription, s.passedTo) }
+
+func (s *shortcut) takes(f frame) bool {
+	return len(f.subscription) > 0 && string(f.subscription) == s.subscription
 }
 
 func (s *shortcut) Read(p []byte) (int, error) {
@@ -36,13 +47,13 @@ func (s *shortcut) Read(p []byte) (int, error) {
 		data, _ := s.in.Peek(s.in.Buffered()) // which cannot fail, nor can Discard
 		s.message.Time = time.Now().UnixNano()
 		next := frameOf(data)
-		for ; next.isMessage && next.length <= len(data); next = frameOf(data) {
+		for ; s.takes(next) && next.length <= len(data); next = frameOf(data) {
 			s.takeFrame(next, data)
 			data = data[next.length:]
 		}
 		_, _ = s.in.Discard(s.in.Buffered() - len(data))
-		if next.length > 0 && !next.isMessage {
-			s.passing = next.length
+		if next.length > 0 && !s.takes(next) {
+			s.passing, s.passedTo = next.length, string(next.subscription)
 		} else if _, err := s.in.Peek(len(data) + 1); errors.Is(err, bufio.ErrBufferFull) {
 			s.passing = max(next.length, len(data))
 		} else if err != nil {
@@ -69,8 +80,7 @@ func (s *shortcut) takeFrame(f frame, data []byte) {
 //	MSG subject subscription [reply] bytes
 //	HMSG subject subscription [reply] header-bytes bytes
 type frame struct {
-	isMessage                    bool
-	subject                      []byte
+	subject, subscription        []byte // empty unless it is a message
 	headersAt, payloadAt, length int
 }
 
@@ -92,7 +102,8 @@ func frameOf(data []byte) frame {
 	if end < 0 || headerSize < 0 || size < headerSize { // which is for the library to refuse
 		return other
 	}
-	return frame{true, rest[:end], len(line), len(line) + headerSize, len(line) + size + len("\r\n")}
+	subscription, _, _ := bytes.Cut(rest[end+1:], []byte(" "))
+	return frame{rest[:end], subscription, len(line), len(line) + headerSize, len(line) + size + len("\r\n")}
 }
 
 // cutSize removes the last word, and returns it as a number of bytes, or else -1.

@@ -12,15 +12,17 @@ import (
 	st "github.com/streamsql/streamsql/connectors/sourcetest"
 )
 
-// throughShortcut returns each message that is taken, and then all that is left for the library.
+// throughShortcut returns each message that is taken for subscription 1, and then all that is left for the library.
 func throughShortcut(from io.Reader) (found []string) {
-	left := st.Must(io.ReadAll(newShortcut(from, func(m *message.Message) {
+	s := newShortcut(from, func(m *message.Message) {
 		text := m.Topic + " " + string(m.Payload)
 		for name, value := range payload.Headers(m.Headers) {
 			text += fmt.Sprintf(" %s=%s", name, value)
 		}
 		found = append(found, text)
-	})))
+	})
+	s.subscription = "1"
+	left := st.Must(io.ReadAll(s))
 	return append(found, string(left))
 }
 
@@ -35,8 +37,19 @@ func TestShortcutLeavesTheLibraryAllButMessages(t *testing.T) {
 	}
 }
 
+func TestShortcutLeavesTheLibraryOtherSubscriptions(t *testing.T) {
+	const reply, first = "MSG _INBOX.x 1 11\r\nMSG a 12 0\n\r\n", "MSG a 12 1\r\nx\r\n"
+	var got []string
+	s := newShortcut(strings.NewReader(reply+first+reply+"MSG a 12 b 1\r\ny\r\n"), func(m *message.Message) { got = append(got, string(m.Payload)) })
+	st.Must(io.ReadFull(s, make([]byte, len(reply+first))))
+	s.adopt()
+	left := st.Must(io.ReadAll(s))
+	st.WantRows(t, append(got, string(left)), "y", reply)
+}
+
 func FuzzShortcutDoesNotDependOnReads(f *testing.F) {
 	f.Add(frames)
+	f.Add("MSG a 2 2\r\nhi\r\n" + frames)
 	f.Fuzz(func(t *testing.T, data string) {
 		st.WantRows(t, throughShortcut(iotest.OneByteReader(strings.NewReader(data))), throughShortcut(strings.NewReader(data))...)
 	})
