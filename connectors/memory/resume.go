@@ -49,7 +49,7 @@ type markDetail struct {
 	// Read is what the query has had. Whole, in Marks, is that with what it has yet to read.
 	Read  digest `json:"read"`
 	Whole digest `json:"whole,omitzero"`
-	// Unread is in Marks if it has a removal, since the table's rows then do not tell it. If it is too large, it is left out, and a restart finds a gap.
+	// Unread is in Marks if it has a removal, since the table's rows then do not tell it. It is saved however large it is.
 	Unread []savedChange `json:"unread,omitempty"`
 }
 
@@ -86,7 +86,7 @@ func (s *source) Marks() ([]engine.Mark, error) {
 	defer s.table.mu.Unlock()
 	whole, err := s.read.plus(s.unread.list)
 	at := markDetail{Table: s.table.id, Read: s.read, Whole: whole}
-	if err == nil && s.unread.removals > 0 && s.unread.footprint() <= s.table.store.share() {
+	if err == nil && s.unread.removals > 0 {
 		err = s.unread.each(false, func(some []change) error {
 			for _, c := range some {
 				at.Unread = append(at.Unread, savedChange{[]byte(c.row), c.removes})

@@ -2,6 +2,7 @@ package memory
 
 import (
 	"slices"
+	"strconv"
 	"testing"
 
 	st "github.com/streamsql/streamsql/connectors/sourcetest"
@@ -51,5 +52,24 @@ func TestRestarts(t *testing.T) {
 			reread := slices.Concat(st.Must(r.Rebuild(at, engine.Limit{Rows: 1}))...)
 			st.WantRows(t, []string{brief(st.Texts(reread)), brief(next(t, r))}, c.reread, c.rest)
 		})
+	}
+}
+
+func TestRestartsWithALargeBacklogOfRemovals(t *testing.T) {
+	table := newTable(0)
+	table.store.config.Store(new(tinyBudget(t, 1)))
+	st.WantError(t, write(table.Sink(), "+0a"), "")
+	r := st.Must(st.Resume(t, view{table: table, mode: Updating}, st.Checkpoint{}))
+	next(t, r)
+	var added []modelRow
+	for n := range 500 {
+		added = append(added, modelRow{int64(n + 1), strconv.Itoa(n)})
+	}
+	st.WantError(t, commitRows(table.Sink(), []modelRow{{0, "a"}}, added), "")
+	at := st.Must(r.Checkpoint())
+	r.Stop()
+	f := follower{st.Must(st.Resume(t, view{table: table, mode: Updating}, at)), map[string]int64{}}
+	if f.read(t); len(f.copies) != 501 || f.copies["[0, a]"] != -1 {
+		t.Errorf("got %d changes, and %d for the removed row; want 501 and -1", len(f.copies), f.copies["[0, a]"])
 	}
 }
