@@ -188,14 +188,25 @@ func (t capturedTable) reader() (engine.Table, error) {
 		if at < 0 {
 			at, t.info.Columns = len(t.info.Columns), append(t.info.Columns, own)
 			t.info.Hidden++
-		} else if declared := t.info.Columns[at].Type; rounds(declared, own.Type) {
-			return nil, fmt.Errorf("%s: column %s is part of the key, and as %s two rows could have one key; declare it as %s",
-				t.label, column.QuoteName(name), declared, own.Type)
 		}
 		t.info.Log.Key = append(t.info.Log.Key, at)
 	}
+	for _, f := range xslices.Pick(t.info.Columns, t.key()) {
+		if own := indexOfName(found.Columns, f.Name); own >= 0 && rounds(f.Type, found.Columns[own].Type) {
+			return nil, fmt.Errorf("%s: column %s is part of the key, and as %s two rows could have one key; declare it as %s",
+				t.label, column.QuoteName(f.Name), f.Type, found.Columns[own].Type)
+		}
+	}
 	t.info.Columns, t.info.Hidden = append(t.info.Columns, column.Field{Name: "_notes", Type: column.Bytes.Type()}), t.info.Hidden+1
 	return &t, nil
+}
+
+// key returns the columns that identify a row: the database's primary key, or else the declared one.
+func (t *capturedTable) key() []int {
+	if len(t.info.Log.Key) > 0 {
+		return t.info.Log.Key
+	}
+	return t.declared.PrimaryKey
 }
 
 // rounds reports whether a declared type holds a column's values less exactly than its own type does.
@@ -225,10 +236,10 @@ func (t *capturedTable) Open(columns []int) (engine.Source, error) {
 	s := &captureSource{capturedTable: t, wanted: xslices.Filter(columns, func(i int) bool { return i != notes })}
 	s.layout = pgoutput.Layout{
 		Label: t.label, Fields: xslices.Pick(t.info.Columns, s.wanted), Notes: slices.Contains(columns, notes),
-		Keyed: len(t.info.Log.Key)+len(t.declared.PrimaryKey) > 0, Zone: t.Zone,
+		Keyed: len(t.key()) > 0, Zone: t.Zone,
 	}
 	for _, i := range s.wanted {
-		s.layout.Roundings = append(s.layout.Roundings, roundingOf(t.info.Columns[i], slices.Contains(t.info.Log.Key, i), t.label, t.Notify))
+		s.layout.Roundings = append(s.layout.Roundings, roundingOf(t.info.Columns[i], slices.Contains(t.key(), i), t.label, t.Notify))
 	}
 	s.decoders.New = s.layout.NewDecoder
 	new(captureGroup).add(s)

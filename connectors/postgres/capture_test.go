@@ -82,6 +82,25 @@ func TestCaptureSource(t *testing.T) {
 	t.Run("types", db.capturesTypes)
 	_, err := db.capture(db.create("v timestamp PRIMARY KEY"), schemaOf(column.TimestampOf(3)))
 	st.WantError(t, err, "two rows could have one key; declare it as TIMESTAMP(6)")
+	t.Run("declared key", db.keepsADeclaredKeyExact)
+}
+
+func (db database) keepsADeclaredKeyExact(t *testing.T) {
+	name := db.create("v numeric")
+	db.Query(fmt.Sprintf("ALTER TABLE %s REPLICA IDENTITY FULL; INSERT INTO %[1]s VALUES (1 / 3.0)", name))
+	keyedAs := func(declared column.Type) (engine.Table, error) {
+		schema := schemaOf(declared)
+		schema.PrimaryKey = []int{0}
+		return db.capture(name, schema)
+	}
+	_, err := keyedAs(column.DecimalOf(10, 2))
+	st.WantError(t, err, "two rows could have one key")
+	r := st.Must(st.Start(t, st.Must(keyedAs(column.DecimalOf(38, 19)))))
+	var rows []st.Row
+	for err = nil; err == nil && len(rows) == 0; {
+		rows, _, err = r.Next()
+	}
+	st.WantError(t, err, "a key cannot be rounded; declare the column as STRING")
 }
 
 // capturesTypes reads each value from a snapshot and from the log, on a server whose own settings would spell them otherwise.

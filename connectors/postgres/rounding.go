@@ -20,7 +20,9 @@ func roundingOf(f column.Field, isKey bool, label string, notify func(string)) p
 	}
 	var told sync.Once
 	return func(number string) error {
-		if isKey || t.Equal(plainDecimal) {
+		if isKey {
+			return fmt.Errorf("%.60s has more than %d digits after the point, and a key cannot be rounded; declare the column as STRING", number, t.Scale)
+		} else if t.Equal(plainDecimal) {
 			return fmt.Errorf("%.60s has more than %d digits after the point; declare the column as STRING to keep them all, "+
 				"or as DOUBLE or a DECIMAL of another scale to round them", number, t.Scale)
 		}
