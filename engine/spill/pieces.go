@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"os"
 	"runtime"
-
-	"github.com/streamsql/streamsql/engine/state"
 )
 
 // Pieces is byte strings in a temporary file, which are read by number. They never change, so any
@@ -21,9 +19,6 @@ func (p *Pieces) Read(wanted []int32, buffer *[]byte, visit func(i int32, piece 
 	defer runtime.KeepAlive(p)
 	return (&run{Extent: p.extent}).readPieces(p.file, p.starts, wanted, buffer, visit)
 }
-
-// Size returns their bytes on disk, and those of the memory that it takes to find them.
-func (p *Pieces) Size() (disk, memory int64) { return p.extent.Length, state.SliceBytes(p.starts) }
 
 // PieceWriter makes one Pieces after another. It must be given a File.
 type PieceWriter struct {

@@ -7,6 +7,7 @@ import (
 )
 
 // sortByCode sorts words by their upper halves. Ties whose lower halves rise keep their order. It returns memory for the next call too.
+// It is not state.RadixSort, whose 8-bit digits suit short codes: for all 32 bits that reads the words eight times, and this four.
 func sortByCode(words, spare []uint64) (_, _ []uint64) {
 	const digitBits, digits, fewWords = 11, 1 << 11, 256
 	if len(words) < fewWords {

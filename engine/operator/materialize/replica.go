@@ -6,7 +6,6 @@ import (
 
 	"github.com/streamsql/streamsql/engine"
 	"github.com/streamsql/streamsql/engine/column"
-	"github.com/streamsql/streamsql/engine/operator"
 	"github.com/streamsql/streamsql/engine/operator/exchange"
 	"github.com/streamsql/streamsql/engine/spill"
 	"github.com/streamsql/streamsql/engine/state"
@@ -74,7 +73,8 @@ func (op *replica) Compute(b *engine.Batch, parents []engine.Delta) (engine.Delt
 	return op.applied(func(*rowsByKey) bool { return op.notes.truncated }), err
 }
 
-// send gives each change but a whole addition its position as its Time. A truncation goes as the removal of a row that is gone anyway.
+// send routes changes by key. Removals and partial rows carry their position in the log as their Time, by which the notes refer to them.
+// A truncation needs no case of its own: it is sent as a removal, which does no harm, since all earlier rows go anyway.
 func (op *replica) send(o *exchange.Outbox, c *column.Chunk, positions []int64, isPartial func(row int) bool) {
 	rows := column.AllRows(c.Len)
 	keys := o.EncodeKeys(c, op.key, rows)
@@ -178,25 +178,4 @@ func (op *replica) removeUntouched(w *storeWorker, shard *rowsByKey, rowOf func(
 			shard.Weights[id] = 0
 		}
 	}
-}
-
-// NewNoteCheck returns an operator that makes a bad record of each change in an engine.ChangeLog that has a note.
-// It is for a table's history, which goes through no Replica.
-func NewNoteCheck(row []column.Type) engine.Operator {
-	truncated := errors.New("the table has been truncated or read again, which its history cannot follow; " +
-		"join it as it is now, without FOR SYSTEM_TIME AS OF")
-	return operator.NewFilter(append(slices.Clip(row), column.Bytes.Type()), func(b *engine.Batch, in *column.Chunk, rows []int32) ([]int32, error) {
-		for i, note := range in.Columns[len(row)].Strings[:in.Len] {
-			cause := errHistoryLacksValue
-			if in.Weight(i) < 0 {
-				cause = truncated
-			}
-			if note == "" {
-				rows = append(rows, int32(i))
-			} else if err := b.Rejects.Bad(engine.RecordOf(in, i), cause); err != nil {
-				return nil, err
-			}
-		}
-		return rows, nil
-	})
 }
