@@ -165,9 +165,34 @@ func writeRun(s *store, readers []*postingReader) (*indexRun, error) {
 type probe struct {
 	next   posting // the least that it has yet to see
 	wanted int     // how many more rows. If a search leaves it above zero, there are no more
+	// start is where another probe for the hash could begin, since all rows before it are removed. skipped counts those that this one has passed.
+	start   posting
+	skipped int
 }
 
-func newProbe(hash uint64, wanted int) probe { return probe{hash >> 32 << 32, wanted} }
+func newProbe(hash uint64, wanted int) probe {
+	first := hash >> 32 << 32
+	return probe{next: first, wanted: wanted, start: first}
+}
+
+// probeStarts keeps probes from passing the same removed rows again and again. It has a start, by the upper half of a hash,
+// wherever that saves a piece or more, so it is small. It holds only until more rows go to disk.
+type probeStarts map[uint32]posting
+
+func (s probeStarts) newProbe(hash uint64, wanted int) probe {
+	if start, ok := s[uint32(hash>>32)]; ok {
+		return probe{next: start, wanted: wanted, start: start}
+	}
+	return newProbe(hash, wanted)
+}
+
+func (s probeStarts) remember(probes []probe) {
+	for _, p := range probes {
+		if p.skipped >= piecePostings {
+			s[uint32(p.start>>32)] = p.start
+		}
+	}
+}
 
 // search passes on the places of the rows that each probe wants, the latest first. A row's hash may match by chance.
 // Many probes cost little more than one reading of the index, and less if they are in order.
@@ -195,7 +220,7 @@ func (x *diskIndex) search(s *store, d *diskRows, probes []probe, found func(pro
 				wanted = append(wanted, int32(word>>32))
 			}
 			waiting := open
-			open = open[:0] // which never overtakes them
+			open = open[:0] // safe to share: each probe is read from waiting before it is appended here, at most once
 			if err := readPieces(r.pieces, slices.Compact(wanted), func(number int32, piece []byte) {
 				for ; len(waiting) > 0 && int32(waiting[0]>>32) == number; waiting = waiting[1:] {
 					i := int(uint32(waiting[0]))
@@ -224,10 +249,13 @@ func (p *probe) scan(piece []byte, d *diskRows, found func(place uint32)) bool {
 	n, at := len(piece)/8, func(i int) posting { return binary.LittleEndian.Uint64(piece[8*i:]) }
 	i := sort.Search(n, func(i int) bool { return at(i) >= p.next })
 	for ; i < n && p.wanted > 0 && at(i)>>32 == p.next>>32; i++ {
-		if p.next = at(i) + 1; d.holds(placeOf(at(i))) {
+		if place := placeOf(at(i)); d.holds(place) {
 			p.wanted--
-			found(placeOf(at(i)))
+			found(place)
+		} else if p.start == p.next {
+			p.start, p.skipped = at(i)+1, p.skipped+1
 		}
+		p.next = at(i) + 1
 	}
 	return i == n && p.wanted > 0
 }

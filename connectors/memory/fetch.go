@@ -35,7 +35,7 @@ func newKeyIndexOnDisk() *diskIndex {
 }
 
 // fetch finds the rows for the removals among some changes, or for the additions. It seeks all keys at once, and reads the disk in order.
-func (t *Table) fetch(changes list, removals bool) (fetchedRows, error) {
+func (t *Table) fetch(changes list, removals bool, starts probeStarts) (fetchedRows, error) {
 	sought, err := t.soughtOnDisk(changes, removals)
 	if err != nil {
 		return nil, err
@@ -47,7 +47,7 @@ func (t *Table) fetch(changes list, removals bool) (fetchedRows, error) {
 	order = state.RadixSort(order, make([]uint64, len(order)), 32)
 	probes, fetched := make([]probe, len(order)), fetchedRows{}
 	for i, word := range order {
-		probes[i] = newProbe(word, sought[uint32(word)].missing)
+		probes[i] = starts.newProbe(word, sought[uint32(word)].missing)
 	}
 	var found []uint64 // a place above an index of sought
 	var places []uint32
@@ -84,6 +84,7 @@ func (t *Table) fetch(changes list, removals bool) (fetchedRows, error) {
 			}
 		}
 	}
+	starts.remember(probes)
 	for i := range sought {
 		slices.Sort(sought[i].places)
 	}

@@ -290,3 +290,19 @@ func TestReadersSeeWholeVersionsWhileRowsSpill(t *testing.T) {
 	}
 	readers.Wait()
 }
+
+func TestRemovesManyEqualRowsFromDisk(t *testing.T) {
+	table := newTable()
+	table.store.config.Store(new(tinyBudget(t, 1)))
+	a, b := modelRow{1, "a"}, modelRow{2, "b"}
+	st.WantError(t, commitRows(table.Sink(), nil, slices.Repeat([]modelRow{a, b}, 3*piecePostings)), "")
+	if st.WantError(t, table.spillIdle(), ""); table.rows.disk.len() != 6*piecePostings {
+		t.Fatalf("only %d rows are on disk", table.rows.disk.len())
+	}
+	st.WantError(t, commitRows(table.Sink(), slices.Repeat([]modelRow{a}, 3*piecePostings+1), nil), "does not hold it")
+	st.WantError(t, commitRows(table.Sink(), slices.Repeat([]modelRow{a, b}, 3*piecePostings)[1:], nil), "")
+	f := follow(t, view{table: table, mode: snapshot})
+	if f.read(t); !maps.Equal(f.copies, map[string]int64{a.String(): 1}) {
+		t.Errorf("the table has %v, want one %v", f.copies, a)
+	}
+}

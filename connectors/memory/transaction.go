@@ -17,7 +17,8 @@ type transaction struct {
 	*Table
 	onlyGrows bool
 	changed   bool
-	// effects has what readers will see: an addition that replaces a row comes after that row's removal. It is nil if nobody would.
+	// effects records the changes as they are made, so a replaced row appears as a removal and then an addition.
+	// It is nil if the table has no journal, watcher or reader to pass them to.
 	effects *spool
 	fetched fetchedRows // for the present slice
 }
@@ -28,7 +29,7 @@ func (t *Table) apply(changes list, overwrite bool, markers map[string]int64) er
 	defer t.held.RUnlock()
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if changes.onDisk() { // or the last version would keep its rows in memory throughout
+	if changes.onDisk() { // spill the table first, or its published version would hold its rows in memory until this large transaction ends
 		if err := t.spillIdle(); err != nil {
 			return err
 		}
@@ -123,13 +124,14 @@ func (x *transaction) removeAll(changes list) (list, error) {
 
 // each applies the removals among some changes, or the additions. It first fetches the rows that a slice of them needs from disk.
 func (x *transaction) each(changes list, removals bool, apply func(change) error) (err error) {
+	starts := probeStarts{}
 	for share := x.store.share(); changes.len > 0 && err == nil; {
 		var slice list
 		if slice, changes, err = changes.cut(connectors.Room{Rows: share / 128, Bytes: share / 4}); err != nil {
 			return err
 		}
 		if x.fetched = nil; x.rows.disk.len() > 0 && (removals || len(x.key) > 0) {
-			if x.fetched, err = x.fetch(slice, removals); err != nil {
+			if x.fetched, err = x.fetch(slice, removals, starts); err != nil {
 				return err
 			}
 		}
@@ -142,6 +144,7 @@ func (x *transaction) each(changes list, removals bool, apply func(change) error
 			return err
 		})
 		if err == nil && !removals && x.changed {
+			clear(starts)
 			err = x.makeRoom()
 		}
 	}
