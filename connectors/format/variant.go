@@ -24,11 +24,12 @@ type VariantParsers struct {
 // NewVariantParsers returns one decoder's parsers for the VARIANT of type t that some keys lead to.
 func (s Schema) NewVariantParsers(path []string, t column.Type, arena *column.Arena) VariantParsers {
 	encode, quoted := s.newVariantEncoder(t), text.EncodeText
-	if t.Usual().Kind.IsNumeric() { // "502" among numbers is one of them
+	switch kind := t.Usual().Kind; {
+	case kind.IsNumeric(): // "502" among numbers is one of them
 		quoted = text.EncodeVerbatim
-	} else if t.Usual().Kind == column.Boolean {
+	case kind == column.Boolean:
 		quoted = encodeAmongBooleans
-	} else if t.Usual().Kind == column.Date {
+	case kind == column.Date:
 		parse := dateVariantParser(s.Locale.Order, arena)
 		return VariantParsers{parse, parse, func(v *column.Vector, row int, json string) error {
 			v.Strings[row] = arena.Keep(text.EncodeJSON(arena.Tail(), json))

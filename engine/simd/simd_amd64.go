@@ -20,7 +20,7 @@ func where(dst []int32, flags []bool, value bool) (done, count int) {
 	if done = len(flags) &^ 31; done == 0 || !cpu.X86.HasAVX2 {
 		return 0, 0
 	}
-	return done, whereAVX2(&dst[0], &flags[0], done, value)
+	return done, whereAVX2(&dst[0], &flags[0], done, value, &setBits)
 }
 
 func compare(flags []bool, a, b []int64, less, negated bool) (done int) {
@@ -32,7 +32,7 @@ func compare(flags []bool, a, b []int64, less, negated bool) (done int) {
 }
 
 //go:noescape
-func whereAVX2(dst *int32, flags *bool, n int, value bool) (count int)
+func whereAVX2(dst *int32, flags *bool, n int, value bool, table *[256][8]uint8) (count int)
 
 //go:noescape
 func compareAVX2(flags *bool, a, b *int64, n int, less, negated bool)

@@ -11,12 +11,12 @@
 	VPADDD    Y2, Y1, Y1        \
 	SHRL      $8, AX
 
-// func whereAVX2(dst *int32, flags *bool, n int, value bool) (count int)
-TEXT ·whereAVX2(SB), NOSPLIT, $0-40
+// func whereAVX2(dst *int32, flags *bool, n int, value bool, table *[256][8]uint8) (count int)
+TEXT ·whereAVX2(SB), NOSPLIT, $0-48
 	MOVQ dst+0(FP), DI
 	MOVQ flags+8(FP), SI
 	MOVQ n+16(FP), CX
-	LEAQ ·setBits(SB), R8
+	MOVQ table+32(FP), R8
 	MOVBLZX value+24(FP), AX
 	VMOVD AX, X3
 	VPBROADCASTB X3, Y3
@@ -37,7 +37,7 @@ loop:
 	SUBQ $32, CX
 	JNZ  loop
 	VZEROUPPER
-	MOVQ DX, count+32(FP)
+	MOVQ DX, count+40(FP)
 	RET
 
 #define COMPARE4(op, at, y) \

@@ -79,11 +79,12 @@ func (m *message) readHeader(s string) error {
 // hasValidTime is also true if RFC 5424's time is left out.
 func (m *message) hasValidTime() bool {
 	layout, s := time.RFC3339, m.parts[ts]
-	if m.yearless {
+	switch {
+	case m.yearless:
 		layout = time.Stamp
-	} else if s == "" {
+	case s == "":
 		return true
-	} else if isDigits(s[len(s)-len("0100"):]) {
+	case isDigits(s[len(s)-len("0100"):]):
 		layout = "2006-01-02T15:04:05-0700"
 	}
 	_, err := time.Parse(layout, s)
