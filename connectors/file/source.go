@@ -119,6 +119,9 @@ func (s *source) Cut(b *engine.Batch, partitions []int, limit engine.Limit) (eng
 			open++
 			s.readAhead(b, partitions)
 		}
+		if _, inOrder := c.(*scan.SequentialCursor); inOrder { // workers would wait for more than has been read ahead
+			room.Bytes = min(room.Bytes, scan.ReadAheadBytes)
+		}
 		reserved := room.Bytes - max(room.Bytes/int64(max(limit.Level, 1)), 1) // for the other files that are level with this one
 		room.Bytes -= reserved
 		s.advance(i, func() []int64 { return s.scan.Take(b, c, i, &room, math.MaxInt64) })

@@ -17,9 +17,9 @@ import (
 const (
 	// ReadAheadFiles is the most files that a source reads ahead in. Below that, it reads ahead in one for each worker.
 	ReadAheadFiles = 8
-	// readAheadBytes of each file make a usual batch, so that the next is ready when this one is done.
+	// ReadAheadBytes of each file make a usual batch, so that the next is ready when this one is done.
 	// Under a small memory limit, a batch and a share are both a fraction of that.
-	readAheadBytes, sharesInMemory = 32 << 20, 32
+	ReadAheadBytes, sharesInMemory = 32 << 20, 32
 )
 
 // SequentialCursor is the cursor of a file that is read in order, because it is compressed, transcoded
@@ -169,7 +169,7 @@ func (q *SequentialCursor) count(bytes int64) {
 
 // ReadAhead reads in the background, until this file has its share or the source has so many shares.
 func (q *SequentialCursor) ReadAhead(shares int) {
-	share := min(readAheadBytes, debug.SetMemoryLimit(-1)/sharesInMemory)
+	share := min(ReadAheadBytes, debug.SetMemoryLimit(-1)/sharesInMemory)
 	wanted := func() bool {
 		return !q.drained && !q.pausing && q.queued < share && q.ahead.Load() < int64(shares)*share
 	}

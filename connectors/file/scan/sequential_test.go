@@ -28,7 +28,7 @@ func TestReadAheadIsBounded(t *testing.T) {
 	for q.reading {
 		q.changed.Wait()
 	}
-	if q.queued < readAheadBytes || q.queued > readAheadBytes+2*records.BlockBytes {
+	if q.queued < ReadAheadBytes || q.queued > ReadAheadBytes+2*records.BlockBytes {
 		t.Errorf("%d bytes were read ahead", q.queued)
 	}
 }

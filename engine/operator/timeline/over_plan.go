@@ -75,7 +75,9 @@ func (p *overPlan) layOut() {
 func (p *overPlan) addAggregate(c OverCall) column.Type {
 	// A frame from UNBOUNDED PRECEDING loses rows only when an earlier row changes. An ordered
 	// function must then read all its rows again anyway, so it gains nothing from supporting removal.
-	running := c.Frame.From == algebra.UnboundedPreceding && (p.Release != nil || (c.Kind == algebra.Aggregated && c.Function.Ordered))
+	// Nor does a frame that is the whole partition, but a checkpoint, which rules out an InputEnd, holds the state for removal.
+	isFinal := p.Release != nil || p.Once || p.InputEnd != nil && c.Frame.To == algebra.UnboundedFollowing
+	running := c.Frame.From == algebra.UnboundedPreceding && (isFinal || (c.Kind == algebra.Aggregated && c.Function.Ordered))
 	mode := aggregate.Mode{Updating: !running, InOrder: running && len(c.Order) == 0}
 	if c.Kind != algebra.Aggregated {
 		c.Call = aggregate.Call{Function: valueFunction(c.Kind, p.Input[c.Args[0]]), Args: c.Args, Filter: aggregate.NoFilter}
