@@ -15,9 +15,9 @@ func (e *Encoder) putColumn(v *column.Vector, key SortKey, rows []int32) bool {
 	memory, ends, nulls := e.memory, e.ends[:len(rows)], v.Nulls
 	switch layout := v.Type.Kind.Layout(); {
 	case layout == column.Ints && len(nulls) == 0 && !key.Descending:
-		for i, row := range rows {
-			ends[i] = putInt(memory, ends[i], v.Ints[row])
-		}
+		e.pieces = column.Resized(e.pieces, len(rows))
+		e.shortInts(e.pieces, v, rows)
+		putShorts(memory, ends, e.pieces)
 	case layout == column.Floats && len(nulls) == 0 && !key.Descending:
 		for i, row := range rows {
 			room := (*[9]byte)(memory[ends[i]:])
@@ -59,6 +59,17 @@ func (key SortKey) flip() int64 {
 		return -1
 	}
 	return 0
+}
+
+//go:noinline
+func putShorts(memory []byte, ends []int, values []Short) {
+	ends = ends[:len(values)]
+	for i, value := range values {
+		room := (*[slack]byte)(memory[ends[i] : ends[i]+slack])
+		binary.LittleEndian.PutUint64(room[:], value.Lo)
+		binary.LittleEndian.PutUint64(room[8:], value.Hi)
+		ends[i] += value.Len()
+	}
 }
 
 func putInt(memory []byte, at int, n int64) (end int) {

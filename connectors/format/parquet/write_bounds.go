@@ -31,11 +31,12 @@ func boundsOf(batches []leafBatch, s physicalType) (low, high []byte) {
 func integerBounds(batches []leafBatch, size int) (low, high []byte) {
 	least, most := int64(math.MaxInt64), int64(math.MinInt64)
 	for _, s := range batches {
-		for rest := s.values; len(rest) > 0; rest = rest[size:] {
+		for rest := s.values; size == 4 && len(rest) >= 4; rest = rest[4:] {
 			n := int64(int32(littleEndian.Uint32(rest)))
-			if size == 8 {
-				n = int64(littleEndian.Uint64(rest))
-			}
+			least, most = min(least, n), max(most, n)
+		}
+		for rest := s.values; size == 8 && len(rest) >= 8; rest = rest[8:] {
+			n := int64(littleEndian.Uint64(rest))
 			least, most = min(least, n), max(most, n)
 		}
 	}
