@@ -2,7 +2,6 @@ package runtime_test
 
 import (
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -23,14 +22,28 @@ const sessions = 6
 type user struct {
 	*testing.T
 	*session.Session
-	out *strings.Builder
+	out    *strings.Builder
+	failed failureNotes
+}
+
+// failureNotes is a standard error that passes on the first note of a job's failure.
+type failureNotes chan string
+
+func (f failureNotes) Write(note []byte) (int, error) {
+	if strings.Contains(string(note), ") failed: ") {
+		select {
+		case f <- string(note):
+		default:
+		}
+	}
+	return len(note), nil
 }
 
 func newUser(t *testing.T, rt *runtime.Runtime) user {
-	out := new(strings.Builder)
+	out, failed := new(strings.Builder), make(failureNotes, 1)
 	env := func(name string) (string, bool) { return "the value of " + name, true }
-	config := session.Config{Console: render.NewConsole(out, io.Discard), Interactive: true, Variables: parser.Variables{Env: env}}
-	u := user{t, session.New(rt, config), out}
+	config := session.Config{Console: render.NewConsole(out, failed), Interactive: true, Variables: parser.Variables{Env: env}}
+	u := user{t, session.New(rt, config), out, failed}
 	u.wants("SET 'format' = 'csv'", "")
 	return u
 }
@@ -134,7 +147,11 @@ func TestSettingsAndFailuresStayWithTheirSession(t *testing.T) {
 		CREATE MATERIALIZED VIEW v AS SELECT 1 / n FROM t; SELECT 3 / 2 AS n`, "n\n1\n")
 	other.wants("INSERT INTO t VALUES (0); SELECT 3 / 2 AS n", "n\n1.5\n")
 	rt.Jobs()[0].Tick()
-	if theirs, own := other.Failures(), one.Failures(); theirs != nil || own == nil {
-		t.Errorf("the view's session was told %v, and the other %v", own, theirs)
+	theirs := other.Failures()
+	if one.Failures() == nil { // then a note tells of it, or soon will
+		<-one.failed
+	}
+	if theirs != nil || len(other.failed) > 0 {
+		t.Errorf("the other session was told %v, and had %d notes of a failure", theirs, len(other.failed))
 	}
 }
