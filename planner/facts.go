@@ -80,7 +80,7 @@ func (f facts) project(from []int, computed map[int]timeColumn) facts {
 		key = xslices.Map(key, func(was int) int {
 			// One bound of a window stands for the others.
 			for i := range from {
-				if after.times[i].determines(f.times[was]) {
+				if after.times[i].determines(f.times[was]) && !f.times[was].ambiguous {
 					return i
 				}
 			}

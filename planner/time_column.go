@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"github.com/streamsql/streamsql/engine/window"
 	"github.com/streamsql/streamsql/engine/xslices"
 	"github.com/streamsql/streamsql/planner/physical"
 )
@@ -29,6 +30,10 @@ type timeColumn struct {
 	anchor      int
 	fixedOffset bool
 	offset      int64
+	// windows are those that a bound belongs to. ambiguous is set if the column is another function
+	// of its anchor in each branch of a union, so that rows which agree in the anchor may differ in it.
+	windows   window.Spec
+	ambiguous bool
 }
 
 func (b *builder) newAnchor() int {

@@ -39,6 +39,7 @@ func (b *builder) union(n *plan.Union) relation {
 				t.inOneBatch = together
 			}
 			t.bound, t.processing, t.fixedOffset = t.bound && other.bound, t.processing && other.processing, t.fixedOffset && other.fixedOffset
+			t.ambiguous = t.ambiguous || other.ambiguous || j > 0 && !t.fixedOffset && (!t.bound || t.windows != other.windows)
 			spacing += fmt.Sprintln(other.anchor, other.offset-t.offset)
 		}
 		if t.anchor != 0 {

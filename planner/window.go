@@ -90,6 +90,7 @@ func (b *builder) boundTimes(spec window.Spec, t timeColumn, first int) map[int]
 			return physical.WindowBound{Of: of, Windows: spec, Bound: which}
 		})
 		bound.bound, bound.noLateRows, bound.anchor = true, t.frontier != nil, anchor
+		bound.windows, bound.ambiguous = spec, false
 		// The windows of a CUMULATE share their start, and a window_time is never before it.
 		bound.fixedOffset = spec.Kind != window.Cumulate || which == window.End || (which == window.Time && spec.Step >= 1000)
 		bound.offset = which.Of(sample) - sample.End

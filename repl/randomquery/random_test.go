@@ -21,9 +21,10 @@ var (
 )
 
 const (
-	fixedSeeds  = 2500
-	maxFailures = 200
-	maxReported = 5 // those with the shortest queries
+	fixedSeeds         = 2500
+	unionOfWindowsSeed = 3966097784 // in which window_end does not fix window_start
+	maxFailures        = 200
+	maxReported        = 5 // those with the shortest queries
 )
 
 func seeds(yield func(uint64) bool) {
@@ -33,7 +34,7 @@ func seeds(yield func(uint64) bool) {
 	case *duration != 0:
 		for start := time.Now(); time.Since(start) < *duration && yield(uint64(rand.Uint32())); {
 		}
-	default:
+	case yield(unionOfWindowsSeed):
 		for seed := uint64(1); seed <= fixedSeeds && yield(seed); seed++ {
 		}
 	}
